@@ -1,0 +1,1 @@
+"""What all games share: the compiled loop, the batch and the adapters."""

@@ -1,0 +1,241 @@
+"""A batch of boards of one game: the one object behind every adapter."""
+
+import functools
+import hashlib
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from snake_env.core import checks, loop, rng
+from snake_env.core.game import AGENT_OPTIONS, Game
+from snake_env.core.jit import kernel, pick
+from snake_env.core.loop import Outcome, World
+from snake_env.core.state import State, check_state
+from snake_env.core.threads import run_split, usable_cores
+
+MAX_BOARDS = 2**20
+MAX_BYTES = 2**32
+_NO_LIMIT = 2**63 - 1
+# Waking a thread takes as long as stepping about a thousand small boards. The work of a step is
+# counted in bytes of observation, plus a fixed share for the rules.
+_WORK_FOR_RULES = 1_000
+_WORK_FOR_A_THREAD = 2_000_000
+
+
+class Batch:
+    def __init__(
+        self,
+        game: Game,
+        count: int,
+        max_episode_steps: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.game = game
+        self.count = count = checks.whole("the number of envs", count, 1, MAX_BOARDS)
+        space: Any = game.observation_space
+        self.observation_layout = (count, *space.shape), space.dtype
+        self.observation_bytes = math.prod(space.shape) * space.dtype.itemsize
+        self._check_memory(game.new_boards(game.rules, 1))
+        if threads is None:
+            work = count * (_WORK_FOR_RULES + self.observation_bytes)
+            threads = max(1, min(usable_cores(), work // _WORK_FOR_A_THREAD))
+        self.threads = min(checks.whole("threads", threads, 1, 1024), count)
+        step_limit = _NO_LIMIT
+        if max_episode_steps not in (None, -1):  # -1 is Gymnasium's word for no limit
+            step_limit = checks.whole("max_episode_steps", max_episode_steps, 1, _NO_LIMIT)
+        self.world = World(
+            rules=game.rules,
+            boards=game.new_boards(game.rules, count),
+            episodes=np.zeros(count, loop.EPISODE),
+            epochs=np.zeros(count, np.int64),
+            actions=np.zeros(count, np.int64),
+            chosen=np.ones(count, np.bool_),
+            step_limit=step_limit,
+        )
+        self.world.episodes["rng"] = np.random.default_rng().integers(2**63, size=count)
+        self.started = False
+        #: What the adapter last handed out, so that planners can recognise it at once.
+        self.latest: Any = None
+        self._prepare()
+
+    def _prepare(self) -> None:
+        self.scratches = [self.game.new_scratch(self.world.boards) for _ in range(self.threads)]
+        example = (self.world, loop.STEP, *self.new_results(), self.scratches[0], 0, 0)
+        self.run_pass = kernel(loop.pass_over_boards(self.game.logic), *example)
+
+    def __getstate__(self) -> dict[str, Any]:
+        rebuilt = ("run_pass", "scratches", "_fill_masks")
+        return {name: value for name, value in vars(self).items() if name not in rebuilt}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._prepare()
+
+    def new_results(self) -> tuple[np.ndarray, Outcome]:
+        count = self.count
+        return np.empty(*self.observation_layout), Outcome(
+            np.empty(count, np.float64),
+            np.empty(count, np.bool_),
+            np.empty(count, np.bool_),
+            np.empty(count, np.uint8),
+            self.game.new_info(count),
+        )
+
+    def _run(self, command: int, results: tuple, world: World | None = None) -> Any:
+        run_split(self.run_pass, (world or self.world, command, *results), self.scratches, self.count)
+        self.latest = results[0]
+        return results
+
+    def require_started(self) -> None:
+        if not self.started:
+            raise ResetNeeded("call reset() first")
+
+    def reset(
+        self,
+        seeds: Sequence[int | None] | None = None,
+        options: Mapping[str, Any] | None = None,
+        chosen: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, Outcome]:
+        """Deal the chosen boards (by default all) anew, and observe every board."""
+        if options is not None and not isinstance(options, Mapping):
+            raise TypeError(f"reset options must be a dict, not {options!r}")
+        partial = chosen is not None and not chosen.all()
+        if partial:
+            self.require_started()
+        seeded = [
+            i for i, seed in enumerate(seeds or ()) if seed is not None and (not partial or chosen[i])  # type: ignore[index]
+        ]
+        generators = rng.states_from(seeds[i] for i in seeded) if seeds else None
+        rules = self.game.rules_for_reset(options or {})
+        if rules is not self.game.rules:
+            self._make_room(self.game.new_boards(rules, 1))
+        if seeded:
+            self.world.episodes["rng"][seeded] = generators
+            for array in self.world.boards:
+                array[seeded] = 0  # so that equal seeds give equal states, whatever came before
+        self.started = True
+        world = self.world._replace(rules=rules)
+        if not partial:
+            return self._run(loop.RESET_CHOSEN, self.new_results(), world)
+        world = world._replace(chosen=np.array(chosen, np.bool_))
+        return self._run(loop.RESET_CHOSEN, self.observe(), world)
+
+    def reset_ended(self, observations: np.ndarray, ended: np.ndarray) -> Outcome:
+        """Deal the ended boards anew, into `observations`. Only their outcome is filled in."""
+        outcome = self.new_results()[1]
+        self._run(loop.RESET_CHOSEN, (observations, outcome), self.world._replace(chosen=ended))
+        return outcome
+
+    def step(self, actions: Any, reset_ended: bool = False) -> tuple[np.ndarray, Outcome]:
+        """Step every live board. An ended one stays as it is, or is dealt anew."""
+        self.require_started()
+        self._take_actions(np.asarray(actions))
+        return self._run(loop.STEP_OR_RESET if reset_ended else loop.STEP, self.new_results())
+
+    def _take_actions(self, actions: np.ndarray) -> None:
+        if actions.dtype.kind not in "iu":
+            raise TypeError(f"actions must be whole numbers, not {actions.dtype.name}")
+        if actions.shape != (self.count,):
+            raise ValueError(f"actions must have shape ({self.count},), not {actions.shape}")
+        self.world.actions[:] = actions
+        unsigned, choices = self.world.actions.view(np.uint64), int(self.game.action_space.n)
+        if unsigned[unsigned.argmax()] >= choices:
+            for i in np.flatnonzero((unsigned >= choices) & ~self.ended()):
+                raise ValueError(f"an action must be 0 to {choices - 1}; env {i} got {actions[i]}")
+
+    def ended(self) -> np.ndarray:
+        return (self.world.episodes["cause"] != 0) | self.world.episodes["truncated"]
+
+    def observe(self) -> tuple[np.ndarray, Outcome]:
+        self.require_started()
+        return self._run(loop.OBSERVE, self.new_results())
+
+    @functools.cached_property
+    def _fill_masks(self) -> Any:
+        example = (self.game.rules, self.world.boards, np.empty((1, 1), np.bool_))
+        return kernel(loop.mask_actions(self.game.logic.is_fatal), *example)
+
+    def action_masks(self) -> np.ndarray:
+        self.require_started()
+        masks = np.empty((self.count, self.game.action_space.n), np.bool_)
+        self._fill_masks(self.game.rules, self.world.boards, masks)
+        return masks
+
+    def view(self, index: int) -> Any:
+        return self.game.view(functools.partial(self._board, index))
+
+    def _board(self, index: int) -> Any:
+        self.require_started()
+        return pick(self.world.boards, index)
+
+    @functools.cached_property
+    def _identity(self) -> str:
+        options = {key: it for key, it in self.game.options().items() if key not in AGENT_OPTIONS}
+        layout = [array.dtype for array in (self.world.episodes, *self.world.boards)]
+        return hashlib.sha256(repr((self.game.name, options, layout)).encode()).hexdigest()[:16]
+
+    def get_state(self, index: int) -> State:
+        self.require_started()
+        arrays = (self.world.episodes, *self.world.boards)
+        return State.of(self._identity, tuple([array[index].tobytes() for array in arrays]))
+
+    def set_states(
+        self, indices: Sequence[int], states: Sequence[State], seeds: Sequence[int] | None
+    ) -> None:
+        if len(indices) < self.count:
+            self.require_started()
+        generators = None if seeds is None else rng.states_from(seeds)
+        saved = [self._unpack(state) for state in states]
+        for _, board in saved:
+            self._make_room(board)
+        for index, (episode, board) in zip(indices, saved, strict=True):
+            self.world.episodes[index] = episode[0]
+            for array, row in zip(self.world.boards, board, strict=True):
+                _copy_rows(row, array[index : index + 1])
+            self.world.epochs[index] += 1
+        if generators is not None:
+            self.world.episodes["rng"][indices] = generators
+        self.started, self.latest = True, None
+
+    def _unpack(self, state: State) -> tuple[np.ndarray, Any]:
+        """The state's episode and board, each as a batch of one."""
+        check_state(state, self._identity)
+        rows = [
+            np.frombuffer(row, array.dtype).reshape((1, -1, *array.shape[2:])[: array.ndim])
+            for row, array in zip(state.rows[1:], self.world.boards, strict=True)
+        ]
+        board = type(self.world.boards)(*rows)
+        self.game.check_restored(pick(board, 0))
+        return np.frombuffer(state.rows[0], loop.EPISODE), board
+
+    def _make_room(self, needed: Any) -> None:
+        """Widen the boards' arrays to hold `needed`, a batch of one."""
+        pairs = list(zip(self.world.boards, needed, strict=True))
+        if all(old.shape[1:] >= new.shape[1:] for old, new in pairs):
+            return
+        widest = [max(old[:1], new, key=np.size) for old, new in pairs]
+        self._check_memory(widest)
+        boards = type(needed)(*(np.zeros((self.count, *it.shape[1:]), it.dtype) for it in widest))
+        for old, wider in zip(self.world.boards, boards, strict=True):
+            _copy_rows(old, wider)
+        self.world = self.world._replace(boards=boards)
+        self._prepare()
+
+    def _check_memory(self, one_board: Sequence[np.ndarray]) -> None:
+        each = sum(array.nbytes for array in one_board) + self.observation_bytes
+        if self.count * each > MAX_BYTES:
+            raise ValueError(
+                f"{self.count} boards of this size would take {self.count * each / 2**30:.1f} GiB; "
+                f"the limit is {MAX_BYTES // 2**30} GiB, or {MAX_BYTES // each} boards"
+            )
+
+
+def _copy_rows(source: np.ndarray, target: np.ndarray) -> None:
+    if source.shape == target.shape:
+        target[...] = source
+    else:
+        target[...] = 0
+        target[:, : source.shape[1]] = source

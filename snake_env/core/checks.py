@@ -1,0 +1,75 @@
+"""Checks on what users pass in. Compiled code checks nothing, so all input comes through here."""
+
+import dataclasses
+import math
+from collections.abc import Collection, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+LARGEST = 2**31 - 1
+
+
+def whole(name: str, value: Any, low: int, high: float = LARGEST) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if int(value) < low:
+        raise ValueError(f"{name} must be at least {low}, not {value}")
+    if int(value) > high:
+        raise ValueError(f"{name} must be at most {high}, not {value}")
+    return int(value)
+
+
+def number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}")
+    return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
+
+
+def seed(value: Any) -> int:
+    return whole("seed", value, 0, math.inf)
+
+
+def sides(name: str, value: Any, low: int, high: int) -> tuple[int, int]:
+    """One side or (height, width), as (height, width)."""
+    pair = value if isinstance(value, tuple | list) else (value, value)
+    if len(pair) != 2:
+        raise ValueError(f"{name} must be one side or (height, width), not {value!r}")
+    return whole(name, pair[0], low, high), whole(name, pair[1], low, high)
+
+
+def weights(name: str, value: Any, defaults: Mapping[str, float]) -> dict[str, float]:
+    """`defaults`, with the entries that `value` names replaced."""
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{name} must be a dict with keys of {', '.join(defaults)}, not {value!r}")
+    return dict(defaults) | {
+        choice(f"a key of {name}", key, defaults): number(f"{name}[{key!r}]", weight)
+        for key, weight in value.items()
+    }
+
+
+def known_options(owner: str, options: Collection[str], known: Collection[str]) -> None:
+    for name in options:
+        if name not in known:
+            hint = f"its options are {', '.join(known)}" if known else "it takes none"
+            raise TypeError(f"{owner} has no option {name!r}; {hint}")
+
+
+def option(default: Any, meaning: str) -> Any:
+    """A config field, with the line that `snake list` shows for it."""
+    return dataclasses.field(default_factory=lambda: default, metadata={"meaning": meaning})

@@ -1,0 +1,125 @@
+"""Any game as a Gymnasium env."""
+
+import copy
+from operator import index
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+
+from snake_env.core import checks
+from snake_env.core.batch import Batch
+from snake_env.core.game import Game
+from snake_env.core.loop import RESET_CHOSEN, STEP, Outcome
+from snake_env.core.render import METADATA, Renderer
+from snake_env.core.state import State
+
+
+class GameEnv(gym.Env):
+    """A batch of one board. Python's overhead is most of a step, so it calls the kernel itself."""
+
+    metadata = METADATA
+    game_type: ClassVar[type[Game]]
+
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        game = self.game_type(**options)
+        self.batch = Batch(game, 1)
+        self.observation_space, self.action_space = game.observation_space, game.action_space
+        self.metadata, self.render_mode = copy.deepcopy(METADATA), render_mode
+        self._renderer = Renderer(self.batch, render_mode)
+        self._choices = int(game.action_space.n)
+        self._playing = False
+        self._outcome = self.batch.new_results()[1]
+        self._open_views()
+
+    def _open_views(self) -> None:
+        # A memoryview reads and writes Python scalars several times faster than an array does.
+        outcome = self._outcome
+        self._views = (
+            self.batch.world.actions.data,
+            outcome.rewards.data,
+            outcome.causes.data,
+            [(key, array.data) for key, array in outcome.info._asdict().items()],
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_views": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._open_views()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if seed is None and options is None and self.batch.started:
+            observation, _, _, _, info = self._run(RESET_CHOSEN)
+            return observation, info
+        observations, outcome = self.batch.reset([seed], options)
+        super().reset(seed=None if seed is None else checks.seed(seed))
+        info = {key: array.item() for key, array in outcome.info._asdict().items()}
+        return self._adopt(observations, outcome), info
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        try:
+            choice = index(action)
+        except TypeError:
+            raise TypeError(f"an action must be one whole number, not {action!r}") from None
+        if not 0 <= choice < self._choices:
+            raise ValueError(f"an action must be 0 to {self._choices - 1}, not {choice}")
+        if not self._playing:
+            self.batch.require_started()
+            gym.logger.warn("step() does nothing once the game has ended; call reset()")
+        self._views[0][0] = choice
+        return self._run(STEP)
+
+    def _run(self, command: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        batch = self.batch
+        _, rewards, causes, entries = self._views
+        shape, dtype = batch.observation_layout
+        observations = np.empty(shape, dtype)
+        batch.run_pass(batch.world, command, observations, self._outcome, batch.scratches[0], 0, 1)
+        info: dict[str, Any] = {}
+        for key, values in entries:
+            info[key] = values[0]
+        cause = causes[0]
+        if cause:
+            info["cause"] = batch.game.causes[cause]
+        self._playing = not cause
+        batch.latest = observation = observations[0]
+        if self.render_mode == "human":
+            self.render()
+        return observation, rewards[0], cause != 0, False, info
+
+    def _adopt(self, observations: np.ndarray, outcome: Outcome) -> Any:
+        """Take up a position that the batch has set."""
+        self._playing = not outcome.terminated[0]
+        self.batch.latest = observation = observations[0]
+        if self.render_mode == "human":
+            self.render()
+        return observation
+
+    @property
+    def board(self) -> Any:
+        """A live, read-only view of what a player can see."""
+        return self.batch.view(0)
+
+    def action_masks(self) -> np.ndarray:
+        """False for each action that dies at once; all True when every action does."""
+        return self.batch.action_masks()[0]
+
+    def get_state(self) -> State:
+        """The whole game as it stands, its generator included."""
+        return self.batch.get_state(0)
+
+    def set_state(self, state: State, seed: int | None = None) -> Any:
+        """Go back to `state` and return its observation. A seed gives it another future."""
+        self.batch.set_states([0], [state], None if seed is None else [seed])
+        return self._adopt(*self.batch.observe())
+
+    def render(self) -> Any:
+        self._renderer.show(self.metadata["render_fps"])
+        return self._renderer.frame(0)
+
+    def close(self) -> None:
+        self._renderer.close()

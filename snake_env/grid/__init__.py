@@ -1,0 +1,1 @@
+"""SnakeGrid, the classic game."""

@@ -1,0 +1,123 @@
+"""The start of an episode: a layout, then the snake, the random walls and the food."""
+
+import numpy as np
+from numpy import uintp
+
+from snake_env.core.jit import inlined, pick
+from snake_env.core.rng import Rng, below
+from snake_env.grid.board import (
+    EDGE,
+    EMPTY,
+    WALL,
+    Board,
+    Rules,
+    content,
+    drop_food,
+    empty_count,
+    fill,
+    offset,
+    push_head,
+    random_empty_cell,
+)
+
+_TRIES_FOR_A_STRAIGHT_START = 32
+_TRIES_FOR_EACH_CELL = 16
+
+
+@inlined
+def reset(rules: Rules, board: Board, rng: Rng) -> None:
+    # The game is set up only if can_deal holds, so this ends.
+    while not try_to_deal(rules, board, rng):
+        pass
+    drop_food(rules, board, rng)
+
+
+def can_deal(rules: Rules, boards: Board, generators: np.ndarray) -> bool:
+    """A kernel: whether the walls fit often enough to be dealt for every episode."""
+    dealt = False
+    for _ in range(16):
+        dealt = dealt or try_to_deal(rules, pick(boards, 0), generators[0])
+    return dealt
+
+
+@inlined
+def try_to_deal(rules: Rules, board: Board, rng: Rng) -> bool:
+    layouts = len(rules.layouts.state)
+    index = below(rng, layouts) if layouts > 1 else 0
+    layout = pick(rules.layouts, index)
+    copy_layout(layout, board)
+    if board.state.length > 0:
+        return True
+    return scatter_walls(rules, board, rng, place_snake(rules, board, rng, layout))
+
+
+@inlined
+def copy_layout(layout: Board, board: Board) -> None:
+    old, new = layout.state, board.state
+    new.height, new.width, new.stride, new.frame = old.height, old.width, old.stride, old.frame
+    new.ring_mask, new.room, new.patience = old.ring_mask, old.room, old.patience
+    new.clock, new.head, new.heading, new.length = old.clock, old.head, old.heading, old.length
+    new.food_count, new.score, new.hunger, new.cause = old.food_count, 0, 0, 0
+    for cell in range(len(layout.cells)):
+        board.cells[cell] = layout.cells[cell]
+    for word in range(len(layout.vacant)):
+        board.vacant[word] = layout.vacant[word]
+    for tick in range(uintp(old.length + 1)):
+        board.body[tick] = layout.body[tick]
+    for slot in range(uintp(old.food_count)):
+        board.foods[slot] = layout.foods[slot]
+
+
+@inlined
+def place_snake(rules: Rules, board: Board, rng: Rng, layout: Board) -> int:
+    """Lay the snake straight, or else along the layout's track. Return a safe cell to move to."""
+    length = rules.start_length
+    for _ in range(_TRIES_FOR_A_STRAIGHT_START):
+        start, heading = random_empty_cell(board, rng), below(rng, 4)
+        step, run = offset(board, heading), 1
+        while run < length and content(board, start + run * step) == EMPTY:
+            run += 1
+        if run == length and content(board, start + run * step) <= EMPTY:
+            for place in range(length):
+                push_head(board, start + place * step)
+            board.state.heading = heading
+            return start + length * step
+    track = layout.body
+    first = below(rng, layout.state.track_length - length)
+    for place in range(first, first + length):
+        push_head(board, track[place])
+    last_step = first + max(length - 1, 1)
+    for heading in range(4):
+        if track[last_step] - track[last_step - 1] == offset(board, heading):
+            board.state.heading = heading
+    return track[first + length]
+
+
+@inlined
+def scatter_walls(rules: Rules, board: Board, rng: Rng, keep_free: int) -> bool:
+    missing, tries = rules.walls, _TRIES_FOR_EACH_CELL * empty_count(board)
+    while missing > 0 and tries > 0:
+        cell = below(rng, board.state.frame)
+        tries -= 1
+        if content(board, cell) == EMPTY and cell != keep_free and can_be_wall(board, cell):
+            fill(board, cell, WALL)
+            board.state.room -= 1
+            missing -= 1
+    return missing == 0
+
+
+@inlined
+def can_be_wall(board: Board, cell: int) -> bool:
+    """Whether the cell's open neighbours stay joined round it, and none becomes a dead end."""
+    groups = 0
+    for heading in range(4):
+        side, turn = cell + offset(board, heading), offset(board, (heading + 1) & 3)
+        if content(board, side) >= EDGE:
+            continue
+        exits = 0
+        for onward in range(4):
+            exits += content(board, side + offset(board, onward)) < EDGE
+        if exits < 3:
+            return False
+        groups += content(board, side + turn) >= EDGE or content(board, cell + turn) >= EDGE
+    return groups <= 1

@@ -1,0 +1,105 @@
+"""The grid game, put together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium import spaces
+
+from snake_env.core.game import Game, Logic
+from snake_env.grid import image, lookahead, observe
+from snake_env.grid.board import CAUSES, Board, Rules
+from snake_env.grid.config import ACTION_MODES, OBSERVATIONS, GridConfig
+from snake_env.grid.deal import reset
+from snake_env.grid.flood import new_sets
+from snake_env.grid.layout import boards_for, frame_for, make_rules
+from snake_env.grid.level import Level, load_levels
+from snake_env.grid.reward import Info, report, step
+from snake_env.grid.rules import action_count, is_fatal
+from snake_env.grid.view import GridView
+
+if TYPE_CHECKING:
+    import pygame
+
+
+class Grid(Game):
+    name = "grid"
+    config_type = GridConfig
+    causes = CAUSES
+    observations = OBSERVATIONS
+    action_modes = ACTION_MODES
+    config: GridConfig
+    rules: Rules
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        config = self.config
+        if config.level is None:
+            levels, walls = [Level(("." * config.size[1],) * config.size[0])], config.walls
+        else:
+            levels, walls = load_levels(config.level, config.wrap), 0
+            config.level = [level.text for level in levels]
+        self._largest = tuple(side - 2 for side in frame_for(levels, (0, 0)))
+        # SB3 takes an image's shortest axis for its channels.
+        self.frame = frame_for(levels, least=(image.PLANES, image.PLANES))
+        self.rules = make_rules(config, levels, self.frame, walls)
+        self.action_space = spaces.Discrete(action_count(self.rules))
+        observer, self.observation_space = self._observation()
+        self.logic = Logic(reset, step, report, observer, is_fatal)
+        cells = max(level.size[0] * level.size[1] for level in levels)
+        self.step_limit = 2 * cells * (cells if config.grow else config.win_score)
+
+    def _observation(self) -> tuple[Callable, spaces.Space]:
+        rules, ego = self.rules, observe.ego_size(self.rules)
+        match self.config.obs:
+            case "ego":
+                return observe.observe_ego, spaces.Box(-1, 1, (ego,), np.float32)
+            case "lookahead":
+                size = ego + lookahead.FEATURES * action_count(rules)
+                return lookahead.observe_lookahead, spaces.Box(-1, 1, (size,), np.float32)
+            case "tabular":
+                states = observe.TABULAR_STATES * (4 if rules.absolute else 1)
+                return observe.observe_tabular, spaces.Discrete(states)
+            case "grid":
+                return image.observe_grid, spaces.Box(0, 255, (image.PLANES, *self.frame), np.uint8)
+            case _:
+                rows, columns = (side * image.pixel_scale(self.frame) for side in self.frame)
+                return image.observe_pixels, spaces.Box(0, 255, (rows, columns, 3), np.uint8)
+
+    def new_boards(self, rules: Rules, count: int) -> Board:
+        return boards_for(rules, count)
+
+    def new_info(self, count: int) -> Info:
+        return Info(np.empty(count, np.int64), np.empty(count, np.bool_), np.empty(count, np.bool_))
+
+    def new_scratch(self, boards: Board) -> np.ndarray:
+        return new_sets(boards)
+
+    def rules_for_reset(self, options: Mapping[str, Any]) -> Rules:
+        if options.get("level") is None:
+            return self.rules
+        levels = load_levels(options["level"], self.config.wrap)
+        frame = frame_for(levels, least=self.frame)
+        self._check_frame(frame)
+        return make_rules(self.config, levels, frame)
+
+    def check_restored(self, board: Board) -> None:
+        stride = int(board.state["stride"])
+        self._check_frame((int(board.state["frame"]) // stride, stride))
+
+    def _check_frame(self, frame: tuple[int, int]) -> None:
+        if self.config.obs in ("grid", "pixels") and frame != self.frame:
+            raise ValueError(
+                f"this level is larger than the {self.frame[0] - 2}x{self.frame[1] - 2} cells that "
+                f"obs={self.config.obs!r} shows here; make the env with a larger size"
+            )
+
+    def view(self, board: Callable[[], Board]) -> GridView:
+        return GridView(board, self.config.grow, self.config.wrap)
+
+    def draw(self, view: GridView) -> pygame.Surface:
+        from snake_env.grid.draw import draw
+
+        return draw(view, (self._largest[0], self._largest[1]))

@@ -1,0 +1,108 @@
+"""Turns options and levels into the arrays that the kernels deal from."""
+
+import numpy as np
+
+from snake_env.core.jit import kernel, pick
+from snake_env.core.rng import RNG
+from snake_env.grid.board import (
+    EDGE,
+    EMPTY,
+    FOOD,
+    NEVER,
+    WALL,
+    Board,
+    Rewards,
+    Rules,
+    new_boards,
+    ring_size,
+)
+from snake_env.grid.config import GridConfig
+from snake_env.grid.deal import can_deal
+from snake_env.grid.level import Level
+from snake_env.grid.track import find_track
+
+MAX_CELLS_IN_LEVELS = 2**25
+
+
+def frame_for(levels: list[Level], least: tuple[int, int]) -> tuple[int, int]:
+    """Rows and columns that hold any of the levels with a border."""
+    rows, columns = np.max([level.size for level in levels], axis=0) + 2
+    return max(int(rows), least[0]), max(int(columns), least[1])
+
+
+def make_rules(
+    config: GridConfig, levels: list[Level], frame: tuple[int, int], walls: int = 0
+) -> Rules:
+    cells = frame[0] * frame[1]
+    if len(levels) * cells > MAX_CELLS_IN_LEVELS:
+        raise ValueError(f"these levels hold more than the limit of {MAX_CELLS_IN_LEVELS} cells")
+    ring = ring_size((frame[0] - 2) * (frame[1] - 2))
+    foods = max(min(config.food, cells), *(level.text.count("*") for level in levels))
+    layouts = new_boards(len(levels), cells, ring, foods)
+    for index, level in enumerate(levels):
+        _lay_out(config, level, frame, pick(layouts, index))
+    rules = Rules(
+        layouts=layouts,
+        walls=walls,
+        food=config.food,
+        start_length=config.start_length,
+        win_score=config.win_score,
+        grow=config.grow,
+        wrap=config.wrap,
+        absolute=config.actions == "absolute",
+        rewards=Rewards(**config.rewards),
+    )
+    if walls:
+        _check_walls_fit(rules, *levels[0].size)
+    return rules
+
+
+def boards_for(rules: Rules, count: int) -> Board:
+    _, cells, body, _, foods = rules.layouts
+    return new_boards(count, cells.shape[1], body.shape[1], foods.shape[1])
+
+
+def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Board) -> None:
+    height, width = level.size
+    symbols = np.frombuffer("".join(level.rows).encode(), "S1").reshape(height, width)
+
+    def cells_at(positions: object) -> np.ndarray:
+        return (np.array(positions, np.int64).reshape(-1, 2) + 1) @ (frame[1], 1)
+
+    board.cells[:] = EDGE
+    field = board.cells.reshape(frame)[1 : height + 1, 1 : width + 1]
+    field[:] = np.where(symbols == b"#", WALL, np.where(symbols == b"*", FOOD, EMPTY))
+    foods = np.flatnonzero(board.cells == FOOD)
+    board.foods[: len(foods)] = foods
+    state, length = board.state, len(level.body)
+    if level.body:
+        body = cells_at(level.body[::-1])
+        board.body[1 : length + 1] = body
+        board.cells[body] = np.arange(1, length + 1)
+        state["head"] = body[-1]
+    else:
+        track = cells_at(find_track(field == EMPTY, field == FOOD, config.start_length))
+        if len(track) <= config.start_length:
+            raise ValueError(
+                f"start_length={config.start_length} leaves no safe first move on this "
+                f"{height}x{width} board; the longest snake found to fit is {max(len(track) - 1, 0)}"
+            )
+        board.body[: len(track)] = track
+        state["track_length"] = len(track)
+    vacant = np.packbits(board.cells == EMPTY, bitorder="little")
+    board.vacant.view(np.uint8)[: len(vacant)] = vacant
+    state["height"], state["width"], state["stride"] = height, width, frame[1]
+    state["frame"], state["ring_mask"] = len(board.cells), len(board.body) - 1
+    state["room"], state["food_count"] = np.count_nonzero(field != WALL), len(foods)
+    state["clock"], state["length"], state["heading"] = length, length, level.heading
+    patience = config.patience
+    state["patience"] = 2 * height * width if patience == "auto" else patience or NEVER
+
+
+def _check_walls_fit(rules: Rules, height: int, width: int) -> None:
+    trial = (rules, boards_for(rules, 1), np.zeros(1, RNG))
+    if rules.walls + rules.start_length >= height * width or not kernel(can_deal, *trial)(*trial):
+        raise ValueError(
+            f"walls={rules.walls} is too many for a {height}x{width} board with a snake of "
+            f"{rules.start_length}: the free cells must stay connected, with no dead end"
+        )

@@ -1,0 +1,127 @@
+"""The observations in the snake's own frame: `ego` and `tabular`."""
+
+import numpy as np
+from numpy import float32, int32, uintp
+
+from snake_env.core.jit import inlined
+from snake_env.grid.board import (
+    NEVER,
+    Board,
+    Rules,
+    content,
+    in_frame_of,
+    neighbour,
+    position,
+    way_to_food,
+)
+from snake_env.grid.rules import is_blocked
+
+REACH = 3
+WINDOW = 2 * REACH + 1
+FOOD_AT = WINDOW * WINDOW
+STATUS_AT = FOOD_AT + 4
+HEADING_AT = STATUS_AT + 6
+TABULAR_STATES = 8 * 9
+
+
+@inlined
+def ego_size(rules: Rules) -> int:
+    # Absolute actions mean nothing to one who sees only in its own frame, without its heading.
+    return HEADING_AT + (4 if rules.absolute else 0)
+
+
+@inlined
+def observe_ego(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
+    state, vector = board.state, out[i]
+    row, column = position(board, state.head)
+    write_window(rules, board, row, column, vector)
+
+    down, right = way_to_food(rules, board, state.head)
+    ahead, aside = in_frame_of(state.heading, down, right)
+    per_cell = float32(1) / float32(max(state.height, state.width))
+    vector[FOOD_AT] = float32(ahead) * per_cell
+    vector[FOOD_AT + 1] = float32(aside) * per_cell
+    vector[FOOD_AT + 2] = sign(ahead)
+    vector[FOOD_AT + 3] = sign(aside)
+
+    to_edges = (row, state.width - 1 - column, state.height - 1 - row, column)
+    edge_ahead, edge_right = to_edges[state.heading & 3], to_edges[(state.heading + 1) & 3]
+    vector[STATUS_AT] = float32(state.length) / float32(state.room)
+    vector[STATUS_AT + 1] = hunger_share(board)
+    vector[STATUS_AT + 2] = float32(edge_ahead) * per_cell
+    vector[STATUS_AT + 3] = float32(edge_right) * per_cell
+    vector[STATUS_AT + 4] = edge_ahead & 1
+    vector[STATUS_AT + 5] = edge_right & 1
+    if rules.absolute:
+        for heading in range(4):
+            vector[HEADING_AT + heading] = heading == state.heading
+
+
+@inlined
+def write_window(rules: Rules, board: Board, row: int, column: int, vector: np.ndarray) -> None:
+    """The cells round the head, far row first, left to right as the snake sees them."""
+    state = board.state
+    rows, columns = (row, state.height, state.stride), (column, state.width, 1)
+    along, across = (columns, rows) if state.heading & 1 else (rows, columns)
+    rightward = 1 - (state.heading & 2)
+    forward = rightward if state.heading & 1 else -rightward
+    lanes = (
+        line(across, -3 * rightward, rules.wrap),
+        line(across, -2 * rightward, rules.wrap),
+        line(across, -rightward, rules.wrap),
+        line(across, 0 * rightward, rules.wrap),
+        line(across, rightward, rules.wrap),
+        line(across, 2 * rightward, rules.wrap),
+        line(across, 3 * rightward, rules.wrap),
+    )
+    ticks = vector.view(int32)
+    for far in range(WINDOW):
+        start = line(along, (REACH - far) * forward, rules.wrap)
+        for lane in range(WINDOW):
+            ticks[far * WINDOW + lane] = content(board, start + lanes[lane])
+    # Gathering first leaves a plain loop, which runs four cells at a time.
+    tail_tick = int32(state.clock - state.length + 1)
+    per_step = float32(0.5) / float32(state.length)
+    for place in range(WINDOW * WINDOW):
+        wait = float32(int32(ticks[uintp(place)] - tail_tick))
+        blocked = min(float32(0.5) + wait * per_step, float32(1))
+        vector[uintp(place)] = blocked if wait > 0 else float32(0)
+
+
+@inlined
+def line(axis: tuple[int, int, int], steps: int, wrap: bool) -> int:
+    """What the row or column `steps` from the head adds to a cell. Off the board, the border's."""
+    start, side, scale = axis
+    place = start + steps
+    if wrap:
+        while place < 0:
+            place += side
+        while place >= side:
+            place -= side
+    return (place + 1) * scale if uintp(place) < uintp(side) else 0
+
+
+@inlined
+def sign(value: int) -> int:
+    return int(value > 0) - int(value < 0)
+
+
+@inlined
+def hunger_share(board: Board) -> float32:
+    if board.state.patience == NEVER:
+        return float32(0)
+    return float32(board.state.hunger) / float32(board.state.patience)
+
+
+@inlined
+def observe_tabular(
+    rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int
+) -> None:
+    head, heading = board.state.head, board.state.heading
+    down, right = way_to_food(rules, board, head)
+    ahead, aside = in_frame_of(heading, down, right)
+    index = 8 * (3 * (sign(ahead) + 1) + sign(aside) + 1)
+    index += 1 * is_blocked(board, neighbour(rules, board, head, heading))
+    index += 2 * is_blocked(board, neighbour(rules, board, head, (heading + 3) & 3))
+    index += 4 * is_blocked(board, neighbour(rules, board, head, (heading + 1) & 3))
+    out[i] = index + (TABULAR_STATES * heading if rules.absolute else 0)

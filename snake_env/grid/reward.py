@@ -1,0 +1,43 @@
+"""What a step of the grid game pays and reports."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from snake_env.core.jit import inlined
+from snake_env.core.rng import Rng
+from snake_env.grid.board import PLAYING, WON, Board, Rules, food_distance
+from snake_env.grid.rules import heading_after, move
+
+
+class Info(NamedTuple):
+    score: np.ndarray
+    is_success: np.ndarray
+    ate: np.ndarray
+
+
+@inlined
+def step(rules: Rules, board: Board, rng: Rng, action: int) -> tuple[float, int]:
+    pay, before = rules.rewards, potential(rules, board)
+    board.state.cause = cause = move(rules, board, rng, heading_after(rules, board, action))
+    reward = pay.step + pay.approach * (potential(rules, board) - before)
+    if board.state.hunger == 0:
+        reward += pay.food
+    if cause != PLAYING:
+        reward += pay.win if cause == WON else pay.death
+    return reward, cause
+
+
+@inlined
+def potential(rules: Rules, board: Board) -> int:
+    """It is 0 at the end, so an episode's `approach` rewards have the same sum for any play."""
+    if rules.rewards.approach == 0 or board.state.cause != PLAYING:
+        return 0
+    return -food_distance(rules, board, board.state.head)
+
+
+@inlined
+def report(board: Board, stepped: bool, info: Info, i: int) -> None:
+    info.score[i] = board.state.score
+    info.is_success[i] = board.state.cause == WON
+    info.ate[i] = stepped and board.state.hunger == 0

@@ -1,0 +1,77 @@
+"""The rules of the grid game."""
+
+from snake_env.core.jit import inlined
+from snake_env.core.rng import Rng
+from snake_env.grid.board import (
+    EDGE,
+    FOOD,
+    HIT_SELF,
+    HIT_WALL,
+    PLAYING,
+    STARVED,
+    WON,
+    Board,
+    Rules,
+    content,
+    drop_food,
+    free_in,
+    neighbour,
+    pop_tail,
+    push_head,
+    take_food,
+)
+
+
+@inlined
+def move(rules: Rules, board: Board, rng: Rng, heading: int) -> int:
+    """Play one step, and return the cause of the game's end or PLAYING."""
+    snake = board.state
+    cell = neighbour(rules, board, snake.head, heading)
+    snake.hunger += 1
+    if is_blocked(board, cell):
+        return HIT_WALL if content(board, cell) >= EDGE else HIT_SELF
+    eats = content(board, cell) == FOOD
+    if not (eats and rules.grow):
+        pop_tail(board)
+    push_head(board, cell)
+    snake.heading = heading
+    if not eats:
+        return STARVED if snake.hunger >= snake.patience else PLAYING
+    snake.score += 1
+    snake.hunger = 0
+    take_food(board, cell)
+    drop_food(rules, board, rng)
+    has_won = snake.length == snake.room if rules.grow else snake.score >= rules.win_score
+    return WON if has_won else PLAYING
+
+
+@inlined
+def is_blocked(board: Board, cell: int) -> bool:
+    """The cell that the tail leaves on this step is free."""
+    return free_in(board, cell) > 1
+
+
+@inlined
+def heading_after(rules: Rules, board: Board, action: int) -> int:
+    heading = board.state.heading
+    if not rules.absolute:
+        return (heading + 3 * (action & 1) + (action >> 1)) & 3  # forward, left, right
+    into_neck = action == heading ^ 2 and board.state.length > 1
+    return heading if into_neck else action
+
+
+@inlined
+def cell_after(rules: Rules, board: Board, action: int) -> int:
+    return neighbour(rules, board, board.state.head, heading_after(rules, board, action))
+
+
+@inlined
+def is_fatal(rules: Rules, board: Board, action: int) -> bool:
+    cell = cell_after(rules, board, action)
+    starves = board.state.hunger + 1 >= board.state.patience and content(board, cell) != FOOD
+    return is_blocked(board, cell) or starves
+
+
+@inlined
+def action_count(rules: Rules) -> int:
+    return 4 if rules.absolute else 3

@@ -1,0 +1,122 @@
+"""What a player can see of a grid board."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from snake_env.grid.board import CAUSES, EDGE, EMPTY, FOOD, NEVER, WALL, Board
+from snake_env.grid.level import ARROWS, STEPS, Position
+
+
+class GridView:
+    """A live, read-only view. Positions are (row, column), from 0; `str` gives level text."""
+
+    __slots__ = ("_board", "_grow", "_wrap")
+
+    def __init__(self, board: Callable[[], Board], grow: bool, wrap: bool) -> None:
+        self._board, self._grow, self._wrap = board, grow, wrap
+
+    def _number(self, name: str) -> int:
+        return int(self._board().state[name])
+
+    def _field(self) -> np.ndarray:
+        height, width = self.size
+        frame = self._board().cells[: self._number("frame")].reshape(-1, self._number("stride"))
+        return frame[1 : height + 1, 1 : width + 1]
+
+    def _positions(self, cells: np.ndarray) -> tuple[Position, ...]:
+        rows, columns = np.divmod(cells, self._number("stride"))
+        return tuple(zip((rows - 1).tolist(), (columns - 1).tolist(), strict=True))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._number("height"), self._number("width")
+
+    @property
+    def grow(self) -> bool:
+        return self._grow
+
+    @property
+    def wrap(self) -> bool:
+        return self._wrap
+
+    @property
+    def walls(self) -> np.ndarray:
+        """True for each wall cell."""
+        return _read_only(self._field() == WALL)
+
+    @property
+    def free_in(self) -> np.ndarray:
+        """For each body cell, the step from now on which it is free (the tail's is 1); else 0."""
+        field, before_tail = self._field(), self._number("clock") - self.length
+        return _read_only(np.where((field > EMPTY) & (field < EDGE), field - before_tail, 0))
+
+    @property
+    def food(self) -> tuple[Position, ...]:
+        return self._positions(np.sort(self._board().foods[: self._number("food_count")]))
+
+    @property
+    def body(self) -> tuple[Position, ...]:
+        """The snake's cells, head first."""
+        ticks = self._number("clock") - np.arange(self.length)
+        return self._positions(self._board().body[ticks & self._number("ring_mask")])
+
+    @property
+    def head(self) -> Position:
+        row, column = divmod(self._number("head"), self._number("stride"))
+        return row - 1, column - 1
+
+    @property
+    def heading(self) -> int:
+        """0 up, 1 right, 2 down, 3 left."""
+        return self._number("heading")
+
+    @property
+    def length(self) -> int:
+        return self._number("length")
+
+    @property
+    def score(self) -> int:
+        return self._number("score")
+
+    @property
+    def hunger(self) -> int:
+        """Steps since the last meal."""
+        return self._number("hunger")
+
+    @property
+    def patience(self) -> int | None:
+        patience = self._number("patience")
+        return None if patience == NEVER else patience
+
+    @property
+    def cause(self) -> str | None:
+        """Why the game ended, if it has."""
+        return CAUSES[self._number("cause")] or None
+
+    def links(self) -> list[int]:
+        """For each body cell after the head, the heading that leads to the cell before it."""
+        height, width = self.size
+        # On a side of one or two cells, several headings go the same way. The last entry wins.
+        headings = {
+            (down % height, right % width): heading for heading, (down, right) in enumerate(STEPS)
+        } | {step: heading for heading, step in enumerate(STEPS)}
+        links = []
+        for (row, column), (next_row, next_column) in pairwise(self.body):
+            down, right = row - next_row, column - next_column
+            links.append(headings.get((down, right), headings[down % height, right % width]))
+        return [self.heading, *links[1:]] if links else []
+
+    def __str__(self) -> str:
+        field = self._field()
+        symbols = np.where(field == WALL, "#", np.where(field == FOOD, "*", "."))
+        for cell, heading in zip(self.body[1:], self.links(), strict=True):
+            symbols[cell] = ARROWS[heading]
+        symbols[self.head] = "H"
+        return "\n".join(map("".join, symbols.tolist()))
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array

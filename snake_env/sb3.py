@@ -1,0 +1,175 @@
+"""Any game as a native Stable-Baselines3 `VecEnv`."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from snake_env.core.batch import Batch
+from snake_env.core.extras import needs_extra
+from snake_env.core.registry import find_id, make_game
+from snake_env.core.render import METADATA, Renderer
+from snake_env.core.state import State
+
+with needs_extra("train"):
+    from stable_baselines3.common.monitor import Monitor
+    from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+
+
+def make_vec_env(
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    max_episode_steps: int | None = None,
+    render_mode: str | None = "rgb_array",
+    threads: int | None = None,
+    **options: Any,
+) -> "GameVecEnv":
+    """`n_envs` boards of a game with these options. Board i plays as one env seeded `seed + i`."""
+    batch = Batch(make_game(env_id, **options), n_envs, max_episode_steps, threads)
+    env = GameVecEnv(batch, gym.spec(find_id(env_id)), render_mode)
+    if seed is not None:
+        env.seed(seed)
+    return env
+
+
+class GameVecEnv(VecEnv):
+    """Reports episodes as SB3's `Monitor` does, so it needs no `VecMonitor`."""
+
+    def __init__(self, batch: Batch, spec: Any, render_mode: str | None) -> None:
+        self.batch, self.spec, self.render_mode = batch, spec, render_mode
+        self.renderer = Renderer(batch, render_mode)
+        self._members = [_Member(self, index) for index in range(batch.count)]
+        super().__init__(batch.count, batch.game.observation_space, batch.game.action_space)
+        self.metadata["render_fps"] = METADATA["render_fps"]
+        self._started_at = time.time()
+        self._actions: Any = None
+
+    def reset(self) -> np.ndarray:
+        # Boards with equal options are dealt together.
+        groups: dict[str, list[int]] = {}
+        for index, options in enumerate(self._options):
+            groups.setdefault(repr(options), []).append(index)
+        if len(groups) > 1:
+            for indices in groups.values():
+                self.batch.game.rules_for_reset(self._options[indices[0]])  # refuse before dealing
+            if not self.batch.started:
+                self.batch.reset()
+        for indices in groups.values():
+            chosen = np.zeros(self.num_envs, np.bool_)
+            chosen[indices] = True
+            observations, outcome = self.batch.reset(self._seeds, self._options[indices[0]], chosen)
+        self.reset_infos = _as_dicts(outcome.info, {})
+        self._reset_seeds()
+        self._reset_options()
+        self.renderer.show(self.metadata["render_fps"])
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
+        observations, outcome = self.batch.step(self._actions)
+        infos = _as_dicts(outcome.info, {"TimeLimit.truncated": False})
+        dones = outcome.terminated | outcome.truncated
+        ended = dones.nonzero()[0]
+        if len(ended):
+            self._report_ends(ended, observations, infos)
+            first = self.batch.reset_ended(observations, dones).info
+            columns = zip(ended.tolist(), *(array[ended].tolist() for array in first), strict=True)
+            for index, *values in columns:
+                self.reset_infos[index] = dict(zip(first._fields, values, strict=True))
+        if self.render_mode == "human":
+            self.renderer.show(self.metadata["render_fps"])
+        return observations, outcome.rewards.astype(np.float32), dones, infos
+
+    def _report_ends(self, ended: np.ndarray, observations: np.ndarray, infos: list[dict]) -> None:
+        seconds = round(time.time() - self._started_at, 6)
+        episodes = self.batch.world.episodes.take(ended).tolist()
+        for index, observation, episode in zip(
+            ended.tolist(), observations[ended], episodes, strict=True
+        ):
+            _, steps, total_reward, cause, _ = episode
+            info = infos[index]
+            info["terminal_observation"] = observation
+            info["episode"] = {"r": total_reward, "l": steps, "t": seconds}
+            if cause:
+                info["cause"] = self.batch.game.causes[cause]
+            else:
+                info["TimeLimit.truncated"] = True
+
+    @property
+    def board(self) -> tuple[Any, ...]:
+        """A live, read-only view of each board."""
+        return tuple(member.board for member in self._members)
+
+    def action_masks(self) -> np.ndarray:
+        return self.batch.action_masks()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self._members[i], attr_name) for i in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r}: a game's options are fixed once it is made")
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name == "action_masks":  # MaskablePPO asks on every step
+            return list(self.action_masks()[list(self._get_indices(indices))])
+        return [method(*method_args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Any]:
+        return self.env_method("render")
+
+    def close(self) -> None:
+        self.renderer.close()
+
+
+class _Member:
+    """One board, as `get_attr` and `env_method` see it."""
+
+    def __init__(self, env: GameVecEnv, index: int) -> None:
+        self._env, self._index = env, index
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("spec", "render_mode", "metadata", "observation_space", "action_space"):
+            return getattr(self._env, name)
+        raise AttributeError(f"the envs of a native VecEnv have no attribute {name!r}")
+
+    @property
+    def board(self) -> Any:
+        return self._env.batch.view(self._index)
+
+    def action_masks(self) -> np.ndarray:
+        return self._env.action_masks()[self._index]
+
+    def get_state(self) -> State:
+        return self._env.batch.get_state(self._index)
+
+    def set_state(self, state: State, seed: int | None = None) -> Any:
+        self._env.batch.set_states([self._index], [state], None if seed is None else [seed])
+        return self._env.batch.observe()[0][self._index]
+
+    def render(self) -> Any:
+        return self._env.renderer.frame(self._index)
+
+
+def _as_dicts(arrays: Any, common: dict[str, Any]) -> list[dict[str, Any]]:
+    """A dict for each board. Most entries are zero, so it copies a template and mends the rest."""
+    columns = list(zip(arrays._fields, arrays, strict=True))
+    copy = ({key: array.dtype.type().item() for key, array in columns} | common).copy
+    infos = [copy() for _ in range(len(arrays[0]))]
+    for key, array in columns:
+        indices = array.nonzero()[0]
+        for index, value in zip(indices.tolist(), array[indices].tolist(), strict=True):
+            infos[index][key] = value
+    return infos
