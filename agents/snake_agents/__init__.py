@@ -1,0 +1,26 @@
+"""What plays the snake games: baseline agents, evaluation and training."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from snake_agents.evaluation import evaluate
+    from snake_agents.registry import make
+    from snake_agents.report import Report
+    from snake_agents.training.trainer import train
+
+__all__ = ["Report", "evaluate", "make", "train"]
+
+# Loaded on first use, so that `snake --help` needs neither Numba nor torch.
+_HOMES = {
+    "Report": "report",
+    "evaluate": "evaluation",
+    "make": "registry",
+    "train": "training.trainer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'snake_agents' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"snake_agents.{_HOMES[name]}"), name)

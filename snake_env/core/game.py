@@ -34,7 +34,7 @@ class Game(ABC):
 
     name: ClassVar[str]
     config_type: ClassVar[type]
-    #: Why a game can end. Index 0, "", is a game that goes on.
+    #: Why a game can end, in at most 8 letters. Index 0, "", is a game that goes on.
     causes: ClassVar[tuple[str, ...]]
     #: The values that the `obs` and `actions` options can take.
     observations: ClassVar[tuple[str, ...]]
@@ -50,9 +50,13 @@ class Game(ABC):
     step_limit: int
 
     def __init__(self, **options: Any) -> None:
-        known = [field.name for field in dataclasses.fields(self.config_type)]
-        checks.known_options(f"the {self.name} game", options, known)
+        self.check_option_names(options)
         self.config = self.config_type(**options)
+
+    @classmethod
+    def check_option_names(cls, options: Mapping[str, Any]) -> None:
+        known = [field.name for field in dataclasses.fields(cls.config_type)]
+        checks.known_options(f"the {cls.name} game", options, known)
 
     def options(self) -> dict[str, Any]:
         """Every option's value, as plain data that sets up the same game anywhere."""

@@ -32,6 +32,6 @@ def game_type(name: str) -> type[Game]:
     return env_type.game_type
 
 
-def make_game(name: str, **options: Any) -> Game:
+def make_game(name: str, /, **options: Any) -> Game:
     """The game as `gym.make(name, **options)` would set it up."""
     return game_type(name)(**{**gym.spec(find_id(name)).kwargs, **options})

@@ -42,7 +42,7 @@ class GameVectorEnv(VectorEnv):
         self.metadata = {**copy.deepcopy(METADATA), "autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
-        self._cause_names = np.array(game.causes)
+        self._cause_names = np.array(game.causes, "U8")  # `take` has a fast path for 32 bytes
         self._everyone = np.ones(self.num_envs, np.bool_)
 
     def reset(

@@ -165,20 +165,24 @@ def empty_count(board: Board) -> int:
 
 
 @inlined
+def random_cell(board: Board, rng: Rng) -> int:
+    return cell_at(board, below(rng, board.state.height), below(rng, board.state.width))
+
+
+@inlined
 def random_empty_cell(board: Board, rng: Rng) -> int:
-    """One draw picks among the EMPTY cells in reading order, however few they are."""
+    """Uniform. If a guess misses, count through the bits, so a full board is no slower."""
+    cell = random_cell(board, rng)
+    if content(board, cell) == EMPTY:
+        return cell
     skip, word = below(rng, empty_count(board)), 0
     while skip >= popcount(board.vacant[uintp(word)]):
         skip -= popcount(board.vacant[uintp(word)])
         word += 1
-    cell = 64 * word
-    for level in range(6):
-        half = 32 >> level
-        low_bits = (board.vacant[uintp(word)] >> uint64(cell & 63)) << uint64(64 - half)
-        beyond = skip >= popcount(low_bits)
-        skip -= beyond * popcount(low_bits)
-        cell += beyond * half
-    return cell
+    bits = board.vacant[uintp(word)]
+    for _ in range(skip):
+        bits &= bits - uint64(1)
+    return 64 * word + popcount(~bits & (bits - uint64(1)))
 
 
 @inlined

@@ -17,6 +17,7 @@ from snake_env.grid.board import (
     fill,
     offset,
     push_head,
+    random_cell,
     random_empty_cell,
 )
 
@@ -97,7 +98,7 @@ def place_snake(rules: Rules, board: Board, rng: Rng, layout: Board) -> int:
 def scatter_walls(rules: Rules, board: Board, rng: Rng, keep_free: int) -> bool:
     missing, tries = rules.walls, _TRIES_FOR_EACH_CELL * empty_count(board)
     while missing > 0 and tries > 0:
-        cell = below(rng, board.state.frame)
+        cell = random_cell(board, rng)
         tries -= 1
         if content(board, cell) == EMPTY and cell != keep_free and can_be_wall(board, cell):
             fill(board, cell, WALL)

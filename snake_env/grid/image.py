@@ -4,7 +4,7 @@ import numpy as np
 from numpy import float32, int32, uint8, uintp
 
 from snake_env.core.jit import inlined
-from snake_env.grid.board import EDGE, EMPTY, FOOD, WALL, Board, Rules, content, free_in
+from snake_env.grid.board import EDGE, EMPTY, FOOD, WALL, Board, Rules, content, free_in, segment
 from snake_env.grid.observe import hunger_share
 
 WALLS, FOODS, HEAD, ORDER, HUNGER = range(5)
@@ -23,33 +23,22 @@ def least_wall(rules: Rules) -> int:
 
 
 @inlined
-def order_shade(steps_left: int32, per_step: float32) -> uint8:
-    """Up to 255 at the head. Every cell's differs, for lengths up to 255."""
-    return uint8(int32(float32(steps_left) * per_step + float32(0.999)))
-
-
-@inlined
 def observe_grid(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
-    state, frame = board.state, uintp(board.state.frame)
-    planes = out[i].reshape(PLANES, state.frame)
-    walls, foods, head, order, hunger = planes[0], planes[1], planes[2], planes[3], planes[4]
-    wall, before_tail = int32(least_wall(rules)), int32(state.clock - state.length)
-    per_step = float32(255) / float32(state.length)
-    hunger_shade = uint8(float32(255) * hunger_share(board))
+    state, frame, planes = board.state, board.state.frame, out[i].flat
+    wall, hunger = int32(least_wall(rules)), uint8(float32(255) * hunger_share(board))
     for cell in range(frame):
-        foods[cell] = 0
-    for cell in range(frame):
-        head[cell] = 0
-    for cell in range(frame):
-        hunger[cell] = hunger_shade
-    for cell in range(frame):
-        tick = board.cells[cell]
-        walls[cell] = uint8(255) if tick >= wall else uint8(0)
-        is_body = (tick > int32(EMPTY)) & (tick < int32(EDGE))
-        order[cell] = order_shade(int32(tick - before_tail) if is_body else int32(0), per_step)
+        planes[WALLS * frame + cell] = uint8(255) if board.cells[cell] >= wall else uint8(0)
+    for cell in range(FOODS * frame, HUNGER * frame):
+        planes[cell] = 0
+    for cell in range(HUNGER * frame, PLANES * frame):
+        planes[cell] = hunger
     for slot in range(state.food_count):
-        foods[uintp(board.foods[slot])] = 255
-    head[uintp(state.head)] = 255 - 32 * state.heading
+        planes[FOODS * frame + board.foods[slot]] = 255
+    planes[HEAD * frame + state.head] = 255 - 32 * state.heading
+    # 255 - floor(255 * place / length), in fixed point
+    per_place = (255 << 32) // state.length + 1
+    for place in range(state.length):
+        planes[ORDER * frame + segment(board, place)] = 255 - ((place * per_place) >> 32)
 
 
 @inlined

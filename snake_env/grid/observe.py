@@ -1,7 +1,7 @@
 """The observations in the snake's own frame: `ego` and `tabular`."""
 
 import numpy as np
-from numpy import float32, int32, uintp
+from numpy import float32, int32, int64, uintp
 
 from snake_env.core.jit import inlined
 from snake_env.grid.board import (
@@ -34,7 +34,10 @@ def ego_size(rules: Rules) -> int:
 def observe_ego(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
     state, vector = board.state, out[i]
     row, column = position(board, state.head)
-    write_window(rules, board, row, column, vector)
+    if rules.wrap:  # a copy of the window's code for each case, with no test inside
+        write_window(board, row, column, True, vector)
+    else:
+        write_window(board, row, column, False, vector)
 
     down, right = way_to_food(rules, board, state.head)
     ahead, aside = in_frame_of(state.heading, down, right)
@@ -44,8 +47,10 @@ def observe_ego(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray
     vector[FOOD_AT + 2] = sign(ahead)
     vector[FOOD_AT + 3] = sign(aside)
 
-    to_edges = (row, state.width - 1 - column, state.height - 1 - row, column)
-    edge_ahead, edge_right = to_edges[state.heading & 3], to_edges[(state.heading + 1) & 3]
+    # Of the ways to two opposite corners, one points ahead and one to the right.
+    near_ahead, near_right = in_frame_of(state.heading, -row, -column)
+    far_ahead, far_right = in_frame_of(state.heading, state.height - 1 - row, state.width - 1 - column)
+    edge_ahead, edge_right = max(near_ahead, far_ahead), max(near_right, far_right)
     vector[STATUS_AT] = float32(state.length) / float32(state.room)
     vector[STATUS_AT + 1] = hunger_share(board)
     vector[STATUS_AT + 2] = float32(edge_ahead) * per_cell
@@ -58,27 +63,19 @@ def observe_ego(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray
 
 
 @inlined
-def write_window(rules: Rules, board: Board, row: int, column: int, vector: np.ndarray) -> None:
+def write_window(board: Board, row: int, column: int, wrap: bool, vector: np.ndarray) -> None:
     """The cells round the head, far row first, left to right as the snake sees them."""
     state = board.state
     rows, columns = (row, state.height, state.stride), (column, state.width, 1)
     along, across = (columns, rows) if state.heading & 1 else (rows, columns)
     rightward = 1 - (state.heading & 2)
     forward = rightward if state.heading & 1 else -rightward
-    lanes = (
-        line(across, -3 * rightward, rules.wrap),
-        line(across, -2 * rightward, rules.wrap),
-        line(across, -rightward, rules.wrap),
-        line(across, 0 * rightward, rules.wrap),
-        line(across, rightward, rules.wrap),
-        line(across, 2 * rightward, rules.wrap),
-        line(across, 3 * rightward, rules.wrap),
-    )
     ticks = vector.view(int32)
     for far in range(WINDOW):
-        start = line(along, (REACH - far) * forward, rules.wrap)
+        start = line(along, (REACH - far) * forward, wrap)
         for lane in range(WINDOW):
-            ticks[far * WINDOW + lane] = content(board, start + lanes[lane])
+            cell = start + line(across, (lane - REACH) * rightward, wrap)
+            ticks[far * WINDOW + lane] = content(board, cell)
     # Gathering first leaves a plain loop, which runs four cells at a time.
     tail_tick = int32(state.clock - state.length + 1)
     per_step = float32(0.5) / float32(state.length)
@@ -94,10 +91,7 @@ def line(axis: tuple[int, int, int], steps: int, wrap: bool) -> int:
     start, side, scale = axis
     place = start + steps
     if wrap:
-        while place < 0:
-            place += side
-        while place >= side:
-            place -= side
+        place = int64(uintp(place + REACH * side) % uintp(side))
     return (place + 1) * scale if uintp(place) < uintp(side) else 0
 
 

@@ -6,16 +6,13 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from snake_env.core.batch import Batch
-from snake_env.core.extras import needs_extra
 from snake_env.core.registry import find_id, make_game
 from snake_env.core.render import METADATA, Renderer
 from snake_env.core.state import State
-
-with needs_extra("train"):
-    from stable_baselines3.common.monitor import Monitor
-    from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 
 def make_vec_env(

@@ -1,0 +1,3 @@
+from snake_agents.cli import main
+
+main()

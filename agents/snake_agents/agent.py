@@ -1,0 +1,74 @@
+"""What every built-in agent is."""
+
+import copy
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from snake_env.core.batch import Batch
+
+
+def batch_of(env: Any) -> Batch:
+    batch = getattr(getattr(env, "unwrapped", None), "batch", None)
+    if not isinstance(batch, Batch):
+        raise TypeError(
+            "an agent needs a snake env from gym.make, or a native batch from gym.make_vec or "
+            f"snake_env.sb3.make_vec_env, not {env!r}"
+        )
+    return batch
+
+
+class Agent(ABC):
+    def __init__(self, env: Any) -> None:
+        self._attach(env)
+
+    def _attach(self, env: Any) -> None:
+        self.batch = batch_of(env)
+        space = getattr(env, "single_observation_space", None) or env.observation_space
+        self._observation_shape = space.shape
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+    ) -> tuple[Any, None]:
+        """As in Stable-Baselines3: an action for one observation, or an array for a batch."""
+        shape, one = np.shape(observation), self._observation_shape
+        if shape == one:
+            return self.act(observation, 1)[0], None
+        if shape[1:] == one:
+            return self.act(observation, shape[0]), None
+        raise ValueError(f"this agent's env gives observations of shape {one}, not {shape}")
+
+    @abstractmethod
+    def act(self, observations: Any, count: int) -> np.ndarray:
+        """A new array of `count` actions."""
+
+    @abstractmethod
+    def compile(self) -> Callable:
+        """Compile or load the agent's kernel."""
+
+    @functools.cached_property
+    def kernel(self) -> Callable:
+        return self.compile()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "kernel"}
+
+    def remade_for(self, env: Any) -> Self:
+        """An agent with the same options, for another env."""
+        twin = copy.copy(self)
+        twin._attach(env)
+        return twin
+
+    def seed(self, seeds: Sequence[int]) -> None:  # noqa: B027
+        """Seed the agent's own randomness, if it has any, for each board."""
+
+    def counts(self) -> dict[str, np.ndarray]:
+        """What the agent has counted on each board since its episode began."""
+        return {}

@@ -1,0 +1,67 @@
+"""What `snake list` shows."""
+
+import dataclasses
+import inspect
+from typing import Any
+
+import gymnasium as gym
+
+from snake_agents.cli.tables import print_table
+from snake_agents.registry import AGENTS, agent_options, agent_type
+from snake_env.core.registry import SHORT_NAMES, find_id, game_type
+
+
+def describe_games(only: str | None) -> list[dict[str, Any]]:
+    return [_describe(env_id) for env_id in ([find_id(only)] if only else SHORT_NAMES)]
+
+
+def _describe(env_id: str) -> dict[str, Any]:
+    game, presets = game_type(env_id), gym.spec(env_id).kwargs
+    options = {
+        field.name: {
+            "default": presets.get(field.name, field.default_factory()),  # type: ignore[misc]
+            "meaning": field.metadata["meaning"],
+        }
+        for field in dataclasses.fields(game.config_type)
+    }
+    agents = {
+        name: {
+            "summary": (inspect.getdoc(agent_type(name, game.name)) or "").partition("\n")[0],
+            "options": agent_options(name, game.name),
+        }
+        for name in AGENTS[game.name]
+    }
+    return {
+        "id": env_id,
+        "name": SHORT_NAMES[env_id],
+        "game": game.name,
+        "presets": presets,
+        "options": options,
+        "agents": agents,
+    }
+
+
+def print_games(games: list[dict[str, Any]]) -> None:
+    rows = ((game["name"], game["id"], _settings(game["presets"])) for game in games)
+    print_table("Games", dict.fromkeys(("name", "ID", "preset options"), False), rows)
+    # IDs that differ only in their presets share the tables of the first.
+    for name in dict.fromkeys(game["game"] for game in games):
+        game = next(game for game in games if game["game"] == name)
+        print_table(
+            f"Options of {game['name']}",
+            dict.fromkeys(("option", "default", "meaning"), False),
+            ((key, _text(it["default"]), it["meaning"]) for key, it in game["options"].items()),
+        )
+        print_table(
+            f"Agents for {game['name']}",
+            dict.fromkeys(("agent", "options", "plays"), False),
+            ((key, _settings(it["options"]), it["summary"]) for key, it in game["agents"].items()),
+        )
+
+
+def _text(value: Any) -> str:
+    return _settings(value) if isinstance(value, dict) else str(value)
+
+
+def _settings(options: dict[str, Any]) -> str:
+    return " ".join(f"{key}={value}" for key, value in options.items())

@@ -1,0 +1,86 @@
+"""All the things that `evaluate` takes for an agent, brought to one form."""
+
+import functools
+import itertools
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gymnasium import spaces
+
+from snake_agents import registry, runs
+from snake_agents.agent import Agent
+from snake_agents.settings import parse_settings
+from snake_env.core.game import AGENT_OPTIONS
+from snake_env.core.registry import game_type, make_game
+
+
+class Entrant(NamedTuple):
+    #: From an env to the agent that plays it.
+    make: Callable[[Any], Any]
+    #: The env's options, with those that the agent brings.
+    options: dict[str, Any]
+    takes_batches: bool
+
+
+def enter(agent: Any, env_id: str, options: dict[str, Any]) -> Entrant:
+    game = game_type(env_id).name
+    if isinstance(agent, str) and (name := agent.partition(":")[0]) in registry.AGENTS[game]:
+        settings = parse_settings(filter(None, agent.partition(":")[2].split(",")))
+        return Entrant(functools.partial(registry.make, name, **settings), options, True)
+    if isinstance(agent, str | os.PathLike):
+        return _saved(Path(agent), env_id, options)
+    if isinstance(agent, Agent):
+        return Entrant(agent.remade_for, options, True)
+    if _is_sb3_model(agent):
+        return Entrant(lambda env: agent, _fit(agent, env_id, options), True)
+    if hasattr(agent, "predict") and not isinstance(agent, type):
+        return Entrant(lambda env: agent, options, False)
+    if callable(agent):
+        return Entrant(agent, options, False)
+    raise TypeError(
+        "an agent must be a name, a saved run, an object with predict, "
+        f"or a function from env to agent, not {agent!r}"
+    )
+
+
+def _saved(path: Path, env_id: str, options: dict[str, Any]) -> Entrant:
+    if not path.exists():
+        names = ", ".join(registry.AGENTS[game_type(env_id).name])
+        raise ValueError(f"{path} is no saved run or model, and none of the agents: {names}")
+    if path.is_dir():
+        trained_with = runs.read_record(path)["options"]
+        # `rewards` changes only the returns, which should compare across agents.
+        options = options | {key: trained_with[key] for key in AGENT_OPTIONS if key != "rewards"}
+        path /= runs.MODEL
+    return enter(runs.load_model(path), env_id, options)
+
+
+def _is_sb3_model(agent: Any) -> bool:
+    base = sys.modules.get("stable_baselines3.common.base_class")  # no model exists without it
+    return base is not None and isinstance(agent, base.BaseAlgorithm)
+
+
+def _fit(model: Any, env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+    """`options`, with the `obs` and `actions` that have the model's spaces."""
+    kind = game_type(env_id)
+    observations = [options["obs"]] if "obs" in options else kind.observations
+    modes = [options["actions"]] if "actions" in options else kind.action_modes
+    for obs, actions in itertools.product(observations, modes):
+        fitted = options | {"obs": obs, "actions": actions}
+        game = make_game(env_id, **fitted)
+        if game.action_space == model.action_space and _sees(model, game.observation_space):
+            return fitted
+    raise ValueError(
+        f"the model takes {model.observation_space} and gives {model.action_space}; "
+        f"{env_id} with these options has no such spaces (obs: {', '.join(observations)})"
+    )
+
+
+def _sees(model: Any, space: spaces.Space) -> bool:
+    shape: Any = space.shape
+    if len(shape) == 3 and model.observation_space.shape == (shape[2], *shape[:2]):
+        return True  # SB3 puts an image's channels first
+    return model.observation_space == space

@@ -1,0 +1,129 @@
+"""The agents `dfs`, `bfs` and `astar`."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snake_agents.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
+from snake_agents.grid.moves import action_toward
+from snake_agents.grid.plan import Plan, adopt, new_plans, next_heading, still_holds
+from snake_agents.grid.search import (
+    ANY_HEADING,
+    BEST_FIRST,
+    BREADTH_FIRST,
+    DEPTH_FIRST,
+    MAX_BUDGET,
+    Query,
+    Workspace,
+    new_workspace,
+    search,
+    write_path,
+)
+from snake_agents.planner import Mind, Planner
+from snake_env.core import checks
+from snake_env.core.jit import inlined
+from snake_env.grid.board import NEVER, Board, Rules, food_distance, neighbour
+
+COUNTS = ("searches", "nodes", "paths", "path_steps", "ran_out")
+_SPARE_BUDGET = 500
+
+
+class Tools(NamedTuple):
+    order: int
+    heuristics: tuple[int, int]
+    keeps_shortest: bool
+    budget: int
+    space: Workspace
+
+
+@inlined
+def follow_search(rules: Rules, board: Board, plan: Plan, tools: Tools, is_new: bool) -> int:
+    notes = plan.notes
+    if is_new:
+        notes.searches = notes.nodes = notes.paths = notes.path_steps = notes.ran_out = 0
+    if is_new or not still_holds(plan, rules, board):
+        size = plan_path(rules, board, plan, tools)
+        notes.searches += 1
+        notes.paths += size > 0
+        notes.path_steps += size
+        if not size:
+            plan.headings[0] = longest_survival(rules, board, tools)
+        adopt(plan, board, max(size, 1))
+    return action_toward(rules, board, next_heading(plan))
+
+
+@inlined
+def plan_path(rules: Rules, board: Board, plan: Plan, tools: Tools) -> int:
+    """Write a path to food in the plan, and return its length; 0 if none is found.
+
+    Visiting each cell once is cheap, and misses only paths that wait for the body to move away.
+    So whole states are told apart in a second pass, if such a path could be the one wanted.
+    """
+    size, budget = NEVER, tools.budget
+    for whole_states in (False, True):
+        query = Query(tools.order, tools.heuristics, whole_states, budget, size, NEVER, ANY_HEADING)
+        result = search(rules, board, tools.space, query)
+        budget -= result.expanded
+        plan.notes.nodes += result.expanded
+        plan.notes.ran_out += result.ran_out
+        if result.found:
+            size = write_path(tools.space.nodes, result.node, plan.headings)
+        if result.ran_out or result.wait_bound >= size or (result.found and not tools.keeps_shortest):
+            break
+    return 0 if size == NEVER else size
+
+
+@inlined
+def longest_survival(rules: Rules, board: Board, tools: Tools) -> int:
+    """The heading that lives longest; of those that outlive the body, the one nearest to food."""
+    horizon, budget = board.state.length + 1, max(tools.budget // 3, 1)
+    best, best_rank = board.state.heading, (0, 0)
+    for heading in range(4):
+        query = Query(DEPTH_FIRST, tools.heuristics, True, budget, NEVER, horizon, heading)
+        result = search(rules, board, tools.space, query)
+        steps = horizon if result.found else tools.space.nodes[result.node].depth
+        distance = food_distance(rules, board, neighbour(rules, board, board.state.head, heading))
+        if (steps, -distance) > best_rank:
+            best, best_rank = heading, (steps, -distance)
+    return best
+
+
+class Searcher(Planner):
+    decide = follow_search
+    order: int
+    heuristics = (MANHATTAN, MANHATTAN)
+
+    def __init__(self, env: Any, budget: int | None = None) -> None:
+        self.budget = None if budget is None else checks.whole("budget", budget, 1, MAX_BUDGET)
+        super().__init__(env)
+
+    def new_mind(self, boards: Board) -> Mind:
+        budget = self.budget or boards.cells.shape[1] + _SPARE_BUDGET
+        keeps_shortest = self.order != DEPTH_FIRST and DIRECTION not in self.heuristics
+        tools = Tools(self.order, self.heuristics, keeps_shortest, budget, new_workspace(budget))
+        return Mind(new_plans(boards, *COUNTS), tools)
+
+    def counts(self) -> dict[str, np.ndarray]:
+        return {name: self.mind.memory.notes[name].copy() for name in COUNTS}
+
+
+class DepthFirst(Searcher):
+    """Depth-first search: long paths to food, found with few nodes."""
+
+    order = DEPTH_FIRST
+
+
+class BreadthFirst(Searcher):
+    """Breadth-first search: shortest paths to food, found with many nodes."""
+
+    order = BREADTH_FIRST
+
+
+class AStar(Searcher):
+    """A* search: shortest paths to food, found with few nodes."""
+
+    order = BEST_FIRST
+
+    def __init__(self, env: Any, heuristic: Any = "manhattan", budget: int | None = None) -> None:
+        self.heuristics = parse_heuristic(heuristic)
+        super().__init__(env, budget)

@@ -1,0 +1,119 @@
+"""Agents that read the boards of their own env, and are compiled."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium import RewardWrapper
+from gymnasium.vector import VectorRewardWrapper
+
+from snake_agents.agent import Agent
+from snake_env.core.jit import kernel, pick
+
+# Wrappers that hand on observations unchanged. Behind any other, only their shape can be checked.
+_TRANSPARENT = {
+    "Autoreset",
+    "DictInfoToList",
+    "HumanRendering",
+    "Monitor",
+    "NormalizeReward",
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "RecordEpisodeStatistics",
+    "RecordVideo",
+    "RenderCollection",
+    "TimeLimit",
+    "VecCheckNan",
+    "VecMonitor",
+    "VecVideoRecorder",
+}
+
+
+class Mind(NamedTuple):
+    """All that a planner works with, besides the board."""
+
+    #: A named tuple of arrays with a row for each board, or None.
+    memory: Any = None
+    #: Settings and working arrays, shared by the boards.
+    tools: Any = None
+
+
+class Planner(Agent):
+    #: Compiled: (rules, board, memory, tools, is_new) -> action. It must give the same action
+    #: when asked twice. `is_new` tells it that its memory is of another episode or position.
+    decide: ClassVar[Callable]
+
+    def _attach(self, env: Any) -> None:
+        super()._attach(env)
+        self._sees_raw = all(map(_is_transparent, _wrappers(env)))
+        self._prepare()
+
+    def new_mind(self, boards: Any) -> Mind:
+        """Memory and tools large enough for these boards."""
+        return Mind()
+
+    def _prepare(self) -> None:
+        self._boards = self.batch.world.boards
+        self.mind = self.new_mind(self._boards)
+        self._known_epochs = np.full(self.batch.count, -1)
+
+    def compile(self) -> Callable:
+        return kernel(_over_boards(type(self).decide), *self._arguments())
+
+    def _arguments(self) -> tuple:
+        world = self.batch.world
+        if world.boards is not self._boards:  # a larger level makes the env replace its arrays
+            self._prepare()
+        actions = np.zeros(self.batch.count, np.int64)
+        return world.rules, world.boards, world.epochs, self._known_epochs, *self.mind, actions
+
+    def act(self, observations: Any, count: int) -> np.ndarray:
+        if observations is not self.batch.latest:
+            self._check_is_latest(observations, count)
+        arguments = self._arguments()
+        self.kernel(*arguments)
+        return arguments[-1]
+
+    def _check_is_latest(self, observations: Any, count: int) -> None:
+        self.batch.require_started()
+        if count != self.batch.count or (
+            self._sees_raw
+            and not np.array_equal(np.ravel(observations), self.batch.observe()[0].ravel())
+        ):
+            raise ValueError(
+                "this is not the latest observation of the env that the agent was made for; "
+                "a planner reads that env's board, so make one for each env, with its wrappers"
+            )
+
+
+def _wrappers(env: Any) -> Iterator[Any]:
+    while env is not env.unwrapped:
+        yield env
+        env = vars(env)["venv" if "venv" in vars(env) else "env"]
+
+
+def _is_transparent(wrapper: Any) -> bool:
+    changes_rewards = isinstance(wrapper, RewardWrapper | VectorRewardWrapper)
+    return changes_rewards or type(wrapper).__name__ in _TRANSPARENT
+
+
+@functools.cache
+def _over_boards(decide: Callable) -> Callable:
+    def decide_all(
+        rules: Any,
+        boards: Any,
+        epochs: np.ndarray,
+        known_epochs: np.ndarray,
+        memories: Any,
+        tools: Any,
+        actions: np.ndarray,
+    ) -> None:
+        for i in range(len(actions)):
+            board = pick(boards, i)
+            if board.state.cause == 0:
+                memory = None if memories is None else pick(memories, i)
+                actions[i] = decide(rules, board, memory, tools, known_epochs[i] != epochs[i])
+                known_epochs[i] = epochs[i]
+
+    return decide_all

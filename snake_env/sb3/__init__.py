@@ -1,0 +1,9 @@
+"""The games for Stable-Baselines3. Needs the `train` extra."""
+
+from snake_env.core.extras import needs_extra
+
+with needs_extra("train"):
+    from snake_env.sb3.extractor import SmallCnn
+    from snake_env.sb3.vec_env import GameVecEnv, make_vec_env
+
+__all__ = ["GameVecEnv", "SmallCnn", "make_vec_env"]
