@@ -112,6 +112,8 @@ def _join(parts: list[Report]) -> Report:
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("scores", "steps", "returns", "wins", "causes")
     }
-    counts = {name: np.concatenate([part.counts[name] for part in parts]) for name in parts[0].counts}
+    counts = {
+        name: np.concatenate([part.counts[name] for part in parts]) for name in parts[0].counts
+    }
     seconds = sum(part.seconds_per_move * part.steps.sum() for part in parts)
     return Report(**arrays, counts=counts, seconds_per_move=float(seconds / arrays["steps"].sum()))

@@ -69,7 +69,9 @@ def _options_of_runs(env_id: str, folders: list[Path], given: dict[str, Any]) ->
         if key in settled:
             continue
         if any(value != values[0] for value in values):
-            raise ValueError(f"these runs trained with different {key}; choose with --set {key}=...")
+            raise ValueError(
+                f"these runs trained with different {key}; choose with --set {key}=..."
+            )
         if values[0] != default:
             shared[key] = values[0]
     return shared

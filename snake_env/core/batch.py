@@ -85,7 +85,9 @@ class Batch:
         )
 
     def _run(self, command: int, results: tuple, world: World | None = None) -> Any:
-        run_split(self.run_pass, (world or self.world, command, *results), self.scratches, self.count)
+        run_split(
+            self.run_pass, (world or self.world, command, *results), self.scratches, self.count
+        )
         self.latest = results[0]
         return results
 
@@ -106,7 +108,9 @@ class Batch:
         if partial:
             self.require_started()
         seeded = [
-            i for i, seed in enumerate(seeds or ()) if seed is not None and (not partial or chosen[i])  # type: ignore[index]
+            i
+            for i, seed in enumerate(seeds or ())
+            if seed is not None and (not partial or chosen[i])  # type: ignore[index]
         ]
         generators = rng.states_from(seeds[i] for i in seeded) if seeds else None
         rules = self.game.rules_for_reset(options or {})

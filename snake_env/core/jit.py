@@ -48,9 +48,7 @@ def _entry_point(function: FunctionType, signature: tuple) -> Any:
     # different entries to one index can swap them. A name for each build cures both.
     build = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     build.__qualname__ = f"{function.__name__}_{_fingerprint(function, signature)}"
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(build).compile(
-        signature
-    )
+    return numba.njit(cache=True, nogil=True, **_OPTIONS)(build).compile(signature)
 
 
 def _fingerprint(function: FunctionType, signature: tuple) -> str:
@@ -97,7 +95,9 @@ def _lower_pick(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         context.get_function(operator.getitem, row(array, types.uintp))(
             builder, (builder.extract_value(args[0], place), index)
         )
-        for place, (row, array) in enumerate(zip(signature.return_type, signature.args[0], strict=True))
+        for place, (row, array) in enumerate(
+            zip(signature.return_type, signature.args[0], strict=True)
+        )
     ]
     return context.make_tuple(builder, signature.return_type, rows)
 

@@ -123,7 +123,7 @@ class GameVectorEnv(VectorEnv):
 
     def set_state(self, state: State | Sequence[State], seed: Any = None) -> np.ndarray:
         """Restore a state for each board, or one state on all, and return the observations."""
-        states = state if isinstance(state, list | tuple) else [state] * self.num_envs
+        states: Any = state if isinstance(state, list | tuple) else [state] * self.num_envs
         if len(states) != self.num_envs:
             raise ValueError(f"{self.num_envs} envs need {self.num_envs} states, not {len(states)}")
         self.batch.set_states(range(self.num_envs), states, self._seeds(seed))

@@ -11,7 +11,7 @@ import pygame
 
 def pixels_of(picture: pygame.Surface) -> np.ndarray:
     pixels = np.empty((picture.height, picture.width, 3), np.uint8)
-    pygame.image.frombuffer(pixels, picture.size, "RGB").blit(picture)
+    pygame.image.frombuffer(pixels.data, picture.size, "RGB").blit(picture)
     return pixels
 
 

@@ -25,7 +25,7 @@ class GridConfig:
     patience: Any = option("auto", "steps without food that starve; auto: twice the cells")
     actions: str = option("relative", " or ".join(ACTION_MODES))
     obs: str = option("ego", ", ".join(OBSERVATIONS))
-    rewards: dict[str, float] = option(REWARDS, "the reward for each event")  # noqa: RUF009
+    rewards: dict[str, float] = option(REWARDS, "the reward for each event")
 
     def __post_init__(self) -> None:
         self.size = checks.sides("size", self.size, 2, MAX_SIDE)

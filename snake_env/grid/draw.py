@@ -53,7 +53,11 @@ def _draw_snake(field: pygame.Surface, view: GridView, cell: int) -> None:
                 link = pygame.Rect((0, 0), size).move_to(center=start + step / 2)
                 field.fill(colour, link.clip(field.get_rect()))
         pygame.draw.rect(
-            field, colour, pygame.Rect(0, 0, 2 * radius, 2 * radius).move_to(center=centre), 0, radius
+            field,
+            colour,
+            pygame.Rect(0, 0, 2 * radius, 2 * radius).move_to(center=centre),
+            0,
+            radius,
         )
     down, right = STEPS[view.heading]
     ahead = pygame.Vector2(right, down) * cell

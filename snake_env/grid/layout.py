@@ -84,8 +84,8 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
         track = cells_at(find_track(field == EMPTY, field == FOOD, config.start_length))
         if len(track) <= config.start_length:
             raise ValueError(
-                f"start_length={config.start_length} leaves no safe first move on this "
-                f"{height}x{width} board; the longest snake found to fit is {max(len(track) - 1, 0)}"
+                f"start_length={config.start_length} leaves no safe first move on this {height}x"
+                f"{width} board; the longest snake found to fit is {max(len(track) - 1, 0)}"
             )
         board.body[: len(track)] = track
         state["track_length"] = len(track)

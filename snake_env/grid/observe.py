@@ -49,7 +49,9 @@ def observe_ego(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray
 
     # Of the ways to two opposite corners, one points ahead and one to the right.
     near_ahead, near_right = in_frame_of(state.heading, -row, -column)
-    far_ahead, far_right = in_frame_of(state.heading, state.height - 1 - row, state.width - 1 - column)
+    far_ahead, far_right = in_frame_of(
+        state.heading, state.height - 1 - row, state.width - 1 - column
+    )
     edge_ahead, edge_right = max(near_ahead, far_ahead), max(near_right, far_right)
     vector[STATUS_AT] = float32(state.length) / float32(state.room)
     vector[STATUS_AT + 1] = hunger_share(board)
@@ -91,7 +93,7 @@ def line(axis: tuple[int, int, int], steps: int, wrap: bool) -> int:
     start, side, scale = axis
     place = start + steps
     if wrap:
-        place = int64(uintp(place + REACH * side) % uintp(side))
+        place = int(int64(uintp(place + REACH * side) % uintp(side)))
     return (place + 1) * scale if uintp(place) < uintp(side) else 0
 
 

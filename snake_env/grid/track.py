@@ -28,8 +28,7 @@ def find_track(free: np.ndarray, food: np.ndarray, length: int) -> np.ndarray:
     """A path of more than `length` cells if one is found; only its last cell may hold food."""
     if free.all():
         return sweep(*free.shape)
-    cells = set(map(tuple, np.argwhere(free).tolist()))
-    foods = set(map(tuple, np.argwhere(food).tolist()))
+    cells, foods = ({(row, at) for row, at in np.argwhere(it).tolist()} for it in (free, food))
     longest: list[Position] = []
     visited = 0
     for tried, start in enumerate(sorted(cells)):

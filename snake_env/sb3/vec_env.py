@@ -62,7 +62,7 @@ class GameVecEnv(VecEnv):
         self.reset_infos = _as_dicts(outcome.info, {})
         self._reset_seeds()
         self._reset_options()
-        self.renderer.show(self.metadata["render_fps"])
+        self.renderer.show(METADATA["render_fps"])
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -80,7 +80,7 @@ class GameVecEnv(VecEnv):
             for index, *values in columns:
                 self.reset_infos[index] = dict(zip(first._fields, values, strict=True))
         if self.render_mode == "human":
-            self.renderer.show(self.metadata["render_fps"])
+            self.renderer.show(METADATA["render_fps"])
         return observations, outcome.rewards.astype(np.float32), dones, infos
 
     def _report_ends(self, ended: np.ndarray, observations: np.ndarray, infos: list[dict]) -> None:
@@ -110,7 +110,9 @@ class GameVecEnv(VecEnv):
         return [getattr(self._members[i], attr_name) for i in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"cannot set {attr_name!r}: a game's options are fixed once it is made")
+        raise AttributeError(
+            f"cannot set {attr_name!r}: a game's options are fixed once it is made"
+        )
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -19,7 +19,7 @@ def _describe(env_id: str) -> dict[str, Any]:
     game, presets = game_type(env_id), gym.spec(env_id).kwargs
     options = {
         field.name: {
-            "default": presets.get(field.name, field.default_factory()),  # type: ignore[misc]
+            "default": presets.get(field.name, field.default_factory()),  # type: ignore[operator]
             "meaning": field.metadata["meaning"],
         }
         for field in dataclasses.fields(game.config_type)

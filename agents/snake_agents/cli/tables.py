@@ -28,7 +28,9 @@ def print_table(title: str, columns: dict[str, bool], rows: Iterable[Sequence[st
 
 def print_ranking(ranking: Ranking) -> None:
     options = (f"{key}={textwrap.shorten(str(it), 40)}" for key, it in ranking.options.items())
-    title = ", ".join([ranking.env_id, *options, f"{ranking.episodes} episodes, seed {ranking.seed}"])
+    title = ", ".join(
+        [ranking.env_id, *options, f"{ranking.episodes} episodes, seed {ranking.seed}"]
+    )
     numbers = dict.fromkeys(("score", "95%", "won", "steps", "µs/move"), True)
     rows = (
         (

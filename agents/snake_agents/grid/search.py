@@ -3,7 +3,7 @@
 The body moves as the search goes: a node's snake is its last `length` head cells.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64, uintp
@@ -177,31 +177,31 @@ def walk_back(rules: Rules, board: Board, nodes: np.ndarray, index: int) -> tupl
 
 
 @inlined
-def slot_of(board: Board, space: Workspace, query: Query, node: np.void) -> tuple[int, uint64]:
+def slot_of(board: Board, space: Workspace, query: Query, node: Any) -> tuple[int, uint64]:
     key = uint64(node.cell)
     if query.whole_states:
         key = node.key + uint64(node.heading if board.state.length == 1 else 0)
     mask = len(space.seen) - 1
-    slot = np.int64(key) & mask
+    slot = int(np.int64(key) & mask)
     while space.seen[slot].search == space.searches[0] and space.seen[slot].key != key:
         slot = (slot + 1) & mask
     return slot, key
 
 
 @inlined
-def note_state(board: Board, space: Workspace, query: Query, node: np.void) -> bool:
+def note_state(board: Board, space: Workspace, query: Query, node: Any) -> bool:
     """Whether the node is worth a place in the queue: a new state, or a shorter way to one."""
     slot, key = slot_of(board, space, query, node)
     entry = space.seen[slot]
-    if entry.search == space.searches[0]:
-        if entry.depth <= node.depth or query.order == DEPTH_FIRST:
-            return False
+    is_known = entry.search == space.searches[0]
+    if is_known and (entry.depth <= node.depth or query.order == DEPTH_FIRST):
+        return False
     entry.key, entry.search, entry.depth = key, space.searches[0], node.depth
     return True
 
 
 @inlined
-def is_best(board: Board, space: Workspace, query: Query, node: np.void) -> bool:
+def is_best(board: Board, space: Workspace, query: Query, node: Any) -> bool:
     return space.seen[slot_of(board, space, query, node)[0]].depth == node.depth
 
 

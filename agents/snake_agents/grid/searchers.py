@@ -25,7 +25,7 @@ from snake_env.core.jit import inlined
 from snake_env.grid.board import NEVER, Board, Rules, food_distance, neighbour
 
 COUNTS = ("searches", "nodes", "paths", "path_steps", "ran_out")
-_SPARE_BUDGET = 500
+_SPARE_BUDGET = 1000
 
 
 class Tools(NamedTuple):
@@ -68,7 +68,11 @@ def plan_path(rules: Rules, board: Board, plan: Plan, tools: Tools) -> int:
         plan.notes.ran_out += result.ran_out
         if result.found:
             size = write_path(tools.space.nodes, result.node, plan.headings)
-        if result.ran_out or result.wait_bound >= size or (result.found and not tools.keeps_shortest):
+        if (
+            result.ran_out
+            or result.wait_bound >= size
+            or (result.found and not tools.keeps_shortest)
+        ):
             break
     return 0 if size == NEVER else size
 

@@ -53,7 +53,9 @@ class Coach(BaseCallback):
             self._marks_passed = int(progress * _POINTS)
             if self._scores:
                 score = float(np.mean(self._scores))
-                self.curve.append(Point(self.num_timesteps, round(self.elapsed, 2), round(score, 2)))
+                self.curve.append(
+                    Point(self.num_timesteps, round(self.elapsed, 2), round(score, 2))
+                )
                 self._scores.clear()
             self._on_progress(progress, self.curve)
         return progress < 1

@@ -6,9 +6,14 @@ from typing import Any
 
 import torch
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.utils import ConstantSchedule
 
 from snake_env.sb3 import GameVecEnv, SmallCnn
+
+
+def sees_images(env: GameVecEnv) -> bool:
+    return is_image_space(env.observation_space)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +40,10 @@ class Recipe(ABC):
             "activation_fn": torch.nn.ReLU,
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         }
-        obs = env.batch.game.config.obs
-        if obs == "grid":
+        if env.batch.game.config.obs == "grid":
             network["features_extractor_class"] = SmallCnn
         return {
-            "policy": "CnnPolicy" if obs in ("grid", "pixels") else "MlpPolicy",
+            "policy": "CnnPolicy" if sees_images(env) else "MlpPolicy",
             "env": env,
             "learning_rate": self.learning_rate,
             "batch_size": self.batch_size,
@@ -54,8 +58,8 @@ class PpoRecipe(Recipe):
     rollout_steps: int
     epochs: int
     gae_lambda: float
-    #: Falls in a line to 0.
-    entropy: float
+    #: First and last. Ending below 0 makes the policy as deterministic as it is when evaluated.
+    entropy: tuple[float, float]
     #: First and last. The horizon, 1 / (1 - gamma), grows by equal factors between them.
     gamma: tuple[float, float]
 
@@ -69,7 +73,7 @@ class PpoRecipe(Recipe):
 
     def anneal(self, model: PPO, progress: float) -> None:
         super().anneal(model, progress)
-        model.ent_coef = self.entropy * (1 - progress)
+        model.ent_coef = self.entropy[0] * (1 - progress) + self.entropy[1] * progress
         first, last = (1 - gamma for gamma in self.gamma)
         model.gamma = model.rollout_buffer.gamma = 1 - first * (last / first) ** progress
 
@@ -98,34 +102,36 @@ class DqnRecipe(Recipe):
 
     def anneal(self, model: DQN, progress: float) -> None:
         super().anneal(model, progress)
-        model.exploration_schedule = ConstantSchedule(self.exploration * max(1 - 4 * progress, 0) ** 2)
+        model.exploration_schedule = ConstantSchedule(
+            self.exploration * max(1 - 4 * progress, 0) ** 2
+        )
 
 
 RECIPES: dict[str, dict[str, Recipe]] = {
     "grid": {
         "ppo": PpoRecipe(
-            options={"obs": "lookahead", "rewards": {"food": 0.1, "death": -2.0}},
-            steps=2_500_000,
+            options={"obs": "lookahead", "rewards": {"food": 0.1, "death": -1.5}},
+            steps=4_200_000,
             envs=512,
             layers=(64, 64),
-            batch_size=2048,
-            learning_rate=4e-3,
-            rollout_steps=32,
-            epochs=2,
-            gae_lambda=0.9,
-            entropy=0.003,
-            gamma=(0.99, 0.996),
+            batch_size=1024,
+            learning_rate=3e-3,
+            rollout_steps=16,
+            epochs=1,
+            gae_lambda=0.85,
+            entropy=(0.02, -0.01),
+            gamma=(0.995, 0.999),
         ),
         "dqn": DqnRecipe(
-            options={"obs": "lookahead", "rewards": {"food": 0.1, "death": -1.0}},
+            options={"obs": "lookahead", "rewards": {"food": 0.1, "death": -2.0}},
             steps=4_000_000,
             envs=256,
             layers=(128, 64),
             batch_size=512,
             learning_rate=1e-3,
-            gamma=0.97,
-            return_steps=3,
-            target_interval=10_000,
+            gamma=0.98,
+            return_steps=5,
+            target_interval=30_000,
             buffer_size=500_000,
             exploration=0.2,
         ),

@@ -23,10 +23,12 @@ with needs_extra("train"):
 
     from snake_agents.training.coach import Coach, Point
     from snake_agents.training.curve import save_curve
-    from snake_agents.training.recipes import RECIPES
+    from snake_agents.training.recipes import RECIPES, sees_images
     from snake_env.sb3 import make_vec_env
 
 _PACKAGES = ("snake-gymnasium", "gymnasium", "numba", "numpy", "stable-baselines3", "torch")
+# SB3 sets these up again on loading, and warns if it finds its own choice of buffer there.
+_NOT_SAVED = ("_last_obs", "_last_original_obs", "replay_buffer_class", "replay_buffer_kwargs")
 # Evaluation seeds come from SeedSequence([seed, episode]); a spawn key gives another stream.
 _TRAINING_STREAM = (1,)
 
@@ -64,7 +66,11 @@ def train(
     folder = runs.claim_folder(Path(out) if out else None, f"{SHORT_NAMES[env_id]}-{algo}")
 
     title = f"{algo.upper()} on {env_id}"
-    columns = (*Progress.get_default_columns(), TimeElapsedColumn(), TextColumn("{task.fields[at]}"))
+    columns = (
+        *Progress.get_default_columns(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[at]}"),
+    )
     bar = Progress(*columns, console=Console(stderr=True), disable=not progress)
     task = bar.add_task(title, total=1, at="")
 
@@ -74,7 +80,7 @@ def train(
     coach = Coach(recipe, steps, None if minutes is None else 60 * minutes, show)
 
     def save() -> None:
-        model.save(folder / runs.MODEL)
+        model.save(folder / runs.MODEL, exclude=_NOT_SAVED)
         record = {
             "env_id": env_id,
             "options": env.batch.game.options(),
@@ -83,14 +89,15 @@ def train(
             "seed": seed,
             "steps": model.num_timesteps,
             "seconds": round(coach.elapsed, 2),
-            "versions": {"python": platform.python_version()} | {it: version(it) for it in _PACKAGES},
+            "versions": {"python": platform.python_version()}
+            | {it: version(it) for it in _PACKAGES},
             "curve": [point._asdict() for point in coach.curve],
         }
         runs.write_record(folder, record)
         save_curve(coach.curve, title, folder / runs.CURVE)
 
     try:
-        with bar, _unchecked_distributions():
+        with bar, _torch_tuned_for(sees_images(env)):
             model.learn(2**62, coach, log_interval=None)
     except KeyboardInterrupt:
         save()
@@ -101,12 +108,20 @@ def train(
 
 
 @contextmanager
-def _unchecked_distributions() -> Iterator[None]:
-    """torch checks the arguments of every action distribution, which slows a small net."""
-    distribution = torch.distributions.Distribution
-    before = distribution._validate_args
+def _torch_tuned_for(sees_images: bool) -> Iterator[None]:
+    """Small dense nets run faster without oneDNN and the checks on action distributions.
+
+    They gain little from a second thread, and lose much to it when other programs are running.
+    """
+    distribution, threads = torch.distributions.Distribution, torch.get_num_threads()
+    validates, onednn = distribution._validate_args, torch.backends.mkldnn.enabled
     distribution.set_default_validate_args(False)
+    if not sees_images:
+        torch.set_num_threads(1)
+        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
     try:
         yield
     finally:
-        distribution.set_default_validate_args(before)
+        distribution.set_default_validate_args(validates)
+        torch.set_num_threads(threads)
+        torch.backends.mkldnn.enabled = onednn

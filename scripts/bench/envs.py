@@ -1,0 +1,103 @@
+"""The speed of each adapter, with observations made and autoreset on."""
+
+import multiprocessing
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import snake_agents
+import snake_env
+from bench.measure import Row, batch_rate, best_rate, per_second, rate, single_rate
+from snake_agents.agent import batch_of
+
+GRID = "SnakeGrid-v0"
+BATCHES = (256, 1024, 4096, 16384, 65536)
+
+
+def jumanji_rate(size: int) -> float:
+    import jax
+    import jumanji
+    from jumanji.wrappers import AutoResetWrapper, VmapWrapper
+
+    env = VmapWrapper(AutoResetWrapper(jumanji.make("Snake-v1")))
+    state, first = env.reset(jax.random.split(jax.random.PRNGKey(0), size))
+    actions = jax.random.randint(jax.random.PRNGKey(1), (max(200_000 // size, 16), size), 0, 4)
+
+    def step(carried: Any, action: Any) -> Any:
+        state, timestep = env.step(carried[0], action)
+        return (state, timestep.observation), None
+
+    scan = jax.jit(lambda carried: jax.lax.scan(step, carried, actions)[0])
+
+    def run() -> int:
+        jax.block_until_ready(scan((state, first.observation)))
+        return actions.size
+
+    return rate(run)
+
+
+def best_jumanji_rate() -> tuple[float, str]:
+    return best_rate(jumanji_rate, BATCHES[:-1])
+
+
+def native_batch() -> Iterator[Row]:
+    # In a process of its own, so that JAX's threads are gone when ours are timed.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        peer, peer_text = pool.apply(best_jumanji_rate)
+
+    def ours(obs: str) -> tuple[float, str]:
+        return best_rate(lambda size: batch_rate(gym.make_vec(GRID, size, obs=obs), 3), BATCHES)
+
+    for obs, target in (("grid", 20), ("ego", 12)):
+        steps, text = ours(obs)
+        yield Row(f"Native batch, `{obs}`", text, f"Jumanji {peer_text}", steps / peer, target)
+    slower, slower_text = ours("lookahead")
+    yield Row("Cost of `lookahead`", slower_text, f"`ego` {text}", steps / slower, 5, False)
+
+
+def single_env() -> Iterator[Row]:
+    ours, peer = single_rate(gym.make(GRID)), single_rate(gym.make("CartPole-v1"))
+    yield Row("`gym.make`", per_second(ours), f"CartPole {per_second(peer)}", ours / peer, 3)
+
+
+def sb3_vec_env() -> Iterator[Row]:
+    from stable_baselines3.common.env_util import make_vec_env
+
+    ours = batch_rate(snake_env.sb3.make_vec_env(GRID, 256), 3)
+    peer = batch_rate(make_vec_env("CartPole-v1", 256), 2)
+    yield Row(
+        "SB3 VecEnv of 256", per_second(ours), f"CartPole {per_second(peer)}", ours / peer, 30
+    )
+
+
+def long_snake_rate(size: int, share: float) -> float:
+    """Snakes that fill this share of the board, kept alive by replaying `zigzag`'s moves."""
+    length = int(share * size * size)
+    envs = gym.make_vec(GRID, 1024, size=size, start_length=length, grow=False, win_score=10**9)
+    observations, _ = envs.reset(seed=0)
+    agent, lap = snake_agents.make("zigzag", envs), []
+    for _ in range(size * size):
+        lap.append(agent.predict(observations)[0])
+        observations = envs.step(lap[-1])[0]
+
+    def run() -> int:
+        for actions in lap:
+            terminated = envs.step(actions)[2]
+        assert not np.any(terminated)
+        return len(lap) * envs.num_envs
+
+    return rate(run)
+
+
+def board_size() -> Iterator[Row]:
+    rates = {"random moves": [batch_rate(gym.make_vec(GRID, 1024, size=it), 3) for it in (12, 128)]}
+    for share in (0.5, 0.99):
+        rates[f"{share:.0%} snake"] = [long_snake_rate(size, share) for size in (12, 128)]
+    for what, (small, large) in rates.items():
+        beside = f"12x12 {per_second(small)}"
+        yield Row(f"Cost of 128x128, {what}", per_second(large), beside, small / large, 2, False)
+    world = batch_of(gym.make(GRID)).world
+    state = sum(array.nbytes for array in (*world.boards, world.episodes))
+    yield Row("State of a 12x12 board, kB", f"{state} bytes", "", state / 1000, 3, False)

@@ -1,0 +1,46 @@
+"""Measures the package beside its peers, in one run. Needs the `bench` extra.
+
+python scripts/benchmark.py [SECTION...]
+"""
+
+import platform
+import sys
+from importlib.metadata import version
+
+from bench import agents, envs, learning, startup
+from bench.measure import Row
+
+from snake_env.core.threads import usable_cores
+
+SECTIONS = {
+    "batch": envs.native_batch,
+    "single": envs.single_env,
+    "sb3": envs.sb3_vec_env,
+    "scale": envs.board_size,
+    "startup": startup.first_step,
+    "agents": agents.time_a_move,
+    "learning": learning.default_trainings,
+}
+
+
+def line(row: Row) -> str:
+    met = row.ratio >= row.target if row.at_least else row.ratio <= row.target
+    target = f"{'>=' if row.at_least else '<='} {row.target:g}{'' if met else ' MISSED'}"
+    return f"| {row.what} | {row.ours} | {row.beside} | {row.ratio:.3g} | {target} |"
+
+
+def main() -> None:
+    names = sys.argv[1:] or list(SECTIONS)
+    if unknown := set(names) - set(SECTIONS):
+        sys.exit(f"unknown section {', '.join(unknown)}; the sections are {', '.join(SECTIONS)}")
+    packages = ", ".join(f"{it} {version(it)}" for it in ("numba", "gymnasium", "torch"))
+    machine = f"{platform.machine()}, {usable_cores()} cores"
+    print(f"{machine}, Python {platform.python_version()}, {packages}")
+    print("\n| What | Ours | Beside | Result | Target |\n|---|---|---|---|---|")
+    for name in names:
+        for row in SECTIONS[name]():
+            print(line(row), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+import copy
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import VecNormalize
+
+import snake_agents
+import snake_env
+from snake_agents.registry import AGENTS
+from tests.helpers import GRID, LEFT, started
+
+PLANNERS = [name for name in AGENTS["grid"] if name != "random"]
+
+
+@pytest.mark.parametrize("name", PLANNERS)
+def test_a_planner_plays_alike_through_every_adapter(name):
+    env = gym.wrappers.FlattenObservation(gym.make(GRID, size=6, obs="grid"))
+    envs = gym.make_vec(GRID, 2, size=6, autoreset_mode="SameStep", obs="tabular")
+    venv = VecNormalize(snake_env.sb3.make_vec_env(GRID, 3, seed=0, size=6))
+    adapters = (env, envs, venv)
+    agents = [snake_agents.make(name, it) for it in adapters]
+    observations = [env.reset(seed=0)[0], envs.reset(seed=0)[0], venv.reset()]
+    for _ in range(400):
+        actions = [agent.predict(it)[0] for agent, it in zip(agents, observations, strict=True)]
+        assert actions[0] == actions[1][0] == actions[2][0]
+        assert agents[0].predict(observations[0])[0] == actions[0]
+        results = [it.step(action) for it, action in zip(adapters, actions, strict=True)]
+        observations = [result[0] for result in results]
+        if results[0][2]:
+            observations[0] = env.reset()[0]
+
+
+def test_a_planner_refuses_an_observation_of_another_env_or_step():
+    env = gym.make(GRID)
+    agent = snake_agents.make("astar", env)
+    old, _ = env.reset(seed=0)
+    latest = env.step(agent.predict(old.copy())[0])[0]
+    for observation in (old, started(seed=1).reset()[0], np.stack([latest] * 2)):
+        with pytest.raises(ValueError, match="latest observation"):
+            agent.predict(observation)
+    with pytest.raises(ValueError, match="shape"):
+        agent.predict(np.zeros(3))
+
+
+def test_make_refuses_what_it_cannot_serve():
+    for env in (gym.make_vec(GRID, 2, "sync"), gym.make("CartPole-v1"), None):
+        with pytest.raises(TypeError, match="native"):
+            snake_agents.make("astar", env)
+    with pytest.raises(ValueError, match="one of random, greedy"):
+        snake_agents.make("a-star", started())
+    with pytest.raises(TypeError, match="no option 'depth'"):
+        snake_agents.make("astar", started(), depth=3)
+
+
+def test_sb3s_evaluate_policy_takes_a_baseline():
+    env = Monitor(gym.make(GRID, level=">H**"))
+    assert evaluate_policy(snake_agents.make("greedy", env), env, 3) == (2, 0)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda pair: pickle.loads(pickle.dumps(pair))])
+def test_an_agent_is_copied_with_its_env(clone):
+    env = started()
+    agent = snake_agents.make("astar", env)
+    observation = env.step(agent.predict(env.reset()[0])[0])[0]
+    assert clone((env, agent))[1].predict(observation) == agent.predict(observation)
+
+
+def test_greedy_takes_the_nearest_move_that_does_not_kill():
+    env = started("....\n>H#*\n.#..")
+    assert snake_agents.make("greedy", env).predict(env.reset()[0])[0] == LEFT
+
+
+def test_random_is_uniform_and_seeded():
+    env = started(actions="absolute")
+    one, other = (snake_agents.make("random", env, seed=1) for _ in range(2))
+    actions, _ = one.predict(np.zeros((8000, 63)))
+    assert np.array_equal(actions, other.predict(np.zeros((8000, 63)))[0])
+    assert np.allclose(np.bincount(actions) / 8000, [0.25] * 4, atol=0.02)

@@ -1,0 +1,113 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from scipy import stats
+from stable_baselines3 import DQN, PPO
+
+import snake_agents
+from snake_agents import evaluate
+from snake_agents.registry import AGENTS
+from tests.helpers import GRID, LEFT, started
+
+
+class Circler:
+    def predict(self, observation, state=None, episode_start=None, deterministic=True):
+        return np.full(observation.shape[:-1], LEFT), None
+
+
+def assert_same(one, other, episodes=None):
+    for field in ("scores", "steps", "returns", "wins", "causes"):
+        np.testing.assert_array_equal(getattr(one, field)[:episodes], getattr(other, field))
+
+
+@pytest.mark.parametrize("name", AGENTS["grid"])
+def test_results_depend_on_neither_batches_nor_what_the_agent_sees(name):
+    report = evaluate(name, GRID, 9, size=6)
+    assert_same(report, evaluate(name, GRID, 7, batch_size=3, size=6, obs="tabular"), 7)
+    assert_same(report, evaluate(lambda env: snake_agents.make(name, env), GRID, 9, size=6))
+
+
+def test_episode_i_starts_from_its_seed_sequence():
+    starts = []
+
+    def watch(env):
+        starts.append(str(env.unwrapped.board))
+        return Circler()
+
+    evaluate(watch, GRID, 3, seed=5)
+    seeds = [np.random.SeedSequence([5, i]).generate_state(1, np.uint64).item() for i in range(3)]
+    assert starts == [started(seed=seed).render() for seed in seeds]
+
+
+def test_a_planner_is_made_anew_and_its_own_env_is_left_alone():
+    env = started(size=5)
+    before = env.get_state()
+    agent = snake_agents.make("astar", env, heuristic="direction")
+    assert_same(evaluate(agent, GRID, 5), evaluate("astar:heuristic=direction", GRID, 5))
+    assert env.get_state() == before
+    assert agent.predict(env.reset()[0])[0] in env.action_space
+
+
+@pytest.mark.parametrize("batch_size", [None, 2])
+def test_circling_for_ever_ends_as_time(batch_size):
+    options = {"level": "..*\n>H.", "batch_size": batch_size}
+    assert evaluate(Circler(), GRID, 2, **options).causes.tolist() == ["starved"] * 2
+    report = evaluate(Circler(), GRID, 2, patience=None, **options)
+    assert (report.causes.tolist(), report.steps.tolist()) == (["time"] * 2, [72, 72])
+
+
+def test_the_report_of_a_known_game():
+    report = evaluate("greedy", GRID, 2, level=">H**", rewards={"win": 10, "step": -1})
+    assert report.scores.tolist() == report.steps.tolist() == [2, 2]
+    assert (report.returns.tolist(), report.wins.all(), report.causes[0]) == ([10, 10], True, "won")
+
+
+def test_the_interval_is_students():
+    report = evaluate("greedy", GRID, 20)
+    assert report.interval == pytest.approx(
+        tuple(stats.ttest_1samp(report.scores, 0).confidence_interval())
+    )
+    assert evaluate("greedy", GRID, 1).interval is None
+
+
+def test_the_baselines_rank_as_expected():
+    scores = [evaluate(name, GRID).mean_score for name in ("random", "greedy", "astar")]
+    assert scores[0] < 1 < 15 < scores[1] < 30 < scores[2]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "policy", "options"),
+    [
+        (PPO, "MlpPolicy", {"obs": "lookahead", "actions": "absolute"}),
+        (DQN, "MlpPolicy", {"obs": "tabular"}),
+        (MaskablePPO, "MlpPolicy", {}),
+        (PPO, "CnnPolicy", {"obs": "pixels"}),
+    ],
+)
+def test_an_sb3_zip_brings_its_own_obs_and_actions(tmp_path, algorithm, policy, options):
+    model = algorithm(policy, gym.make(GRID, size=4, **options), seed=0)
+    model.save(tmp_path / "model.zip")
+    assert_same(
+        evaluate(tmp_path / "model.zip", GRID, 4, size=4),
+        evaluate(lambda env: model, GRID, 4, size=4, **options),
+    )
+    with pytest.raises(ValueError, match="the model takes"):
+        evaluate(model, GRID, obs="grid")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("asatr", GRID), "none of the agents: random"),
+        (("astar", "Pong-v0"), "unknown game"),
+        (("astar", GRID, 0), "episodes"),
+        (("astar", GRID, 1, -1), "seed"),
+        ((3, GRID), "an agent must be"),
+        ((lambda env: None, GRID), "must return an agent"),
+        ((__file__, GRID), "not a Stable-Baselines3 model"),
+    ],
+)
+def test_bad_input_is_named(arguments, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        evaluate(*arguments)

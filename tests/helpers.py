@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import gymnasium as gym
+import numpy as np
+
+import snake_env  # noqa: F401
+
+GRID = "SnakeGrid-v0"
+OBSERVATIONS = ["ego", "lookahead", "grid", "tabular", "pixels"]
+FORWARD, LEFT, RIGHT = range(3)
+
+
+def started(level=None, seed=0, **options):
+    """A grid env without wrappers, after its first reset."""
+    env = gym.make(GRID, level=level, **{"render_mode": "ansi", **options}).unwrapped
+    env.reset(seed=seed)
+    return env
+
+
+def careful_action(env, rng):
+    return int(rng.choice(np.flatnonzero(env.unwrapped.action_masks())))
+
+
+def run_python(code, cwd=None, **environment):
+    """The stdout of `code` in a new process."""
+    result = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        env=os.environ | environment,
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
