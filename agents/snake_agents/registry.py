@@ -14,6 +14,9 @@ AGENTS = {
         "dfs": "snake_agents.grid.searchers:DepthFirst",
         "bfs": "snake_agents.grid.searchers:BreadthFirst",
         "astar": "snake_agents.grid.searchers:AStar",
+        "safe": "snake_agents.grid.safe:Safe",
+        "zigzag": "snake_agents.grid.zigzag:Zigzag",
+        "patrol": "snake_agents.grid.patrol:Patrol",
     },
 }
 

@@ -80,6 +80,25 @@ def new_boards(count: int, frame: int, ring: int, foods: int) -> Board:
 
 
 @inlined
+def copy_board(source: Board, target: Board) -> None:
+    """The target's arrays must be at least as large."""
+    old, new = source.state, target.state
+    new.height, new.width, new.stride, new.frame = old.height, old.width, old.stride, old.frame
+    new.ring_mask, new.room, new.patience = old.ring_mask, old.room, old.patience
+    new.clock, new.head, new.heading, new.length = old.clock, old.head, old.heading, old.length
+    new.food_count, new.score = old.food_count, old.score
+    new.hunger, new.cause = old.hunger, old.cause
+    for cell in range(len(source.cells)):
+        target.cells[cell] = source.cells[cell]
+    for word in range(len(source.vacant)):
+        target.vacant[word] = source.vacant[word]
+    for tick in range(old.clock - old.length + 1, old.clock + 1):
+        target.body[uintp(tick & old.ring_mask)] = source.body[uintp(tick & old.ring_mask)]
+    for slot in range(uintp(old.food_count)):
+        target.foods[slot] = source.foods[slot]
+
+
+@inlined
 def content(board: Board, cell: int) -> int:
     return board.cells[uintp(cell)]  # an unsigned index skips Numba's test for negative ones
 

@@ -1,7 +1,6 @@
 """The start of an episode: a layout, then the snake, the random walls and the food."""
 
 import numpy as np
-from numpy import uintp
 
 from snake_env.core.jit import inlined, pick
 from snake_env.core.rng import Rng, below
@@ -12,6 +11,7 @@ from snake_env.grid.board import (
     Board,
     Rules,
     content,
+    copy_board,
     drop_food,
     empty_count,
     fill,
@@ -46,27 +46,10 @@ def try_to_deal(rules: Rules, board: Board, rng: Rng) -> bool:
     layouts = len(rules.layouts.state)
     index = below(rng, layouts) if layouts > 1 else 0
     layout = pick(rules.layouts, index)
-    copy_layout(layout, board)
+    copy_board(layout, board)
     if board.state.length > 0:
         return True
     return scatter_walls(rules, board, rng, place_snake(rules, board, rng, layout))
-
-
-@inlined
-def copy_layout(layout: Board, board: Board) -> None:
-    old, new = layout.state, board.state
-    new.height, new.width, new.stride, new.frame = old.height, old.width, old.stride, old.frame
-    new.ring_mask, new.room, new.patience = old.ring_mask, old.room, old.patience
-    new.clock, new.head, new.heading, new.length = old.clock, old.head, old.heading, old.length
-    new.food_count, new.score, new.hunger, new.cause = old.food_count, 0, 0, 0
-    for cell in range(len(layout.cells)):
-        board.cells[cell] = layout.cells[cell]
-    for word in range(len(layout.vacant)):
-        board.vacant[word] = layout.vacant[word]
-    for tick in range(uintp(old.length + 1)):
-        board.body[tick] = layout.body[tick]
-    for slot in range(uintp(old.food_count)):
-        board.foods[slot] = layout.foods[slot]
 
 
 @inlined

@@ -31,18 +31,29 @@ def move(rules: Rules, board: Board, rng: Rng, heading: int) -> int:
     if is_blocked(board, cell):
         return HIT_WALL if content(board, cell) >= EDGE else HIT_SELF
     eats = content(board, cell) == FOOD
+    advance(rules, board, cell, heading, eats)
+    if not eats:
+        return STARVED if snake.hunger >= snake.patience else PLAYING
+    drop_food(rules, board, rng)
+    return WON if has_won(rules, board) else PLAYING
+
+
+@inlined
+def advance(rules: Rules, board: Board, cell: int, heading: int, eats: bool) -> None:
     if not (eats and rules.grow):
         pop_tail(board)
     push_head(board, cell)
-    snake.heading = heading
-    if not eats:
-        return STARVED if snake.hunger >= snake.patience else PLAYING
-    snake.score += 1
-    snake.hunger = 0
-    take_food(board, cell)
-    drop_food(rules, board, rng)
-    has_won = snake.length == snake.room if rules.grow else snake.score >= rules.win_score
-    return WON if has_won else PLAYING
+    board.state.heading = heading
+    if eats:
+        take_food(board, cell)
+        board.state.score += 1
+        board.state.hunger = 0
+
+
+@inlined
+def has_won(rules: Rules, board: Board) -> bool:
+    snake = board.state
+    return snake.length == snake.room if rules.grow else snake.score >= rules.win_score
 
 
 @inlined

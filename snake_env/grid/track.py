@@ -1,27 +1,38 @@
 """Long paths through a level, on which a snake can start when no straight line fits it."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
+from snake_env.core.jit import inlined
 from snake_env.grid.level import STEPS, Position
 
 _STARTS_TO_TRY = 64
 
 
-def sweep(height: int, width: int) -> np.ndarray:
-    """Every cell of an open board in the order of one path, as (row, column).
+@inlined
+def sweep_place(row: Any, column: Any, height: int, width: int) -> Any:
+    """A cell's place on one path through an open board. It takes arrays of cells too.
 
-    It sweeps column by column and comes back along the top row, which closes a cycle. An odd
-    width is swept by rows instead. With two odd sides no cycle exists, and the path stays open.
+    The path sweeps column by column and comes back along the top row, which closes a cycle. An odd
+    width is swept by rows instead. With two odd sides no cycle exists: the path weaves up the last
+    two columns, and closes but for the top right corner, where it starts.
     """
-    if width % 2 and not height % 2:
-        return sweep(width, height)[:, ::-1]
-    cells = np.indices((height, width)).T.copy()
-    kept_free = 0 if width % 2 else 1
-    lanes = cells[:, kept_free:]
-    lanes[1::2] = lanes[1::2, ::-1].copy()
-    return np.concatenate([lanes.reshape(-1, 2), cells[::-1, :kept_free].reshape(-1, 2)])
+    if width & 1 and not height & 1:
+        row, column, height, width = column, row, width, height
+    lane, down = height - 1, row - 1
+    place = column * lane + down + (column & 1) * (lane - 1 - 2 * down)
+    if width & 1:
+        woven = (width - 2) * lane + 2 * (lane - row) + ((column - width + row) & 1)
+        place = place + (column >= width - 2) * (woven - place)
+    return (row > 0) * (width + place) + (row == 0) * (width - 1 - column)
+
+
+def sweep(height: int, width: int) -> np.ndarray:
+    """Every (row, column), in the order of `sweep_place`."""
+    rows, columns = cells = np.indices((height, width)).reshape(2, -1)
+    return cells.T[np.argsort(sweep_place(rows, columns, height, width))]
 
 
 def find_track(free: np.ndarray, food: np.ndarray, length: int) -> np.ndarray:

@@ -10,6 +10,11 @@ def can_reverse(rules: Rules, board: Board) -> bool:
 
 
 @inlined
+def may_head(rules: Rules, board: Board, heading: int) -> bool:
+    return heading != board.state.heading ^ 2 or can_reverse(rules, board)
+
+
+@inlined
 def action_toward(rules: Rules, board: Board, heading: int) -> int:
     if rules.absolute:
         return heading

@@ -16,14 +16,15 @@ class Plan(NamedTuple):
     headings: np.ndarray
 
 
-def new_plans(boards: Board, *notes: str) -> Plan:
+def new_notes(boards: Board, *notes: str) -> tuple[np.ndarray, np.ndarray]:
+    """The arrays of a plan for each board."""
     count, cells = boards.cells.shape
     fields = PROGRESS + [(name, np.int64) for name in notes]
-    return Plan(np.zeros(count, fields), np.zeros((count, 2 * cells), np.uint8))
+    return np.zeros(count, fields), np.zeros((count, 2 * cells), np.uint8)
 
 
 @inlined
-def adopt(plan: Plan, board: Board, size: int) -> None:
+def adopt(plan: Any, board: Board, size: int) -> None:
     """Start on the first `size` of `plan.headings`."""
     notes = plan.notes
     notes.size, notes.done = min(size, len(plan.headings)), 0
@@ -31,7 +32,7 @@ def adopt(plan: Plan, board: Board, size: int) -> None:
 
 
 @inlined
-def still_holds(plan: Plan, rules: Rules, board: Board) -> bool:
+def still_holds(plan: Any, rules: Rules, board: Board) -> bool:
     """Tick off the last move if it was made. A meal or any other move ends the plan."""
     notes, state = plan.notes, board.state
     if notes.done < notes.size and state.clock == notes.clock + 1:
@@ -43,5 +44,5 @@ def still_holds(plan: Plan, rules: Rules, board: Board) -> bool:
 
 
 @inlined
-def next_heading(plan: Plan) -> int:
+def next_heading(plan: Any) -> int:
     return int(np.int64(plan.headings[plan.notes.done]))

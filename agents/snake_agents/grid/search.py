@@ -9,6 +9,7 @@ import numpy as np
 from numpy import uint64, uintp
 
 from snake_agents.grid.heuristics import estimate
+from snake_agents.grid.lanes import ALL_EXITS, has_exit
 from snake_agents.grid.moves import can_reverse
 from snake_agents.heap import heap_pop, heap_push
 from snake_env.core.jit import compiled, inlined
@@ -46,6 +47,7 @@ class Workspace(NamedTuple):
     #: A hash table of states. An entry counts only in the search that made it.
     seen: np.ndarray
     searches: np.ndarray
+    all_exits: np.ndarray
 
 
 class Query(NamedTuple):
@@ -71,18 +73,20 @@ class Result(NamedTuple):
     wait_bound: int
 
 
-def new_workspace(budget: int) -> Workspace:
+def new_workspace(cells: int, budget: int) -> Workspace:
     nodes = 4 * budget + 1
     return Workspace(
         np.zeros(nodes, _NODE),
         np.zeros(nodes, np.int64),
         np.zeros(1 << (nodes + nodes // 2).bit_length(), _SEEN),
         np.zeros(1, np.int64),
+        np.full(cells, ALL_EXITS, np.uint8),
     )
 
 
 @compiled
-def search(rules: Rules, board: Board, space: Workspace, query: Query) -> Result:
+def search(rules: Rules, board: Board, space: Workspace, query: Query, exits: np.ndarray) -> Result:
+    """Search toward any food, leaving each cell only by its `exits`."""
     state, nodes = board.state, space.nodes
     space.searches[0] += 1
     root, tail_weight = nodes[0], uint64(1)
@@ -108,6 +112,8 @@ def search(rules: Rules, board: Board, space: Workspace, query: Query) -> Result
         expanded += 1
         on_path, leaving = walk_back(rules, board, nodes, index) if query.whole_states else (0, 0)
         for heading in range(4):
+            if not has_exit(exits, node.cell, heading):
+                continue
             cell = neighbour(rules, board, node.cell, heading)
             if content(board, cell) >= EDGE or on_path >> heading & 1:
                 continue

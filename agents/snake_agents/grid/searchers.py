@@ -6,7 +6,7 @@ import numpy as np
 
 from snake_agents.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
 from snake_agents.grid.moves import action_toward
-from snake_agents.grid.plan import Plan, adopt, new_plans, next_heading, still_holds
+from snake_agents.grid.plan import Plan, adopt, new_notes, next_heading, still_holds
 from snake_agents.grid.search import (
     ANY_HEADING,
     BEST_FIRST,
@@ -62,7 +62,7 @@ def plan_path(rules: Rules, board: Board, plan: Plan, tools: Tools) -> int:
     size, budget = NEVER, tools.budget
     for whole_states in (False, True):
         query = Query(tools.order, tools.heuristics, whole_states, budget, size, NEVER, ANY_HEADING)
-        result = search(rules, board, tools.space, query)
+        result = search(rules, board, tools.space, query, tools.space.all_exits)
         budget -= result.expanded
         plan.notes.nodes += result.expanded
         plan.notes.ran_out += result.ran_out
@@ -84,7 +84,7 @@ def longest_survival(rules: Rules, board: Board, tools: Tools) -> int:
     best, best_rank = board.state.heading, (0, 0)
     for heading in range(4):
         query = Query(DEPTH_FIRST, tools.heuristics, True, budget, NEVER, horizon, heading)
-        result = search(rules, board, tools.space, query)
+        result = search(rules, board, tools.space, query, tools.space.all_exits)
         steps = horizon if result.found else tools.space.nodes[result.node].depth
         distance = food_distance(rules, board, neighbour(rules, board, board.state.head, heading))
         if (steps, -distance) > best_rank:
@@ -104,8 +104,9 @@ class Searcher(Planner):
     def new_mind(self, boards: Board) -> Mind:
         budget = self.budget or boards.cells.shape[1] + _SPARE_BUDGET
         keeps_shortest = self.order != DEPTH_FIRST and DIRECTION not in self.heuristics
-        tools = Tools(self.order, self.heuristics, keeps_shortest, budget, new_workspace(budget))
-        return Mind(new_plans(boards, *COUNTS), tools)
+        space = new_workspace(boards.cells.shape[1], budget)
+        tools = Tools(self.order, self.heuristics, keeps_shortest, budget, space)
+        return Mind(Plan(*new_notes(boards, *COUNTS)), tools)
 
     def counts(self) -> dict[str, np.ndarray]:
         return {name: self.mind.memory.notes[name].copy() for name in COUNTS}

@@ -1,0 +1,59 @@
+"""The clause queue, a way to script an agent that never shakes between two rules."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+Clause = tuple[Callable[[Any], Any], Any]
+
+
+class ClauseQueue:
+    """Clauses, each a condition and an action. Only the one at the front is looked at.
+
+    A condition is a function of whatever you pass to `tick`; an action is a value, or such a
+    function. If conditions return arrays, each entry has a queue of its own.
+
+    >>> queue = ClauseQueue([(lambda x: x < 2, "up"), (lambda x: x > 0, "down")])
+    >>> [queue.tick(x) for x in (0, 1, 2, 2, 1)]
+    ['up', 'up', None, 'down', 'down']
+    """
+
+    def __init__(self, clauses: Iterable[Clause]) -> None:
+        self.clauses = list(clauses)
+        if not self.clauses:
+            raise ValueError("a clause queue needs at least one clause")
+        for clause in self.clauses:
+            if not (isinstance(clause, tuple | list) and len(clause) == 2 and callable(clause[0])):
+                raise TypeError(f"a clause must be (condition function, action), not {clause!r}")
+        #: The index of the clause at the front.
+        self.front: Any = 0
+
+    def reset(self, where: Any = True) -> None:
+        """Put the clauses back in their first order."""
+        self.front = np.where(where, 0, self.front)
+
+    def tick(self, state: Any, idle: Any = None) -> Any:
+        """The front clause's action if its condition holds; else move it back and give `idle`."""
+        return self._look(state, idle, 1)
+
+    def first(self, state: Any, idle: Any = None) -> Any:
+        """Move on to the first clause that holds, and give its action; `idle` if none does."""
+        return self._look(state, idle, len(self.clauses))
+
+    def _look(self, state: Any, idle: Any, looks: int) -> Any:
+        holds = np.array([condition(state) for condition, _ in self.clauses], np.bool_)
+        entries = np.indices(holds.shape[1:])
+        for _ in range(looks):
+            acts = holds[(self.front, *entries)]
+            self.front = (self.front + ~acts) % len(self.clauses)
+
+        def action(index: int) -> Any:
+            given = self.clauses[index][1]
+            return given(state) if callable(given) else given
+
+        if holds.ndim == 1:
+            return action(self.front) if acts else idle
+        indices = range(len(self.clauses))
+        chosen = [acts & (self.front == index) for index in indices]
+        return np.select(chosen, [action(index) for index in indices], idle)

@@ -1,0 +1,57 @@
+"""The agent that laps the board."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snake_agents.clauses import ClauseQueue
+from snake_agents.grid.moves import action_toward, may_head
+from snake_agents.planner import Mind, Planner
+from snake_env.core.jit import inlined
+from snake_env.grid.board import DOWN, LEFT, RIGHT, UP, Board, Rules, offset
+from snake_env.grid.rules import is_blocked
+
+_CLOSED = -1
+
+
+class Ways(NamedTuple):
+    #: The action for each heading, or _CLOSED.
+    actions: np.ndarray
+
+
+@inlined
+def look_around(rules: Rules, board: Board, ways: Ways, tools: Any, is_new: bool) -> int:
+    """The queue chooses the action, so this returns `is_new` in its place."""
+    for heading in range(4):
+        # Not `neighbour`: a patrol turns at the edge even where it could cross.
+        closed = is_blocked(board, board.state.head + offset(board, heading))
+        closed |= not may_head(rules, board, heading)
+        ways.actions[heading] = _CLOSED if closed else action_toward(rules, board, heading)
+    return int(is_new)
+
+
+def _is_open(heading: int, ways: Ways) -> np.ndarray:
+    return ways.actions[:, heading] != _CLOSED
+
+
+def _action(heading: int, ways: Ways) -> np.ndarray:
+    return ways.actions[:, heading]
+
+
+class Patrol(Planner):
+    """Clockwise laps from a clause queue: up, right, down, left, each for as long as it can."""
+
+    decide = look_around
+
+    def new_mind(self, boards: Board) -> Mind:
+        self._queue = ClauseQueue(
+            (functools.partial(_is_open, heading), functools.partial(_action, heading))
+            for heading in (UP, RIGHT, DOWN, LEFT)
+        )
+        return Mind(Ways(np.zeros((len(boards.state), 4), np.int64)))
+
+    def act(self, observations: Any, count: int) -> np.ndarray:
+        is_new = super().act(observations, count)
+        self._queue.reset(is_new)
+        return self._queue.first(self.mind.memory, idle=0)

@@ -1,0 +1,176 @@
+"""The agent that never loses the way to its tail."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from snake_agents.grid.ghost import Ghost, is_safe, new_ghost
+from snake_agents.grid.heuristics import MANHATTAN
+from snake_agents.grid.lanes import (
+    ALL_EXITS,
+    has_exit,
+    lanes_are_whole,
+    last_stray_link,
+    lay_lanes,
+)
+from snake_agents.grid.moves import action_toward, may_head
+from snake_agents.grid.plan import adopt, new_notes, next_heading, still_holds
+from snake_agents.grid.search import (
+    ANY_HEADING,
+    BEST_FIRST,
+    Query,
+    Workspace,
+    new_workspace,
+    search,
+    write_path,
+)
+from snake_agents.planner import Mind, Planner
+from snake_env.core.jit import compiled, inlined, pick
+from snake_env.core.rng import scramble
+from snake_env.grid.board import (
+    NEVER,
+    Board,
+    Rules,
+    content,
+    copy_board,
+    food_distance,
+    neighbour,
+    offset,
+    tail,
+)
+from snake_env.grid.rules import is_blocked
+
+# A snake under this share of the board cuts nothing off, so it need not keep to the lanes.
+_SHORT = 0.1
+
+
+class Route(NamedTuple):
+    """A plan, and the board's lanes."""
+
+    notes: Any
+    headings: np.ndarray
+    exits: np.ndarray
+
+
+class Tools(NamedTuple):
+    space: Workspace
+    ghost: Ghost
+    trial: np.ndarray
+
+
+def new_routes(boards: Board) -> Route:
+    notes, headings = new_notes(boards, "whole_lanes", "lapping")
+    return Route(notes, headings, np.zeros(boards.cells.shape, np.uint8))
+
+
+def new_tools(boards: Board) -> Tools:
+    cells = boards.cells.shape[1]
+    return Tools(new_workspace(cells, cells), new_ghost(boards), np.zeros(2 * cells, np.uint8))
+
+
+@inlined
+def keeps_route(rules: Rules, board: Board, route: Route, is_new: bool) -> bool:
+    if is_new:
+        lay_lanes(board, route.exits)
+        route.notes.whole_lanes, route.notes.size = lanes_are_whole(board), 0
+    return still_holds(route, rules, board)
+
+
+@inlined
+def safe_action(rules: Rules, board: Board, route: Route, tools: Tools, is_new: bool) -> int:
+    holds = keeps_route(rules, board, route, is_new)
+    if not holds or route.notes.lapping:
+        is_short = board.state.length * rules.food < _SHORT * board.state.room
+        plan_safely(rules, board, route, tools, holds, is_short)
+    return action_toward(rules, board, next_heading(route))
+
+
+@compiled
+def plan_safely(
+    rules: Rules, board: Board, route: Route, tools: Tools, holds: bool, is_short: bool
+) -> None:
+    """Adopt a safe path to food. If there is none, keep the plan that `holds`, or play for time."""
+    in_lanes = route.notes.whole_lanes and not is_short and not last_stray_link(board, route.exits)
+    size = 0 if is_short else safe_meal(rules, board, tools, route.exits)
+    if not size and not in_lanes:
+        size = safe_meal(rules, board, tools, tools.space.all_exits)
+    if size:
+        for step in range(size):
+            route.headings[step] = tools.trial[step]
+        route.notes.lapping = False
+        adopt(route, board, size)
+    elif not in_lanes:
+        route.headings[0] = stall(rules, board, route, tools)
+        adopt(route, board, 1)
+    elif not holds:
+        route.notes.lapping = True
+        adopt(route, board, plan_lap(board, route, tools.ghost))
+
+
+@inlined
+def shortest_meal(rules: Rules, board: Board, tools: Tools, exits: np.ndarray) -> int:
+    """Write the shortest path to food by these exits in `tools.trial`; return its length, or 0."""
+    guide = (MANHATTAN, MANHATTAN)
+    query = Query(BEST_FIRST, guide, False, board.state.frame, NEVER, NEVER, ANY_HEADING)
+    result = search(rules, board, tools.space, query, exits)
+    return write_path(tools.space.nodes, result.node, tools.trial) if result.found else 0
+
+
+@compiled
+def safe_meal(rules: Rules, board: Board, tools: Tools, exits: np.ndarray) -> int:
+    size = shortest_meal(rules, board, tools, exits)
+    # Where no hunger ends the game, one last meal is better than circling for ever.
+    gives_up = board.state.patience == NEVER and board.state.hunger > 8 * board.state.room
+    return size if size and (gives_up or is_safe(rules, board, tools.ghost, tools.trial[:size])) else 0
+
+
+@inlined
+def plan_lap(board: Board, route: Route, ghost: Ghost) -> int:
+    """Always take the exit that was entered longest ago. One lap passes a way to every free cell."""
+    copy, cell, state = pick(ghost.boards, 0), board.state.head, board.state
+    copy_board(board, copy)
+    for step in range(state.room):
+        oldest = NEVER
+        for heading in range(4):
+            age = 2 * content(copy, cell + offset(board, heading))
+            if age < 0:  # food that was not safe to eat: only if the other exit is blocked
+                age = 2 * (state.clock + step - state.length + 1) + 1
+            if has_exit(route.exits, cell, heading) and age < oldest:
+                route.headings[step], oldest = heading, age
+        cell += offset(board, int(np.int64(route.headings[step])))
+        copy.cells[cell] = state.clock + step + 1
+    return state.room
+
+
+@inlined
+def stall(rules: Rules, board: Board, route: Route, tools: Tools) -> int:
+    """Of the moves from which the tail can be reached, the one that best plays for time."""
+    state = board.state
+    best, best_merit = state.heading, (False, False, -1.0)
+    for heading in range(4):
+        cell = neighbour(rules, board, state.head, heading)
+        if is_blocked(board, cell) or not may_head(rules, board, heading):
+            continue
+        tools.trial[0] = heading
+        # Any cell but the tail's changes the loop that the snake is on, which may open a way to
+        # the food. So does a whim, which grows with hunger; it is a hash, and draws on no generator.
+        whim = (scramble(uint64(4 * state.clock + heading)) >> uint64(40)) / 2**24
+        change = (cell != tail(board)) + whim * state.hunger / state.room
+        merit = (
+            is_safe(rules, board, tools.ghost, tools.trial[:1]),
+            route.notes.whole_lanes * has_exit(route.exits, state.head, heading) > 0,
+            change + 0.1 * food_distance(rules, board, cell),
+        )
+        if merit > best_merit:
+            best, best_merit = heading, merit
+    return best
+
+
+class Safe(Planner):
+    """The shortest path to food, but only if the tail can be reached afterwards."""
+
+    decide = safe_action
+
+    def new_mind(self, boards: Board) -> Mind:
+        return Mind(new_routes(boards), new_tools(boards))
