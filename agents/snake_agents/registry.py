@@ -16,6 +16,7 @@ AGENTS = {
         "astar": "snake_agents.grid.searchers:AStar",
         "safe": "snake_agents.grid.safe:Safe",
         "zigzag": "snake_agents.grid.zigzag:Zigzag",
+        "filler": "snake_agents.grid.filler:Filler",
         "patrol": "snake_agents.grid.patrol:Patrol",
     },
 }

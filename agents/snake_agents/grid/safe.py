@@ -122,7 +122,9 @@ def safe_meal(rules: Rules, board: Board, tools: Tools, exits: np.ndarray) -> in
     size = shortest_meal(rules, board, tools, exits)
     # Where no hunger ends the game, one last meal is better than circling for ever.
     gives_up = board.state.patience == NEVER and board.state.hunger > 8 * board.state.room
-    return size if size and (gives_up or is_safe(rules, board, tools.ghost, tools.trial[:size])) else 0
+    return (
+        size if size and (gives_up or is_safe(rules, board, tools.ghost, tools.trial[:size])) else 0
+    )
 
 
 @inlined
