@@ -118,13 +118,11 @@ def has_exit(exits: np.ndarray, cell: int, heading: int) -> Any:
 
 
 @compiled
-def last_stray_link(board: Board, exits: np.ndarray) -> int:
-    """The steps until the whole body keeps to the lanes, if the head does from now on."""
-    state = board.state
-    if state.length == 1:  # a lone head cannot take an exit that lies behind it
-        return has_exit(exits, state.head, state.heading ^ 2)
-    for place in range(1, state.length):
+def keeps_to_lanes(board: Board, exits: np.ndarray) -> bool:
+    if board.state.length == 1:  # a lone head may be unable to take an exit that lies behind it
+        return not has_exit(exits, board.state.head, board.state.heading ^ 2)
+    for place in range(1, board.state.length):
         start = segment(board, place)
         if not has_exit(exits, start, link_heading(board, start, segment(board, place - 1))):
-            return state.length - place
-    return 0
+            return False
+    return True

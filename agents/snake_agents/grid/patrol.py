@@ -9,7 +9,7 @@ from snake_agents.clauses import ClauseQueue
 from snake_agents.grid.moves import action_toward, may_head
 from snake_agents.planner import Mind, Planner
 from snake_env.core.jit import inlined
-from snake_env.grid.board import DOWN, LEFT, RIGHT, UP, Board, Rules, offset
+from snake_env.grid.board import DOWN, EDGE, LEFT, RIGHT, UP, Board, Rules, content, offset
 from snake_env.grid.rules import is_blocked
 
 _CLOSED = -1
@@ -28,6 +28,11 @@ def look_around(rules: Rules, board: Board, ways: Ways, tools: Any, is_new: bool
         closed = is_blocked(board, board.state.head + offset(board, heading))
         closed |= not may_head(rules, board, heading)
         ways.actions[heading] = _CLOSED if closed else action_toward(rules, board, heading)
+    # It cannot turn on the spot, so with the edge on its right it must peel off to turn round.
+    left = (board.state.heading + 3) & 3
+    edge_on_right = content(board, board.state.head - offset(board, left)) == EDGE
+    if edge_on_right and ways.actions[left] != _CLOSED:
+        ways.actions[board.state.heading] = ways.actions[board.state.heading ^ 2] = _CLOSED
     return int(is_new)
 
 
@@ -47,7 +52,7 @@ class Patrol(Planner):
     def new_mind(self, boards: Board) -> Mind:
         self._queue = ClauseQueue(
             (functools.partial(_is_open, heading), functools.partial(_action, heading))
-            for heading in (UP, RIGHT, DOWN, LEFT)
+            for heading in (UP, RIGHT, DOWN, EDGE, LEFT)
         )
         return Mind(Ways(np.zeros((len(boards.state), 4), np.int64)))
 

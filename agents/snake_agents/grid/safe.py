@@ -8,14 +8,14 @@ from numpy import uint64
 from snake_agents.grid.ghost import Ghost, is_safe, new_ghost
 from snake_agents.grid.heuristics import MANHATTAN
 from snake_agents.grid.lanes import (
-    ALL_EXITS,
     has_exit,
+    keeps_to_lanes,
     lanes_are_whole,
-    last_stray_link,
     lay_lanes,
 )
 from snake_agents.grid.moves import action_toward, may_head
 from snake_agents.grid.plan import adopt, new_notes, next_heading, still_holds
+from snake_agents.grid.round_trip import Flow, new_flow, round_trip
 from snake_agents.grid.search import (
     ANY_HEADING,
     BEST_FIRST,
@@ -25,6 +25,7 @@ from snake_agents.grid.search import (
     search,
     write_path,
 )
+from snake_agents.grid.survival import longest_survival
 from snake_agents.planner import Mind, Planner
 from snake_env.core.jit import compiled, inlined, pick
 from snake_env.core.rng import scramble
@@ -43,6 +44,8 @@ from snake_env.grid.rules import is_blocked
 
 # A snake under this share of the board cuts nothing off, so it need not keep to the lanes.
 _SHORT = 0.1
+# The most foods to which a round trip is tried on one step.
+_ROUND_TRIPS = 4
 
 
 class Route(NamedTuple):
@@ -56,6 +59,7 @@ class Route(NamedTuple):
 class Tools(NamedTuple):
     space: Workspace
     ghost: Ghost
+    flow: Flow
     trial: np.ndarray
 
 
@@ -66,7 +70,12 @@ def new_routes(boards: Board) -> Route:
 
 def new_tools(boards: Board) -> Tools:
     cells = boards.cells.shape[1]
-    return Tools(new_workspace(cells, cells), new_ghost(boards), np.zeros(2 * cells, np.uint8))
+    return Tools(
+        new_workspace(cells, cells),
+        new_ghost(boards),
+        new_flow(cells),
+        np.zeros(2 * cells, np.uint8),
+    )
 
 
 @inlined
@@ -91,10 +100,16 @@ def plan_safely(
     rules: Rules, board: Board, route: Route, tools: Tools, holds: bool, is_short: bool
 ) -> None:
     """Adopt a safe path to food. If there is none, keep the plan that `holds`, or play for time."""
-    in_lanes = route.notes.whole_lanes and not is_short and not last_stray_link(board, route.exits)
+    wants_lanes = route.notes.whole_lanes != 0 and not is_short
+    in_lanes = wants_lanes and keeps_to_lanes(board, route.exits)
+    # Joining the lanes wins the game, so it comes before any meal that can wait.
+    stays_in_lanes = in_lanes or (wants_lanes and board.state.hunger < board.state.room)
     size = 0 if is_short else safe_meal(rules, board, tools, route.exits)
-    if not size and not in_lanes:
+    if not size and not stays_in_lanes:
         size = safe_meal(rules, board, tools, tools.space.all_exits)
+        # A lone head is its own tail, and needs no way back.
+        for slot in range(min(board.state.food_count, _ROUND_TRIPS) * (board.state.length > 1)):
+            size = size or round_trip(rules, board, board.foods[slot], tools.flow, tools.trial)
     if size:
         for step in range(size):
             route.headings[step] = tools.trial[step]
@@ -129,7 +144,7 @@ def safe_meal(rules: Rules, board: Board, tools: Tools, exits: np.ndarray) -> in
 
 @inlined
 def plan_lap(board: Board, route: Route, ghost: Ghost) -> int:
-    """Always take the exit that was entered longest ago. One lap passes a way to every free cell."""
+    """Always take the exit entered longest ago. One lap passes a way to every free cell."""
     copy, cell, state = pick(ghost.boards, 0), board.state.head, board.state
     copy_board(board, copy)
     for step in range(state.room):
@@ -149,24 +164,20 @@ def plan_lap(board: Board, route: Route, ghost: Ghost) -> int:
 def stall(rules: Rules, board: Board, route: Route, tools: Tools) -> int:
     """Of the moves from which the tail can be reached, the one that best plays for time."""
     state = board.state
-    best, best_merit = state.heading, (False, False, -1.0)
+    best, best_merit = -1, (False, -1.0)
     for heading in range(4):
-        cell = neighbour(rules, board, state.head, heading)
+        cell, tools.trial[0] = neighbour(rules, board, state.head, heading), heading
         if is_blocked(board, cell) or not may_head(rules, board, heading):
             continue
-        tools.trial[0] = heading
         # Any cell but the tail's changes the loop that the snake is on, which may open a way to
-        # the food. So does a whim, which grows with hunger; it is a hash, and draws on no generator.
+        # food. So does a whim, which grows with hunger. It is a hash, and draws on no generator.
         whim = (scramble(uint64(4 * state.clock + heading)) >> uint64(40)) / 2**24
         change = (cell != tail(board)) + whim * state.hunger / state.room
-        merit = (
-            is_safe(rules, board, tools.ghost, tools.trial[:1]),
-            route.notes.whole_lanes * has_exit(route.exits, state.head, heading) > 0,
-            change + 0.1 * food_distance(rules, board, cell),
-        )
-        if merit > best_merit:
+        joins_lanes = route.notes.whole_lanes * has_exit(route.exits, state.head, heading) > 0
+        merit = (joins_lanes, change + 0.1 * food_distance(rules, board, cell))
+        if merit > best_merit and is_safe(rules, board, tools.ghost, tools.trial[:1]):
             best, best_merit = heading, merit
-    return best
+    return best if best >= 0 else longest_survival(rules, board, tools.space, state.frame)
 
 
 class Safe(Planner):

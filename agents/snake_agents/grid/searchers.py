@@ -19,10 +19,11 @@ from snake_agents.grid.search import (
     search,
     write_path,
 )
+from snake_agents.grid.survival import longest_survival
 from snake_agents.planner import Mind, Planner
 from snake_env.core import checks
 from snake_env.core.jit import inlined
-from snake_env.grid.board import NEVER, Board, Rules, food_distance, neighbour
+from snake_env.grid.board import NEVER, Board, Rules
 
 COUNTS = ("searches", "nodes", "paths", "path_steps", "ran_out")
 _SPARE_BUDGET = 1000
@@ -47,7 +48,7 @@ def follow_search(rules: Rules, board: Board, plan: Plan, tools: Tools, is_new: 
         notes.paths += size > 0
         notes.path_steps += size
         if not size:
-            plan.headings[0] = longest_survival(rules, board, tools)
+            plan.headings[0] = longest_survival(rules, board, tools.space, tools.budget)
         adopt(plan, board, max(size, 1))
     return action_toward(rules, board, next_heading(plan))
 
@@ -75,21 +76,6 @@ def plan_path(rules: Rules, board: Board, plan: Plan, tools: Tools) -> int:
         ):
             break
     return 0 if size == NEVER else size
-
-
-@inlined
-def longest_survival(rules: Rules, board: Board, tools: Tools) -> int:
-    """The heading that lives longest; of those that outlive the body, the one nearest to food."""
-    horizon, budget = board.state.length + 1, max(tools.budget // 3, 1)
-    best, best_rank = board.state.heading, (0, 0)
-    for heading in range(4):
-        query = Query(DEPTH_FIRST, tools.heuristics, True, budget, NEVER, horizon, heading)
-        result = search(rules, board, tools.space, query, tools.space.all_exits)
-        steps = horizon if result.found else tools.space.nodes[result.node].depth
-        distance = food_distance(rules, board, neighbour(rules, board, board.state.head, heading))
-        if (steps, -distance) > best_rank:
-            best, best_rank = heading, (steps, -distance)
-    return best
 
 
 class Searcher(Planner):

@@ -67,7 +67,7 @@ def follow_sweep(rules: Rules, board: Board, sweep: Sweep, tools: Any, is_new: b
 
 
 class Zigzag(Planner):
-    """Sweeps column by column and comes back along one row. Fills a board with an even side."""
+    """Sweeps column by column and comes back along one row. Fills any open board."""
 
     decide = follow_sweep
 

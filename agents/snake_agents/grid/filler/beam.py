@@ -17,7 +17,7 @@ from snake_agents.grid.filler.shape import (
     weights_for,
 )
 from snake_agents.grid.ghost import Ghost, is_safe
-from snake_agents.grid.lanes import has_exit, last_stray_link
+from snake_agents.grid.lanes import has_exit, keeps_to_lanes
 from snake_agents.grid.moves import can_reverse
 from snake_agents.grid.safe import Route
 from snake_agents.heap import heap_pop, heap_push
@@ -79,7 +79,7 @@ def best_path(rules: Rules, board: Board, route: Route, beam: Beam, ghost: Ghost
     last_guided = fill_guide(rules, board, route.exits, beam.survey, weights, beam.guide)
     # With two odd sides, the corner is the one place where the lanes do not prove a path safe.
     proven = route.notes.whole_lanes and not state.height & state.width & 1
-    proven = proven and not last_stray_link(board, route.exits)
+    proven = proven and keeps_to_lanes(board, route.exits)
     start(board, beam)
     count, size, best, limit = 1, 0, np.inf, np.inf
     for step in range(1, min(state.room, state.patience - state.hunger, len(beam.nodes) - 1) + 1):

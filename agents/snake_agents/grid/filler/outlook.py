@@ -44,12 +44,12 @@ def mean_distance(
         done = queued
         for place in level:
             for side in range(2):
-                cell = uintp(survey.onward[uintp(queue[uintp(place)]), side])
-                wait = free_in[cell]
+                onward = uintp(survey.onward[uintp(queue[uintp(place)]), side])
+                wait = free_in[onward]
                 # Written without branches: which cells are free cannot be predicted.
-                queue[uintp(queued)] = cell
+                queue[uintp(queued)] = onward
                 queued += wait <= now
-                free_in[cell] = _SEEN if wait <= now else max(wait, _AWAITED * (wait < EDGE))
+                free_in[onward] = _SEEN if wait <= now else max(wait, _AWAITED * (wait < EDGE))
                 unseen -= wait == 0
                 total += now * (wait == 0)
         if now <= length and free_in[uintp(trail[moved + now - 1])] == _AWAITED:
