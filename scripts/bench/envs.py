@@ -13,7 +13,7 @@ from bench.measure import Row, batch_rate, best_rate, per_second, rate, single_r
 from snake_agents.agent import batch_of
 
 GRID = "SnakeGrid-v0"
-BATCHES = (256, 1024, 4096, 16384, 65536)
+BATCHES = (256, 1024, 2048, 4096, 16384)
 
 
 def jumanji_rate(size: int) -> float:
@@ -39,7 +39,7 @@ def jumanji_rate(size: int) -> float:
 
 
 def best_jumanji_rate() -> tuple[float, str]:
-    return best_rate(jumanji_rate, BATCHES[:-1])
+    return best_rate(jumanji_rate, BATCHES)
 
 
 def native_batch() -> Iterator[Row]:
@@ -72,10 +72,10 @@ def sb3_vec_env() -> Iterator[Row]:
     )
 
 
-def long_snake_rate(size: int, share: float) -> float:
+def long_snake_rate(boards: int, size: int, share: float) -> float:
     """Snakes that fill this share of the board, kept alive by replaying `zigzag`'s moves."""
     length = int(share * size * size)
-    envs = gym.make_vec(GRID, 1024, size=size, start_length=length, grow=False, win_score=10**9)
+    envs = gym.make_vec(GRID, boards, size=size, start_length=length, grow=False, win_score=10**9)
     observations, _ = envs.reset(seed=0)
     agent, lap = snake_agents.make("zigzag", envs), []
     for _ in range(size * size):
@@ -92,12 +92,15 @@ def long_snake_rate(size: int, share: float) -> float:
 
 
 def board_size() -> Iterator[Row]:
-    rates = {"random moves": [batch_rate(gym.make_vec(GRID, 1024, size=it), 3) for it in (12, 128)]}
-    for share in (0.5, 0.99):
-        rates[f"{share:.0%} snake"] = [long_snake_rate(size, share) for size in (12, 128)]
-    for what, (small, large) in rates.items():
-        beside = f"12x12 {per_second(small)}"
-        yield Row(f"Cost of 128x128, {what}", per_second(large), beside, small / large, 2, False)
+    for boards in (256, 1024):
+        sizes = (12, 128)
+        rates = {
+            "random moves": [batch_rate(gym.make_vec(GRID, boards, size=it), 3) for it in sizes],
+            "99% snake": [long_snake_rate(boards, size, 0.99) for size in sizes],
+        }
+        for play, (small, large) in rates.items():
+            what, beside = f"Cost of 128x128, batch {boards}, {play}", f"12x12 {per_second(small)}"
+            yield Row(what, per_second(large), beside, small / large, 2, False)
     world = batch_of(gym.make(GRID)).world
     state = sum(array.nbytes for array in (*world.boards, world.episodes))
     yield Row("State of a 12x12 board, kB", f"{state} bytes", "", state / 1000, 3, False)

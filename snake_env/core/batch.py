@@ -22,7 +22,7 @@ _NO_LIMIT = 2**63 - 1
 # Waking a thread takes as long as stepping about a thousand small boards. The work of a step is
 # counted in bytes of observation, plus a fixed share for the rules.
 _WORK_FOR_RULES = 1_000
-_WORK_FOR_A_THREAD = 2_000_000
+_WORK_FOR_A_THREAD = 1_000_000
 
 
 class Batch:
@@ -75,8 +75,11 @@ class Batch:
         self._prepare()
 
     def new_results(self) -> tuple[np.ndarray, Outcome]:
+        return np.empty(*self.observation_layout), self.new_outcome()
+
+    def new_outcome(self) -> Outcome:
         count = self.count
-        return np.empty(*self.observation_layout), Outcome(
+        return Outcome(
             np.empty(count, np.float64),
             np.empty(count, np.bool_),
             np.empty(count, np.bool_),
@@ -127,17 +130,17 @@ class Batch:
         world = world._replace(chosen=np.array(chosen, np.bool_))
         return self._run(loop.RESET_CHOSEN, self.observe(), world)
 
-    def reset_ended(self, observations: np.ndarray, ended: np.ndarray) -> Outcome:
+    def reset_ended(self, observations: np.ndarray, ended: np.ndarray, outcome: Outcome) -> Outcome:
         """Deal the ended boards anew, into `observations`. Only their outcome is filled in."""
-        outcome = self.new_results()[1]
         self._run(loop.RESET_CHOSEN, (observations, outcome), self.world._replace(chosen=ended))
         return outcome
 
-    def step(self, actions: Any, reset_ended: bool = False) -> tuple[np.ndarray, Outcome]:
-        """Step every live board. An ended one stays as it is, or is dealt anew."""
+    def step(self, actions: Any, outcome: Outcome, reset_ended: bool = False) -> np.ndarray:
+        """Step every live board, into `outcome`. An ended one stays as it is, or is dealt anew."""
         self.require_started()
         self._take_actions(np.asarray(actions))
-        return self._run(loop.STEP_OR_RESET if reset_ended else loop.STEP, self.new_results())
+        command = loop.STEP_OR_RESET if reset_ended else loop.STEP
+        return self._run(command, (np.empty(*self.observation_layout), outcome))[0]
 
     def _take_actions(self, actions: np.ndarray) -> None:
         if actions.dtype.kind not in "iu":

@@ -29,7 +29,7 @@ class GameEnv(gym.Env):
         self._renderer = Renderer(self.batch, render_mode)
         self._choices = int(game.action_space.n)
         self._playing = False
-        self._outcome = self.batch.new_results()[1]
+        self._outcome = self.batch.new_outcome()
         self._open_views()
 
     def _open_views(self) -> None:

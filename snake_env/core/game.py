@@ -34,7 +34,7 @@ class Game(ABC):
 
     name: ClassVar[str]
     config_type: ClassVar[type]
-    #: Why a game can end, in at most 8 letters. Index 0, "", is a game that goes on.
+    #: Why a game can end. Index 0, "", is a game that goes on.
     causes: ClassVar[tuple[str, ...]]
     #: The values that the `obs` and `actions` options can take.
     observations: ClassVar[tuple[str, ...]]

@@ -6,9 +6,12 @@ GIL, so a plain thread pool does as well and has neither fault.
 
 import functools
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from queue import SimpleQueue
 from typing import Any
+
+_HEAD_START = 300
 
 
 def usable_cores() -> int:
@@ -18,13 +21,31 @@ def usable_cores() -> int:
 
 
 @functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(usable_cores(), thread_name_prefix="snake_env")
+def _jobs() -> SimpleQueue:
+    """A pool of threads. The futures of ThreadPoolExecutor would add a fifth to a step."""
+    jobs: SimpleQueue = SimpleQueue()
+    for _ in range(max(usable_cores() - 1, 1)):
+        threading.Thread(target=_work, args=(jobs,), name="snake_env", daemon=True).start()
+    return jobs
+
+
+def _work(jobs: SimpleQueue) -> None:
+    while True:
+        _run(*jobs.get())
+
+
+def _run(kernel: Callable, args: tuple, finished: SimpleQueue) -> None:
+    try:
+        kernel(*args)
+    except Exception as error:
+        finished.put(error)
+    else:
+        finished.put(None)
 
 
 if hasattr(os, "register_at_fork"):
     # A child has none of the pool's threads, and would wait for them for ever.
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_jobs.cache_clear)
 
 
 def run_split(kernel: Callable, args: tuple, scratches: list[Any], count: int) -> None:
@@ -33,16 +54,17 @@ def run_split(kernel: Callable, args: tuple, scratches: list[Any], count: int) -
     if threads == 1:
         kernel(*args, scratches[0], 0, count)
         return
-    cuts = [count * part // threads for part in range(threads + 1)]
-    others = [
-        _pool().submit(kernel, *args, scratches[part], cuts[part], cuts[part + 1])
-        for part in range(1, threads)
-    ]
+    # This thread takes a little more, since the others need time to wake.
+    share = (count - min(count // 8, _HEAD_START)) // threads
+    finished: SimpleQueue = SimpleQueue()
+    helpers = 0
     try:
-        kernel(*args, scratches[0], 0, cuts[1])
-        for other in others:
-            other.result()
-    except BaseException:
-        # After Ctrl-C, no thread may still be writing when the caller steps again.
-        wait(others)
-        raise
+        for part in range(1, threads):
+            cuts = ((part - 1) * share, part * share)
+            _jobs().put((kernel, (*args, scratches[part], *cuts), finished))
+            helpers += 1
+        kernel(*args, scratches[0], helpers * share, count)
+    finally:  # after Ctrl-C too, no thread may still be writing when the caller steps again
+        errors = [finished.get() for _ in range(helpers)]
+    for error in filter(None, errors):
+        raise error

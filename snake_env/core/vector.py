@@ -42,7 +42,7 @@ class GameVectorEnv(VectorEnv):
         self.metadata = {**copy.deepcopy(METADATA), "autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
-        self._cause_names = np.array(game.causes, "U8")  # `take` has a fast path for 32 bytes
+        self._cause_names = np.array(game.causes)
         self._everyone = np.ones(self.num_envs, np.bool_)
 
     def reset(
@@ -76,7 +76,8 @@ class GameVectorEnv(VectorEnv):
 
     def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
         mode = self.autoreset_mode
-        observations, outcome = self.batch.step(actions, mode is AutoresetMode.NEXT_STEP)
+        outcome = self.batch.new_outcome()
+        observations = self.batch.step(actions, outcome, mode is AutoresetMode.NEXT_STEP)
         if mode is AutoresetMode.SAME_STEP:
             info = self._reset_ended(observations, outcome)
         else:
@@ -87,8 +88,10 @@ class GameVectorEnv(VectorEnv):
 
     def _info(self, outcome: Outcome, mask: np.ndarray) -> dict[str, Any]:
         info = _masked(outcome.info, mask)
-        if np.count_nonzero(outcome.terminated):
-            info["cause"] = self._cause_names.take(outcome.causes)
+        ended = outcome.terminated.nonzero()[0]
+        if len(ended):
+            info["cause"] = np.zeros(self.num_envs, self._cause_names.dtype)
+            info["cause"][ended] = self._cause_names[outcome.causes[ended]]
             info["_cause"] = outcome.terminated.copy()
         return info
 
@@ -100,7 +103,7 @@ class GameVectorEnv(VectorEnv):
             return self._info(outcome, self._everyone)
         last_observations = np.empty(self.num_envs, object)
         last_observations[indices] = np.fromiter(observations[indices], object, len(indices))
-        current = self.batch.reset_ended(observations, ended).info
+        current = self.batch.reset_ended(observations, ended, self.batch.new_outcome()).info
         for new, last in zip(current, outcome.info, strict=True):
             np.copyto(new, last, where=~ended)
         return _masked(current, self._everyone) | {

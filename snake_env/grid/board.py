@@ -66,7 +66,7 @@ class Rules(NamedTuple):
 
 
 def ring_size(cells: int) -> int:
-    return 1 << cells.bit_length()
+    return 1 << (cells - 1).bit_length()
 
 
 def new_boards(count: int, frame: int, ring: int, foods: int) -> Board:

@@ -36,7 +36,8 @@ def make_rules(
     cells = frame[0] * frame[1]
     if len(levels) * cells > MAX_CELLS_IN_LEVELS:
         raise ValueError(f"these levels hold more than the limit of {MAX_CELLS_IN_LEVELS} cells")
-    ring = ring_size((frame[0] - 2) * (frame[1] - 2))
+    # Rows a power of two long would put the heads of all boards in one set of the CPU's cache.
+    ring = ring_size((frame[0] - 2) * (frame[1] - 2)) + 16
     foods = max(min(config.food, cells), *(level.text.count("*") for level in levels))
     layouts = new_boards(len(levels), cells, ring, foods)
     for index, level in enumerate(levels):
@@ -92,7 +93,7 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
     vacant = np.packbits(board.cells == EMPTY, bitorder="little")
     board.vacant.view(np.uint8)[: len(vacant)] = vacant
     state["height"], state["width"], state["stride"] = height, width, frame[1]
-    state["frame"], state["ring_mask"] = len(board.cells), len(board.body) - 1
+    state["frame"], state["ring_mask"] = len(board.cells), ring_size(height * width) - 1
     state["room"], state["food_count"] = np.count_nonzero(field != WALL), len(foods)
     state["clock"], state["length"], state["heading"] = length, length, level.heading
     patience = config.patience

@@ -14,6 +14,8 @@ from snake_env.core.registry import find_id, make_game
 from snake_env.core.render import METADATA, Renderer
 from snake_env.core.state import State
 
+_ZEROS = {"b": False, "i": 0, "f": 0.0}
+
 
 def make_vec_env(
     env_id: str,
@@ -44,6 +46,7 @@ class GameVecEnv(VecEnv):
         self.metadata["render_fps"] = METADATA["render_fps"]
         self._started_at = time.time()
         self._actions: Any = None
+        self._outcome = batch.new_outcome()
 
     def reset(self) -> np.ndarray:
         # Boards with equal options are dealt together.
@@ -59,29 +62,41 @@ class GameVecEnv(VecEnv):
             chosen = np.zeros(self.num_envs, np.bool_)
             chosen[indices] = True
             observations, outcome = self.batch.reset(self._seeds, self._options[indices[0]], chosen)
-        self.reset_infos = _as_dicts(outcome.info, {})
+        self._first_info = outcome.info
         self._reset_seeds()
         self._reset_options()
         self.renderer.show(METADATA["render_fps"])
         return observations
 
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        """Made on demand: SB3 itself never reads them."""
+        return _as_dicts(self._first_info, {})
+
+    @reset_infos.setter
+    def reset_infos(self, infos: list[dict[str, Any]]) -> None:
+        self._first_info = self.batch.new_outcome().info  # VecEnv.__init__ sets blank ones
+        for array in self._first_info:
+            array.fill(0)
+
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
-        observations, outcome = self.batch.step(self._actions)
+        outcome = self._outcome
+        observations = self.batch.step(self._actions, outcome)
+        rewards = outcome.rewards.astype(np.float32)
         infos = _as_dicts(outcome.info, {"TimeLimit.truncated": False})
         dones = outcome.terminated | outcome.truncated
         ended = dones.nonzero()[0]
         if len(ended):
             self._report_ends(ended, observations, infos)
-            first = self.batch.reset_ended(observations, dones).info
-            columns = zip(ended.tolist(), *(array[ended].tolist() for array in first), strict=True)
-            for index, *values in columns:
-                self.reset_infos[index] = dict(zip(first._fields, values, strict=True))
+            first = self.batch.reset_ended(observations, dones, outcome).info
+            for old, new in zip(self._first_info, first, strict=True):
+                np.copyto(old, new, where=dones)
         if self.render_mode == "human":
             self.renderer.show(METADATA["render_fps"])
-        return observations, outcome.rewards.astype(np.float32), dones, infos
+        return observations, rewards, dones, infos
 
     def _report_ends(self, ended: np.ndarray, observations: np.ndarray, infos: list[dict]) -> None:
         seconds = round(time.time() - self._started_at, 6)
@@ -165,8 +180,8 @@ class _Member:
 def _as_dicts(arrays: Any, common: dict[str, Any]) -> list[dict[str, Any]]:
     """A dict for each board. Most entries are zero, so it copies a template and mends the rest."""
     columns = list(zip(arrays._fields, arrays, strict=True))
-    copy = ({key: array.dtype.type().item() for key, array in columns} | common).copy
-    infos = [copy() for _ in range(len(arrays[0]))]
+    template = {key: _ZEROS[array.dtype.kind] for key, array in columns} | common
+    infos = list(map(dict.copy, [template] * len(arrays[0])))
     for key, array in columns:
         indices = array.nonzero()[0]
         for index, value in zip(indices.tolist(), array[indices].tolist(), strict=True):

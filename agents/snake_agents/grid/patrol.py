@@ -52,7 +52,7 @@ class Patrol(Planner):
     def new_mind(self, boards: Board) -> Mind:
         self._queue = ClauseQueue(
             (functools.partial(_is_open, heading), functools.partial(_action, heading))
-            for heading in (UP, RIGHT, DOWN, EDGE, LEFT)
+            for heading in (UP, RIGHT, DOWN, LEFT)
         )
         return Mind(Ways(np.zeros((len(boards.state), 4), np.int64)))
 
