@@ -7,7 +7,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from bench import agents, envs, learning, startup
+from bench import agents, arena, envs, learning, startup
 from bench.measure import Row
 
 from snake_env.core.threads import usable_cores
@@ -17,6 +17,7 @@ SECTIONS = {
     "single": envs.single_env,
     "sb3": envs.sb3_vec_env,
     "scale": envs.board_size,
+    "arena": arena.speeds,
     "startup": startup.first_step,
     "agents": agents.time_a_move,
     "learning": learning.default_trainings,

@@ -45,6 +45,24 @@ def draw_games() -> None:
     imsave(FOLDER / "grid.png", np.hstack(frames))
 
 
+def draw_arena() -> None:
+    frames = []
+    for debug in (False, True):
+        opponents = ["hunter", "fuzzy", "astar"]
+        env: Any = gym.make(
+            "SerpentArena-v0", render_mode="rgb_array", opponents=opponents, debug=debug
+        )
+        agent = snake_agents.make("hunter", env)
+        observation, _ = env.reset(seed=3)
+        # Stop when a rival is close ahead, so that the sensor has something to show.
+        while env.unwrapped.board.steps < 300 or observation[18:27].max() < 0.7:
+            observation, _, terminated, truncated, _ = env.step(agent.predict(observation)[0])
+            if terminated or truncated:
+                observation, _ = env.reset()
+        frames.append(env.render())
+    imsave(FOLDER / "arena.png", np.hstack(frames))
+
+
 def draw_search(axes: Any, name: str, **options: Any) -> None:
     env: Any = gym.make("SnakeGrid-v0", level=SEARCH_LEVEL)
     agent: Any = snake_agents.make(name, env, **options)
@@ -76,4 +94,5 @@ def draw_searches() -> None:
 
 if __name__ == "__main__":
     draw_games()
+    draw_arena()
     draw_searches()

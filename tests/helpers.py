@@ -8,7 +8,7 @@ import numpy as np
 
 import snake_env  # noqa: F401
 
-GRID = "SnakeGrid-v0"
+GRID, ARENA = "SnakeGrid-v0", "SerpentArena-v0"
 OBSERVATIONS = ["ego", "lookahead", "grid", "tabular", "pixels"]
 FORWARD, LEFT, RIGHT = range(3)
 

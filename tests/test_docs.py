@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from snake_agents import clauses
-from snake_env.grid import env
+from snake_env.arena import env as arena
+from snake_env.grid import env as grid
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -21,7 +22,7 @@ def test_an_example_runs(code):
     exec(code, {"__name__": "example"})
 
 
-@pytest.mark.parametrize("module", [clauses, env])
+@pytest.mark.parametrize("module", [clauses, grid, arena])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed

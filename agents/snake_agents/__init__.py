@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from snake_agents.clauses import ClauseQueue
     from snake_agents.evaluation import evaluate
+    from snake_agents.matches import match
     from snake_agents.registry import make
     from snake_agents.report import Report
     from snake_agents.training.trainer import train
 
-__all__ = ["ClauseQueue", "Report", "evaluate", "make", "train"]
+__all__ = ["ClauseQueue", "Report", "evaluate", "make", "match", "train"]
 
 # Loaded on first use, so that `snake --help` needs neither Numba nor torch.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "Report": "report",
     "evaluate": "evaluation",
     "make": "registry",
+    "match": "matches",
     "train": "training.trainer",
 }
 

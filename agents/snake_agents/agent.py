@@ -11,6 +11,23 @@ import numpy as np
 from snake_env.core.batch import Batch
 
 
+class Seat:
+    """One player's view of a game, in the form of a vector env that an agent can be made for."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.num_envs, self.unwrapped = batch, batch.count, self
+        self.observation_space = self.single_observation_space = batch.game.observation_space
+        self.action_space = self.single_action_space = batch.game.action_space
+
+    @property
+    def board(self) -> tuple[Any, ...]:
+        return tuple(map(self.batch.view, range(self.num_envs)))
+
+    @property
+    def seat(self) -> int:
+        return self.batch.game.rules.seat
+
+
 def batch_of(env: Any) -> Batch:
     batch = getattr(getattr(env, "unwrapped", None), "batch", None)
     if not isinstance(batch, Batch):
@@ -66,8 +83,8 @@ class Agent(ABC):
         twin._attach(env)
         return twin
 
-    def seed(self, seeds: Sequence[int]) -> None:  # noqa: B027
-        """Seed the agent's own randomness, if it has any, for each board."""
+    def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:  # noqa: B027
+        """Seed the agent's own randomness, if it has any, for these boards or all."""
 
     def counts(self) -> dict[str, np.ndarray]:
         """What the agent has counted on each board since its episode began."""

@@ -1,7 +1,7 @@
 """Plays any agent on the same starts as every other."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import gymnasium as gym
@@ -49,7 +49,7 @@ def evaluate(
         size = checks.whole("batch_size", batch_size, 1)
     elif entrant.takes_batches:
         board_bytes = sum(array.nbytes for array in game.new_boards(game.rules, 1))
-        size = min(_BATCH_BOARDS, _BATCH_BYTES // board_bytes)
+        size = max(min(_BATCH_BOARDS, _BATCH_BYTES // board_bytes), 1)
     else:
         size = 0
 
@@ -58,13 +58,18 @@ def evaluate(
         numbers = range(first, min(first + (size or 1), episodes))
         if env is None or batch_of(env).count != len(numbers):
             env = _make_env(env_id, entrant, len(numbers) if size else 0)
-        seeds = [np.random.SeedSequence([seed, i]).generate_state(2, np.uint64) for i in numbers]
-        parts.append(_play(env, entrant.make, np.array(seeds), limit))
+        parts.append(_play(env, entrant.make, episode_seeds(seed, numbers), limit))
     return _join(parts)
 
 
 def check_episodes(episodes: Any) -> int:
     return checks.whole("episodes", episodes, 1, MAX_EPISODES)
+
+
+def episode_seeds(seed: int, numbers: Iterable[int]) -> np.ndarray:
+    """For each episode, the seed of its game and the seed of its agent."""
+    sequences = (np.random.SeedSequence([seed, number]) for number in numbers)
+    return np.array([sequence.generate_state(2, np.uint64) for sequence in sequences])
 
 
 def _make_env(env_id: str, entrant: Entrant, boards: int) -> Any:
@@ -91,9 +96,9 @@ def _play(env: Any, make_agent: Callable[[Any], Any], seeds: np.ndarray, limit: 
             observation, state=state, episode_start=starts, deterministic=True
         )
         seconds += time.perf_counter() - began
-        observation, _, terminated, _, info = env.step(action)
+        observation, _, terminated, truncated, info = env.step(action)
         starts = np.zeros(batch.count, np.bool_)
-        if np.count_nonzero(terminated) == batch.count:
+        if np.count_nonzero(terminated | truncated) == batch.count:
             break
     played = batch.world.episodes.copy()
     return Report(

@@ -1,5 +1,6 @@
 """The agent that plays any move."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from snake_env.core import checks
 from snake_env.core.jit import kernel
 from snake_env.core.rng import RNG, below, states_from
 
+_LEVELS = 2**24
+
 
 class Random(Agent):
     """Any move, each as likely as the next."""
@@ -19,20 +22,31 @@ class Random(Agent):
         self._seeds = np.random.default_rng(None if seed is None else checks.seed(seed))
         self._generators = np.zeros(0, RNG)
 
-    def seed(self, seeds: Sequence[int]) -> None:
-        self._generators = states_from(seeds).view(RNG)
+    def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
+        if boards is None:
+            self._generators = states_from(seeds).view(RNG)
+        else:
+            self._have_generators(self.batch.count)
+            self._generators["rng"][boards] = states_from(seeds)
 
-    def act(self, observations: Any, count: int) -> np.ndarray:
+    def _have_generators(self, count: int) -> None:
         if count != len(self._generators):
             self.seed(self._seeds.integers(2**63, size=count).tolist())
-        actions = np.empty(count, np.int64)
-        self.kernel(self._generators, int(self.batch.game.action_space.n), actions)
-        return actions
+
+    def act(self, observations: Any, count: int) -> np.ndarray:
+        self._have_generators(count)
+        space = self.batch.game.action_space
+        draws = np.empty((count, math.prod(space.shape)), np.int64)
+        self.kernel(self._generators, int(space.n) if self.batch.is_discrete else _LEVELS, draws)
+        if self.batch.is_discrete:
+            return draws[:, 0]
+        return (space.low + (space.high - space.low) * draws / _LEVELS).astype(space.dtype)
 
     def compile(self) -> Callable:
-        return kernel(draw_actions, self._generators, 1, np.empty(0, np.int64))
+        return kernel(draw_actions, self._generators, 1, np.empty((1, 1), np.int64))
 
 
 def draw_actions(generators: np.ndarray, choices: int, actions: np.ndarray) -> None:
     for i in range(len(actions)):
-        actions[i] = below(generators[i], choices)
+        for part in range(actions.shape[1]):
+            actions[i, part] = below(generators[i], choices)

@@ -4,7 +4,7 @@ import inspect
 import pkgutil
 from typing import Any
 
-from snake_agents.agent import Agent, batch_of
+from snake_agents.agent import Agent, Seat, batch_of
 from snake_env.core import checks
 
 AGENTS = {
@@ -18,6 +18,14 @@ AGENTS = {
         "zigzag": "snake_agents.grid.zigzag:Zigzag",
         "filler": "snake_agents.grid.filler:Filler",
         "patrol": "snake_agents.grid.patrol:Patrol",
+        "fuzzy": "snake_agents.grid.fuzzy:Fuzzy",
+    },
+    "arena": {
+        "random": "snake_agents.random:Random",
+        "counting": "snake_agents.arena.reflexes:Counting",
+        "fuzzy": "snake_agents.arena.reflexes:Fuzzy",
+        "hunter": "snake_agents.arena.hunter:Hunter",
+        "astar": "snake_agents.arena.astar:AStar",
     },
 }
 
@@ -32,8 +40,13 @@ def agent_options(name: str, game: str) -> dict[str, Any]:
     return {option.name: option.default for option in options}
 
 
-def make(name: str, env: Any, **options: Any) -> Agent:
-    """The agent `name` for `env`: one env, a native vector env or a native SB3 VecEnv."""
+def make(name: str, env: Any, seat: int | None = None, **options: Any) -> Agent:
+    """The agent `name` for one env, a native batch of either kind, or a seat of a parallel env."""
+    if hasattr(getattr(env, "unwrapped", None), "possible_agents"):
+        views = list(env.unwrapped.seats.values())
+        env = Seat(views[checks.whole("seat", seat, 0, len(views) - 1)])
+    elif seat is not None:
+        raise ValueError("seat is for a parallel env; in any other, the agent plays seat 0")
     game = batch_of(env).game.name
     checks.known_options(f"the agent {name}", options, agent_options(name, game))
     return agent_type(name, game)(env, **options)

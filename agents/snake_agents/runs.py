@@ -16,6 +16,7 @@ MODEL, CURVE, RECORD = "model.zip", "curve.png", "run.json"
 _ALGORITHMS = {
     "stable_baselines3.common.policies": "stable_baselines3:PPO",
     "stable_baselines3.dqn.policies": "stable_baselines3:DQN",
+    "stable_baselines3.sac.policies": "stable_baselines3:SAC",
     "sb3_contrib.common.maskable.policies": "sb3_contrib:MaskablePPO",
     "sb3_contrib.common.recurrent.policies": "sb3_contrib:RecurrentPPO",
     "sb3_contrib.qrdqn.policies": "sb3_contrib:QRDQN",

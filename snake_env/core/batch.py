@@ -1,5 +1,6 @@
 """A batch of boards of one game: the one object behind every adapter."""
 
+import copy
 import functools
 import hashlib
 import math
@@ -7,12 +8,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from snake_env.core import checks, loop, rng
-from snake_env.core.game import AGENT_OPTIONS, Game
+from snake_env.core.game import AGENT_OPTIONS, Game, Outcome
 from snake_env.core.jit import kernel, pick
-from snake_env.core.loop import Outcome, World
+from snake_env.core.loop import World
+from snake_env.core.seats import hire_opponents, steer_boards
 from snake_env.core.state import State, check_state
 from snake_env.core.threads import run_split, usable_cores
 
@@ -20,8 +23,7 @@ MAX_BOARDS = 2**20
 MAX_BYTES = 2**32
 _NO_LIMIT = 2**63 - 1
 # Waking a thread takes as long as stepping about a thousand small boards. The work of a step is
-# counted in bytes of observation, plus a fixed share for the rules.
-_WORK_FOR_RULES = 1_000
+# counted in bytes of observation, plus the game's share for its rules.
 _WORK_FOR_A_THREAD = 1_000_000
 
 
@@ -33,14 +35,11 @@ class Batch:
         max_episode_steps: int | None = None,
         threads: int | None = None,
     ) -> None:
-        self.game = game
         self.count = count = checks.whole("the number of envs", count, 1, MAX_BOARDS)
-        space: Any = game.observation_space
-        self.observation_layout = (count, *space.shape), space.dtype
-        self.observation_bytes = math.prod(space.shape) * space.dtype.itemsize
+        self._take_game(game)
         self._check_memory(game.new_boards(game.rules, 1))
         if threads is None:
-            work = count * (_WORK_FOR_RULES + self.observation_bytes)
+            work = count * (game.rules_work + self.observation_bytes)
             threads = max(1, min(usable_cores(), work // _WORK_FOR_A_THREAD))
         self.threads = min(checks.whole("threads", threads, 1, 1024), count)
         step_limit = _NO_LIMIT
@@ -51,15 +50,36 @@ class Batch:
             boards=game.new_boards(game.rules, count),
             episodes=np.zeros(count, loop.EPISODE),
             epochs=np.zeros(count, np.int64),
-            actions=np.zeros(count, np.int64),
+            actions=self._new_actions(),
             chosen=np.ones(count, np.bool_),
             step_limit=step_limit,
         )
         self.world.episodes["rng"] = np.random.default_rng().integers(2**63, size=count)
-        self.started = False
         #: What the adapter last handed out, so that planners can recognise it at once.
         self.latest: Any = None
         self._prepare()
+        self.opponents = hire_opponents(self)
+
+    def _take_game(self, game: Game) -> None:
+        self.game = game
+        space: Any = game.observation_space
+        self.observation_layout = (self.count, *space.shape), space.dtype
+        self.observation_bytes = math.prod(space.shape) * space.dtype.itemsize
+        self.is_discrete = isinstance(game.action_space, spaces.Discrete)
+
+    def _new_actions(self) -> np.ndarray:
+        shape = (self.count, *self.game.action_space.shape)
+        return np.zeros(shape, np.int64 if self.is_discrete else np.float64)
+
+    def from_seat(self, seat: int, seen_as: Any = None) -> "Batch":
+        """The same boards for another player, who may see and act as in the game `seen_as`."""
+        view = copy.copy(self)
+        game: Any = seen_as or self.game
+        view._take_game(game.with_rules(seat=seat))
+        view.world = self.world._replace(rules=view.game.rules, actions=view._new_actions())
+        view.opponents, view.latest = [], None
+        view._prepare()
+        return view
 
     def _prepare(self) -> None:
         self.scratches = [self.game.new_scratch(self.world.boards) for _ in range(self.threads)]
@@ -67,7 +87,7 @@ class Batch:
         self.run_pass = kernel(loop.pass_over_boards(self.game.logic), *example)
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("run_pass", "scratches", "_fill_masks")
+        rebuilt = ("run_pass", "scratches", "_fill_masks", "_steer_all")
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -93,6 +113,10 @@ class Batch:
         )
         self.latest = results[0]
         return results
+
+    @property
+    def started(self) -> bool:
+        return bool(self.world.epochs[0])  # the first reset is of all boards
 
     def require_started(self) -> None:
         if not self.started:
@@ -123,7 +147,7 @@ class Batch:
             self.world.episodes["rng"][seeded] = generators
             for array in self.world.boards:
                 array[seeded] = 0  # so that equal seeds give equal states, whatever came before
-        self.started = True
+            self._seed_opponents(seeded)
         world = self.world._replace(rules=rules)
         if not partial:
             return self._run(loop.RESET_CHOSEN, self.new_results(), world)
@@ -138,16 +162,45 @@ class Batch:
     def step(self, actions: Any, outcome: Outcome, reset_ended: bool = False) -> np.ndarray:
         """Step every live board, into `outcome`. An ended one stays as it is, or is dealt anew."""
         self.require_started()
-        self._take_actions(np.asarray(actions))
+        self.take_actions(np.asarray(actions))
+        for opponent in self.opponents:
+            opponent.steer()
         command = loop.STEP_OR_RESET if reset_ended else loop.STEP
         return self._run(command, (np.empty(*self.observation_layout), outcome))[0]
 
-    def _take_actions(self, actions: np.ndarray) -> None:
-        if actions.dtype.kind not in "iu":
-            raise TypeError(f"actions must be whole numbers, not {actions.dtype.name}")
-        if actions.shape != (self.count,):
-            raise ValueError(f"actions must have shape ({self.count},), not {actions.shape}")
+    def step_steered(self) -> None:
+        """Step a game with open seats, once those without an opponent have been steered."""
+        for opponent in self.opponents:
+            opponent.steer()
+        self._run(loop.STEP, self.new_results())
+
+    @functools.cached_property
+    def _steer_all(self) -> Any:
+        game: Any = self.game
+        return kernel(steer_boards(game.steer), game.rules, self.world.boards, self.world.actions)
+
+    def steer(self) -> None:
+        """Make the actions last taken this seat's next move."""
+        self._steer_all(self.game.rules, self.world.boards, self.world.actions)
+
+    def _seed_opponents(self, boards: Sequence[int]) -> None:
+        for opponent in self.opponents:
+            opponent.seed(boards, rng.scramble(~self.world.episodes["rng"][boards]))
+
+    def take_actions(self, actions: np.ndarray) -> None:
+        """Check the actions, and keep them for the next step."""
+        if actions.dtype.kind not in ("iu" if self.is_discrete else "iuf"):
+            kind = "whole numbers" if self.is_discrete else "numbers"
+            raise TypeError(f"actions must be {kind}, not {actions.dtype.name}")
+        if actions.shape != self.world.actions.shape:
+            shape, given = self.world.actions.shape, actions.shape
+            cut = 1 if self.count == 1 and given[:1] == (1,) else 0  # as one env's user wrote it
+            raise ValueError(f"actions must have shape {shape[cut:]}, not {given[cut:]}")
         self.world.actions[:] = actions
+        if not self.is_discrete:
+            for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & ~self.ended()):
+                raise ValueError(f"an action must be finite; env {i} got {actions[i]}")
+            return
         unsigned, choices = self.world.actions.view(np.uint64), int(self.game.action_space.n)
         if unsigned[unsigned.argmax()] >= choices:
             for i in np.flatnonzero((unsigned >= choices) & ~self.ended()):
@@ -167,6 +220,8 @@ class Batch:
 
     def action_masks(self) -> np.ndarray:
         self.require_started()
+        if not self.is_discrete:
+            raise TypeError("only discrete actions have masks")
         masks = np.empty((self.count, self.game.action_space.n), np.bool_)
         self._fill_masks(self.game.rules, self.world.boards, masks)
         return masks
@@ -180,7 +235,8 @@ class Batch:
 
     @functools.cached_property
     def _identity(self) -> str:
-        options = {key: it for key, it in self.game.options().items() if key not in AGENT_OPTIONS}
+        apart = (*AGENT_OPTIONS, "opponents", "debug")
+        options = {key: it for key, it in self.game.options().items() if key not in apart}
         layout = [array.dtype for array in (self.world.episodes, *self.world.boards)]
         return hashlib.sha256(repr((self.game.name, options, layout)).encode()).hexdigest()[:16]
 
@@ -205,7 +261,8 @@ class Batch:
             self.world.epochs[index] += 1
         if generators is not None:
             self.world.episodes["rng"][indices] = generators
-        self.started, self.latest = True, None
+        self._seed_opponents(indices)
+        self.latest = None
 
     def _unpack(self, state: State) -> tuple[np.ndarray, Any]:
         """The state's episode and board, each as a batch of one."""

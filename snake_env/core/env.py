@@ -9,8 +9,8 @@ import numpy as np
 
 from snake_env.core import checks
 from snake_env.core.batch import Batch
-from snake_env.core.game import Game
-from snake_env.core.loop import RESET_CHOSEN, STEP, Outcome
+from snake_env.core.game import Game, Outcome
+from snake_env.core.loop import RESET_CHOSEN, STEP
 from snake_env.core.render import METADATA, Renderer
 from snake_env.core.state import State
 
@@ -25,9 +25,12 @@ class GameEnv(gym.Env):
         game = self.game_type(**options)
         self.batch = Batch(game, 1)
         self.observation_space, self.action_space = game.observation_space, game.action_space
-        self.metadata, self.render_mode = copy.deepcopy(METADATA), render_mode
+        self.metadata, self.render_mode = (
+            copy.deepcopy(METADATA) | {"render_fps": game.fps},
+            render_mode,
+        )
         self._renderer = Renderer(self.batch, render_mode)
-        self._choices = int(game.action_space.n)
+        self._choices = int(game.action_space.n) if self.batch.is_discrete else 0
         self._playing = False
         self._outcome = self.batch.new_outcome()
         self._open_views()
@@ -61,16 +64,22 @@ class GameEnv(gym.Env):
         return self._adopt(observations, outcome), info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        try:
-            choice = index(action)
-        except TypeError:
-            raise TypeError(f"an action must be one whole number, not {action!r}") from None
-        if not 0 <= choice < self._choices:
-            raise ValueError(f"an action must be 0 to {self._choices - 1}, not {choice}")
+        if self._choices:
+            try:
+                choice = index(action)
+            except TypeError:
+                raise TypeError(f"an action must be one whole number, not {action!r}") from None
+            if not 0 <= choice < self._choices:
+                raise ValueError(f"an action must be 0 to {self._choices - 1}, not {choice}")
+            self._views[0][0] = choice
+        else:
+            self.batch.take_actions(np.asarray(action)[None])
         if not self._playing:
             self.batch.require_started()
             gym.logger.warn("step() does nothing once the game has ended; call reset()")
-        self._views[0][0] = choice
+        if self.batch.opponents:
+            for opponent in self.batch.opponents:
+                opponent.steer()
         return self._run(STEP)
 
     def _run(self, command: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -83,17 +92,20 @@ class GameEnv(gym.Env):
         for key, values in entries:
             info[key] = values[0]
         cause = causes[0]
+        terminated = truncated = False
         if cause:
             info["cause"] = batch.game.causes[cause]
+            truncated = cause == batch.game.logic.time_cause
+            terminated = not truncated
         self._playing = not cause
         batch.latest = observation = observations[0]
         if self.render_mode == "human":
             self.render()
-        return observation, rewards[0], cause != 0, False, info
+        return observation, rewards[0], terminated, truncated, info
 
     def _adopt(self, observations: np.ndarray, outcome: Outcome) -> Any:
         """Take up a position that the batch has set."""
-        self._playing = not outcome.terminated[0]
+        self._playing = not outcome.causes[0]
         self.batch.latest = observation = observations[0]
         if self.render_mode == "human":
             self.render()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -27,6 +29,17 @@ class Logic(NamedTuple):
     report: Callable  #: (board, stepped, info, i): fills entry i of each info array
     observe: Callable  #: (rules, board, scratch, observations, i)
     is_fatal: Callable  #: (rules, board, action) -> whether the action dies at once
+    time_cause: int = -1  #: the cause that truncates rather than terminates, if any
+
+
+class Outcome(NamedTuple):
+    """All that a step reports, but for the observations."""
+
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    causes: np.ndarray
+    info: Any
 
 
 class Game(ABC):
@@ -45,9 +58,12 @@ class Game(ABC):
     #: A named tuple of numbers and arrays, passed to every compiled function.
     rules: Any
     observation_space: spaces.Space
-    action_space: spaces.Discrete
+    action_space: Any
     #: A limit on an episode's steps that only an agent that circles for ever can reach.
     step_limit: int
+    #: Roughly what a step costs, in bytes of observation. It decides when threads pay.
+    rules_work = 1000
+    fps = 12
 
     def __init__(self, **options: Any) -> None:
         self.check_option_names(options)
@@ -59,8 +75,13 @@ class Game(ABC):
         checks.known_options(f"the {cls.name} game", options, known)
 
     def options(self) -> dict[str, Any]:
-        """Every option's value, as plain data that sets up the same game anywhere."""
-        return dataclasses.asdict(self.config)
+        """Every option's value, as plain data. An object appears as the name of its type."""
+        fields = dataclasses.fields(self.config)
+        return {field.name: _plain(getattr(self.config, field.name)) for field in fields}
+
+    def outside_opponents(self) -> dict[int, Any]:
+        """By seat, the agents that the game does not steer itself."""
+        return {}
 
     @abstractmethod
     def new_boards(self, rules: Any, count: int) -> Any:
@@ -70,16 +91,15 @@ class Game(ABC):
     def new_info(self, count: int) -> Any:
         """A named tuple with an array for each key of `info`."""
 
-    @abstractmethod
     def new_scratch(self, boards: Any) -> np.ndarray:
         """Working memory for one thread."""
+        return np.zeros(0)
 
-    @abstractmethod
     def rules_for_reset(self, options: Mapping[str, Any]) -> Any:
         """The rules that deal an episode under `reset(options=...)`."""
+        return self.rules
 
-    @abstractmethod
-    def check_restored(self, board: Any) -> None:
+    def check_restored(self, board: Any) -> None:  # noqa: B027
         """Refuse a saved board that this game's observation cannot show."""
 
     @abstractmethod
@@ -89,3 +109,41 @@ class Game(ABC):
     @abstractmethod
     def draw(self, view: Any) -> pygame.Surface:
         """A picture of a view."""
+
+
+class SeatedGame(Game):
+    """A game for several players. Its rules have `seat`: the player that observes and acts."""
+
+    #: What a player is called.
+    player: ClassVar[str]
+    seats: int
+    #: Compiled: (rules, board, action). It sets the seat's next move.
+    steer: Callable
+
+    def with_rules(self, **changes: Any) -> Self:
+        twin = copy.copy(self)
+        twin.rules = self.rules._replace(**changes)
+        return twin
+
+    @abstractmethod
+    def with_open_seats(self) -> Self:
+        """The game with every seat steered from outside, and none whose death ends it."""
+
+    @abstractmethod
+    def seat_outcomes(self, boards: Any) -> Outcome:
+        """What the last step brought, by board and seat."""
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(map(_plain, value))
+    if isinstance(value, dict):
+        return dict(value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value if isinstance(value, str | int | float | None) else f"<{type(value).__name__}>"
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array

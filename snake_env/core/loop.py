@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_env.core.game import Logic
+from snake_env.core.game import Logic, Outcome
 from snake_env.core.jit import pick
 
+# Records in a state are packed: padding would make equal states differ as bytes.
 EPISODE = np.dtype(
     [
         ("rng", np.uint64),
@@ -16,8 +17,7 @@ EPISODE = np.dtype(
         ("total_reward", np.float64),
         ("cause", np.uint8),
         ("truncated", np.bool_),
-    ],
-    align=True,
+    ]
 )
 
 # What a pass does. STEP leaves a finished board as it is, and STEP_OR_RESET deals it anew.
@@ -37,19 +37,9 @@ class World(NamedTuple):
     step_limit: int
 
 
-class Outcome(NamedTuple):
-    """All that a pass reports, but for the observations."""
-
-    rewards: np.ndarray
-    terminated: np.ndarray
-    truncated: np.ndarray
-    causes: np.ndarray
-    info: Any
-
-
 @functools.cache
 def pass_over_boards(logic: Logic) -> Callable:
-    reset, step, report, observe, _ = logic
+    reset, step, report, observe, _, time_cause = logic
 
     def run_pass(
         world: World,
@@ -71,14 +61,14 @@ def pass_over_boards(logic: Logic) -> Callable:
                 reward, episode.cause = step(world.rules, board, episode, world.actions[i])
                 episode.steps += 1
                 episode.total_reward += reward
-                episode.truncated = episode.steps >= world.step_limit
+                episode.truncated = episode.steps >= world.step_limit or episode.cause == time_cause
             elif command == STEP_OR_RESET or command == RESET_CHOSEN:
                 reset(world.rules, board, episode)
                 episode.steps, episode.total_reward = 0, 0.0
                 episode.cause, episode.truncated = 0, False
                 world.epochs[i] += 1
             outcome.rewards[i] = reward
-            outcome.terminated[i] = episode.cause != 0
+            outcome.terminated[i] = episode.cause != 0 and episode.cause != time_cause
             outcome.truncated[i] = episode.truncated
             outcome.causes[i] = episode.cause
             report(board, stepped, outcome.info, i)

@@ -34,6 +34,12 @@ def below(generator: Rng, count: int) -> int:
     return int(np.int64((high * uint64(count)) >> uint64(32)))
 
 
+@inlined
+def uniform(generator: Rng) -> float:
+    """A random number from 0 up to 1."""
+    return below(generator, 2**32) / 2**32
+
+
 def states_from(seeds: Iterable[Any]) -> np.ndarray:
     """A generator state for each seed. Nearby seeds give unrelated streams."""
     return scramble(np.array([checks.seed(seed) % _LARGEST_PRIME for seed in seeds], uint64))

@@ -10,8 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from snake_env.core import checks
 from snake_env.core.batch import Batch
-from snake_env.core.game import Game
-from snake_env.core.loop import Outcome
+from snake_env.core.game import Game, Outcome
 from snake_env.core.render import METADATA, Renderer
 from snake_env.core.state import State
 
@@ -40,6 +39,7 @@ class GameVectorEnv(VectorEnv):
         self.observation_space = _batched(game.observation_space, self.num_envs)
         self.action_space = batch_space(game.action_space, self.num_envs)
         self.metadata = {**copy.deepcopy(METADATA), "autoreset_mode": self.autoreset_mode}
+        self.metadata["render_fps"] = game.fps
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
         self._cause_names = np.array(game.causes)
@@ -88,11 +88,12 @@ class GameVectorEnv(VectorEnv):
 
     def _info(self, outcome: Outcome, mask: np.ndarray) -> dict[str, Any]:
         info = _masked(outcome.info, mask)
-        ended = outcome.terminated.nonzero()[0]
+        has_cause = outcome.causes != 0
+        ended = has_cause.nonzero()[0]
         if len(ended):
             info["cause"] = np.zeros(self.num_envs, self._cause_names.dtype)
             info["cause"][ended] = self._cause_names[outcome.causes[ended]]
-            info["_cause"] = outcome.terminated.copy()
+            info["_cause"] = has_cause
         return info
 
     def _reset_ended(self, observations: np.ndarray, outcome: Outcome) -> dict[str, Any]:

@@ -4,16 +4,13 @@ import functools
 
 import numpy as np
 
+from snake_env.core.look import FIELD, FOOD, PLAYERS, WALL, draw_eyes, framed
 from snake_env.core.window import pygame
 from snake_env.grid.level import STEPS
 from snake_env.grid.view import GridView
 
-# Blue against orange stays distinct under every common kind of colour blindness.
-BACKGROUND, FIELD, CHEQUER = (17, 21, 28), (28, 34, 45), (33, 40, 52)
-WALL, FOOD, TEXT = (112, 122, 140), (240, 165, 20), (226, 231, 238)
-HEAD, TAIL = pygame.Color(110, 200, 250), pygame.Color(10, 100, 170)
-
-FIELD_PIXELS, MARGIN, SCORE_LINE = 480, 16, 32
+CHEQUER, HEAD, TAIL = (33, 40, 52), PLAYERS[0], pygame.Color(10, 100, 170)
+FIELD_PIXELS = 480
 
 
 def draw(view: GridView, largest: tuple[int, int]) -> pygame.Surface:
@@ -21,10 +18,6 @@ def draw(view: GridView, largest: tuple[int, int]) -> pygame.Surface:
     room = [side * max(FIELD_PIXELS // max(largest), 2) for side in largest]
     height, width = view.size
     cell = max(min(room[0] // height, room[1] // width), 1)
-    picture = pygame.Surface(
-        (max(room[1], FIELD_PIXELS // 2) + 2 * MARGIN, room[0] + 2 * MARGIN + SCORE_LINE)
-    )
-    picture.fill(BACKGROUND)
     field = _empty_field(height, width, cell).copy()
     for row, column in np.argwhere(view.walls).tolist():
         square = pygame.Rect(column * cell, row * cell, cell, cell)
@@ -32,11 +25,7 @@ def draw(view: GridView, largest: tuple[int, int]) -> pygame.Surface:
     for position in view.food:
         pygame.draw.aacircle(field, FOOD, _centre(position, cell), max(cell * 0.3, 1))
     _draw_snake(field, view, cell)
-    centre = (picture.width // 2, (picture.height + SCORE_LINE) // 2)
-    picture.blit(field, field.get_rect(center=centre))
-    status = f"score {view.score}" + (f"    {view.cause}" if view.cause else "")
-    picture.blit(_font().render(status, True, TEXT), (MARGIN, MARGIN))
-    return picture
+    return framed(field, (room[1], room[0]), f"score {view.score}    {view.cause or ''}")
 
 
 def _draw_snake(field: pygame.Surface, view: GridView, cell: int) -> None:
@@ -60,11 +49,7 @@ def _draw_snake(field: pygame.Surface, view: GridView, cell: int) -> None:
             radius,
         )
     down, right = STEPS[view.heading]
-    ahead = pygame.Vector2(right, down) * cell
-    for side in (90, -90) if cell >= 8 else ():
-        eye = _centre(body[0], cell) + ahead * 0.1 + ahead.rotate(side) * 0.17
-        pygame.draw.aacircle(field, "white", eye, cell * 0.12)
-        pygame.draw.aacircle(field, BACKGROUND, eye + ahead * 0.04, cell * 0.065)
+    draw_eyes(field, _centre(body[0], cell), pygame.Vector2(right, down) * radius)
 
 
 def _centre(position: tuple[int, int], cell: int) -> pygame.Vector2:
@@ -77,9 +62,3 @@ def _empty_field(height: int, width: int, cell: int) -> pygame.Surface:
     field = pygame.Surface((width * cell, height * cell))
     field.blit(pygame.transform.scale_by(pygame.surfarray.make_surface(squares), cell))
     return field
-
-
-def _font() -> pygame.Font:
-    # Not kept: a font dies with any pygame.quit(), which other envs call when they close.
-    pygame.font.init()
-    return pygame.Font(None, 28)

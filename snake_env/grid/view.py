@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from snake_env.core.game import read_only
 from snake_env.grid.board import CAUSES, EDGE, EMPTY, FOOD, NEVER, WALL, Board
 from snake_env.grid.level import ARROWS, STEPS, Position
 
@@ -44,13 +45,13 @@ class GridView:
     @property
     def walls(self) -> np.ndarray:
         """True for each wall cell."""
-        return _read_only(self._field() == WALL)
+        return read_only(self._field() == WALL)
 
     @property
     def free_in(self) -> np.ndarray:
         """For each body cell, the step from now on which it is free (the tail's is 1); else 0."""
         field, before_tail = self._field(), self._number("clock") - self.length
-        return _read_only(np.where((field > EMPTY) & (field < EDGE), field - before_tail, 0))
+        return read_only(np.where((field > EMPTY) & (field < EDGE), field - before_tail, 0))
 
     @property
     def food(self) -> tuple[Position, ...]:
@@ -115,8 +116,3 @@ class GridView:
             symbols[cell] = ARROWS[heading]
         symbols[self.head] = "H"
         return "\n".join(map("".join, symbols.tolist()))
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
-    return array

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from snake_env.core.batch import Batch
 from snake_env.core.registry import find_id, make_game
-from snake_env.core.render import METADATA, Renderer
+from snake_env.core.render import Renderer
 from snake_env.core.state import State
 
 _ZEROS = {"b": False, "i": 0, "f": 0.0}
@@ -43,7 +43,7 @@ class GameVecEnv(VecEnv):
         self.renderer = Renderer(batch, render_mode)
         self._members = [_Member(self, index) for index in range(batch.count)]
         super().__init__(batch.count, batch.game.observation_space, batch.game.action_space)
-        self.metadata["render_fps"] = METADATA["render_fps"]
+        self.metadata |= {"render_fps": batch.game.fps}  # type: ignore[dict-item]
         self._started_at = time.time()
         self._actions: Any = None
         self._outcome = batch.new_outcome()
@@ -65,7 +65,7 @@ class GameVecEnv(VecEnv):
         self._first_info = outcome.info
         self._reset_seeds()
         self._reset_options()
-        self.renderer.show(METADATA["render_fps"])
+        self.renderer.show(self.batch.game.fps)
         return observations
 
     @property
@@ -95,7 +95,7 @@ class GameVecEnv(VecEnv):
             for old, new in zip(self._first_info, first, strict=True):
                 np.copyto(old, new, where=dones)
         if self.render_mode == "human":
-            self.renderer.show(METADATA["render_fps"])
+            self.renderer.show(self.batch.game.fps)
         return observations, rewards, dones, infos
 
     def _report_ends(self, ended: np.ndarray, observations: np.ndarray, infos: list[dict]) -> None:
@@ -110,7 +110,7 @@ class GameVecEnv(VecEnv):
             info["episode"] = {"r": total_reward, "l": steps, "t": seconds}
             if cause:
                 info["cause"] = self.batch.game.causes[cause]
-            else:
+            if not cause or cause == self.batch.game.logic.time_cause:
                 info["TimeLimit.truncated"] = True
 
     @property

@@ -2,6 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from snake_env.core import look
 from snake_env.core.window import pygame
 from snake_env.grid import draw
 from tests.helpers import FORWARD, GRID, run_python, started
@@ -9,8 +10,8 @@ from tests.helpers import FORWARD, GRID, run_python, started
 
 def test_a_frame_shows_each_thing_in_its_cell():
     frame = started("#..*\n>H..", render_mode="rgb_array").render()
-    top, cell = draw.MARGIN + draw.SCORE_LINE, 120
-    centres = frame[top + cell // 2 :: cell, draw.MARGIN + cell // 2 :: cell]
+    top, cell = look.MARGIN + look.SCORE_LINE, 120
+    centres = frame[top + cell // 2 :: cell, look.MARGIN + cell // 2 :: cell]
     assert frame.dtype == np.uint8
     assert [tuple(centres[it]) for it in ((0, 0), (0, 3), (1, 1))] == [
         draw.WALL,

@@ -24,7 +24,10 @@ Seed = Annotated[int, typer.Option(help="Decides the games played.")]
 Episodes = Annotated[int, typer.Option(help="Episodes that each agent plays for the table.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
 
-_BASELINES_BESIDE_A_RUN = ("astar", "greedy", "random")
+_BASELINES_BESIDE_A_RUN = {
+    "grid": ("astar", "greedy", "random"),
+    "arena": ("hunter", "fuzzy", "random"),
+}
 
 
 @app.command("list")
@@ -84,7 +87,7 @@ def evaluate(
 @app.command()
 def train(
     game: Game,
-    algo: Annotated[str, typer.Option(help="ppo or dqn.")] = "ppo",
+    algo: Annotated[str, typer.Option(help="ppo, dqn, or in the arena sac.")] = "ppo",
     steps: Annotated[int | None, typer.Option(help="Train for this many steps.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Or train for this long.")] = None,
     out: Annotated[
@@ -100,13 +103,16 @@ def train(
     from snake_agents.evaluation import check_episodes
     from snake_agents.ranking import check_game_options, rank
     from snake_agents.training import trainer
+    from snake_env.core.registry import game_type
 
     options = parse_settings(settings or [])
     check_game_options(game, options)
     check_episodes(episodes)
     folder = trainer.train(game, algo, steps=steps, minutes=minutes, seed=seed, out=out, **options)
     typer.echo(f"Saved the run in {folder}", err=True)
-    ranking = rank(game, [folder, *_BASELINES_BESIDE_A_RUN], episodes, seed, {})
+    ranking = rank(
+        game, [folder, *_BASELINES_BESIDE_A_RUN[game_type(game).name]], episodes, seed, {}
+    )
     if as_json:
         _print_json({"run": str(folder), **ranking.as_data()})
     else:

@@ -44,7 +44,7 @@ def print_ranking(ranking: Ranking) -> None:
         )
         for name, report in ranking.reports.items()
     )
-    print_table(title, {"agent": False, **numbers, "lost by": False}, rows)
+    print_table(title, {"agent": False, **numbers, "ended by": False}, rows)
 
 
 def _percent(share: float) -> str:

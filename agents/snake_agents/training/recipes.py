@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from stable_baselines3 import DQN, PPO
+from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.utils import ConstantSchedule
 
@@ -79,32 +79,47 @@ class PpoRecipe(Recipe):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DqnRecipe(Recipe):
+class ReplayRecipe(Recipe):
     gamma: float
     return_steps: int
-    target_interval: int
     buffer_size: int
+
+    def shared_settings(self, env: GameVecEnv, seed: int) -> dict[str, Any]:
+        # The buffer holds each observation twice; large ones get a shorter buffer.
+        fits_in_memory = 2**30 // (2 * env.batch.observation_bytes)
+        return super().shared_settings(env, seed) | {
+            "gamma": self.gamma,
+            "n_steps": self.return_steps,
+            "buffer_size": min(self.buffer_size, fits_in_memory),
+            "learning_starts": 8 * self.batch_size,
+            "train_freq": 1,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class DqnRecipe(ReplayRecipe):
+    target_interval: int
     #: The share of random moves at first. It reaches 0 a quarter of the way through.
     exploration: float
 
     def new_model(self, env: GameVecEnv, seed: int) -> DQN:
-        # The buffer holds each observation twice; large ones get a shorter buffer.
-        fits_in_memory = 2**30 // (2 * env.batch.observation_bytes)
-        return DQN(
-            **self.shared_settings(env, seed),
-            gamma=self.gamma,
-            n_steps=self.return_steps,
-            target_update_interval=self.target_interval,
-            buffer_size=min(self.buffer_size, fits_in_memory),
-            learning_starts=8 * self.batch_size,
-            train_freq=1,
-        )
+        if not env.batch.is_discrete:
+            raise ValueError("dqn needs discrete actions")
+        return DQN(**self.shared_settings(env, seed), target_update_interval=self.target_interval)
 
     def anneal(self, model: DQN, progress: float) -> None:
         super().anneal(model, progress)
         model.exploration_schedule = ConstantSchedule(
             self.exploration * max(1 - 4 * progress, 0) ** 2
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SacRecipe(ReplayRecipe):
+    def new_model(self, env: GameVecEnv, seed: int) -> SAC:
+        if env.batch.is_discrete:
+            raise ValueError("sac needs actions=continuous")
+        return SAC(**self.shared_settings(env, seed), ent_coef="auto_0.02", tau=0.02)
 
 
 RECIPES: dict[str, dict[str, Recipe]] = {
@@ -134,6 +149,45 @@ RECIPES: dict[str, dict[str, Recipe]] = {
             target_interval=30_000,
             buffer_size=500_000,
             exploration=0.2,
+        ),
+    },
+    "arena": {
+        "ppo": PpoRecipe(
+            options={"rewards": {"food": 0.2, "kill": 0.2, "death": -2.0}},
+            steps=10_000_000,
+            envs=512,
+            layers=(64, 64),
+            batch_size=2048,
+            learning_rate=3e-3,
+            rollout_steps=32,
+            epochs=1,
+            gae_lambda=0.92,
+            entropy=(0.01, 0.0),
+            gamma=(0.985, 0.995),
+        ),
+        "dqn": DqnRecipe(
+            options={"rewards": {"food": 0.2, "kill": 0.2, "death": -1.0}},
+            steps=2_500_000,
+            envs=256,
+            layers=(128, 64),
+            batch_size=512,
+            learning_rate=1e-3,
+            gamma=0.98,
+            return_steps=8,
+            target_interval=30_000,
+            buffer_size=500_000,
+            exploration=0.5,
+        ),
+        "sac": SacRecipe(
+            options={"actions": "continuous", "rewards": {"food": 1.0, "kill": 1.0, "death": -5.0}},
+            steps=1_200_000,
+            envs=128,
+            layers=(64, 64),
+            batch_size=256,
+            learning_rate=2e-3,
+            gamma=0.98,
+            return_steps=8,
+            buffer_size=500_000,
         ),
     },
 }

@@ -1,0 +1,79 @@
+"""A* over short runs of turns."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snake_agents.arena.forecast import HORIZON, Pose, advance, forecast, new_forecast, probe
+from snake_agents.arena.pilot import Pilot
+from snake_agents.heap import heap_pop, heap_push
+from snake_agents.planner import Mind
+from snake_env.arena.board import TURNS, Board, Rules, first_pellet
+from snake_env.arena.opponent import fuzzy_action
+from snake_env.core import checks
+from snake_env.core.jit import inlined
+
+_RUN = 4
+_NODE = np.dtype([*[(name, float) for name in Pose._fields], ("steps", int), ("first", int)])
+_INDEX_BITS, _PRECISION = 20, 64
+
+
+class Tools(NamedTuple):
+    discs: np.ndarray
+    nodes: np.ndarray
+    queue: np.ndarray
+
+
+@inlined
+def search_turns(rules: Rules, board: Board, memory: Any, tools: Tools, is_new: bool) -> int:
+    """The first action toward the nearest pellet. A path that outlasts the forecast has arrived."""
+    discs, nodes, queue = tools
+    me, count = board.snakes[rules.seat], forecast(rules, board, discs)
+    goal, least = (rules.width / 2, rules.height / 2), math.inf
+    for index in range(first_pellet(rules), first_pellet(rules) + rules.food):
+        pellet = board.things[index]
+        if math.hypot(pellet.x - me.x, pellet.y - me.y) < least:
+            goal, least = (pellet.x, pellet.y), math.hypot(pellet.x - me.x, pellet.y - me.y)
+    cos, sin = math.cos(rules.turn_rate), math.sin(rules.turn_rate)
+    root = nodes[0]
+    root.x, root.y, root.dx, root.dy, root.steps = me.x, me.y, me.dx, me.dy, 0
+    made, queued, deepest = 1, heap_push(queue, 0, 0), 0
+    while queued and made + len(TURNS) <= len(nodes):
+        node, queued = nodes[heap_pop(queue, queued) & (2**_INDEX_BITS - 1)], queued - 1
+        if node.steps >= HORIZON:
+            return node.first
+        for action in range(len(TURNS)):
+            pose, first = (
+                Pose(node.x, node.y, node.dx, node.dy),
+                node.first if node.steps else action,
+            )
+            for step in range(node.steps + 1, node.steps + _RUN + 1):
+                pose = advance(rules, pose, TURNS[action], cos, sin)
+                if step & 1 == 0 and probe(rules, discs, count, pose, step)[0]:
+                    break
+                to_go = math.hypot(goal[0] - pose.x, goal[1] - pose.y) - 1.8 * rules.radius
+                if to_go < 0:
+                    return first
+            else:
+                child = nodes[made]
+                child.x, child.y, child.dx, child.dy = pose
+                child.steps, child.first = node.steps + _RUN, first
+                deepest = made if child.steps > nodes[deepest].steps else deepest
+                cost = int((child.steps + to_go / rules.speed) * _PRECISION)
+                queued, made = heap_push(queue, queued, (cost << _INDEX_BITS) + made), made + 1
+    return nodes[deepest].first if deepest else fuzzy_action(rules, board, rules.seat, 1.0)
+
+
+class AStar(Pilot):
+    """A* over short runs of turns toward the nearest pellet, around forecast bones."""
+
+    decide = search_turns
+
+    def __init__(self, env: Any, budget: int = 100) -> None:
+        self.budget = checks.whole("budget", budget, 1, 100_000)
+        super().__init__(env)
+
+    def new_mind(self, boards: Board) -> Mind:
+        nodes = len(TURNS) * self.budget + 1
+        return Mind(None, Tools(new_forecast(), np.zeros(nodes, _NODE), np.zeros(nodes, np.int64)))

@@ -1,0 +1,1 @@
+"""SerpentArena: snakes that move at any angle."""

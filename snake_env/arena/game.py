@@ -1,0 +1,121 @@
+"""The arena, put together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from gymnasium import spaces
+
+from snake_env.arena import observe, reward
+from snake_env.arena.board import CAUSES, TIME, WON, Board, Rewards, Rules, new_boards
+from snake_env.arena.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS, ArenaConfig
+from snake_env.arena.deal import can_deal, reset
+from snake_env.arena.reward import Info
+from snake_env.arena.rules import is_fatal
+from snake_env.arena.view import ArenaView
+from snake_env.core.game import Logic, Outcome, SeatedGame
+from snake_env.core.jit import kernel
+from snake_env.core.rng import RNG
+
+if TYPE_CHECKING:
+    import pygame
+
+_MAX_SQUARES_A_SIDE = 1024
+_OBSERVERS: dict[str, tuple] = {
+    "rays": (observe.observe_rays, -1, 1, (observe.RAYS_SIZE,), np.float32),
+    "sectors": (observe.observe_sectors, 0, 1, (observe.SECTORS_SIZE,), np.float32),
+    "pixels": (observe.observe_pixels, 0, 255, (observe.PIXELS, observe.PIXELS, 3), np.uint8),
+}
+
+
+class Arena(SeatedGame):
+    name, player, fps = "arena", "snake", 30
+    config_type = ArenaConfig
+    causes = CAUSES
+    observations = OBSERVATIONS
+    action_modes = ACTION_MODES
+    config: ArenaConfig
+    rules: Rules
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        config = self.config
+        self.seats, self.step_limit = config.snakes, config.max_steps
+        self.rules_work = 4000 * config.snakes
+        self.rules = self._make_rules()
+        observer, *box = _OBSERVERS[config.obs]
+        self.observation_space = spaces.Box(*box)
+        step: Callable
+        if config.actions == "discrete":
+            self.action_space = spaces.Discrete(3)
+            self.steer, step = reward.steer_discrete, reward.step_discrete
+        else:
+            self.action_space = spaces.Box(-1, 1, (1,), np.float32)
+            self.steer, step = reward.steer_continuous, reward.step_continuous
+        self.logic = Logic(reset, step, reward.report, observer, is_fatal, time_cause=TIME)
+        trial = (self.rules, new_boards(self.rules, 1), np.zeros(1, RNG))
+        if not kernel(can_deal, *trial)(*trial):
+            raise ValueError(
+                f"a field of size {config.size} is too small for {config.snakes} snakes of "
+                f"{config.start_length} bones, each with room to turn"
+            )
+
+    def _make_rules(self) -> Rules:
+        config = self.config
+        height, width = map(float, config.size)
+        square = max(config.sensor_radius, max(config.size) / _MAX_SQUARES_A_SIDE)
+        outside = self.outside_opponents()
+        return Rules(
+            seat=0,
+            solo=True,
+            built_in=np.array([seat > 0 and seat not in outside for seat in range(config.snakes)]),
+            width=width,
+            height=height,
+            radius=config.bone_radius,
+            speed=config.speed,
+            turn_rate=math.radians(config.turn_rate),
+            sensor_radius=config.sensor_radius,
+            food=config.food,
+            start_length=config.start_length,
+            max_length=config.max_length,
+            max_steps=config.max_steps,
+            respawn=config.respawn,
+            squares_a_unit=1 / square,
+            rows=math.ceil(height / square),
+            columns=math.ceil(width / square),
+            rewards=Rewards(**config.rewards),
+        )
+
+    def outside_opponents(self) -> dict[int, Any]:
+        if hasattr(self, "rules") and not self.rules.solo:
+            return {}
+        by_seat = self.config.opponents_by_seat().items()
+        return {seat: agent for seat, agent in by_seat if agent != BUILT_IN_OPPONENT}
+
+    def with_open_seats(self) -> Self:
+        return self.with_rules(solo=False, built_in=np.zeros(self.seats, np.bool_))
+
+    def seat_outcomes(self, boards: Board) -> Outcome:
+        snakes, ending = boards.snakes, boards.state["cause"][:, None]
+        terminated = (ending == WON) | (~snakes["alive"] & (not self.config.respawn))
+        truncated = (ending == TIME) & ~terminated
+        causes = np.where(truncated & (snakes["cause"] == 0), TIME, snakes["cause"])
+        info = Info(snakes["score"], snakes["cause"] == WON, snakes["ate"], snakes["kills"])
+        return Outcome(snakes["reward"], terminated, truncated, causes, info)
+
+    def new_boards(self, rules: Rules, count: int) -> Board:
+        return new_boards(rules, count)
+
+    def new_info(self, count: int) -> Info:
+        return Info(*(np.empty(count, kind) for kind in (np.int64, np.bool_, np.int64, np.int64)))
+
+    def view(self, board: Callable[[], Board]) -> ArenaView:
+        return ArenaView(board, self.rules)
+
+    def draw(self, view: ArenaView) -> pygame.Surface:
+        from snake_env.arena.draw import draw
+
+        return draw(view, self.rules, self.config.debug)

@@ -1,0 +1,133 @@
+"""The sector sensor: four threats in each of three 60 degree sectors, forward, left and right."""
+
+import math
+from typing import Any
+
+from snake_env.arena.board import (
+    Board,
+    Rules,
+    in_frame_of,
+    is_obstacle,
+    next_near,
+    things_ahead,
+    wall_gap,
+)
+from snake_env.core.fuzzy import membership
+from snake_env.core.jit import inlined
+
+FORWARD, LEFT, RIGHT = range(3)
+# With equal radii, a snake that meets a wall square-on drives into it.
+FORWARD_REACH = 1.1
+_COS, _SIN = math.cos(math.pi / 6), 0.5
+# A circling snake has bones exactly on its sectors' borders; rounding must not decide those.
+_TIE = 1e-7
+Threats = tuple[float, float, float, float]
+
+
+@inlined
+def radius_of(rules: Rules, sector: int) -> float:
+    return rules.sensor_radius * (FORWARD_REACH if sector == FORWARD else 1.0)
+
+
+@inlined
+def sector_at(rules: Rules, ahead: float, right: float) -> int:
+    """The sector that holds this point of the snake's frame, or -1."""
+    sector = FORWARD if abs(right) * _COS <= ahead * _SIN + _TIE else LEFT if right < 0 else RIGHT
+    inside = ahead >= -_TIE and ahead * ahead + right * right < radius_of(rules, sector) ** 2
+    return sector if inside else -1
+
+
+@inlined
+def corners_of(
+    rules: Rules, dx: float, dy: float, sector: int
+) -> tuple[float, float, float, float]:
+    """From the head, the two far corners of the triangle inscribed in a sector."""
+    radius = radius_of(rules, sector)
+    side = -_SIN if sector == LEFT else _SIN
+    ahead, right = (_COS, -_SIN) if sector == FORWARD else (0.0, 2 * side)
+    return (
+        radius * (_COS * dx - side * dy),
+        radius * (_COS * dy + side * dx),
+        radius * (ahead * dx - right * dy),
+        radius * (ahead * dy + right * dx),
+    )
+
+
+@inlined
+def wall_cut(
+    gap: float, out: tuple[float, float], along: tuple[float, float]
+) -> tuple[float, float]:
+    """Where a line `gap` from the head cuts a triangle: from and to, along the line.
+
+    The far corners are `out` toward the line and `along` it. With no cut, from is more than to.
+    """
+    low, high = math.inf, -math.inf
+    if out[0] > gap:
+        low = high = along[0] * gap / out[0]
+    if out[1] > gap:
+        at = along[1] * gap / out[1]
+        low, high = min(low, at), max(high, at)
+    if (out[0] > gap) != (out[1] > gap):
+        at = along[0] + (along[1] - along[0]) * (gap - out[0]) / (out[1] - out[0])
+        low, high = min(low, at), max(high, at)
+    return low, high
+
+
+@inlined
+def wall_threats(rules: Rules, snake: Any, radius: float, corners: Any) -> tuple[float, float]:
+    x1, y1, x2, y2 = corners
+    x, y = min(max(snake.x, 0.0), rules.width), min(max(snake.y, 0.0), rules.height)
+    least, walls, walls_meet = math.inf, 0, False
+    for wall in range(4):
+        sign = 1.0 if wall & 1 else -1.0
+        if wall < 2:
+            gap, start, end = rules.width - x if wall & 1 else x, -y, rules.height - y
+            low, high = wall_cut(gap, (sign * x1, sign * x2), (y1, y2))
+        else:
+            gap, start, end = rules.height - y if wall & 1 else y, -x, rules.width - x
+            low, high = wall_cut(gap, (sign * y1, sign * y2), (x1, x2))
+        if max(low, start) <= min(high, end):
+            walls, walls_meet = walls + 1, walls_meet or low < start or high > end
+            least = min(least, gap**2 + min(max(0.0, low), high) ** 2)
+    corner = 1.0 if walls_meet else 0.5 if walls > 1 else 0.0
+    return membership(math.sqrt(least), radius, 0.0), corner
+
+
+@inlined
+def threats_of(rules: Rules, snake: Any, sector: int, least: float, bones: int) -> Threats:
+    radius = radius_of(rules, sector)
+    nearness = density = wall = corner = 0.0
+    if bones:
+        nearness = membership(math.sqrt(least), radius, 0.0)
+        density = membership(bones, 0.0, math.floor(radius**2 / (6 * rules.radius**2)))
+    x1, y1, x2, y2 = corners = corners_of(rules, snake.dx, snake.dy, sector)
+    x, y = snake.x, snake.y
+    if min(wall_gap(rules, x + x1, y + y1), wall_gap(rules, x + x2, y + y2)) < 0:
+        wall, corner = wall_threats(rules, snake, radius, corners)
+    return nearness, density, wall, corner
+
+
+@inlined
+def sense(rules: Rules, board: Board, seat: int) -> tuple[Threats, Threats, Threats]:
+    """For each sector: snake nearness, snake density, wall nearness, corner."""
+    snake = board.snakes[seat]
+    forward = left = right = 0
+    to_forward = to_left = to_right = math.inf
+    near = things_ahead(rules, board, snake, radius_of(rules, FORWARD), _TIE)
+    while near.thing:
+        index, thing, near = near.thing, board.things[near.thing], next_near(rules, board, near)
+        ahead, aside = in_frame_of(snake, thing.x, thing.y)
+        if ahead < -_TIE or not is_obstacle(rules, board, index, seat):
+            continue
+        sector, squared = sector_at(rules, ahead, aside), ahead * ahead + aside * aside
+        if sector == FORWARD:
+            forward, to_forward = forward + 1, min(to_forward, squared)
+        elif sector == LEFT:
+            left, to_left = left + 1, min(to_left, squared)
+        elif sector == RIGHT:
+            right, to_right = right + 1, min(to_right, squared)
+    return (
+        threats_of(rules, snake, FORWARD, to_forward, forward),
+        threats_of(rules, snake, LEFT, to_left, left),
+        threats_of(rules, snake, RIGHT, to_right, right),
+    )

@@ -1,0 +1,42 @@
+"""Games for several players: one seat's view of a batch, and the agents that take seats."""
+
+import functools
+from collections.abc import Callable, Sequence
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from snake_env.core.jit import pick
+
+if TYPE_CHECKING:
+    from snake_env.core.batch import Batch
+
+
+class Opponent(Protocol):
+    def steer(self) -> None:
+        """Choose the next move of its seats on every board."""
+
+    def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None: ...
+
+
+def hire_opponents(batch: "Batch") -> list[Opponent]:
+    """An opponent for each distinct agent among the seats that the game does not steer itself."""
+    groups: dict[Any, tuple[Any, list[int]]] = {}
+    for seat, agent in batch.game.outside_opponents().items():
+        key = agent if isinstance(agent, str) else id(agent)
+        groups.setdefault(key, (agent, []))[1].append(seat)
+    if not groups:
+        return []
+    # The games never import the agents, which register this function.
+    hire = entry_points(group="snake_env")["opponent"].load()
+    return [hire(agent, batch, seats) for agent, seats in groups.values()]
+
+
+@functools.cache
+def steer_boards(steer: Callable) -> Callable:
+    def steer_all(rules: Any, boards: Any, actions: np.ndarray) -> None:
+        for i in range(len(actions)):
+            steer(rules, pick(boards, i), actions[i])
+
+    return steer_all

@@ -1,0 +1,48 @@
+import pytest
+
+from snake_agents import evaluate
+from snake_agents.fuzzy import Chooser, appeal, choose, least_danger, membership
+
+FORWARD, LEFT, RIGHT = range(3)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "forward", "expected"),
+    [
+        ((0.5, 0.33, 0, 0), (0, 0, 0.5, 1), (1, 1, 0, 0), (LEFT, 0.5)),
+        ((1, 0.75, 0, 0), (0, 0, 0, 0), (1, 0.75, 0, 0), (RIGHT, 0)),
+        ((1, 0.75, 0, 0), (0, 0, 1, 0), (1, 0.75, 0, 0), (FORWARD, 1)),
+    ],
+)
+def test_min_max(left, right, forward, expected):
+    assert least_danger((forward, left, right)) == expected
+
+
+def test_membership_is_a_clamped_line():
+    assert [membership(it, 10, 2) for it in (12, 8, 0)] == [0, 0.25, 1]
+
+
+def test_appeal_is_the_weighted_sum():
+    assert appeal(Chooser(1, 2, 4), 87.5, -45, 1) == 0.5 + 2 * 0.5 + 4 * 0.25
+
+
+@pytest.mark.parametrize(
+    ("chooser", "chased", "expected"),
+    [
+        (Chooser(), -1, 1),
+        (Chooser(7, 7, 7), -1, 1),
+        (Chooser(1, 0, 0), 1, 2),
+        (Chooser(-1, 0, 0), -1, 1),
+        (Chooser(0, 0, 1), -1, 2),
+        (Chooser(0, 0, 1), 1, 1),
+        (Chooser(0, 0, 1, max_time=2), 1, 2),
+        (Chooser(1, 0, 0, max_angle=90), -1, 1),
+        (Chooser(reach=5), -1, -1),
+    ],
+)
+def test_choose(chooser, chased, expected):
+    assert choose(chooser, [200, 100, 20], [0, 10, 120], chased, time=3) == expected
+
+
+def test_the_grids_fuzzy_agent_finds_food():
+    assert evaluate("fuzzy", "walls").mean_score > 10

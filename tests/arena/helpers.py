@@ -1,0 +1,30 @@
+import math
+
+import snake_env
+from snake_env.arena.body import lay_snake
+from snake_env.core.jit import kernel, pick
+from tests.helpers import ARENA
+
+
+def lay(rules, boards, seat, x, y, angle):
+    lay_snake(rules, pick(boards, 0), seat, x, y, angle)
+
+
+def staged(*poses, **options):
+    """A parallel env with no pellets and a snake at each (x, y, degrees), and its observations."""
+    env = snake_env.parallel_env(ARENA, snakes=len(poses), food=0, **options)
+    env.reset(seed=0)
+    boards = env.batch.world.boards
+    boards.squares[:] = 0
+    for seat, (x, y, degrees) in enumerate(poses):
+        arguments = (env.game.rules, boards, seat, float(x), float(y), math.radians(degrees))
+        kernel(lay, *arguments)(*arguments)
+    return env, env.set_state(env.get_state())
+
+
+def go_straight(env):
+    """Until a game ends for anyone; returns the last infos."""
+    while True:
+        infos = env.step(dict.fromkeys(env.agents, 0))[4]
+        if any("cause" in info for info in infos.values()):
+            return infos
