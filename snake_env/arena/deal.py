@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from snake_env.arena.board import (
     PELLET,
     PLAYING,
@@ -16,7 +14,7 @@ from snake_env.arena.board import (
     wall_gap,
 )
 from snake_env.arena.body import lay_snake
-from snake_env.core.jit import compiled, inlined, pick
+from snake_env.core.jit import compiled, inlined
 from snake_env.core.rng import Rng, below, uniform
 
 _TRIES = 64
@@ -29,14 +27,6 @@ def reset(rules: Rules, board: Board, rng: Rng) -> None:
         pass
     for pellet in range(rules.food):
         drop_pellet(rules, board, rng, first_pellet(rules) + pellet)
-
-
-def can_deal(rules: Rules, boards: Board, generators: np.ndarray) -> bool:
-    """A kernel: whether the snakes fit often enough to be dealt for every episode."""
-    dealt = False
-    for _ in range(16):
-        dealt = dealt or try_to_deal(rules, pick(boards, 0), generators[0])
-    return dealt
 
 
 @compiled

@@ -12,13 +12,12 @@ from gymnasium import spaces
 from snake_env.arena import observe, reward
 from snake_env.arena.board import CAUSES, TIME, WON, Board, Rewards, Rules, new_boards
 from snake_env.arena.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS, ArenaConfig
-from snake_env.arena.deal import can_deal, reset
+from snake_env.arena.deal import reset, try_to_deal
 from snake_env.arena.reward import Info
 from snake_env.arena.rules import is_fatal
 from snake_env.arena.view import ArenaView
 from snake_env.core.game import Logic, Outcome, SeatedGame
-from snake_env.core.jit import kernel
-from snake_env.core.rng import RNG
+from snake_env.core.trial import can_deal
 
 if TYPE_CHECKING:
     import pygame
@@ -56,8 +55,7 @@ class Arena(SeatedGame):
             self.action_space = spaces.Box(-1, 1, (1,), np.float32)
             self.steer, step = reward.steer_continuous, reward.step_continuous
         self.logic = Logic(reset, step, reward.report, observer, is_fatal, time_cause=TIME)
-        trial = (self.rules, new_boards(self.rules, 1), np.zeros(1, RNG))
-        if not kernel(can_deal, *trial)(*trial):
+        if not can_deal(try_to_deal, self.rules, new_boards(self.rules, 1)):
             raise ValueError(
                 f"a field of size {config.size} is too small for {config.snakes} snakes of "
                 f"{config.start_length} bones, each with room to turn"
@@ -67,7 +65,7 @@ class Arena(SeatedGame):
         config = self.config
         height, width = map(float, config.size)
         square = max(config.sensor_radius, max(config.size) / _MAX_SQUARES_A_SIDE)
-        outside = self.outside_opponents()
+        outside = self._outside_opponents()
         return Rules(
             seat=0,
             solo=True,
@@ -90,8 +88,9 @@ class Arena(SeatedGame):
         )
 
     def outside_opponents(self) -> dict[int, Any]:
-        if hasattr(self, "rules") and not self.rules.solo:
-            return {}
+        return self._outside_opponents() if self.rules.solo else {}
+
+    def _outside_opponents(self) -> dict[int, Any]:
         by_seat = self.config.opponents_by_seat().items()
         return {seat: agent for seat, agent in by_seat if agent != BUILT_IN_OPPONENT}
 

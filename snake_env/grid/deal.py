@@ -1,6 +1,5 @@
 """The start of an episode: a layout, then the snake, the random walls and the food."""
 
-import numpy as np
 
 from snake_env.core.jit import inlined, pick
 from snake_env.core.rng import Rng, below
@@ -31,14 +30,6 @@ def reset(rules: Rules, board: Board, rng: Rng) -> None:
     while not try_to_deal(rules, board, rng):
         pass
     drop_food(rules, board, rng)
-
-
-def can_deal(rules: Rules, boards: Board, generators: np.ndarray) -> bool:
-    """A kernel: whether the walls fit often enough to be dealt for every episode."""
-    dealt = False
-    for _ in range(16):
-        dealt = dealt or try_to_deal(rules, pick(boards, 0), generators[0])
-    return dealt
 
 
 @inlined

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from snake_env.core.jit import kernel, pick
-from snake_env.core.rng import RNG
+from snake_env.core.jit import pick
+from snake_env.core.trial import can_deal
 from snake_env.grid.board import (
     EDGE,
     EMPTY,
@@ -17,7 +17,7 @@ from snake_env.grid.board import (
     ring_size,
 )
 from snake_env.grid.config import GridConfig
-from snake_env.grid.deal import can_deal
+from snake_env.grid.deal import try_to_deal
 from snake_env.grid.level import Level
 from snake_env.grid.track import find_track
 
@@ -101,8 +101,8 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
 
 
 def _check_walls_fit(rules: Rules, height: int, width: int) -> None:
-    trial = (rules, boards_for(rules, 1), np.zeros(1, RNG))
-    if rules.walls + rules.start_length >= height * width or not kernel(can_deal, *trial)(*trial):
+    has_room = rules.walls + rules.start_length < height * width
+    if not (has_room and can_deal(try_to_deal, rules, boards_for(rules, 1))):
         raise ValueError(
             f"walls={rules.walls} is too many for a {height}x{width} board with a snake of "
             f"{rules.start_length}: the free cells must stay connected, with no dead end"
