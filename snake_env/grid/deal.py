@@ -1,6 +1,5 @@
 """The start of an episode: a layout, then the snake, the random walls and the food."""
 
-
 from snake_env.core.jit import inlined, pick
 from snake_env.core.rng import Rng, below
 from snake_env.grid.board import (
