@@ -15,12 +15,12 @@ class Seated:
     """One agent that steers these seats on every board of a batch."""
 
     def __init__(self, agent: Any, batch: Batch, seats: list[int]) -> None:
-        game = batch.game
-        own = {key: it for key, it in game.options().items() if key not in AGENT_OPTIONS}
+        game, options = batch.game, batch.game.options()
+        own = {key: it for key, it in options.items() if key not in AGENT_OPTIONS}
         entrant = enter(agent, game.name, own)
         # An agent that does not bring its own `obs` and `actions` gets the env's.
-        chosen = game.options() | entrant.options
-        sees_otherwise = any(chosen[key] != game.options()[key] for key in AGENT_OPTIONS)
+        chosen = options | entrant.options
+        sees_otherwise = any(chosen[key] != options[key] for key in AGENT_OPTIONS)
         seen_as = type(game)(**chosen) if sees_otherwise else None
         self._seats = [batch.from_seat(seat, seen_as) for seat in seats]
         self._agents = [entrant.make(Seat(view)) for view in self._seats]

@@ -163,15 +163,13 @@ class Batch:
         """Step every live board, into `outcome`. An ended one stays as it is, or is dealt anew."""
         self.require_started()
         self.take_actions(np.asarray(actions))
-        for opponent in self.opponents:
-            opponent.steer()
+        self.steer_opponents()
         command = loop.STEP_OR_RESET if reset_ended else loop.STEP
         return self._run(command, (np.empty(*self.observation_layout), outcome))[0]
 
     def step_steered(self) -> None:
         """Step a game with open seats, once those without an opponent have been steered."""
-        for opponent in self.opponents:
-            opponent.steer()
+        self.steer_opponents()
         self._run(loop.STEP, self.new_results())
 
     @functools.cached_property
@@ -182,6 +180,10 @@ class Batch:
     def steer(self) -> None:
         """Make the actions last taken this seat's next move."""
         self._steer_all(self.game.rules, self.world.boards, self.world.actions)
+
+    def steer_opponents(self) -> None:
+        for opponent in self.opponents:
+            opponent.steer()
 
     def _seed_opponents(self, boards: Sequence[int]) -> None:
         for opponent in self.opponents:

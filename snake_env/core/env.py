@@ -1,6 +1,5 @@
 """Any game as a Gymnasium env."""
 
-import copy
 from operator import index
 from typing import Any, ClassVar
 
@@ -11,7 +10,7 @@ from snake_env.core import checks
 from snake_env.core.batch import Batch
 from snake_env.core.game import Game, Outcome
 from snake_env.core.loop import RESET_CHOSEN, STEP
-from snake_env.core.render import METADATA, Renderer
+from snake_env.core.render import METADATA, Renderer, metadata_for
 from snake_env.core.state import State
 
 
@@ -25,10 +24,7 @@ class GameEnv(gym.Env):
         game = self.game_type(**options)
         self.batch = Batch(game, 1)
         self.observation_space, self.action_space = game.observation_space, game.action_space
-        self.metadata, self.render_mode = (
-            copy.deepcopy(METADATA) | {"render_fps": game.fps},
-            render_mode,
-        )
+        self.metadata, self.render_mode = metadata_for(game), render_mode
         self._renderer = Renderer(self.batch, render_mode)
         self._choices = int(game.action_space.n) if self.batch.is_discrete else 0
         self._playing = False
@@ -77,9 +73,8 @@ class GameEnv(gym.Env):
         if not self._playing:
             self.batch.require_started()
             gym.logger.warn("step() does nothing once the game has ended; call reset()")
-        if self.batch.opponents:
-            for opponent in self.batch.opponents:
-                opponent.steer()
+        if self.batch.opponents:  # spares most games a call
+            self.batch.steer_opponents()
         return self._run(STEP)
 
     def _run(self, command: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:

@@ -1,6 +1,5 @@
 """Any game for several players as a PettingZoo parallel env."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +9,7 @@ from pettingzoo import ParallelEnv
 from snake_env.core.batch import Batch
 from snake_env.core.game import SeatedGame
 from snake_env.core.registry import make_game
-from snake_env.core.render import METADATA, Renderer
+from snake_env.core.render import Renderer, metadata_for
 from snake_env.core.state import State
 
 
@@ -32,10 +31,7 @@ class GameParallelEnv(ParallelEnv):
         self.seats = {
             name: self.batch.from_seat(at) for at, name in enumerate(self.possible_agents)
         }
-        self.metadata: dict[str, Any] = copy.deepcopy(METADATA) | {
-            "name": game.name,
-            "render_fps": game.fps,
-        }
+        self.metadata: dict[str, Any] = metadata_for(game) | {"name": game.name}
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
 

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from snake_env.core import checks
 from snake_env.core.batch import Batch
+from snake_env.core.game import Game
 
 if TYPE_CHECKING:
     from snake_env.core.window import Window
 
 METADATA: dict[str, Any] = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 12}
+
+
+def metadata_for(game: Game) -> dict[str, Any]:
+    """A copy for one env, which its user may change."""
+    return copy.deepcopy(METADATA) | {"render_fps": game.fps}
 
 
 class Renderer:

@@ -1,6 +1,5 @@
 """Any game as a native Gymnasium vector env."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -11,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from snake_env.core import checks
 from snake_env.core.batch import Batch
 from snake_env.core.game import Game, Outcome
-from snake_env.core.render import METADATA, Renderer
+from snake_env.core.render import METADATA, Renderer, metadata_for
 from snake_env.core.state import State
 
 
@@ -38,8 +37,7 @@ class GameVectorEnv(VectorEnv):
         self.single_action_space = game.action_space
         self.observation_space = _batched(game.observation_space, self.num_envs)
         self.action_space = batch_space(game.action_space, self.num_envs)
-        self.metadata = {**copy.deepcopy(METADATA), "autoreset_mode": self.autoreset_mode}
-        self.metadata["render_fps"] = game.fps
+        self.metadata = metadata_for(game) | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
         self._cause_names = np.array(game.causes)
