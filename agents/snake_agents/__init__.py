@@ -5,21 +5,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from snake_agents.clauses import ClauseQueue
+    from snake_agents.duels import duel
     from snake_agents.evaluation import evaluate
     from snake_agents.matches import match
     from snake_agents.registry import make
     from snake_agents.report import Report
-    from snake_agents.training.trainer import train
+    from snake_agents.sweeps import sweep
+    from snake_agents.training.trainer import resume, train
 
-__all__ = ["ClauseQueue", "Report", "evaluate", "make", "match", "train"]
+__all__ = ["ClauseQueue", "Report", "duel", "evaluate", "make", "match", "resume", "sweep", "train"]
 
 # Loaded on first use, so that `snake --help` needs neither Numba nor torch.
 _HOMES = {
     "ClauseQueue": "clauses",
     "Report": "report",
+    "duel": "duels",
     "evaluate": "evaluation",
     "make": "registry",
     "match": "matches",
+    "resume": "training.trainer",
+    "sweep": "sweeps",
     "train": "training.trainer",
 }
 

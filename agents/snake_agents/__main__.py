@@ -1,3 +1,4 @@
 from snake_agents.cli import main
 
-main()
+if __name__ == "__main__":
+    main()

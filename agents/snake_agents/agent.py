@@ -3,18 +3,20 @@
 import copy
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from snake_env.core.batch import Batch
+from snake_env.core.team import LonePlayer, Roll, Team
 
 
 class Seat:
-    """One player's view of a game, in the form of a vector env that an agent can be made for."""
+    """One seat of a game, in the form of a vector env that an agent can be made for."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, team: Team) -> None:
+        self.team, batch = team, team.batch
         self.batch, self.num_envs, self.unwrapped = batch, batch.count, self
         self.observation_space = self.single_observation_space = batch.game.observation_space
         self.action_space = self.single_action_space = batch.game.action_space
@@ -25,7 +27,7 @@ class Seat:
 
     @property
     def seat(self) -> int:
-        return self.batch.game.rules.seat
+        return self.team.seats[0]
 
 
 def batch_of(env: Any) -> Batch:
@@ -39,13 +41,21 @@ def batch_of(env: Any) -> Batch:
 
 
 class Agent(ABC):
+    #: Whether it plays from its env's board, and so needs no observation to be made.
+    reads_the_board = False
+
     def __init__(self, env: Any) -> None:
         self._attach(env)
 
     def _attach(self, env: Any) -> None:
         self.batch = batch_of(env)
-        space = getattr(env, "single_observation_space", None) or env.observation_space
-        self._observation_shape = space.shape
+        self._space = getattr(env, "single_observation_space", None) or env.observation_space
+        self.team: Team | None = env.team if isinstance(env, Seat) else None
+        self._learners = LonePlayer(self.batch).roll
+
+    def roll_of(self, observations: Any) -> Roll:
+        """Who is in each row, if these are the observations of all the agent's players."""
+        return self._learners if self.team is None else self.team.roll_of(observations)
 
     def predict(
         self,
@@ -55,7 +65,7 @@ class Agent(ABC):
         deterministic: bool = True,
     ) -> tuple[Any, None]:
         """As in Stable-Baselines3: an action for one observation, or an array for a batch."""
-        shape, one = np.shape(observation), self._observation_shape
+        shape, one = np.shape(observation), self._space.shape
         if shape == one:
             return self.act(observation, 1)[0], None
         if shape[1:] == one:
@@ -67,11 +77,11 @@ class Agent(ABC):
         """A new array of `count` actions."""
 
     @abstractmethod
-    def compile(self) -> Callable:
+    def compile(self) -> Any:
         """Compile or load the agent's kernel."""
 
     @functools.cached_property
-    def kernel(self) -> Callable:
+    def kernel(self) -> Any:
         return self.compile()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -85,6 +95,9 @@ class Agent(ABC):
 
     def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:  # noqa: B027
         """Seed the agent's own randomness, if it has any, for these boards or all."""
+
+    def keep_boards_apart(self) -> None:  # noqa: B027
+        """If it learns: from now on each board learns alone, and starts over when it is seeded."""
 
     def counts(self) -> dict[str, np.ndarray]:
         """What the agent has counted on each board since its episode began."""

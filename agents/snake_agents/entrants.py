@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +13,7 @@ from gymnasium import spaces
 
 from snake_agents import registry, runs
 from snake_agents.agent import Agent
+from snake_agents.net import load_net
 from snake_agents.settings import parse_settings
 from snake_env.core.game import AGENT_OPTIONS
 from snake_env.core.registry import game_type, make_game
@@ -28,13 +30,15 @@ class Entrant(NamedTuple):
 def enter(agent: Any, env_id: str, options: dict[str, Any]) -> Entrant:
     game = game_type(env_id).name
     if isinstance(agent, str) and (name := agent.partition(":")[0]) in registry.AGENTS[game]:
-        settings = parse_settings(filter(None, agent.partition(":")[2].split(",")))
+        settings = parse_settings(
+            filter(None, re.split(r",(?=\s*[\w.]+\s*=|$)", agent.partition(":")[2]))
+        )
         return Entrant(functools.partial(registry.make, name, **settings), options, True)
     if isinstance(agent, str | os.PathLike):
         return _saved(Path(agent), env_id, options)
     if isinstance(agent, Agent):
         return Entrant(agent.remade_for, options, True)
-    if _is_sb3_model(agent):
+    if is_sb3_model(agent):
         return Entrant(lambda env: agent, _fit(agent, env_id, options), True)
     if hasattr(agent, "predict") and not isinstance(agent, type):
         return Entrant(lambda env: agent, options, False)
@@ -51,6 +55,10 @@ def _saved(path: Path, env_id: str, options: dict[str, Any]) -> Entrant:
         names = ", ".join(registry.AGENTS[game_type(env_id).name])
         raise ValueError(f"{path} is no saved run or model, and none of the agents: {names}")
     if path.is_dir():
+        _check_game(path, game_type(runs.read_record(path)["env_id"]).name, env_id)
+    if (path / runs.NET).is_file() or path.suffix == ".npz":
+        return _saved_net(path / runs.NET if path.is_dir() else path, env_id, options)
+    if path.is_dir():
         trained_with = runs.read_record(path)["options"]
         # `rewards` changes only the returns, which should compare across agents.
         options = options | {key: trained_with[key] for key in AGENT_OPTIONS if key != "rewards"}
@@ -58,7 +66,21 @@ def _saved(path: Path, env_id: str, options: dict[str, Any]) -> Entrant:
     return enter(runs.load_model(path), env_id, options)
 
 
-def _is_sb3_model(agent: Any) -> bool:
+def _check_game(path: Path, trained_on: Any, env_id: str) -> None:
+    if trained_on != (wanted := game_type(env_id).name):
+        raise ValueError(f"{path} was trained on the {trained_on} game, and cannot play {wanted}")
+
+
+def _saved_net(path: Path, env_id: str, options: dict[str, Any]) -> Entrant:
+    kind: Any = registry.agent_type("neural", game_type(env_id).name)
+    about = load_net(path)[1]
+    _check_game(path, about.get("game"), env_id)
+    brought = about.get("options", {})
+    options = options | {key: brought[key] for key in ("obs", "actions") if key in brought}
+    return Entrant(functools.partial(kind.load, path), options, True)
+
+
+def is_sb3_model(agent: Any) -> bool:
     base = sys.modules.get("stable_baselines3.common.base_class")  # no model exists without it
     return base is not None and isinstance(agent, base.BaseAlgorithm)
 

@@ -1,6 +1,7 @@
 """Plays any agent on the same starts as every other."""
 
-import time
+import copy
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,9 +10,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from snake_agents.agent import Agent, batch_of
+from snake_agents.driver import Driver
 from snake_agents.entrants import Entrant, enter
 from snake_agents.report import Report
 from snake_env.core import checks
+from snake_env.core.game import Game
 from snake_env.core.registry import find_id, make_game
 
 MAX_EPISODES = 10_000_000
@@ -37,9 +40,19 @@ def evaluate(
     Built-in agents and SB3 models play batches. Any other agent plays one env from `gym.make`,
     unless `batch_size` is given. Results do not depend on it.
     """
-    env_id = find_id(env_id)
-    episodes = check_episodes(episodes)
-    seed = checks.seed(seed)
+    numbers, limits = range(check_episodes(episodes)), (batch_size, max_episode_steps)
+    return play_episodes(agent, find_id(env_id), numbers, checks.seed(seed), options, *limits)
+
+
+def play_episodes(
+    agent: Any,
+    env_id: str,
+    numbers: range,
+    seed: int,
+    options: dict[str, Any],
+    batch_size: int | None = None,
+    max_episode_steps: int | None = None,
+) -> Report:
     entrant = enter(agent, env_id, options)
     game = make_game(env_id, **entrant.options)
     limit = game.step_limit
@@ -47,23 +60,39 @@ def evaluate(
         limit = checks.whole("max_episode_steps", max_episode_steps, 1, 2**62)
     if batch_size is not None:
         size = checks.whole("batch_size", batch_size, 1)
+        size = size if as_it_began(agent) is agent else 1
     elif entrant.takes_batches:
-        board_bytes = sum(array.nbytes for array in game.new_boards(game.rules, 1))
-        size = max(min(_BATCH_BOARDS, _BATCH_BYTES // board_bytes), 1)
+        size = boards_at_once(game)
     else:
         size = 0
 
     parts, env = [], None
-    for first in range(0, episodes, size or 1):
-        numbers = range(first, min(first + (size or 1), episodes))
-        if env is None or batch_of(env).count != len(numbers):
-            env = _make_env(env_id, entrant, len(numbers) if size else 0)
-        parts.append(_play(env, entrant.make, episode_seeds(seed, numbers), limit))
-    return _join(parts)
+    for first in range(0, len(numbers), size or 1):
+        part = numbers[first : first + (size or 1)]
+        if env is None or batch_of(env).count != len(part):
+            env = _make_env(env_id, entrant, len(part) if size else 0)
+        if (fresh := as_it_began(agent)) is not agent:
+            entrant = enter(fresh, env_id, options)
+        parts.append(_play(env, entrant.make, episode_seeds(seed, part), limit))
+    return join_reports(parts)
 
 
-def check_episodes(episodes: Any) -> int:
-    return checks.whole("episodes", episodes, 1, MAX_EPISODES)
+def check_episodes(episodes: Any, name: str = "episodes", most: int = MAX_EPISODES) -> int:
+    return checks.whole(name, episodes, 1, most)
+
+
+def boards_at_once(game: Game) -> int:
+    space: Any = game.observation_space
+    each = sum(array.nbytes for array in game.new_boards(game.rules, 1)) + 4 * math.prod(
+        space.shape
+    )
+    return max(min(_BATCH_BOARDS, _BATCH_BYTES // each), 1)
+
+
+def as_it_began(agent: Any) -> Any:
+    """A copy of a user's object that learns, so that no episode changes the original."""
+    is_users_learner = hasattr(agent, "learn_from") and not isinstance(agent, Agent | type)
+    return copy.deepcopy(agent) if is_users_learner else agent
 
 
 def episode_seeds(seed: int, numbers: Iterable[int]) -> np.ndarray:
@@ -83,21 +112,15 @@ def _play(env: Any, make_agent: Callable[[Any], Any], seeds: np.ndarray, limit: 
     batch, is_single = batch_of(env), isinstance(env, gym.Env)
     env_seeds, agent_seeds = seeds.T.tolist()
     observation, _ = env.reset(seed=env_seeds[0] if is_single else env_seeds)
-    agent = make_agent(env)
-    if not hasattr(agent, "predict"):
-        raise TypeError(f"the function must return an agent with predict, not {agent!r}")
-    if isinstance(agent, Agent):
-        agent.seed(agent_seeds)
-        _ = agent.kernel  # compiled now, so that it is not timed
-    state, starts, seconds = None, np.ones(batch.count, np.bool_), 0.0
+    driver, starts = Driver(make_agent(env), env.unwrapped), np.ones(batch.count, np.bool_)
+    if isinstance(driver.agent, Agent):
+        driver.agent.seed(agent_seeds)
     for _ in range(limit):
-        began = time.perf_counter()
-        action, state = agent.predict(
-            observation, state=state, episode_start=starts, deterministic=True
+        observation, rewards, terminated, truncated, info = env.step(
+            driver.act(observation, starts)
         )
-        seconds += time.perf_counter() - began
-        observation, _, terminated, truncated, info = env.step(action)
         starts = np.zeros(batch.count, np.bool_)
+        driver.learn_from(rewards, terminated | truncated)
         if np.count_nonzero(terminated | truncated) == batch.count:
             break
     played = batch.world.episodes.copy()
@@ -107,12 +130,13 @@ def _play(env: Any, make_agent: Callable[[Any], Any], seeds: np.ndarray, limit: 
         returns=played["total_reward"],
         wins=np.atleast_1d(info["is_success"]),
         causes=np.array([batch.game.causes[cause] or "time" for cause in played["cause"]]),
-        counts=agent.counts() if isinstance(agent, Agent) else {},
-        seconds_per_move=seconds / played["steps"].sum(),
+        counts=driver.agent.counts() if isinstance(driver.agent, Agent) else {},
+        seconds_per_move=driver.seconds / played["steps"].sum(),
+        learns=driver.learns,
     )
 
 
-def _join(parts: list[Report]) -> Report:
+def join_reports(parts: list[Report]) -> Report:
     arrays = {
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("scores", "steps", "returns", "wins", "causes")
@@ -121,4 +145,5 @@ def _join(parts: list[Report]) -> Report:
         name: np.concatenate([part.counts[name] for part in parts]) for name in parts[0].counts
     }
     seconds = sum(part.seconds_per_move * part.steps.sum() for part in parts)
-    return Report(**arrays, counts=counts, seconds_per_move=float(seconds / arrays["steps"].sum()))
+    per_move = float(seconds / arrays["steps"].sum())
+    return Report(**arrays, counts=counts, seconds_per_move=per_move, learns=parts[0].learns)

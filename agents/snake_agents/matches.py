@@ -1,23 +1,22 @@
 """Agents against each other, with the seats rotated."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_agents.evaluation import check_episodes, episode_seeds
+from snake_agents.evaluation import as_it_began, boards_at_once, check_episodes, episode_seeds
 from snake_agents.opponents import Seated
 from snake_env.core import checks
 from snake_env.core.batch import Batch
 from snake_env.core.game import SeatedGame
 from snake_env.core.registry import make_game
 
-_BATCH = 256
-
 
 class Match(NamedTuple):
     """Each array has a row for each episode, and a column for each agent."""
 
+    #: In the colony game, its cells at the end.
     scores: np.ndarray
     #: By cause, how often it died of that, or won.
     counts: dict[str, np.ndarray]
@@ -37,24 +36,34 @@ def match(
     counts = np.zeros((len(game.causes), *scores.shape), np.int64)
     for shift in range(game.seats):
         seats = (np.arange(game.seats) + shift) % game.seats
-        for first in range(shift, episodes, game.seats * _BATCH):
-            numbers = np.arange(first, episodes, game.seats)[:_BATCH]
-            batch = Batch(game.with_open_seats(), len(numbers))
-            batch.opponents = [
-                Seated(agent, batch, [seat])
-                for agent, seat in zip(agents, seats.tolist(), strict=True)
-            ]
-            batch.reset(episode_seeds(seed, numbers.tolist())[:, 0].tolist())
+        sides = list(zip(agents, seats[:, None].tolist(), strict=True))
+        for numbers, batch in deal_games(game, sides, seed, range(shift, episodes, game.seats)):
+            everyone = batch.game.team(batch, range(game.seats), with_dead=True)
             while (playing := ~batch.ended()).any():
                 batch.step_steered()
-                outcome = game.seat_outcomes(batch.world.boards)
-                causes = outcome.causes[:, seats] * playing[:, None]
-                boards, players = causes.nonzero()
-                counts[causes[boards, players], numbers[boards], players] += 1
-            scores[numbers] = outcome.info.score[:, seats]
+                causes, roll = everyone.survey()[1].causes, everyone.roll
+                where = (causes, numbers[roll.boards], (roll.seats - shift) % game.seats)
+                np.add.at(counts, where, playing[roll.boards])
+            scores[numbers] = game.standings(batch.world.boards)[:, seats]
     by_cause = {
         cause: counts[code] for code, cause in enumerate(game.causes) if cause not in ("", "time")
     }
     return Match(
         scores, by_cause, np.add.outer(np.arange(episodes), np.arange(game.seats)) % game.seats
     )
+
+
+def deal_games(
+    game: SeatedGame, sides: Sequence[tuple[Any, Sequence[int]]], seed: int, numbers: range
+) -> Iterator[tuple[np.ndarray, Batch]]:
+    """These episodes, a batch at a time, with each agent in its seats."""
+    # A user's object that learns would carry one board's lessons to the others.
+    learns = any(hasattr(agent, "learn_from") for agent, _ in sides)
+    size = 1 if learns else boards_at_once(game)
+    for first in range(0, len(numbers), size):
+        part = numbers[first : first + size]
+        batch = Batch(game.with_open_seats(), len(part))
+        seated = [Seated(as_it_began(agent), batch, seats) for agent, seats in sides]
+        batch.opponents = [*seated, *batch.opponents]
+        batch.reset(episode_seeds(seed, part)[:, 0].tolist())
+        yield np.array(part), batch

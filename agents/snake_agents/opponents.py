@@ -1,54 +1,78 @@
 """Puts any agent in the seats of a game. The games find `Seated` through an entry point."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from snake_agents.agent import Agent, Seat
+from snake_agents.driver import Driver
 from snake_agents.entrants import enter
 from snake_env.core.batch import Batch
 from snake_env.core.game import AGENT_OPTIONS
+from snake_env.core.team import Team
+
+
+@dataclass
+class Place:
+    """An agent with its players, and what they last saw and did."""
+
+    driver: Driver
+    team: Team
+    observations: Any = None
+    actions: Any = None
+    has_played: bool = False
 
 
 class Seated:
     """One agent that steers these seats on every board of a batch."""
 
-    def __init__(self, agent: Any, batch: Batch, seats: list[int]) -> None:
-        game, options = batch.game, batch.game.options()
+    def __init__(self, agent: Any, batch: Batch, seats: Sequence[int]) -> None:
+        options = vars(batch.game.config)
         own = {key: it for key, it in options.items() if key not in AGENT_OPTIONS}
-        entrant = enter(agent, game.name, own)
+        entrant = enter(agent, batch.game.name, own)
         # An agent that does not bring its own `obs` and `actions` gets the env's.
-        chosen = options | entrant.options
-        sees_otherwise = any(chosen[key] != options[key] for key in AGENT_OPTIONS)
-        seen_as = type(game)(**chosen) if sees_otherwise else None
-        self._seats = [batch.from_seat(seat, seen_as) for seat in seats]
-        self._agents = [entrant.make(Seat(view)) for view in self._seats]
-        self._is_shared = all(it is self._agents[0] for it in self._agents)
-        self._states: list[Any] = [None] * len(seats)
-        self._epochs = np.full(batch.count, -1)
+        chosen = {key: entrant.options.get(key, options[key]) for key in AGENT_OPTIONS}
+        if any(chosen[key] != options[key] for key in chosen):
+            batch = batch.seen_as(batch.game.as_seen_with(chosen))
+        teams = [batch.game.team(batch, [seat]) for seat in seats]
+        agents = [entrant.make(Seat(team)) for team in teams]
+        if len(teams) > 1 and all(it is agents[0] for it in agents):
+            teams = [batch.game.team(batch, seats)]
+        self.places = [
+            Place(Driver(it, team), team) for it, team in zip(agents, teams, strict=False)
+        ]
+        self._batch, self._epochs = batch, np.full(batch.count, -1)
 
     def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None:
-        for view, agent in zip(self._seats, self._agents, strict=True):
-            if isinstance(agent, Agent):
-                agent.seed((seeds ^ np.uint64(view.game.rules.seat + 1)).tolist(), boards)
+        for place in self.places:
+            if isinstance(agent := place.driver.agent, Agent):
+                agent.seed((seeds ^ np.uint64(place.team.seats[0] + 1)).tolist(), boards)
+
+    def learn(self) -> None:
+        """Tell the agents that learn what their last moves brought, unless they have been told."""
+        for place in self.places:
+            if place.has_played and place.driver.learns:
+                is_gone = (self._batch.world.epochs != self._epochs)[place.team.roll.boards]
+                outcome, place.has_played = place.team.outcome(), False
+                dones = is_gone | (outcome.causes != 0)
+                place.driver.learn_from(np.where(is_gone, 0, outcome.rewards), dones)
 
     def steer(self) -> None:
-        epochs = self._seats[0].world.epochs
+        self.learn()
+        epochs = self._batch.world.epochs
         starts, self._epochs = epochs != self._epochs, epochs.copy()
-        groups = [self._seats] if self._is_shared else [[view] for view in self._seats]
-        for place, views in enumerate(groups):
-            actions = self._act(place, views, np.tile(starts, len(views)))
-            for view, part in zip(views, np.array_split(actions, len(views)), strict=True):
-                view.take_actions(part)
-                view.steer()
+        for place in self.places:
+            place.actions = self._act(place, starts)
+            place.team.steer(place.actions)
 
-    def _act(self, place: int, views: list[Batch], starts: np.ndarray) -> np.ndarray:
-        agent = self._agents[place]
-        if isinstance(agent, Agent):  # it reads the board, so no observation need be made
-            return agent.act(views[0].latest, views[0].count)
-        observations = np.concatenate([view.observe()[0] for view in views])
-        actions, self._states[place] = agent.predict(
-            observations, state=self._states[place], episode_start=starts, deterministic=True
-        )
-        return np.atleast_1d(actions)
+    def _act(self, place: Place, starts: np.ndarray) -> np.ndarray:
+        agent, team = place.driver.agent, place.team
+        if isinstance(agent, Agent) and agent.reads_the_board:
+            return agent.act(team.batch.latest, team.batch.count)
+        place.observations = team.observe()
+        place.has_played = len(team) > 0
+        if not place.has_played:
+            return np.zeros(0, np.int64)
+        return np.atleast_1d(place.driver.act(place.observations, starts[team.roll.boards]))

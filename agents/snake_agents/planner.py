@@ -43,6 +43,7 @@ class Planner(Agent):
     #: Compiled: (rules, board, memory, tools, is_new) -> action. It must give the same action
     #: when asked twice. `is_new` tells it that its memory is of another episode or position.
     decide: ClassVar[Callable]
+    reads_the_board = True
 
     def _attach(self, env: Any) -> None:
         super()._attach(env)
@@ -59,7 +60,10 @@ class Planner(Agent):
         self._known_epochs = np.full(self.batch.count, -1)
 
     def compile(self) -> Callable:
-        return kernel(_over_boards(type(self).decide), *self._arguments())
+        return kernel(_over_boards(self.decider()), *self._arguments())
+
+    def decider(self) -> Callable:
+        return type(self).decide
 
     def _arguments(self) -> tuple:
         world = self.batch.world
@@ -73,7 +77,11 @@ class Planner(Agent):
             self._check_is_latest(observations, count)
         arguments = self._arguments()
         self.kernel(*arguments)
-        return arguments[-1]
+        return self.as_actions(arguments[-1])
+
+    def as_actions(self, decided: np.ndarray) -> np.ndarray:
+        """From what `decide` returned for each board to the env's actions."""
+        return self.batch.game.as_actions(decided)
 
     def _check_is_latest(self, observations: Any, count: int) -> None:
         self.batch.require_started()

@@ -34,19 +34,27 @@ class Random(Agent):
             self.seed(self._seeds.integers(2**63, size=count).tolist())
 
     def act(self, observations: Any, count: int) -> np.ndarray:
-        self._have_generators(count)
+        boards, generators = self.roll_of(observations).boards, self.batch.count
+        if len(boards) != count:  # any other batch: each row counts as a board
+            boards, generators = np.arange(count), count
+        self._have_generators(generators)
         space = self.batch.game.action_space
         draws = np.empty((count, math.prod(space.shape)), np.int64)
-        self.kernel(self._generators, int(space.n) if self.batch.is_discrete else _LEVELS, draws)
+        choices = int(space.n) if self.batch.is_discrete else _LEVELS
+        self.kernel(self._generators, boards, choices, draws)
         if self.batch.is_discrete:
             return draws[:, 0]
         return (space.low + (space.high - space.low) * draws / _LEVELS).astype(space.dtype)
 
     def compile(self) -> Callable:
-        return kernel(draw_actions, self._generators, 1, np.empty((1, 1), np.int64))
+        return kernel(
+            draw_actions, self._generators, self._learners.boards, 1, np.empty((1, 1), np.int64)
+        )
 
 
-def draw_actions(generators: np.ndarray, choices: int, actions: np.ndarray) -> None:
+def draw_actions(
+    generators: np.ndarray, boards: np.ndarray, choices: int, actions: np.ndarray
+) -> None:
     for i in range(len(actions)):
         for part in range(actions.shape[1]):
-            actions[i, part] = below(generators[i], choices)
+            actions[i, part] = below(generators[boards[i]], choices)

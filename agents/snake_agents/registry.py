@@ -19,6 +19,8 @@ AGENTS = {
         "filler": "snake_agents.grid.filler:Filler",
         "patrol": "snake_agents.grid.patrol:Patrol",
         "fuzzy": "snake_agents.grid.fuzzy:Fuzzy",
+        "ppo": "snake_agents.grid.policy:GridPolicy",
+        "neural": "snake_agents.neural:Neural",
     },
     "arena": {
         "random": "snake_agents.random:Random",
@@ -26,6 +28,20 @@ AGENTS = {
         "fuzzy": "snake_agents.arena.reflexes:Fuzzy",
         "hunter": "snake_agents.arena.hunter:Hunter",
         "astar": "snake_agents.arena.astar:AStar",
+        "ppo": "snake_agents.policy:Policy",
+        "neural": "snake_agents.neural:Neural",
+    },
+    "colony": {
+        "random": "snake_agents.random:Random",
+        "greedy": "snake_agents.colony.greedy:Greedy",
+        "neural": "snake_agents.colony.neural:ColonyNeural",
+    },
+    "pursuit": {
+        "random": "snake_agents.random:Random",
+        "fuzzy": "snake_agents.pursuit.fuzzy:Fuzzy",
+        "rival": "snake_agents.pursuit.fuzzy:Rival",
+        "patrol": "snake_agents.pursuit.patrol:Patrol",
+        "neural": "snake_agents.neural:Neural",
     },
 }
 
@@ -42,9 +58,8 @@ def agent_options(name: str, game: str) -> dict[str, Any]:
 
 def make(name: str, env: Any, seat: int | None = None, **options: Any) -> Agent:
     """The agent `name` for one env, a native batch of either kind, or a seat of a parallel env."""
-    if hasattr(getattr(env, "unwrapped", None), "possible_agents"):
-        views = list(env.unwrapped.seats.values())
-        env = Seat(views[checks.whole("seat", seat, 0, len(views) - 1)])
+    if hasattr(getattr(env, "unwrapped", None), "team_in"):
+        env = Seat(env.unwrapped.team_in(seat))
     elif seat is not None:
         raise ValueError("seat is for a parallel env; in any other, the agent plays seat 0")
     game = batch_of(env).game.name

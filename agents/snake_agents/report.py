@@ -8,6 +8,14 @@ import numpy as np
 from scipy.special import stdtrit
 
 
+def interval_of(samples: np.ndarray) -> tuple[float, float] | None:
+    """Student's 95% interval for the mean. One sample has none."""
+    if len(samples) < 2:
+        return None
+    margin = stdtrit(len(samples) - 1, 0.975) * samples.std(ddof=1) / np.sqrt(len(samples))
+    return float(samples.mean() - margin), float(samples.mean() + margin)
+
+
 @dataclass(frozen=True, eq=False)
 class Report:
     """Each array has one entry for each episode."""
@@ -21,6 +29,8 @@ class Report:
     counts: dict[str, np.ndarray]
     #: The time spent in `predict`, over the number of moves.
     seconds_per_move: float
+    #: Whether the agent learned as it played, each episode from the same weights.
+    learns: bool = False
 
     @property
     def mean_score(self) -> float:
@@ -29,11 +39,7 @@ class Report:
     @property
     def interval(self) -> tuple[float, float] | None:
         """Student's 95% interval for the mean score. One episode has none."""
-        episodes = len(self.scores)
-        if episodes < 2:
-            return None
-        margin = float(stdtrit(episodes - 1, 0.975) * self.scores.std(ddof=1) / np.sqrt(episodes))
-        return self.mean_score - margin, self.mean_score + margin
+        return interval_of(self.scores)
 
     @property
     def win_rate(self) -> float:
@@ -50,6 +56,7 @@ class Report:
             "mean_return": float(self.returns.mean()),
             "causes": dict(Counter(self.causes.tolist()).most_common()),
             "seconds_per_move": self.seconds_per_move,
+            "learns": self.learns,
             "counts": {name: int(values.sum()) for name, values in self.counts.items()},
         }
 

@@ -7,10 +7,12 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from snake_agents.files import replacing
 from snake_env.core.extras import needs_extra
 
 FORMAT = 1
-MODEL, CURVE, RECORD = "model.zip", "curve.png", "run.json"
+MODEL, NET, CURVE, RECORD = "model.zip", "net.npz", "curve.png", "run.json"
+LOCK, TENSORBOARD = ".lock", "tensorboard"
 
 # By the module of a model's policy, which is all that an SB3 zip says of its algorithm.
 _ALGORITHMS = {
@@ -43,7 +45,8 @@ def claim_folder(out: Path | None, name: str) -> Path:
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:
     text = json.dumps({"format": FORMAT, **record}, indent=1)
-    (folder / RECORD).write_text(text + "\n", encoding="utf-8")
+    with replacing(folder / RECORD) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -60,6 +63,11 @@ def read_record(folder: Path) -> dict[str, Any]:
         case {"format": 1, "env_id": str(), "options": {"obs": str(), "actions": str()}}:
             return record
     raise ValueError(f"{path} is not a run's record: it needs format, env_id and options")
+
+
+def is_finished(record: dict[str, Any]) -> bool:
+    """A run with no goal in its record was saved only when it had stopped for good."""
+    return all(record[measure] >= goal for measure, goal in record.get("goal", {}).items())
 
 
 def load_model(path: Path) -> Any:

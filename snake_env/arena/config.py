@@ -1,6 +1,5 @@
 """The arena's options."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,15 +49,3 @@ class ArenaConfig:
         self.obs = checks.choice("obs", self.obs, OBSERVATIONS)
         self.rewards = checks.weights("rewards", self.rewards, REWARDS)
         self.debug = checks.flag("debug", self.debug)
-        if isinstance(self.opponents, list | tuple) and len(self.opponents) != self.snakes - 1:
-            raise ValueError(
-                f"{self.snakes} snakes need {self.snakes - 1} opponents, not {len(self.opponents)}"
-            )
-
-    def opponents_by_seat(self) -> dict[int, Any]:
-        listed = isinstance(self.opponents, list | tuple)
-        agents = self.opponents if listed else [self.opponents] * (self.snakes - 1)
-        return {
-            seat: os.fspath(agent) if isinstance(agent, os.PathLike) else agent
-            for seat, agent in enumerate(agents, 1)
-        }

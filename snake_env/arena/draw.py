@@ -2,61 +2,51 @@
 
 import math
 
+import numpy as np
+
 from snake_env.arena.board import NECK, Rules
-from snake_env.arena.sectors import corners_of, sector_at
+from snake_env.arena.sectors import corners_of, sector_at, wall_cut
 from snake_env.arena.view import ArenaView, Snake
-from snake_env.core.look import BACKGROUND, FIELD, FOOD, PLAYERS, WALL, draw_eyes, framed
-from snake_env.core.window import pygame
+from snake_env.core.scene import FOOD, WHITE, Scene, colour_of, directions, faded, scores_line
 
 FIELD_PIXELS = 600
+_YELLOW, _RED = (255, 255, 0), (255, 0, 0)
 
 
-def draw(view: ArenaView, rules: Rules, debug: bool) -> pygame.Surface:
-    scale, snakes = FIELD_PIXELS / max(view.size), view.snakes
-    field = pygame.Surface([max(round(scale * side), 1) for side in view.size[::-1]])
-    field.fill(FIELD)
-    pygame.draw.rect(field, WALL, field.get_rect(), 2)
-    radius = max(scale * view.bone_radius, 1)
-    for pellet in (scale * view.food).tolist():
-        pygame.draw.aacircle(field, FOOD, pellet, 0.8 * radius)
-    for seat, snake in enumerate(snakes):
-        colour, bones = PLAYERS[seat % len(PLAYERS)], (scale * snake.bones).tolist()
-        for place in reversed(range(len(bones))):
-            shade = colour.lerp(BACKGROUND, 0.5 * place / len(bones))
-            pygame.draw.aacircle(field, shade, bones[place], radius)
-        if bones:
-            ahead = pygame.Vector2(radius, 0).rotate_rad(snake.angle)
-            draw_eyes(field, pygame.Vector2(bones[0]), ahead)
-    for snake in snakes if debug else ():
-        if len(snake.bones):
-            _draw_sensor(field, rules, snake, snakes, scale)
-    scores = "  ".join(str(snake.score) for snake in snakes[:8])
-    return framed(field, field.size, f"score {scores}    {view.cause or ''}")
+def draw(view: ArenaView, rules: Rules, debug: bool) -> Scene:
+    snakes = view.snakes
+    status = scores_line("score", [snake.score for snake in snakes], view.cause)
+    scene = Scene.fitted(view.size, FIELD_PIXELS, status)
+    scene.rim()
+    radius = max(view.bone_radius, scene.pixel)
+    scene.discs(view.food, 0.8 * radius, FOOD)
+    shown = {seat: snake for seat, snake in enumerate(snakes) if len(snake.bones)}
+    for seat, snake in shown.items():
+        shares = np.arange(len(snake.bones) - 2, -1, -1) * (0.5 / len(snake.bones))
+        scene.path(snake.bones[::-1], radius, faded(colour_of(seat), shares))
+    heads = np.reshape([snake.bones[0] for snake in shown.values()], (-1, 2))
+    scene.eyes(heads, directions([snake.angle for snake in shown.values()]), radius)
+    for snake in shown.values() if debug else ():
+        draw_sensor(scene, rules, snake, snakes)
+    return scene
 
 
-def _draw_sensor(
-    field: pygame.Surface, rules: Rules, snake: Snake, snakes: tuple[Snake, ...], scale: float
-) -> None:
+def draw_sensor(scene: Scene, rules: Rules, snake: Snake, snakes: tuple[Snake, ...]) -> None:
     """Triangles in white, the bones in a sector in yellow, the walls in a triangle in red."""
     head, dx, dy = snake.bones[0], math.cos(snake.angle), math.sin(snake.angle)
     for other in snakes:
         bones = other.bones[NECK:] if other is snake else other.bones
-        for bone in bones[abs(bones - head).max(axis=1) < 2 * rules.sensor_radius]:
-            x, y = bone - head
-            if sector_at(rules, x * dx + y * dy, y * dx - x * dy) >= 0:
-                pygame.draw.aacircle(field, "yellow", (scale * bone).tolist(), scale * rules.radius)
-    rim, inside = field.get_rect(), field.get_rect().inflate(-8, -8)
-    walls = [
-        pygame.Rect(0, 0, rim.w, inside.top),
-        pygame.Rect(0, inside.bottom, rim.w, inside.top),
-        pygame.Rect(0, 0, inside.left, rim.h),
-        pygame.Rect(inside.right, 0, inside.left, rim.h),
-    ]
+        near = bones[abs(bones - head).max(axis=1) < 2 * rules.sensor_radius]
+        sensed = [sector_at(rules, x * dx + y * dy, y * dx - x * dy) >= 0 for x, y in near - head]
+        scene.discs(near[sensed], rules.radius, _YELLOW)
     for sector in range(3):
-        x1, y1, x2, y2 = corners_of(rules, dx, dy, sector)
-        triangle = (scale * (head + [(0, 0), (x1, y1), (x2, y2)])).tolist()  # noqa: RUF005
-        pygame.draw.aalines(field, "white", True, triangle)
-        for wall in walls:
-            field.set_clip(wall)
-            pygame.draw.polygon(field, "red", triangle)
-        field.set_clip(None)
+        corners = np.reshape(corners_of(rules, dx, dy, sector), (2, 2))
+        scene.path(head + np.array([(0, 0), *corners, (0, 0)]), scene.pixel / 2, WHITE)
+        for axis, sign in ((0, -1), (0, 1), (1, -1), (1, 1)):
+            wall = scene.size[axis] * (sign > 0)
+            out, along = tuple(sign * corners[:, axis]), tuple(corners[:, 1 - axis])
+            low, high = wall_cut(abs(wall - head[axis]), out, along)
+            if low <= high:
+                ends = np.full((2, 2), wall)
+                ends[:, 1 - axis] = head[1 - axis] + np.array([low, high])
+                scene.path(ends, 4 * scene.pixel, _RED)

@@ -1,26 +1,23 @@
 """The arena, put together."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from snake_env.arena import observe, reward
-from snake_env.arena.board import CAUSES, TIME, WON, Board, Rewards, Rules, new_boards
+from snake_env.arena.board import CAUSES, TIME, TURNS, WON, Board, Rewards, Rules, new_boards
 from snake_env.arena.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS, ArenaConfig
 from snake_env.arena.deal import reset, try_to_deal
+from snake_env.arena.draw import draw
 from snake_env.arena.reward import Info
 from snake_env.arena.rules import is_fatal
 from snake_env.arena.view import ArenaView
 from snake_env.core.game import Logic, Outcome, SeatedGame
+from snake_env.core.scene import Scene
 from snake_env.core.trial import can_deal
-
-if TYPE_CHECKING:
-    import pygame
 
 _MAX_SQUARES_A_SIDE = 1024
 _OBSERVERS: dict[str, tuple] = {
@@ -36,6 +33,8 @@ class Arena(SeatedGame):
     causes = CAUSES
     observations = OBSERVATIONS
     action_modes = ACTION_MODES
+    action_names = ("forward", "left", "right")
+    built_in_opponent = BUILT_IN_OPPONENT
     config: ArenaConfig
     rules: Rules
 
@@ -65,11 +64,10 @@ class Arena(SeatedGame):
         config = self.config
         height, width = map(float, config.size)
         square = max(config.sensor_radius, max(config.size) / _MAX_SQUARES_A_SIDE)
-        outside = self._outside_opponents()
         return Rules(
             seat=0,
             solo=True,
-            built_in=np.array([seat > 0 and seat not in outside for seat in range(config.snakes)]),
+            built_in=self.built_in_seats(),
             width=width,
             height=height,
             radius=config.bone_radius,
@@ -87,15 +85,8 @@ class Arena(SeatedGame):
             rewards=Rewards(**config.rewards),
         )
 
-    def outside_opponents(self) -> dict[int, Any]:
-        return self._outside_opponents() if self.rules.solo else {}
-
-    def _outside_opponents(self) -> dict[int, Any]:
-        by_seat = self.config.opponents_by_seat().items()
-        return {seat: agent for seat, agent in by_seat if agent != BUILT_IN_OPPONENT}
-
-    def with_open_seats(self) -> Self:
-        return self.with_rules(solo=False, built_in=np.zeros(self.seats, np.bool_))
+    def as_actions(self, moves: np.ndarray) -> np.ndarray:
+        return moves if self.config.actions == "discrete" else TURNS[moves, None].astype(np.float32)
 
     def seat_outcomes(self, boards: Board) -> Outcome:
         snakes, ending = boards.snakes, boards.state["cause"][:, None]
@@ -114,7 +105,5 @@ class Arena(SeatedGame):
     def view(self, board: Callable[[], Board]) -> ArenaView:
         return ArenaView(board, self.rules)
 
-    def draw(self, view: ArenaView) -> pygame.Surface:
-        from snake_env.arena.draw import draw
-
+    def draw(self, view: ArenaView) -> Scene:
         return draw(view, self.rules, self.config.debug)

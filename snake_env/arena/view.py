@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.arena.board import CAUSES, Board, Rules, bone_of, first_pellet, head_of
+from snake_env.arena.board import CAUSES, Board, Rules, first_pellet, head_of
 from snake_env.core.game import read_only
-
-_TEXT_COLUMNS = 60
+from snake_env.core.scene import text_map
 
 
 class Snake(NamedTuple):
@@ -28,8 +27,8 @@ class ArenaView:
     def __init__(self, board: Callable[[], Board], rules: Rules) -> None:
         self._board, self._rules = board, rules
 
-    def _points(self, indices: object) -> np.ndarray:
-        things = self._board().things[np.array(indices, np.int64)]
+    def _points(self, indices: np.ndarray) -> np.ndarray:
+        things = self._board().things.take(indices)
         return read_only(np.column_stack([things["x"], things["y"]]))
 
     @property
@@ -47,11 +46,14 @@ class ArenaView:
     @property
     def snakes(self) -> tuple[Snake, ...]:
         """By seat."""
-        snakes = []
-        for seat, snake in enumerate(self._board().snakes.view(np.recarray)):
-            bones = [bone_of(self._rules, snake, seat, place) for place in range(1, snake.length)]
-            points = self._points([head_of(self._rules, seat), *bones][: snake.length])
-            snakes.append(Snake(points, float(snake.angle), bool(snake.alive), int(snake.score)))
+        snakes, records, ring = [], self._board().snakes, self._rules.max_length - 1
+        fields = (
+            records[name].tolist() for name in ("length", "newest", "angle", "alive", "score")
+        )
+        for seat, (length, newest, *rest) in enumerate(zip(*fields, strict=True)):
+            slots = 1 + (newest + 1 - np.arange(length)) % ring
+            slots[:1] = 0
+            snakes.append(Snake(self._points(head_of(self._rules, seat) + slots), *rest))
         return tuple(snakes)
 
     @property
@@ -64,13 +66,6 @@ class ArenaView:
         return CAUSES[self._board().state["cause"]] or None
 
     def __str__(self) -> str:
-        unit = (
-            max(self.size) / _TEXT_COLUMNS * np.array([1, 2])
-        )  # letters are twice as high as wide
-        shape = np.ceil(self.size[::-1] / unit).astype(int)
-        symbols = np.full(shape, ".")
         layers = [(self.food, "*"), *((snake.bones, "o") for snake in self.snakes)]
         layers += [(snake.bones[:1], str(seat % 10)) for seat, snake in enumerate(self.snakes)]
-        for points, symbol in layers:
-            symbols[tuple(np.clip(points // unit, 0, shape - 1).astype(int).T)] = symbol
-        return "\n".join(map("".join, symbols.T.tolist()))
+        return text_map(self.size, layers)

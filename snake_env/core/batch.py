@@ -1,6 +1,5 @@
 """A batch of boards of one game: the one object behind every adapter."""
 
-import copy
 import functools
 import hashlib
 import math
@@ -12,6 +11,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from snake_env.core import checks, loop, rng
+from snake_env.core.actions import store_actions
 from snake_env.core.game import AGENT_OPTIONS, Game, Outcome
 from snake_env.core.jit import kernel, pick
 from snake_env.core.loop import World
@@ -58,7 +58,7 @@ class Batch:
         #: What the adapter last handed out, so that planners can recognise it at once.
         self.latest: Any = None
         self._prepare()
-        self.opponents = hire_opponents(self)
+        self.opponents = [*hire_opponents(self), *game.plug_ins(self)]
 
     def _take_game(self, game: Game) -> None:
         self.game = game
@@ -71,13 +71,12 @@ class Batch:
         shape = (self.count, *self.game.action_space.shape)
         return np.zeros(shape, np.int64 if self.is_discrete else np.float64)
 
-    def from_seat(self, seat: int, seen_as: Any = None) -> "Batch":
-        """The same boards for another player, who may see and act as in the game `seen_as`."""
-        view = copy.copy(self)
-        game: Any = seen_as or self.game
-        view._take_game(game.with_rules(seat=seat))
-        view.world = self.world._replace(rules=view.game.rules, actions=view._new_actions())
-        view.opponents, view.latest = [], None
+    def seen_as(self, game: Game) -> "Batch":
+        """The same boards, for a player who sits, sees or acts as in `game`."""
+        view = Batch.__new__(Batch)
+        vars(view).update(self.__getstate__(), opponents=[], latest=None)
+        view._take_game(game)
+        view.world = self.world._replace(rules=game.rules, actions=view._new_actions())
         view._prepare()
         return view
 
@@ -87,7 +86,7 @@ class Batch:
         self.run_pass = kernel(loop.pass_over_boards(self.game.logic), *example)
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("run_pass", "scratches", "_fill_masks", "_steer_all")
+        rebuilt = ("run_pass", "scratches", "_fill_masks", "_steer_all", "steered_results")
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -98,14 +97,7 @@ class Batch:
         return np.empty(*self.observation_layout), self.new_outcome()
 
     def new_outcome(self) -> Outcome:
-        count = self.count
-        return Outcome(
-            np.empty(count, np.float64),
-            np.empty(count, np.bool_),
-            np.empty(count, np.bool_),
-            np.empty(count, np.uint8),
-            self.game.new_info(count),
-        )
+        return self.game.new_outcome(self.count)
 
     def _run(self, command: int, results: tuple, world: World | None = None) -> Any:
         run_split(
@@ -167,10 +159,17 @@ class Batch:
         command = loop.STEP_OR_RESET if reset_ended else loop.STEP
         return self._run(command, (np.empty(*self.observation_layout), outcome))[0]
 
-    def step_steered(self) -> None:
+    def step_steered(self, reset_ended: bool = False, ask_opponents: bool = True) -> None:
         """Step a game with open seats, once those without an opponent have been steered."""
-        self.steer_opponents()
-        self._run(loop.STEP, self.new_results())
+        if ask_opponents:
+            self.steer_opponents()
+        self._run(loop.STEP_OR_RESET if reset_ended else loop.STEP, self.steered_results)
+        self.latest = None
+
+    @functools.cached_property
+    def steered_results(self) -> tuple[np.ndarray, Outcome]:
+        """Seat 0's results of the last `step_steered`."""
+        return self.new_results()
 
     @functools.cached_property
     def _steer_all(self) -> Any:
@@ -191,22 +190,7 @@ class Batch:
 
     def take_actions(self, actions: np.ndarray) -> None:
         """Check the actions, and keep them for the next step."""
-        if actions.dtype.kind not in ("iu" if self.is_discrete else "iuf"):
-            kind = "whole numbers" if self.is_discrete else "numbers"
-            raise TypeError(f"actions must be {kind}, not {actions.dtype.name}")
-        if actions.shape != self.world.actions.shape:
-            shape, given = self.world.actions.shape, actions.shape
-            cut = 1 if self.count == 1 and given[:1] == (1,) else 0  # as one env's user wrote it
-            raise ValueError(f"actions must have shape {shape[cut:]}, not {given[cut:]}")
-        self.world.actions[:] = actions
-        if not self.is_discrete:
-            for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & ~self.ended()):
-                raise ValueError(f"an action must be finite; env {i} got {actions[i]}")
-            return
-        unsigned, choices = self.world.actions.view(np.uint64), int(self.game.action_space.n)
-        if unsigned[unsigned.argmax()] >= choices:
-            for i in np.flatnonzero((unsigned >= choices) & ~self.ended()):
-                raise ValueError(f"an action must be 0 to {choices - 1}; env {i} got {actions[i]}")
+        store_actions(actions, self.world.actions, self.game.action_space, self.ended, "env")
 
     def ended(self) -> np.ndarray:
         return (self.world.episodes["cause"] != 0) | self.world.episodes["truncated"]
@@ -237,7 +221,7 @@ class Batch:
 
     @functools.cached_property
     def _identity(self) -> str:
-        apart = (*AGENT_OPTIONS, "opponents", "debug")
+        apart = (*AGENT_OPTIONS, "opponents", "behaviours", "debug")
         options = {key: it for key, it in self.game.options().items() if key not in apart}
         layout = [array.dtype for array in (self.world.episodes, *self.world.boards)]
         return hashlib.sha256(repr((self.game.name, options, layout)).encode()).hexdigest()[:16]

@@ -13,6 +13,8 @@ from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, register_jitable, type_callable
 
@@ -106,3 +108,34 @@ def _lower_pick(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def popcount(typing_context: Any, word: Any) -> Any:
     """The number of set bits in a uint64."""
     return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+def float_copier(count: int) -> Any:
+    """For kernels: `(source, at, target, to)` copies `count` float32s in vector instructions.
+
+    Numba would copy so short a row one number at a time.
+    """
+    floats = ir.VectorType(ir.FloatType(), count)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def row(place: int) -> Any:
+            data = context.make_array(signature.args[place])(context, builder, args[place]).data
+            return builder.bitcast(builder.gep(data, [args[place + 1]]), floats.as_pointer())
+
+        builder.store(builder.load(row(0), align=4, typ=floats), row(2), align=4)
+        return context.get_dummy_value()
+
+    @intrinsic
+    def copy_floats(typing_context: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
+        return types.none(source, types.intp, target, types.intp), emit
+
+    return copy_floats
+
+
+@register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)
+def dot(one: np.ndarray, other: np.ndarray) -> Any:
+    """Over the length of `one`. It may add in any order, and so runs in vector instructions."""
+    total = np.float32(0)
+    for place in range(len(one)):
+        total += one[place] * other[place]
+    return total

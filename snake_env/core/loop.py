@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from snake_env.core.actions import allow_all_if_doomed
 from snake_env.core.game import Logic, Outcome
 from snake_env.core.jit import pick
 
@@ -81,11 +82,9 @@ def pass_over_boards(logic: Logic) -> Callable:
 def mask_actions(is_fatal: Callable) -> Callable:
     def fill_masks(rules: Any, boards: Any, masks: np.ndarray) -> None:
         for i in range(len(masks)):
-            board, doomed = pick(boards, i), True
+            board = pick(boards, i)
             for action in range(masks.shape[1]):
                 masks[i, action] = not is_fatal(rules, board, action)
-                doomed &= not masks[i, action]
-            for action in range(masks.shape[1]):
-                masks[i, action] |= doomed
+            allow_all_if_doomed(masks[i])
 
     return fill_masks

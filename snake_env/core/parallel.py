@@ -1,36 +1,33 @@
 """Any game for several players as a PettingZoo parallel env."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
 from pettingzoo import ParallelEnv
 
+from snake_env.core import checks
 from snake_env.core.batch import Batch
+from snake_env.core.crowd import open_game
 from snake_env.core.game import SeatedGame
-from snake_env.core.registry import make_game
 from snake_env.core.render import Renderer, metadata_for
 from snake_env.core.state import State
+from snake_env.core.team import Team
 
 
 def parallel_env(env_id: str, render_mode: str | None = None, **options: Any) -> "GameParallelEnv":
-    """The game `env_id`, with every seat an agent."""
-    if "opponents" in options:
-        raise TypeError("a parallel env takes no opponents: every seat is an agent")
-    game = make_game(env_id, **options)
-    if not isinstance(game, SeatedGame):
-        raise ValueError(f"{env_id} has one player; use gym.make")
-    return GameParallelEnv(game.with_open_seats(), render_mode)
+    """The game `env_id`, with every player an agent."""
+    return GameParallelEnv(open_game(env_id, options), render_mode)
 
 
 class GameParallelEnv(ParallelEnv):
     def __init__(self, game: SeatedGame, render_mode: str | None) -> None:
         self.game, self.batch = game, Batch(game, 1)
-        self.possible_agents = [f"{game.player}_{seat}" for seat in range(game.seats)]
+        self._everyone = game.team(self.batch, range(game.seats), with_dead=True)
+        if game.player is not None:
+            self.possible_agents = self._everyone.names()
         self.agents: list[str] = []
-        self.seats = {
-            name: self.batch.from_seat(at) for at, name in enumerate(self.possible_agents)
-        }
+        self._rows: dict[str, int] = {}
         self.metadata: dict[str, Any] = metadata_for(game) | {"name": game.name}
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
@@ -43,36 +40,45 @@ class GameParallelEnv(ParallelEnv):
 
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[dict, dict]:
         self.batch.reset([seed], options)
-        observations, *_, infos = self._results(self.possible_agents)
+        observations, *_, infos = self._results(())
         return observations, infos
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict, dict, dict, dict, dict]:
         self.batch.require_started()
-        if unknown := actions.keys() - self.seats.keys():
+        if unknown := actions.keys() - self._rows.keys():
             raise ValueError(f"there is no agent {min(map(str, unknown))!r}")
-        for name in self.agents:  # all are checked before any takes effect
-            if name not in actions:
-                raise ValueError(f"no action was given for {name}")
-            self.seats[name].take_actions(np.asarray(actions[name])[None])
-        for name in self.agents:
-            self.seats[name].steer()
+        shape, playing = self.game.action_space.shape, set(self.agents)
+        if missing := playing - actions.keys():
+            raise ValueError(f"no action was given for {min(missing)}")
+        rows = [actions[it] if it in playing else np.zeros(shape, int) for it in self._rows]
+        for name, action in zip(self._rows, rows, strict=True):
+            if not isinstance(action, int | np.integer) or shape:
+                rows[self._rows[name]] = _one_action(name, action, shape)
+        self._everyone.steer(np.array(rows))
         self.batch.step_steered()
-        return self._results(self.agents)
+        return self._results(playing)
 
-    def _results(self, names: list[str]) -> tuple[dict, dict, dict, dict, dict]:
-        outcome = self.game.seat_outcomes(self.batch.world.boards)
-        columns = [array[0].tolist() for array in (*outcome[:4], *outcome.info)]
-        rows = dict(zip(self.possible_agents, zip(*columns, strict=True), strict=True))
+    def _results(self, playing: Container[str]) -> tuple[dict, dict, dict, dict, dict]:
+        """For the agents that were `playing`, and any others that now are."""
+        seen, outcome = self._everyone.survey()
+        self._rows = {name: row for row, name in enumerate(self._everyone.names())}
+        columns = [array.tolist() for array in (*outcome[:4], *outcome.info)]
         observations, rewards, terminated, truncated, infos = {}, {}, {}, {}, {}
-        for name in names:
-            rewards[name], terminated[name], truncated[name], cause, *values = rows[name]
-            infos[name] = dict(zip(outcome.info._fields, values, strict=True))
-            if cause:
-                infos[name]["cause"] = self.game.causes[cause]
-            observations[name] = self.seats[name].latest = self.seats[name].observe()[0][0]
-        self.agents = [name for name in names if not (terminated[name] or truncated[name])]
+        for name, observation, row in zip(
+            self._rows, seen, zip(*columns, strict=True), strict=True
+        ):
+            if name in playing or not (row[1] or row[2]):
+                rewards[name], terminated[name], truncated[name], cause, *values = row
+                observations[name] = observation
+                infos[name] = dict(zip(outcome.info._fields, values, strict=True))
+                if cause:
+                    infos[name]["cause"] = self.game.causes[cause]
+        self.agents = [name for name in infos if not (terminated[name] or truncated[name])]
         self._renderer.show(self.metadata["render_fps"])
         return observations, rewards, terminated, truncated, infos
+
+    def team_in(self, seat: int) -> Team:
+        return self.game.team(self.batch, [checks.whole("seat", seat, 0, self.game.seats - 1)])
 
     @property
     def board(self) -> Any:
@@ -80,7 +86,9 @@ class GameParallelEnv(ParallelEnv):
         return self.batch.view(0)
 
     def action_masks(self) -> dict[str, np.ndarray]:
-        return {name: self.seats[name].action_masks()[0] for name in self.agents}
+        self.batch.require_started()
+        masks = self._everyone.action_masks()
+        return {name: masks[self._rows[name]] for name in self.agents}
 
     def get_state(self) -> State:
         return self.batch.get_state(0)
@@ -88,8 +96,7 @@ class GameParallelEnv(ParallelEnv):
     def set_state(self, state: State, seed: int | None = None) -> dict[str, Any]:
         """Go back to `state`, and return the observations of the agents that then play on."""
         self.batch.set_states([0], [state], None if seed is None else [seed])
-        observations = self._results(self.possible_agents)[0]
-        return {name: observations[name] for name in self.agents}
+        return self._results(())[0]
 
     def render(self) -> Any:
         self._renderer.show(self.metadata["render_fps"])
@@ -97,3 +104,10 @@ class GameParallelEnv(ParallelEnv):
 
     def close(self) -> None:
         self._renderer.close()
+
+
+def _one_action(name: str, action: Any, shape: tuple[int, ...]) -> np.ndarray:
+    array = np.asarray(action)
+    if array.shape != shape:
+        raise ValueError(f"the action of {name} must have shape {shape}, not {array.shape}")
+    return array

@@ -37,17 +37,21 @@ class Renderer:
         if self._mode == "ansi":
             return str(self._batch.view(index))
         if self._mode == "rgb_array":
-            from snake_env.core.window import pixels_of
-
-            return pixels_of(self._batch.game.draw(self._batch.view(index)))
+            return self._picture(index)
         return None
+
+    def _picture(self, index: int) -> np.ndarray:
+        from snake_env.core.picture import picture_of
+
+        return picture_of(self._batch.game.draw(self._batch.view(index)))
 
     def show(self, fps: float) -> None:
         """In `human` mode, put the first board in the window."""
         if self._mode == "human":
+            from snake_env.core.picture import surface_of
             from snake_env.core.window import Window
 
-            picture = self._batch.game.draw(self._batch.view(0))
+            picture = surface_of(self._picture(0))
             self._window = self._window or Window(self._batch.game.name, picture.size)
             self._window.show(picture, fps)
 

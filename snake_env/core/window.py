@@ -1,18 +1,10 @@
-"""pygame's side of drawing: pictures as arrays, and the window."""
+"""pygame's side of drawing: its import, and the window of `human` mode."""
 
 import os
-
-import numpy as np
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would land in users' stdout
 
 import pygame
-
-
-def pixels_of(picture: pygame.Surface) -> np.ndarray:
-    pixels = np.empty((picture.height, picture.width, 3), np.uint8)
-    pygame.image.frombuffer(pixels.data, picture.size, "RGB").blit(picture)
-    return pixels
 
 
 class Window:

@@ -50,6 +50,7 @@ class Rewards(NamedTuple):
     win: float
     step: float
     approach: float
+    stray: float
 
 
 class Rules(NamedTuple):

@@ -9,7 +9,7 @@ from snake_env.core.checks import option
 MAX_SIDE = 256
 OBSERVATIONS = ("ego", "lookahead", "grid", "tabular", "pixels")
 ACTION_MODES = ("relative", "absolute")
-REWARDS = {"food": 1.0, "death": -1.0, "win": 0.0, "step": 0.0, "approach": 0.0}
+REWARDS = {"food": 1.0, "death": -1.0, "win": 0.0, "step": 0.0, "approach": 0.0, "stray": 0.0}
 
 
 @dataclass

@@ -1,18 +1,18 @@
 """The grid game, put together."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from snake_env.core.game import Game, Logic
+from snake_env.core.scene import Scene
 from snake_env.grid import image, lookahead, observe
 from snake_env.grid.board import CAUSES, Board, Rules
 from snake_env.grid.config import ACTION_MODES, OBSERVATIONS, GridConfig
 from snake_env.grid.deal import reset
+from snake_env.grid.draw import draw
 from snake_env.grid.flood import new_sets
 from snake_env.grid.layout import boards_for, frame_for, make_rules
 from snake_env.grid.level import Level, load_levels
@@ -20,8 +20,7 @@ from snake_env.grid.reward import Info, report, step
 from snake_env.grid.rules import action_count, is_fatal
 from snake_env.grid.view import GridView
 
-if TYPE_CHECKING:
-    import pygame
+_RELATIVE_NAMES, _ABSOLUTE_NAMES = ("forward", "left", "right"), ("up", "right", "down", "left")
 
 
 class Grid(Game):
@@ -46,8 +45,13 @@ class Grid(Game):
         self.frame = frame_for(levels, least=(image.PLANES, image.PLANES))
         self.rules = make_rules(config, levels, self.frame, walls)
         self.action_space = spaces.Discrete(action_count(self.rules))
+        self.action_names = _ABSOLUTE_NAMES if self.rules.absolute else _RELATIVE_NAMES
         observer, self.observation_space = self._observation()
         self.logic = Logic(reset, step, report, observer, is_fatal)
+        #: Whether the snake is safe for as long as it never strays.
+        self.has_plain_lanes = config.level is None and not (
+            walls or config.wrap or any(it % 2 for it in config.size)
+        )
         cells = max(level.size[0] * level.size[1] for level in levels)
         self.step_limit = 2 * cells * (cells if config.grow else config.win_score)
 
@@ -99,7 +103,5 @@ class Grid(Game):
     def view(self, board: Callable[[], Board]) -> GridView:
         return GridView(board, self.config.grow, self.config.wrap)
 
-    def draw(self, view: GridView) -> pygame.Surface:
-        from snake_env.grid.draw import draw
-
+    def draw(self, view: GridView) -> Scene:
         return draw(view, (self._largest[0], self._largest[1]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from snake_env.core.jit import inlined
 from snake_env.core.rng import Rng
-from snake_env.grid.board import PLAYING, WON, Board, Rules, food_distance
+from snake_env.grid.board import PLAYING, WON, Board, Rules, food_distance, position
 from snake_env.grid.rules import heading_after, move
 
 
@@ -23,6 +23,8 @@ def step(rules: Rules, board: Board, rng: Rng, action: int) -> tuple[float, int]
     reward = pay.step + pay.approach * (potential(rules, board) - before)
     if board.state.hunger == 0:
         reward += pay.food
+    if pay.stray != 0 and cause == PLAYING:
+        reward += pay.stray * is_astray(board)
     if cause != PLAYING:
         reward += pay.win if cause == WON else pay.death
     return reward, cause
@@ -34,6 +36,18 @@ def potential(rules: Rules, board: Board) -> int:
     if rules.rewards.approach == 0 or board.state.cause != PLAYING:
         return 0
     return -food_distance(rules, board, board.state.head)
+
+
+@inlined
+def is_astray(board: Board) -> int:
+    """Whether an odd number of cells lies between the head and the edge on its right.
+
+    On a board with even sides, the moves for which it never does form one-way lanes.
+    """
+    state = board.state
+    row, column = position(board, state.head)
+    place, side = (row, state.height) if state.heading & 1 else (column, state.width)
+    return (place if state.heading & 2 else side - 1 - place) & 1
 
 
 @inlined

@@ -26,9 +26,9 @@ class GridView:
         frame = self._board().cells[: self._number("frame")].reshape(-1, self._number("stride"))
         return frame[1 : height + 1, 1 : width + 1]
 
-    def _positions(self, cells: np.ndarray) -> tuple[Position, ...]:
-        rows, columns = np.divmod(cells, self._number("stride"))
-        return tuple(zip((rows - 1).tolist(), (columns - 1).tolist(), strict=True))
+    def positions(self, cells: np.ndarray) -> np.ndarray:
+        """From the game's own cell numbers to an array of (row, column)."""
+        return np.column_stack(np.divmod(cells, self._number("stride"))) - 1
 
     @property
     def size(self) -> tuple[int, int]:
@@ -55,13 +55,16 @@ class GridView:
 
     @property
     def food(self) -> tuple[Position, ...]:
-        return self._positions(np.sort(self._board().foods[: self._number("food_count")]))
+        return _pairs(self.positions(np.sort(self._board().foods[: self._number("food_count")])))
 
     @property
     def body(self) -> tuple[Position, ...]:
         """The snake's cells, head first."""
+        return _pairs(self.body_array())
+
+    def body_array(self) -> np.ndarray:
         ticks = self._number("clock") - np.arange(self.length)
-        return self._positions(self._board().body[ticks & self._number("ring_mask")])
+        return self.positions(self._board().body[ticks & self._number("ring_mask")])
 
     @property
     def head(self) -> Position:
@@ -116,3 +119,7 @@ class GridView:
             symbols[cell] = ARROWS[heading]
         symbols[self.head] = "H"
         return "\n".join(map("".join, symbols.tolist()))
+
+
+def _pairs(positions: np.ndarray) -> tuple[Position, ...]:
+    return tuple(zip(*positions.T.tolist(), strict=True))

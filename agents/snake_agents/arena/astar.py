@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snake_agents.arena.forecast import HORIZON, Pose, advance, forecast, new_forecast, probe
-from snake_agents.arena.pilot import Pilot
 from snake_agents.heap import heap_pop, heap_push
-from snake_agents.planner import Mind
+from snake_agents.planner import Mind, Planner
 from snake_env.arena.board import TURNS, Board, Rules, first_pellet
 from snake_env.arena.opponent import fuzzy_action
 from snake_env.core import checks
@@ -65,7 +64,7 @@ def search_turns(rules: Rules, board: Board, memory: Any, tools: Tools, is_new: 
     return nodes[deepest].first if deepest else fuzzy_action(rules, board, rules.seat, 1.0)
 
 
-class AStar(Pilot):
+class AStar(Planner):
     """A* over short runs of turns toward the nearest pellet, around forecast bones."""
 
     decide = search_turns

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.arena.forecast import HORIZON, Point, Pose, advance, forecast, new_forecast, probe
-from snake_agents.arena.pilot import Pilot
 from snake_agents.arena.quarry import choose_pellet, steps_to
-from snake_agents.chase import Chase, Targets, new_chases, new_targets
-from snake_agents.planner import Mind
+from snake_agents.planner import Mind, Planner
 from snake_env.arena.board import TURNS, Board, Rules
 from snake_env.arena.opponent import fuzzy_action
+from snake_env.core.chase import Chase, Targets, new_chases, new_targets
 from snake_env.core.jit import compiled, inlined
 
 # A trial has two legs. Each turns for one of these numbers of steps, and then goes straight;
@@ -102,7 +101,7 @@ def homing_turn(pose: Pose, pellet: Point, sin: float) -> float:
     return 0.0 if 2 * abs(right) < sin * (x * pose.dx + y * pose.dy) else math.copysign(1.0, right)
 
 
-class Hunter(Pilot):
+class Hunter(Planner):
     """Flies trial turns among forecast bones, toward the pellet that the fuzzy chooser picks."""
 
     decide = hunt

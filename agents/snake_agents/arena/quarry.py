@@ -3,8 +3,8 @@
 import math
 
 from snake_agents.arena.forecast import Point, Pose
-from snake_agents.chase import Chase, Targets, pick_target
 from snake_env.arena.board import Board, Rules, first_pellet, in_frame_of
+from snake_env.core.chase import Chase, Targets, pick_target
 from snake_env.core.fuzzy import Chooser
 from snake_env.core.jit import compiled, inlined
 
@@ -35,7 +35,7 @@ def choose_pellet(
     across = math.hypot(rules.width, rules.height) / rules.speed + math.tau / rules.turn_rate
     reach = 2 * across + _LOST_RACE
     chooser = Chooser(reach, _CLOSE_CALL, _CLOSE_CALL, reach, 10.0, math.inf, math.inf)
-    target = pick_target(chooser, chase, targets, rules.food, board.state.steps, is_new)
+    target = pick_target(chooser, chase.notes, targets, rules.food, board.state.steps, is_new)
     if target < 0:
         return rules.width / 2, rules.height / 2
     pellet = board.things[first_pellet(rules) + target]

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from snake_agents.arena.pilot import Pilot
-from snake_agents.planner import Mind
+from snake_agents.planner import Mind, Planner
 from snake_env.arena.board import (
     PELLET,
     Board,
@@ -42,7 +41,7 @@ def count_bones(rules: Rules, board: Board, memory: Any, tools: Any, is_new: boo
     return FORWARD if left == right == 0 else LEFT if left <= right else RIGHT
 
 
-class Counting(Pilot):
+class Counting(Planner):
     """Turns to the side with fewer rival bones, where a near wall counts as 100."""
 
     decide = count_bones
@@ -53,7 +52,7 @@ def avoid_threats(rules: Rules, board: Board, memory: Any, weight: float, is_new
     return fuzzy_action(rules, board, rules.seat, weight)
 
 
-class Fuzzy(Pilot):
+class Fuzzy(Planner):
     """Goes to the sector whose greatest threat is least. The default opponent."""
 
     decide = avoid_threats

@@ -1,8 +1,19 @@
-"""The `snake` command."""
+"""The `snake` command. Each subcommand imports what it needs when it runs, so --help is quick."""
 
 import sys
 
-from snake_agents.cli.commands import app
+import typer
+
+from snake_agents.cli import judging, learning, showing
+
+app = typer.Typer(
+    help="Snake games for reinforcement learning.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (judging, learning, showing):
+    app.add_typer(group.app)
 
 
 def main() -> None:

@@ -2,6 +2,8 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -9,6 +11,9 @@ from rich.table import Table
 
 from snake_agents.ranking import Ranking
 from snake_agents.report import Report
+
+if TYPE_CHECKING:
+    from snake_agents.sweeps import Sweep
 
 
 def print_table(title: str, columns: dict[str, bool], rows: Iterable[Sequence[str]]) -> None:
@@ -34,9 +39,9 @@ def print_ranking(ranking: Ranking) -> None:
     numbers = dict.fromkeys(("score", "95%", "won", "steps", "µs/move"), True)
     rows = (
         (
-            name,
+            f"{name} (learns as it plays)" if report.learns else name,
             f"{report.mean_score:.1f}",
-            "" if report.interval is None else f"±{report.interval[1] - report.mean_score:.1f}",
+            _margin(report.interval),
             _percent(report.win_rate),
             f"{report.steps.mean():,.0f}",
             f"{1e6 * report.seconds_per_move:.2f}",
@@ -45,6 +50,10 @@ def print_ranking(ranking: Ranking) -> None:
         for name, report in ranking.reports.items()
     )
     print_table(title, {"agent": False, **numbers, "ended by": False}, rows)
+
+
+def _margin(interval: tuple[float, float] | None) -> str:
+    return "" if interval is None else f"±{(interval[1] - interval[0]) / 2:.1f}"
 
 
 def _percent(share: float) -> str:
@@ -76,3 +85,17 @@ def print_searches(ranking: Ranking) -> None:
             )
     numbers = dict.fromkeys(("nodes", "path length", "µs", "out of budget"), True)
     print_table("Means for one search", {"agent": False, **numbers}, rows)
+
+
+def print_sweep(sweep: "Sweep", title: str) -> None:
+    rows = []
+    for row in sweep.rows:
+        data, settings = row.as_data(), " ".join(f"{key}={it}" for key, it in row.settings.items())
+        figures = (
+            f"{data['mean_score']:.1f}",
+            _margin(data["interval"]),
+            _percent(fmean(row.win_rates)),
+        )
+        rows.append((settings or "as given", *figures, str(len(row.runs)), row.runs[0]))
+    numbers = dict.fromkeys(("score", "95% over seeds", "won", "seeds"), True)
+    print_table(title, {"settings": False, **numbers, "first run": False}, rows)

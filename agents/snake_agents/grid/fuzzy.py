@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from snake_agents.chase import Chase, Targets, new_chases, new_targets, pick_target
 from snake_agents.grid.moves import action_toward
 from snake_agents.planner import Mind, Planner
+from snake_env.core.chase import Chase, Targets, new_chases, new_targets, pick_target
 from snake_env.core.fuzzy import Chooser, least_danger, membership
 from snake_env.core.jit import inlined
 from snake_env.grid.board import (
@@ -31,8 +31,10 @@ def fuzzy_action(rules: Rules, board: Board, chase: Chase, targets: Targets, is_
         targets.distances[slot], targets.marks[slot] = abs(down) + abs(right), board.foods[slot]
         targets.angles[slot] = math.degrees(math.atan2(aside, ahead))
     reach = float(state.height + state.width)
-    chooser = Chooser(1.0, 0.2, 0.2, reach, reach, math.inf, math.inf)
-    food = board.foods[pick_target(chooser, chase, targets, state.food_count, state.clock, is_new)]
+    chooser = Chooser(1.0, 1.0, 1.0, reach, reach, math.inf, math.inf)
+    food = board.foods[
+        pick_target(chooser, chase.notes, targets, state.food_count, state.clock, is_new)
+    ]
     forward, left, right = state.heading & 3, (state.heading + 3) & 3, (state.heading + 1) & 3
     move, _ = least_danger(
         (
@@ -69,4 +71,6 @@ class Fuzzy(Planner):
     decide = fuzzy_action
 
     def new_mind(self, boards: Board) -> Mind:
-        return Mind(new_chases(len(boards.state)), new_targets(boards.foods.shape[1]))
+        return Mind(
+            new_chases(len(boards.state), (1, 0.2, 0.2)), new_targets(boards.foods.shape[1])
+        )

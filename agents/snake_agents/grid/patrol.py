@@ -56,7 +56,6 @@ class Patrol(Planner):
         )
         return Mind(Ways(np.zeros((len(boards.state), 4), np.int64)))
 
-    def act(self, observations: Any, count: int) -> np.ndarray:
-        is_new = super().act(observations, count)
-        self._queue.reset(is_new)
+    def as_actions(self, decided: np.ndarray) -> np.ndarray:
+        self._queue.reset(decided)
         return self._queue.first(self.mind.memory, idle=0)

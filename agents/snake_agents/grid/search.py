@@ -34,7 +34,7 @@ ANY_HEADING = -1
 _NODE = np.dtype(
     [("key", uint64), *[(name, np.int32) for name in ("cell", "heading", "parent", "depth")]]
 )
-_SEEN = np.dtype([("key", uint64), ("search", np.int64), ("depth", np.int64)])
+_SEEN = np.dtype([("key", uint64), ("search", np.int64), ("depth", np.int32), ("cell", np.int32)])
 _NODE_BITS = 24
 _NODE_MASK = 2**_NODE_BITS - 1
 _PRECISION = 512
@@ -202,7 +202,7 @@ def note_state(board: Board, space: Workspace, query: Query, node: Any) -> bool:
     is_known = entry.search == space.searches[0]
     if is_known and (entry.depth <= node.depth or query.order == DEPTH_FIRST):
         return False
-    entry.key, entry.search, entry.depth = key, space.searches[0], node.depth
+    entry.key, entry.search, entry.depth, entry.cell = key, space.searches[0], node.depth, node.cell
     return True
 
 

@@ -43,6 +43,7 @@ def follow_search(rules: Rules, board: Board, plan: Plan, tools: Tools, is_new: 
     if is_new:
         notes.searches = notes.nodes = notes.paths = notes.path_steps = notes.ran_out = 0
     if is_new or not still_holds(plan, rules, board):
+        notes.earlier = tools.space.searches[0]  # the searches before those for this plan
         size = plan_path(rules, board, plan, tools)
         notes.searches += 1
         notes.paths += size > 0
@@ -92,7 +93,7 @@ class Searcher(Planner):
         keeps_shortest = self.order != DEPTH_FIRST and DIRECTION not in self.heuristics
         space = new_workspace(boards.cells.shape[1], budget)
         tools = Tools(self.order, self.heuristics, keeps_shortest, budget, space)
-        return Mind(Plan(*new_notes(boards, *COUNTS)), tools)
+        return Mind(Plan(*new_notes(boards, "earlier", *COUNTS)), tools)
 
     def counts(self) -> dict[str, np.ndarray]:
         return {name: self.mind.memory.notes[name].copy() for name in COUNTS}

@@ -1,61 +1,48 @@
-"""The callback that paces a training and notes how it goes."""
+"""Paces a training, and notes how it goes."""
 
 import time
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback
-
-from snake_agents.training.recipes import Recipe
 
 _POINTS = 100
 
 
-class Point(NamedTuple):
-    """The mean score of the episodes that ended since the point before."""
+class Coach:
+    """It keeps `steps`, `seconds` and `curve` up to date in a run's record.
 
-    steps: int
-    seconds: float
-    score: float
+    A point of the curve is the mean score of the episodes that ended since the point before.
+    """
 
-
-class Coach(BaseCallback):
-    """Ends the training after `steps`, or else `seconds`, and anneals the recipe on the way."""
-
-    def __init__(
-        self,
-        recipe: Recipe,
-        steps: int,
-        seconds: float | None,
-        on_progress: Callable[[float, list[Point]], None],
-    ) -> None:
-        super().__init__()
-        self._recipe, self._steps, self._seconds = recipe, steps, seconds
-        self._on_progress = on_progress
+    def __init__(self, record: dict[str, Any], on_point: Callable[[], None]) -> None:
+        self._record, self._on_point = record, on_point
         self._scores: list[int] = []
-        self._marks_passed = 0
-        self.curve: list[Point] = []
-        self.elapsed = 0.0
+        self._marks_passed = int(self.progress * _POINTS)
+        self._began = 0.0
 
-    def _on_training_start(self) -> None:
-        self._began = time.perf_counter()
-        self._recipe.anneal(self.model, 0.0)
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, in steps or in time."""
+        ((measure, goal),) = self._record["goal"].items()
+        return min(self._record[measure] / goal, 1.0)
 
-    def _on_step(self) -> bool:
-        infos = self.locals["infos"]
-        self._scores += [infos[i]["score"] for i in self.locals["dones"].nonzero()[0]]
-        self.elapsed = time.perf_counter() - self._began
-        share = self.elapsed / self._seconds if self._seconds else self.num_timesteps / self._steps
-        progress = min(share, 1.0)
-        self._recipe.anneal(self.model, progress)
-        if int(progress * _POINTS) > self._marks_passed:
-            self._marks_passed = int(progress * _POINTS)
+    def start(self) -> None:
+        self._began = time.perf_counter() - self._record["seconds"]
+
+    def note(self, steps: int, scores: Iterable[int]) -> bool:
+        """Count a step of all the envs. Return whether to go on."""
+        record = self._record
+        record["steps"] += steps
+        record["seconds"] = round(time.perf_counter() - self._began, 3)
+        self._scores += scores
+        if (marks := int(self.progress * _POINTS)) > self._marks_passed:
+            self._marks_passed = marks
             if self._scores:
-                score = float(np.mean(self._scores))
-                self.curve.append(
-                    Point(self.num_timesteps, round(self.elapsed, 2), round(score, 2))
+                score = round(float(np.mean(self._scores)), 2)
+                record["curve"].append(
+                    {"steps": record["steps"], "seconds": record["seconds"], "score": score}
                 )
                 self._scores.clear()
-            self._on_progress(progress, self.curve)
-        return progress < 1
+            self._on_point()
+        return self.progress < 1

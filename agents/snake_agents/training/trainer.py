@@ -1,36 +1,35 @@
 """Trains a policy and saves it as a run."""
 
-import dataclasses
 import os
+import pkgutil
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from snake_agents import runs
+from snake_agents.plots import plot_curves
+from snake_agents.training.coach import Coach
+from snake_agents.training.learner import Learner, Lesson
+from snake_agents.training.online import OnlineLearner
+from snake_agents.training.plan import plan_run, recipe_of, set_goal
 from snake_env.core import checks
 from snake_env.core.extras import needs_extra
-from snake_env.core.registry import SHORT_NAMES, find_id, game_type
+from snake_env.core.registry import SHORT_NAMES
 
-with needs_extra("train"):
-    import torch
-
-    from snake_agents.training.coach import Coach, Point
-    from snake_agents.training.curve import save_curve
-    from snake_agents.training.recipes import RECIPES, sees_images
-    from snake_env.sb3 import make_vec_env
-
-_PACKAGES = ("snake-gymnasium", "gymnasium", "numba", "numpy", "stable-baselines3", "torch")
-# SB3 sets these up again on loading, and warns if it finds its own choice of buffer there.
-_NOT_SAVED = ("_last_obs", "_last_original_obs", "replay_buffer_class", "replay_buffer_kwargs")
-# Evaluation seeds come from SeedSequence([seed, episode]); a spawn key gives another stream.
-_TRAINING_STREAM = (1,)
+CHECKPOINT_SECONDS = 20.0
+_WRITER = "torch.utils.tensorboard:SummaryWriter"
+_PACKAGES = ("snake-gymnasium", "gymnasium", "numba", "numpy")
 
 
 def train(
@@ -41,87 +40,149 @@ def train(
     minutes: float | None = None,
     seed: int = 0,
     out: str | os.PathLike | None = None,
+    recipe: Mapping[str, Any] | None = None,
+    self_play: bool = False,
+    tensorboard: bool = False,
     progress: bool = True,
     **options: Any,
 ) -> Path:
     """Train on the game `env_id` with these options, and return the run's folder.
 
-    It runs for `steps` or `minutes`; by default, for the recipe's steps. Ctrl-C saves the run as
-    it stands before it interrupts.
+    It runs for `steps` or `minutes`; by default, for the recipe's steps. `recipe` replaces some of
+    the recipe's settings. Ctrl-C saves the run as it stands before it interrupts.
     """
-    env_id, seed = find_id(env_id), checks.seed(seed)
-    recipes = RECIPES[game_type(env_id).name]
-    recipe = recipes[checks.choice("algo", algo, recipes)]
-    if steps is not None and minutes is not None:
-        raise ValueError("give steps or minutes, not both")
-    if minutes is not None and checks.number("minutes", minutes) <= 0:
-        raise ValueError(f"minutes must be above 0, not {minutes}")
-    steps = recipe.steps if steps is None else checks.whole("steps", steps, 1, 2**62)
-    options = recipe.options | options
-    if isinstance(options["rewards"], dict):
-        options["rewards"] = recipe.options["rewards"] | options["rewards"]
-    env = make_vec_env(env_id, recipe.envs, threads=1, **options)
-    stream = np.random.SeedSequence(seed, spawn_key=_TRAINING_STREAM)
-    model = recipe.new_model(env, int(stream.generate_state(1)[0]))
-    folder = runs.claim_folder(Path(out) if out else None, f"{SHORT_NAMES[env_id]}-{algo}")
+    record, options = plan_run(env_id, algo, steps, minutes, seed, recipe or {}, self_play, options)
+    record["tensorboard"] = checks.flag("tensorboard", tensorboard)
+    return train_as_planned(record, options, Path(out) if out else None, progress)
 
-    title = f"{algo.upper()} on {env_id}"
+
+def train_as_planned(
+    record: dict[str, Any], options: dict[str, Any], out: Path | None, progress: bool
+) -> Path:
+    learner = _new_learner(record, options, None)
+    folder = runs.claim_folder(out, f"{SHORT_NAMES[record['env_id']]}-{record['algo']}")
+    with _locked(folder):
+        if (folder / runs.RECORD).exists():  # two that started at once both found it empty
+            raise ValueError(f"{folder} already holds a run")
+        _carry_on(folder, record, learner, progress)
+    return folder
+
+
+def resume(
+    run: str | os.PathLike,
+    *,
+    steps: int | None = None,
+    minutes: float | None = None,
+    tensorboard: bool = False,
+    progress: bool = True,
+) -> Path:
+    """Go on from a run's last checkpoint, to its goal or to these steps or minutes in all."""
+    folder = Path(run)
+    runs.read_record(folder)
+    with _locked(folder):
+        record = runs.read_record(folder)
+        set_goal(record, steps, minutes)
+        record["tensorboard"] = tensorboard or record.get("tensorboard", False)
+        if runs.is_finished(record):
+            raise ValueError(
+                f"{folder} has reached its goal, with {record['steps']:,} steps in "
+                f"{record['seconds'] / 60:.1f} minutes; give more steps or minutes in all"
+            )
+        _carry_on(folder, record, _new_learner(record, record["options"], folder), progress)
+    return folder
+
+
+def _new_learner(record: dict[str, Any], options: dict[str, Any], resumed: Path | None) -> Learner:
+    # Evaluation seeds come from SeedSequence([seed, episode]); a spawn key gives another stream.
+    key = (1, record["steps"]) if resumed else (1,)
+    seed = int(np.random.SeedSequence(record["seed"], spawn_key=key).generate_state(1)[0])
+    self_play = record.get("self_play", False)
+    lesson = Lesson(
+        record["env_id"], options, record["algo"], recipe_of(record), seed, self_play, resumed
+    )
+    kind: Any = OnlineLearner
+    packages = list(_PACKAGES)
+    with needs_extra("train"):
+        if lesson.algo != "neural":
+            kind = pkgutil.resolve_name("snake_agents.training.sb3:Sb3Learner")
+            packages += ["stable-baselines3", "torch"]
+        if record["tensorboard"]:
+            pkgutil.resolve_name(_WRITER)
+    record["versions"] = {"python": platform.python_version()} | {
+        it: version(it) for it in packages
+    }
+    return kind(lesson)
+
+
+def _carry_on(folder: Path, record: dict[str, Any], learner: Learner, shows_progress: bool) -> None:
+    title, curve = f"{record['algo'].upper()} on {record['env_id']}", record["curve"]
     columns = (
         *Progress.get_default_columns(),
         TimeElapsedColumn(),
         TextColumn("{task.fields[at]}"),
     )
-    bar = Progress(*columns, console=Console(stderr=True), disable=not progress)
-    task = bar.add_task(title, total=1, at="")
+    bar = Progress(*columns, console=Console(stderr=True), disable=not shows_progress)
+    task, saved_at = bar.add_task(title, total=1, at=""), -np.inf
+    writer: Any = None
 
-    def show(share: float, curve: list[Point]) -> None:
-        bar.update(task, completed=share, at=f"score {curve[-1].score:.1f}" if curve else "")
-
-    coach = Coach(recipe, steps, None if minutes is None else 60 * minutes, show)
+    def show_progress() -> None:
+        at = f"score {curve[-1]['score']:.1f}" if curve else ""
+        bar.update(task, completed=coach.progress, at=at)
+        if writer and curve and curve[-1]["steps"] == record["steps"]:
+            writer.add_scalar("score", curve[-1]["score"], record["steps"])
 
     def save() -> None:
-        model.save(folder / runs.MODEL, exclude=_NOT_SAVED)
-        record = {
-            "env_id": env_id,
-            "options": env.batch.game.options(),
-            "algo": algo,
-            "recipe": dataclasses.asdict(recipe),
-            "seed": seed,
-            "steps": model.num_timesteps,
-            "seconds": round(coach.elapsed, 2),
-            "versions": {"python": platform.python_version()}
-            | {it: version(it) for it in _PACKAGES},
-            "curve": [point._asdict() for point in coach.curve],
-        }
+        learner.save(folder)
         runs.write_record(folder, record)
-        save_curve(coach.curve, title, folder / runs.CURVE)
 
-    try:
-        with bar, _torch_tuned_for(sees_images(env)):
-            model.learn(2**62, coach, log_interval=None)
-    except KeyboardInterrupt:
+    def between_updates() -> bool:
+        nonlocal saved_at
+        if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            save()
+            saved_at = time.monotonic()
+        return not interrupted
+
+    coach = Coach(record, show_progress)
+    with ExitStack() as stack:
+        if record["tensorboard"]:
+            writer = pkgutil.resolve_name(_WRITER)(
+                folder / runs.TENSORBOARD, purge_step=record["steps"] + 1
+            )
+            stack.callback(writer.close)
+        interrupted = stack.enter_context(_noting_ctrl_c())
+        with bar:
+            learner.learn(coach, between_updates)
         save()
-        bar.console.print(f"Interrupted. The run so far is in {folder}", markup=False)
-        raise
-    save()
-    return folder
+        plot_curves({title: curve}, {}, title, folder / runs.CURVE)
+    if interrupted:
+        bar.console.print(f"Interrupted. To go on: snake train --resume {folder}", markup=False)
+        raise KeyboardInterrupt
 
 
 @contextmanager
-def _torch_tuned_for(sees_images: bool) -> Iterator[None]:
-    """Small dense nets run faster without oneDNN and the checks on action distributions.
+def _noting_ctrl_c() -> Iterator[list[int]]:
+    """The first Ctrl-C is only noted, so that no model is saved half-way through an update."""
+    presses: list[int] = []
+    if threading.current_thread() is not threading.main_thread():
+        yield presses
+        return
 
-    They gain little from a second thread, and lose much to it when other programs are running.
-    """
-    distribution, threads = torch.distributions.Distribution, torch.get_num_threads()
-    validates, onednn = distribution._validate_args, torch.backends.mkldnn.enabled
-    distribution.set_default_validate_args(False)
-    if not sees_images:
-        torch.set_num_threads(1)
-        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    def note(number: int, frame: Any) -> None:
+        presses.append(number)
+        signal.signal(signal.SIGINT, usual)
+
+    usual = signal.signal(signal.SIGINT, note)
     try:
-        yield
+        yield presses
     finally:
-        distribution.set_default_validate_args(validates)
-        torch.set_num_threads(threads)
-        torch.backends.mkldnn.enabled = onednn
+        signal.signal(signal.SIGINT, usual)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(folder / runs.LOCK, timeout=0).acquire()
+    except Timeout:
+        raise ValueError(f"another process is training {folder}") from None
+    with lock:
+        yield

@@ -1,0 +1,44 @@
+"""What the subcommands share."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from snake_agents.settings import parse_settings
+
+AGENT_HELP = (
+    "A name (astar, astar:heuristic=euclidean), a run's folder or an SB3 zip. "
+    "Runs and zips are unpickled: load only what you trust."
+)
+
+Game = Annotated[str, typer.Argument(help="A game's ID or short name, such as grid.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A game option, such as size=20. Repeatable."),
+]
+Seed = Annotated[int, typer.Option(help="Decides the games played.")]
+Episodes = Annotated[int, typer.Option(help="Episodes that each agent plays for the table.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
+Workers = Annotated[int | None, typer.Option(help="Processes; by default one for each core.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
+
+
+def game_options(game: str, settings: list[str] | None, *also: str) -> dict[str, Any]:
+    """Refuses a key such as `seed` before it is taken for an argument of the function called."""
+    from snake_env.core.registry import game_type
+
+    options = parse_settings(settings or [])
+    game_type(game).check_option_names([key for key in options if key not in also])
+    return options
+
+
+def print_json(data: Any) -> None:
+    typer.echo(json.dumps(data, indent=1))
+
+
+def working(what: str) -> Any:
+    """A spinner, where stderr is a terminal."""
+    from rich.console import Console
+
+    return Console(stderr=True).status(f"{what} (what is new is compiled first)")

@@ -1,0 +1,120 @@
+"""`snake list`, `eval` and `duel`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from snake_agents.cli.arguments import (
+    AGENT_HELP,
+    AsJson,
+    Episodes,
+    Game,
+    Ray,
+    Seed,
+    Settings,
+    Workers,
+    game_options,
+    print_json,
+    working,
+)
+
+app = typer.Typer()
+
+
+@app.command("list")
+def list_games(
+    game: Annotated[str | None, typer.Argument(help="Only this game.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the games with their options and agents."""
+    from snake_agents.cli.catalogue import describe_games, print_games
+
+    games = describe_games(game)
+    if as_json:
+        print_json(games)
+    else:
+        print_games(games)
+
+
+@app.command("eval")
+def evaluate(
+    game: Game,
+    runs: Annotated[
+        list[str] | None,
+        typer.Argument(help="Saved runs, to rank beside the baselines.", show_default=False),
+    ] = None,
+    agents: Annotated[
+        list[str] | None,
+        typer.Option("--agent", metavar="AGENT", help=f"{AGENT_HELP} Repeatable; by default all."),
+    ] = None,
+    episodes: Episodes = 100,
+    seed: Seed = 0,
+    settings: Settings = None,
+    search: Annotated[
+        bool, typer.Option("--search", help="Also show nodes, path length and time of searches.")
+    ] = False,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank agents on the same starts."""
+    from snake_agents.cli.tables import print_ranking, print_searches
+    from snake_agents.ranking import baselines, rank
+
+    entrants = [*(runs or []), *(agents or baselines(game))]
+    with working("Playing"):
+        ranking = rank(game, entrants, episodes, seed, game_options(game, settings), workers, ray)
+    if as_json:
+        print_json(ranking.as_data())
+        return
+    print_ranking(ranking)
+    if search:
+        print_searches(ranking)
+
+
+@app.command()
+def duel(
+    game: Game,
+    first: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    second: Annotated[str, typer.Argument(help="Its opponent.")],
+    seeds: Annotated[
+        int, typer.Option("--seeds", "--episodes", help="Starts; each is played from both sides.")
+    ] = 50,
+    seed: Seed = 0,
+    settings: Settings = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option("--plot", "--out", help="The plot of the shares; by default duel-N.png."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set two agents against each other, and judge by their share of the cells or the score."""
+    from snake_agents import duels, files, plots
+    from snake_env.core.registry import find_id, game_type
+
+    path = files.check_output(plot or files.first_free("duel", ".png"), plots.KINDS)
+    with working("Playing"):
+        result = duels.duel(first, second, game, seeds, seed, **game_options(game, settings))
+    kind: Any = game_type(game)
+    names, title = [first, second], f"{find_id(game)}, {seeds} seeds from both sides"
+    plots.plot_duel(result, names, title, kind.standing, path)
+    means = result.standings.mean(axis=(0, 1)).tolist()
+    winner = None if result.winner is None else names[result.winner]
+    if as_json:
+        figures = {
+            "share": result.share,
+            "interval": result.interval,
+            f"mean_{kind.standing}": means,
+        }
+        print_json(
+            {"agents": names, "seeds": seeds, **figures, "winner": winner, "plot": str(path)}
+        )
+        return
+    interval = " (95%: {:.1%} to {:.1%})".format(*result.interval) if result.interval else ""
+    typer.echo(
+        f"{title}\nMean {kind.standing} at the end: {first} {means[0]:.1f}, {second} {means[1]:.1f}"
+    )
+    typer.echo(f"Share of {first}: {result.share:.1%}{interval}")
+    typer.echo(f"Verdict: {'too close to call' if winner is None else f'{winner} wins'}")
+    typer.echo(f"Saved the plot in {path}", err=True)

@@ -1,0 +1,184 @@
+"""`snake train`, `sweep` and `plot`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from snake_agents.cli.arguments import (
+    AsJson,
+    Episodes,
+    Game,
+    Ray,
+    Seed,
+    Workers,
+    game_options,
+    print_json,
+    working,
+)
+
+app = typer.Typer()
+
+Algo = Annotated[
+    str | None, typer.Option(help="ppo (the default), maskable-ppo, dqn, sac or neural.")
+]
+Steps = Annotated[int | None, typer.Option(help="Train for this many steps.")]
+Minutes = Annotated[float | None, typer.Option(help="Or train for this long.")]
+SelfPlay = Annotated[bool, typer.Option("--self-play", help="Play against its own past versions.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="A game option (size=20), or a setting (recipe.learning_rate=0.001). Repeatable.",
+    ),
+]
+
+_BASELINES_BESIDE_A_RUN = {
+    "grid": ("astar", "greedy", "random"),
+    "arena": ("hunter", "fuzzy", "random"),
+    "colony": ("greedy", "random"),
+    "pursuit": ("fuzzy", "random"),
+}
+
+
+@app.command()
+def train(
+    game: Game,
+    run: Annotated[Path | None, typer.Argument(hidden=True)] = None,
+    algo: Algo = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder; by default a new one under runs/.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with a run: snake train --resume FOLDER.")
+    ] = False,
+    self_play: SelfPlay = False,
+    tensorboard: Annotated[
+        bool, typer.Option("--tensorboard", help="Log to FOLDER/tensorboard.")
+    ] = False,
+    episodes: Episodes = 100,
+    seed: Annotated[int | None, typer.Option(help="Decides the training; by default 0.")] = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a policy, save it as a run, and rank it beside baselines."""
+    from snake_agents import runs
+    from snake_agents.cli.tables import print_ranking
+    from snake_agents.evaluation import check_episodes
+    from snake_agents.ranking import rank
+    from snake_agents.training import plan, trainer
+    from snake_env.core.registry import game_type
+
+    check_episodes(episodes)
+    goal: dict[str, Any] = {"steps": steps, "minutes": minutes, "tensorboard": tensorboard}
+    if resume:
+        folder = run or out or Path(game)
+        record = runs.read_record(folder)
+        game = game if run or out else record["env_id"]
+        options = game_options(game, settings, "recipe")
+        plan.check_agrees(record, game, algo, seed, self_play, options)
+        trainer.resume(folder, **goal)
+    elif run:
+        raise ValueError(
+            f"{run} is one argument too many; a run's folder goes with --out or --resume"
+        )
+    else:
+        options = game_options(game, settings, "recipe")
+        folder = trainer.train(
+            game, algo or "ppo", seed=seed or 0, out=out, self_play=self_play, **goal, **options
+        )
+    typer.echo(f"Saved the run in {folder}", err=True)
+    with working("Ranking it"):
+        entrants = [str(folder), *_BASELINES_BESIDE_A_RUN[game_type(game).name]]
+        ranking = rank(game, entrants, episodes, seed or 0, {})
+    if as_json:
+        print_json({"run": str(folder), **ranking.as_data()})
+    else:
+        print_ranking(ranking)
+
+
+@app.command()
+def sweep(
+    game: Game,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=A,B,...", help="Values to try for algo, or for a key of --set. Repeatable."
+        ),
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="Runs for each combination.")] = 3,
+    algo: Algo = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
+    self_play: SelfPlay = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="By default runs/sweep-GAME. The runs that it holds are not made again."),
+    ] = None,
+    episodes: Episodes = 100,
+    seed: Seed = 0,
+    settings: Settings = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train every combination of settings on several seeds, and rank the combinations."""
+    from snake_agents import sweeps
+    from snake_agents.cli.tables import print_sweep
+    from snake_agents.settings import parse_grid
+    from snake_env.core.registry import SHORT_NAMES, find_id
+
+    fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
+    result = sweeps.sweep(
+        game,
+        parse_grid(vary or []),
+        out or Path("runs", f"sweep-{SHORT_NAMES[find_id(game)]}"),
+        fixed=fixed | game_options(game, settings, "recipe"),
+        seeds=seeds,
+        seed=seed,
+        episodes=episodes,
+        workers=workers,
+        ray=ray,
+        on_run=lambda folder: typer.echo(f"Saved {folder}", err=True),
+    )
+    if as_json:
+        print_json({"rows": [row.as_data() for row in result.rows], "failures": result.failures})
+    else:
+        print_sweep(result, f"{find_id(game)}, {episodes} episodes a run")
+    for folder, why in result.failures.items():
+        raise OSError(
+            f"{len(result.failures)} runs failed, and a rerun tries them again; {folder}: {why}"
+        )
+
+
+@app.command()
+def plot(
+    runs: Annotated[list[Path], typer.Argument(help="The runs' folders.")],
+    out: Annotated[Path | None, typer.Option(help="By default curves-N.png.")] = None,
+    agents: Annotated[
+        list[str] | None,
+        typer.Option("--agent", metavar="AGENT", help="A baseline to draw as a line. Repeatable."),
+    ] = None,
+    episodes: Episodes = 100,
+) -> None:
+    """Draw the learning curves of runs, with baselines as lines."""
+    from snake_agents import files, plots
+    from snake_agents.ranking import options_of_runs, rank
+    from snake_agents.runs import read_record
+    from snake_env.core.registry import game_type
+
+    path = files.check_output(out or files.first_free("curves", ".png"), plots.KINDS)
+    records = {str(run): read_record(run) for run in runs}
+    env_id, *others = sorted({record["env_id"] for record in records.values()})
+    if others:
+        raise ValueError(f"these runs are of different games, {env_id} and {others[0]}")
+    options = options_of_runs(env_id, list(records), {}, "plot them apart")
+    names = agents or _BASELINES_BESIDE_A_RUN[game_type(env_id).name]
+    with working("Playing the baselines"):
+        reports = rank(env_id, names, episodes, 0, options).reports
+    curves = {name: record.get("curve", []) for name, record in records.items()}
+    plots.plot_curves(curves, {name: it.mean_score for name, it in reports.items()}, env_id, path)
+    typer.echo(f"Saved the plot in {path}", err=True)

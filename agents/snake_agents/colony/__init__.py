@@ -1,0 +1,1 @@
+"""Agents for the colony game. Each plays from the views of its snakes."""

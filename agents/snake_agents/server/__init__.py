@@ -1,0 +1,1 @@
+"""The colony game over HTTP: a server for bots, its live page, and a client for any agent."""

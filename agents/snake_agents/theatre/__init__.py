@@ -1,0 +1,1 @@
+"""One window in which to play, watch and record every game."""

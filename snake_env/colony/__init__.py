@@ -1,0 +1,1 @@
+"""SnakeColony: colonies of splitting snakes on one grid."""

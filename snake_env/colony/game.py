@@ -1,0 +1,78 @@
+"""The colony game, put together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium import spaces
+
+from snake_env.colony import reward
+from snake_env.colony.board import CAUSES, SIGHT, SPLIT, TIME, Board, Rewards, Rules, new_boards
+from snake_env.colony.config import BUILT_IN_OPPONENT, ColonyConfig
+from snake_env.colony.deal import reset
+from snake_env.colony.draw import draw
+from snake_env.colony.observe import VIEW_SIZE, observe
+from snake_env.colony.rules import is_fatal
+from snake_env.colony.team import ColonyTeam
+from snake_env.colony.view import ColonyView
+from snake_env.core.game import Logic, SeatedGame
+from snake_env.core.scene import Scene
+
+if TYPE_CHECKING:
+    from snake_env.core.batch import Batch
+
+
+class Colony(SeatedGame):
+    name, player, fps = "colony", None, 10
+    config_type = ColonyConfig
+    causes = CAUSES
+    observations, action_modes = ("view",), ("absolute",)
+    action_names = ("left", "right", "up", "down", "split")
+    built_in_opponent, first_opponent = BUILT_IN_OPPONENT, 0
+    duel_options = {"colonies": 2, "snakes": 20}  # noqa: RUF012
+    standing = "cells"
+    config: ColonyConfig
+    rules: Rules
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        config = self.config
+        self.seats, self.step_limit = config.colonies, config.max_steps
+        self.rules_work = 1000 * config.colonies * config.snakes
+        self.rules = Rules(
+            solo=True,
+            built_in=self.built_in_seats(),
+            height=config.size[0],
+            width=config.size[1],
+            stride=config.size[1] + 2 * SIGHT,
+            walls=config.walls,
+            snakes=config.snakes,
+            mass=config.mass,
+            max_snakes=config.max_snakes,
+            slots=min(config.colonies * config.max_snakes, config.most_cells),
+            max_steps=config.max_steps,
+            rewards=Rewards(**config.rewards),
+        )
+        self.observation_space = spaces.Box(-1, 1, (VIEW_SIZE,), np.float32)
+        self.action_space = spaces.Discrete(SPLIT + 1)
+        self.logic = Logic(reset, reward.step, reward.report, observe, is_fatal, time_cause=TIME)
+
+    def team(self, batch: Batch, seats: Sequence[int], with_dead: bool = False) -> ColonyTeam:
+        return ColonyTeam(batch, seats, with_dead)
+
+    def standings(self, boards: Board) -> np.ndarray:
+        return boards.colonies["cells"].copy()
+
+    def new_boards(self, rules: Rules, count: int) -> Board:
+        return new_boards(rules, count)
+
+    def new_info(self, count: int) -> reward.Info:
+        return reward.new_info(count)
+
+    def view(self, board: Callable[[], Board]) -> ColonyView:
+        return ColonyView(board, self.rules)
+
+    def draw(self, view: ColonyView) -> Scene:
+        return draw(view)

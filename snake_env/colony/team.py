@@ -1,0 +1,169 @@
+"""All the snakes of some colonies, on every board, as one flat batch."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import uintp
+
+from snake_env.colony.board import LEARNER, PLAYING, SPLIT, STARVED, TIME, Board, Rules
+from snake_env.colony.observe import VIEW_SIZE, write_view
+from snake_env.colony.reward import report_snake, reward_of
+from snake_env.colony.rules import starves_after
+from snake_env.core.actions import allow_all_if_doomed, store_actions
+from snake_env.core.batch import Batch
+from snake_env.core.game import Outcome, read_only
+from snake_env.core.jit import inlined, kernel, pick
+from snake_env.core.team import Roll, Team
+
+
+class Wanted(NamedTuple):
+    colonies: np.ndarray
+    #: Whether a snake that died on the last tick is still listed.
+    dead: bool
+    all: bool
+
+
+class ColonyTeam(Team):
+    def __init__(self, batch: Batch, seats: Sequence[int], with_dead: bool) -> None:
+        self.batch, self.seats, self.slots = batch, list(seats), batch.game.rules.slots
+        colonies = np.isin(np.arange(len(batch.game.rules.built_in)), seats)
+        self._wanted = Wanted(
+            colonies, with_dead, with_dead and bool(colonies.all()) and not batch.game.rules.solo
+        )
+        self.roll = Roll(*read_only(np.zeros((len(Roll._fields), 0), np.int64)))
+        self._latest: Any = ()
+
+    @functools.cached_property
+    def _kernels(self) -> dict[Callable, Callable]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kernels"}
+
+    def _run(self, function: Callable, *more: Any) -> Any:
+        arguments = (self.batch.game.rules, self.batch.world.boards, *more)
+        if function not in self._kernels:
+            self._kernels[function] = kernel(function, *arguments)
+        return self._kernels[function](*arguments)
+
+    def observe(self) -> np.ndarray:
+        return self.survey()[0]
+
+    def roll_of(self, observations: Any) -> Roll:
+        if observations is not self._latest:
+            self.observe()
+        return self.roll
+
+    def survey(self) -> tuple[np.ndarray, Outcome]:
+        count = self._run(count_snakes, self._wanted)
+        views, outcome = (
+            np.empty((count, VIEW_SIZE), np.float32),
+            self.batch.game.new_outcome(count),
+        )
+        columns = np.empty((len(Roll._fields), count), np.int64)
+        self._run(survey_snakes, self._wanted, columns, views, outcome)
+        self.roll = Roll(*read_only(columns))  # the kernels trust its indices
+        self._latest = views
+        return views, outcome
+
+    def steer(self, actions: np.ndarray) -> None:
+        checked = np.empty(len(self), np.int64)
+        store_actions(actions, checked, self.batch.game.action_space, self.ended, "row")
+        self._run(steer_snakes, self.roll, checked)
+
+    def outcome(self) -> Outcome:
+        outcome = self.batch.game.new_outcome(len(self))
+        self._run(report_snakes, self.roll, outcome)
+        return outcome
+
+    def action_masks(self) -> np.ndarray:
+        masks = np.empty((len(self), SPLIT + 1), np.bool_)
+        self._run(mask_snakes, self.roll, masks)
+        return masks
+
+    def names(self) -> list[str]:
+        pairs = zip(self.roll.seats.tolist(), self.roll.ids.tolist(), strict=True)
+        return [f"colony_{colony}_snake_{number}" for colony, number in pairs]
+
+
+@inlined
+def is_wanted(rules: Rules, board: Board, wanted: Wanted, slot: int) -> bool:
+    snake, is_learner = board.snakes[uintp(slot)], rules.solo & (slot == LEARNER)
+    return (
+        wanted.colonies[uintp(snake.colony)] & (wanted.dead | (snake.length > 0)) & (not is_learner)
+    )
+
+
+def count_snakes(rules: Rules, boards: Board, wanted: Wanted) -> int:
+    count = 0
+    for i in range(len(boards.state)):
+        board = pick(boards, i)
+        count += board.state.listed
+        for place in range(0 if wanted.all else board.state.listed):
+            count -= not is_wanted(rules, board, wanted, board.roll[place])
+    return count
+
+
+def survey_snakes(
+    rules: Rules,
+    boards: Board,
+    wanted: Wanted,
+    roll: np.ndarray,
+    views: np.ndarray,
+    outcome: Outcome,
+) -> None:
+    """Board by board, while each is in the cache. The views are faster in a loop of their own."""
+    row = uintp(0)
+    for i in range(len(boards.state)):
+        board, first = pick(boards, i), row
+        for place in range(board.state.listed):
+            slot = board.roll[place]
+            if wanted.all or is_wanted(rules, board, wanted, slot):
+                snake = board.snakes[uintp(slot)]
+                roll[0, row], roll[1, row], roll[2, row], roll[3, row] = (
+                    i,
+                    snake.colony,
+                    slot,
+                    snake.id,
+                )
+                report_row(rules, board, snake, outcome, row)
+                row += uintp(1)
+        for place in range(first, row):
+            write_view(rules, board.cells, board.snakes[uintp(roll[2, place])].head, views[place])
+
+
+@inlined
+def report_row(rules: Rules, board: Board, snake: Any, outcome: Outcome, row: Any) -> None:
+    starved = snake.length == 0
+    truncated = (board.state.cause != PLAYING) & (not starved)
+    outcome.rewards[row] = reward_of(rules, snake)
+    outcome.terminated[row], outcome.truncated[row] = starved, truncated
+    outcome.causes[row] = STARVED * starved + TIME * truncated
+    report_snake(board, snake, True, outcome.info, row)
+
+
+@inlined
+def snake_in(boards: Board, roll: Roll, row: int) -> Any:
+    return boards.snakes[uintp(roll.boards[row]), uintp(roll.slots[row])]
+
+
+def steer_snakes(rules: Rules, boards: Board, roll: Roll, actions: np.ndarray) -> None:
+    for row in range(len(actions)):
+        # The action of a game that has ended is ignored, and so is not checked.
+        if boards.state[uintp(roll.boards[row])].cause == PLAYING and uintp(actions[row]) <= SPLIT:
+            snake_in(boards, roll, row).action = actions[row]
+
+
+def report_snakes(rules: Rules, boards: Board, roll: Roll, outcome: Outcome) -> None:
+    for row in range(len(roll.boards)):
+        report_row(rules, pick(boards, roll.boards[row]), snake_in(boards, roll, row), outcome, row)
+
+
+def mask_snakes(rules: Rules, boards: Board, roll: Roll, masks: np.ndarray) -> None:
+    for row in range(len(masks)):
+        board, snake = pick(boards, roll.boards[row]), snake_in(boards, roll, row)
+        for action in range(SPLIT + 1):
+            masks[row, action] = not starves_after(rules, board, snake, action)
+        allow_all_if_doomed(masks[row])

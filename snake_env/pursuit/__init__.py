@@ -1,0 +1,1 @@
+"""TankPursuit: a tank chases mice."""

@@ -1,0 +1,106 @@
+"""How a pursuit is stored. Tanks and mice are entities of one kind, the tanks first."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snake_env.core.chase import CHASE, Targets
+from snake_env.core.jit import inlined
+
+CAUSES = ("", "time")
+PLAYING, TIME = range(len(CAUSES))
+SEARCHING, HUNTING, CALM, SCARED, SOCIAL, SHY = range(6)
+WANDER, CHASE_IT, EVADE, PLUG_IN = range(4)
+TICKS_A_SECOND = 60
+TANK_SPEED, TANK_TURN, MOUSE_SPEED, MOUSE_TURN = 2.0, 0.075, 4.25, 0.2
+CATCH_WITHIN, FLEE_WITHIN, CALM_BEYOND = 30.0, 80.0, 170.0
+#: The turn of each discrete action: forward, left, right.
+TURNS = np.array([0.0, -1.0, 1.0])
+
+STATE = np.dtype([("steps", np.int64), ("cause", np.int64)])
+ENTITY = np.dtype(
+    [
+        # angle: clockwise from the x axis, with y down; (dx, dy): the same as a unit vector
+        *[(name, float) for name in ("x", "y", "angle", "dx", "dy", "top_speed", "top_turn")],
+        # What its behaviour has set, and where its own drift begins.
+        *[(name, float) for name in ("turn", "speed", "phase")],
+        ("reward", float),
+        # target: the entity that its behaviour is about; lives: how often it has come back
+        *[(name, np.int32) for name in ("mood", "target", "lives", "score")],
+        ("caught", np.int64),
+    ]
+)
+
+
+class Board(NamedTuple):
+    """One field, or with a leading axis on each array, a batch."""
+
+    state: Any
+    entities: np.ndarray
+    #: For each tank, the memory and the random weights of the built-in rival.
+    chases: np.ndarray
+    #: The rivals' working arrays.
+    work: np.ndarray
+
+
+class Rewards(NamedTuple):
+    catch: float
+    facing: float
+
+
+class Rules(NamedTuple):
+    #: The tank that observes and acts.
+    seat: int
+    #: Whether that tank takes the step's action, as in Gymnasium.
+    solo: bool
+    #: For each tank, whether the built-in rival steers it.
+    built_in: np.ndarray
+    #: By mood.
+    behaviours: np.ndarray
+    width: float
+    height: float
+    mice: int
+    crowd: bool
+    max_steps: int
+    rewards: Rewards
+
+
+def new_boards(rules: Rules, count: int) -> Board:
+    tanks = len(rules.built_in)
+    return Board(
+        np.zeros(count, STATE),
+        np.zeros((count, tanks + rules.mice), ENTITY),
+        np.zeros((count, tanks), CHASE),
+        np.zeros((count, len(Targets._fields), rules.mice * (tanks > 1))),
+    )
+
+
+@inlined
+def in_frame_of(entity: Any, x: float, y: float) -> tuple[float, float]:
+    """A vector as its parts ahead of an entity and to its right."""
+    return x * entity.dx + y * entity.dy, y * entity.dx - x * entity.dy
+
+
+@inlined
+def bearing(entity: Any, x: float, y: float) -> float:
+    """The turn after which an entity would head along this vector."""
+    ahead, right = in_frame_of(entity, x, y)
+    return math.atan2(right, ahead)
+
+
+@inlined
+def nearest(
+    board: Board, index: int, first: int, stop: int, after: tuple[float, int] = (-1.0, -1)
+) -> tuple[float, int]:
+    """Of the other entities in this range, the squared distance and index of the nearest.
+
+    Given an earlier result, it finds the next. With none left, the index is `index` itself.
+    """
+    entity, best = board.entities[index], (math.inf, index)
+    for other in range(first, stop):
+        it = board.entities[np.uintp(other)]
+        squared = (it.x - entity.x) ** 2 + (it.y - entity.y) ** 2
+        is_later = (squared > after[0]) | ((squared == after[0]) & (other > after[1]))
+        best = (squared, other) if is_later & (squared < best[0]) & (other != index) else best
+    return best

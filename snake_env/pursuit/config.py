@@ -1,0 +1,53 @@
+"""The pursuit game's options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from snake_env.core import checks
+from snake_env.core.checks import option
+
+ACTION_MODES = ("discrete", "continuous")
+BEHAVIOURS = ("wander", "chase", "evade")
+#: The behaviour for each mood: a rival tank's two, then a mouse's.
+MOODS = {
+    "searching": "wander",
+    "hunting": "chase",
+    "calm": "wander",
+    "scared": "evade",
+    "social": "chase",
+    "shy": "evade",
+}
+REWARDS = {"catch": 1.0, "facing": 0.0}
+BUILT_IN_OPPONENT = "rival"
+
+
+@dataclass
+class PursuitConfig:
+    size: Any = option((480, 800), "side, or (height, width)")
+    mice: int = option(15, "mice on the field")
+    tanks: int = option(1, "tanks, the learner's included")
+    crowd: bool = option(False, "whether mice chase and avoid each other")
+    behaviours: dict[str, Any] = option(MOODS, "for each mood, a behaviour's name or a function")
+    opponents: Any = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each rival")
+    max_steps: int = option(3600, "steps after which the game is truncated")
+    actions: str = option("discrete", " or ".join(ACTION_MODES))
+    obs: str = option("nearest", "the walls, the nearest mice and the nearest rival")
+    rewards: dict[str, float] = option(REWARDS, "the reward for each event")
+
+    def __post_init__(self) -> None:
+        self.size = checks.sides("size", self.size, 200, 100_000)
+        self.mice = checks.whole("mice", self.mice, 0, 10_000)
+        self.tanks = checks.whole("tanks", self.tanks, 1, 100)
+        self.crowd = checks.flag("crowd", self.crowd)
+        self.max_steps = checks.whole("max_steps", self.max_steps, 1)
+        self.actions = checks.choice("actions", self.actions, ACTION_MODES)
+        self.obs = checks.choice("obs", self.obs, ("nearest",))
+        self.rewards = checks.weights("rewards", self.rewards, REWARDS)
+        if not isinstance(self.behaviours, Mapping):
+            raise TypeError(f"behaviours must be a dict with keys of {', '.join(MOODS)}")
+        for mood, behaviour in self.behaviours.items():
+            checks.choice("a key of behaviours", mood, MOODS)
+            if not callable(behaviour):
+                checks.choice("a behaviour that is not a function", behaviour, BEHAVIOURS)
+        self.behaviours = MOODS | dict(self.behaviours)

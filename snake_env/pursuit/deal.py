@@ -1,0 +1,60 @@
+"""The start of an episode, and where a caught mouse comes back."""
+
+import math
+from typing import Any
+
+from snake_env.core.jit import compiled, inlined
+from snake_env.core.rng import Rng, uniform
+from snake_env.pursuit.board import (
+    CALM,
+    CALM_BEYOND,
+    MOUSE_SPEED,
+    MOUSE_TURN,
+    PLAYING,
+    SEARCHING,
+    TANK_SPEED,
+    TANK_TURN,
+    Board,
+    Rules,
+    nearest,
+)
+from snake_env.pursuit.moods import pick_moods
+
+_TRIES = 32
+
+
+@compiled
+def reset(rules: Rules, board: Board, rng: Rng) -> None:
+    board.state.steps, board.state.cause = 0, PLAYING
+    for index in range(len(board.entities)):
+        entity = board.entities[index]
+        entity.score = entity.caught = entity.lives = entity.reward = 0
+        if index < len(rules.built_in):
+            entity.top_speed, entity.top_turn, entity.mood = TANK_SPEED, TANK_TURN, SEARCHING
+            put_anywhere(rules, entity, rng)
+            weights = board.chases[index]
+            weights.distance, weights.angle, weights.time = uniform(rng), uniform(rng), uniform(rng)
+        else:
+            entity.top_speed, entity.top_turn = MOUSE_SPEED, MOUSE_TURN
+            release_mouse(rules, board, rng, index)
+    pick_moods(rules, board, rng)
+
+
+@compiled
+def release_mouse(rules: Rules, board: Board, rng: Rng, index: int) -> None:
+    """Far from the tanks, unless they leave no such place."""
+    mouse = board.entities[index]
+    mouse.mood = CALM
+    mouse.lives += 1
+    for _ in range(_TRIES):
+        put_anywhere(rules, mouse, rng)
+        if nearest(board, index, 0, len(rules.built_in))[0] > CALM_BEYOND**2:
+            break
+
+
+@inlined
+def put_anywhere(rules: Rules, entity: Any, rng: Rng) -> None:
+    entity.x, entity.y = uniform(rng) * rules.width, uniform(rng) * rules.height
+    entity.angle, entity.phase = uniform(rng) * math.tau, uniform(rng)
+    entity.dx, entity.dy = math.cos(entity.angle), math.sin(entity.angle)
+    entity.turn = entity.speed = 0.0

@@ -1,0 +1,63 @@
+"""Behaviours written in plain Python."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from snake_env.pursuit.board import PLAYING
+
+if TYPE_CHECKING:
+    from snake_env.core.batch import Batch
+
+_COPIED = ("x", "y", "angle", "top_speed", "top_turn", "turn", "speed")
+
+
+@dataclass
+class Movers:
+    """An entry for each entity in one mood, over all boards. Set `turn` and `speed`."""
+
+    x: np.ndarray
+    y: np.ndarray
+    angle: np.ndarray
+    top_speed: np.ndarray
+    top_turn: np.ndarray
+    turn: Any
+    speed: Any
+    target_x: np.ndarray
+    target_y: np.ndarray
+    board: np.ndarray
+    steps: np.ndarray
+
+
+class PlugIn:
+    def __init__(self, batch: "Batch", mood: int, behaviour: Callable[[Movers], Any]) -> None:
+        self._batch, self._mood, self._behaviour = batch, mood, behaviour
+
+    def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None:
+        pass
+
+    def steer(self) -> None:
+        world = self._batch.world
+        entities, state, built_in = world.boards.entities, world.boards.state, world.rules.built_in
+        chosen = (entities["mood"] == self._mood) & (state["cause"] == PLAYING)[:, None]
+        chosen[:, : len(built_in)] &= built_in
+        where = boards, _ = chosen.nonzero()
+        if not len(boards):
+            return
+        targets = (boards, entities["target"][where])
+        movers = Movers(
+            **{name: entities[name][where] for name in _COPIED},
+            target_x=entities["x"][targets],
+            target_y=entities["y"][targets],
+            board=boards.copy(),
+            steps=state["steps"][boards],
+        )
+        self._behaviour(movers)
+        settings = [np.asarray(it, float) for it in (movers.turn, movers.speed)]
+        if not all(it.shape in ((), boards.shape) and np.isfinite(it).all() for it in settings):
+            raise ValueError(
+                f"a behaviour must set turn and speed to one finite number, or to {len(boards)}"
+            )
+        entities["turn"][where], entities["speed"][where] = settings

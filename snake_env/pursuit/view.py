@@ -1,0 +1,70 @@
+"""What a player can see of a pursuit."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from snake_env.core.game import read_only
+from snake_env.core.scene import text_map
+from snake_env.pursuit.board import CAUSES, Board, Rules
+from snake_env.pursuit.config import MOODS
+
+_MOODS = np.array(list(MOODS))
+
+
+class Entities(NamedTuple):
+    #: (x, y) of each.
+    positions: np.ndarray
+    #: Radians, clockwise from the x axis.
+    angles: np.ndarray
+    speeds: np.ndarray
+    moods: np.ndarray
+
+
+class PursuitView:
+    """A live, read-only view. x runs right and y down; `str` gives a rough map."""
+
+    __slots__ = ("_board", "_rules")
+
+    def __init__(self, board: Callable[[], Board], rules: Rules) -> None:
+        self._board, self._rules = board, rules
+
+    def _entities(self, part: slice) -> Entities:
+        it = self._board().entities[part]
+        columns = (
+            np.column_stack([it["x"], it["y"]]),
+            it["angle"],
+            it["speed"],
+            _MOODS[it["mood"]],
+        )
+        return Entities._make(read_only(column.copy()) for column in columns)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return self._rules.height, self._rules.width
+
+    @property
+    def tanks(self) -> Entities:
+        return self._entities(slice(len(self._rules.built_in)))
+
+    @property
+    def mice(self) -> Entities:
+        return self._entities(slice(len(self._rules.built_in), None))
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        return tuple(self._board().entities["score"][: len(self._rules.built_in)].tolist())
+
+    @property
+    def steps(self) -> int:
+        return int(self._board().state["steps"])
+
+    @property
+    def cause(self) -> str | None:
+        """Why the game ended, if it has."""
+        return CAUSES[self._board().state["cause"]] or None
+
+    def __str__(self) -> str:
+        tanks = [(point[None], str(seat % 10)) for seat, point in enumerate(self.tanks.positions)]
+        return text_map(self.size, [(self.mice.positions, "m"), *tanks])
