@@ -7,7 +7,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from bench import agents, arena, envs, learning, startup
+from bench import agents, arena, colony, envs, frames, learning, pursuit, startup
 from bench.measure import Row
 
 from snake_env.core.threads import usable_cores
@@ -18,6 +18,10 @@ SECTIONS = {
     "sb3": envs.sb3_vec_env,
     "scale": envs.board_size,
     "arena": arena.speeds,
+    "colony": colony.speeds,
+    "server": colony.server_load,
+    "pursuit": pursuit.speeds,
+    "frames": frames.speeds,
     "startup": startup.first_step,
     "agents": agents.time_a_move,
     "learning": learning.default_trainings,

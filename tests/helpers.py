@@ -1,3 +1,4 @@
+import hashlib
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import numpy as np
 import snake_env  # noqa: F401
 
 GRID, ARENA = "SnakeGrid-v0", "SerpentArena-v0"
+COLONY, PURSUIT = "SnakeColony-v0", "TankPursuit-v0"
 OBSERVATIONS = ["ego", "lookahead", "grid", "tabular", "pixels"]
 FORWARD, LEFT, RIGHT = range(3)
 
@@ -36,3 +38,16 @@ def run_python(code, cwd=None, **environment):
     )
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
+
+
+def digest_of_a_game(env_id, **options):
+    env, digest = gym.make(env_id, render_mode="ansi", **options), hashlib.sha256()
+    env.reset(seed=2027)
+    for step in range(600):
+        observation, *rest = env.step(step // 3 % env.action_space.n)
+        if rest[1] or rest[2]:
+            digest.update(
+                repr(((observation * 20).astype(int).tolist(), rest, env.render())).encode()
+            )
+            env.reset()
+    return digest.hexdigest()[:12]

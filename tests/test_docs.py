@@ -6,7 +6,9 @@ import pytest
 
 from snake_agents import clauses
 from snake_env.arena import env as arena
+from snake_env.colony import env as colony
 from snake_env.grid import env as grid
+from snake_env.pursuit import env as pursuit
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -18,11 +20,12 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs(code):
+def test_an_example_runs(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(code, {"__name__": "example"})
 
 
-@pytest.mark.parametrize("module", [clauses, grid, arena])
+@pytest.mark.parametrize("module", [clauses, grid, arena, colony, pursuit])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed

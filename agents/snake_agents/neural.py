@@ -130,12 +130,12 @@ class Neural(Agent):
         self._brain = self._brain._replace(weights=weights)
 
     def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
-        chosen: Any = slice(None) if boards is None else boards
+        chosen: Any = np.arange(self.batch.count) if boards is None else boards
         self._generators["rng"][chosen] = states_from(seeds)
         if self._first_weights is not None:
-            self._brain.weights[chosen] = self._first_weights
+            self._brain.weights[chosen], self._memory.counts[chosen] = self._first_weights, 0
             if self._turn is not None:  # the game that it played is gone
-                self._turn.counted[np.isin(self._turn.roll.boards, boards or ())] = False
+                self._turn.counted[np.isin(self._turn.roll.boards, chosen)] = False
 
     def _inputs(self, observations: Any, count: int) -> np.ndarray:
         size = self._brain.sizes[0]

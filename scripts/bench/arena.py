@@ -4,23 +4,9 @@ from collections.abc import Iterator
 
 import gymnasium as gym
 
-from bench.measure import Row, batch_rate, best_rate, per_second, rate, single_rate
+from bench.measure import Row, batch_rate, best_rate, per_second, single_rate, vmas_rate
 
 ARENA = "snake_env:SerpentArena-v0"
-
-
-def vmas_rate(size: int) -> float:
-    import vmas
-
-    env = vmas.make_env("navigation", num_envs=size, device="cpu", seed=0, n_agents=4)
-    env.reset()
-    actions = env.get_random_actions()
-
-    def run() -> int:
-        env.step(actions)
-        return 4 * size
-
-    return rate(run)
 
 
 def snake_rate(boards: int, snakes: int = 4, threads: int | None = None) -> float:
@@ -37,5 +23,7 @@ def speeds() -> Iterator[Row]:
     beside = f"100 boards of 4 {per_second(few)}"
     yield Row("Arena, cost among 400 snakes", per_second(many), beside, few / many, 2, False)
     ours, text = best_rate(snake_rate, (256, 1024, 4096))
-    peer, peer_text = best_rate(vmas_rate, (1024, 4096, 16384, 65536))
+    peer, peer_text = best_rate(
+        lambda size: vmas_rate("navigation", size, n_agents=4), (1024, 4096, 16384, 65536)
+    )
     yield Row("Arena, native batch", text, f"VMAS {peer_text}", ours / peer, 10)

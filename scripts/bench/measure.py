@@ -65,3 +65,18 @@ def batch_rate(envs: Any, choices: int) -> float:
         return actions.size
 
     return rate(run)
+
+
+def vmas_rate(scenario: str, size: int, **options: Any) -> float:
+    """In agent-steps."""
+    import vmas
+
+    env = vmas.make_env(scenario, num_envs=size, device="cpu", seed=0, **options)
+    env.reset()
+    actions = env.get_random_actions()
+
+    def run() -> int:
+        env.step(actions)
+        return len(actions) * size
+
+    return rate(run)

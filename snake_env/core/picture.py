@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from snake_env.core.paint import Place, paint
-from snake_env.core.scene import BACKGROUND, CHEQUER, FIELD, Scene, Words
+from snake_env.core.scene import BACKGROUND, CHEQUER, FIELD, RADIUS, Scene, Words
 from snake_env.core.window import pygame
 
 MARGIN, SCORE_LINE = 16, 32
@@ -20,10 +20,10 @@ def usual_size(scene: Scene) -> tuple[int, int]:
 def place_of(scene: Scene, size: tuple[int, int]) -> Place:
     """Where the field lies in a picture of this width and height."""
     room = (max(size[0] - 2 * MARGIN, 1), max(size[1] - 2 * MARGIN - SCORE_LINE, 1))
-    scale = min(room[0] / scene.size[0], room[1] / scene.size[1])
+    scale = min(room[0] / scene.extent[0], room[1] / scene.extent[1])
     if scene.chequered and scale > 1:
         scale = float(int(scale))
-    width, height = (max(round(scale * side), 1) for side in scene.size)
+    width, height = (max(round(scale * side), 1) for side in scene.extent)
     top = min((size[1] + SCORE_LINE - height) // 2, size[1] - height)
     return Place((size[0] - width) // 2, top, width, height, scale)
 
@@ -33,13 +33,18 @@ def picture_of(scene: Scene, size: tuple[int, int] | None = None) -> np.ndarray:
     place = place_of(scene, size)
     picture = _backdrop(size, place, scene.chequered).copy()
     if shapes := (scene.below.shapes if scene.below else []) + scene.shapes:
-        paint(picture, place, np.concatenate(shapes))
+        table = np.concatenate(shapes)
+        table[:, :RADIUS] += scene.margin
+        paint(picture, place, table)
     surface, x = surface_of(picture), MARGIN
     for words in scene.status:
         x = surface.blit(lettering(words, 28), (x, MARGIN)).right + 14
     for (x, y), words in scene.labels:
         letters = lettering(words, 18)
-        centre = (place.left + place.scale * x, place.top + place.scale * y)
+        centre = (
+            place.left + place.scale * (x + scene.margin),
+            place.top + place.scale * (y + scene.margin),
+        )
         surface.blit(letters, letters.get_rect(center=centre).clamp(surface.get_rect()))
     return picture
 

@@ -42,20 +42,30 @@ class Scene:
     room: tuple[int, int]
     status: list[Words]
     chequered: bool = False
+    #: Room round the field, for things that are drawn larger than they are.
+    margin: float = 0
     shapes: list[np.ndarray] = field(default_factory=list)
     labels: list[tuple[Any, Words]] = field(default_factory=list)
     below: "Scene | None" = None
 
     @classmethod
-    def fitted(cls, size: tuple[float, float], pixels: int, status: list[Words]) -> Self:
+    def fitted(
+        cls, size: tuple[float, float], pixels: int, status: list[Words], margin: float = 0
+    ) -> Self:
         """For a field of this height and width, whose longer side gets these pixels."""
-        height, width = (max(round(pixels * side / max(size)), 1) for side in size)
-        return cls((size[1], size[0]), (width, height), status)
+        height, width = (
+            max(round(pixels * (side + 2 * margin) / (max(size) + 2 * margin)), 1) for side in size
+        )
+        return cls((size[1], size[0]), (width, height), status, margin=margin)
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self.size[0] + 2 * self.margin, self.size[1] + 2 * self.margin
 
     @property
     def pixel(self) -> float:
         """The width of a pixel at the usual size."""
-        return self.size[0] / self.room[0]
+        return self.extent[0] / self.room[0]
 
     def floor(self) -> "Scene":
         """A layer under this one."""
@@ -83,8 +93,8 @@ class Scene:
         self.path(centre + radius * directions(angles), width / 2, colour, opacity)
 
     def rim(self) -> None:
-        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * self.size
-        self.path(corners, 2 * self.pixel, WALL)
+        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * self.extent
+        self.path(corners - self.margin, 2 * self.pixel, WALL)
 
     def tiles(self, centres: np.ndarray, colour: Any, opacity: Any = 1) -> None:
         """Squares with round corners that nearly fill a cell."""

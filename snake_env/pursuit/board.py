@@ -72,7 +72,7 @@ def new_boards(rules: Rules, count: int) -> Board:
         np.zeros(count, STATE),
         np.zeros((count, tanks + rules.mice), ENTITY),
         np.zeros((count, tanks), CHASE),
-        np.zeros((count, len(Targets._fields), rules.mice * (tanks > 1))),
+        np.zeros((count, len(Targets._fields), max(rules.mice * (tanks > 1), 1))),
     )
 
 

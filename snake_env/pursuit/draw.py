@@ -5,12 +5,14 @@ import numpy as np
 from snake_env.core.scene import FOOD, TEXT, Scene, colour_of, directions, faded, scores_line
 from snake_env.pursuit.view import Entities, PursuitView
 
-FIELD_PIXELS = 800
+FIELD_PIXELS, _MARGIN = 840, 20
 _FUR, _SKIN = np.array([176, 184, 198]), (226, 170, 180)
 
 
 def draw(view: PursuitView) -> Scene:
-    scene = Scene.fitted(view.size, FIELD_PIXELS, scores_line("score", view.scores, view.cause))
+    scene = Scene.fitted(
+        view.size, FIELD_PIXELS, scores_line("score", view.scores, view.cause), _MARGIN
+    )
     scene.rim()
     _draw_mice(scene, view.mice)
     _draw_tanks(scene, view.tanks)

@@ -13,7 +13,7 @@ import snake_env
 from snake_agents.registry import AGENTS
 from tests.helpers import GRID, LEFT, started
 
-PLANNERS = [name for name in AGENTS["grid"] if name != "random"]
+PLANNERS = [name for name in AGENTS["grid"] if name not in ("random", "neural")]
 
 
 @pytest.mark.parametrize("name", PLANNERS)

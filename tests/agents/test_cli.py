@@ -1,33 +1,18 @@
 import json
-import sys
+from pathlib import Path
 
 import pytest
 
 from snake_agents import evaluate
-from snake_agents.cli import main
 from snake_agents.registry import AGENTS
+from snake_agents.runs import read_record
 from snake_agents.settings import parse_settings
 from tests.helpers import run_python
 
 
-@pytest.fixture
-def snake(monkeypatch, capsys, tmp_path):
-    """Runs the command; returns its stdout, or else the line that it fails with."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["snake", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        output = capsys.readouterr().out
-        return stop.value.code or output
-
-    return run
-
-
 def test_eval_prints_every_baseline_best_first(snake):
     rows = [line.split() for line in snake("eval grid --episodes 5 --set size=6").splitlines()]
-    rows = [row for row in rows if row and row[0] in AGENTS["grid"]]
+    rows = [row for row in rows if row and row[0].rstrip("*") in AGENTS["grid"]]
     scores = [float(row[1]) for row in rows]
     assert len(rows) == len(AGENTS["grid"]) and scores == sorted(scores, reverse=True)
 
@@ -68,6 +53,9 @@ def test_list_shows_games_options_and_agents(snake):
     ("line", "message"),
     [
         ("eval chess", "unknown game 'chess'"),
+        ("watch grid --record out.avi", "must end in .gif or .mp4"),
+        ("serve arena", "only colony"),
+        ("sweep grid --vary recipe.gamma=0.9,2", "gamma must be"),
         ("eval grid --set size", "key=value"),
         ("eval grid --set size=big", "size must be a whole number"),
         ("eval grid --set seed=1", "no option 'seed'"),
@@ -104,3 +92,27 @@ def test_settings():
         "rewards": {"death": -5},
         "level": "a/b.txt",
     }
+
+
+def test_resume_takes_the_first_command_again_but_no_other_settings(snake):
+    first = "train grid --algo neural --set size=5 --set rewards.food=2 --out run --episodes 1"
+    snake(f"{first} --steps 100")
+    assert "already exists" in snake(first)
+    assert "another size" in snake(f"{first} --set size=6 --steps 200 --resume")
+    assert "another algo" in snake("train grid --resume run --algo ppo")
+    for line, steps in ((f"{first} --resume", 256), ("train --resume run", 512)):
+        snake(f"{line} --steps {steps}")
+        assert read_record(Path("run"))["steps"] == steps
+
+
+def test_plot_and_duel_draw_pictures(snake):
+    snake("train colony --algo neural --steps 9000 --out $a$ --episodes 1")
+    snake("plot $a$ --out curves.svg --episodes 2")
+    assert all(word in Path("curves.svg").read_text() for word in ("$a$", "greedy", "random"))
+    assert "Verdict: greedy wins" in snake("duel colony random greedy --seeds 3 --set max_steps=60")
+    assert Path("duel-1.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_table_says_who_learns_as_it_plays(snake):
+    table = snake("eval colony --episodes 2")
+    assert "neural*" in table and "greedy*" not in table and "* learns as it plays" in table

@@ -5,7 +5,9 @@ import numpy as np
 
 import snake_agents
 from snake_agents.registry import AGENTS
+from snake_env.core.picture import picture_of
 from snake_env.core.registry import find_id
+from snake_env.pursuit.config import BEHAVIOURS, MOODS
 from tests.helpers import GRID, OBSERVATIONS
 
 
@@ -22,7 +24,7 @@ def grid_options(rng):
         "grow": bool(rng.random() < 0.8),
         "wrap": bool(rng.random() < 0.3),
         "actions": str(rng.choice(["relative", "absolute"])),
-        "rewards": {"approach": 1},
+        "rewards": {"approach": 1, "stray": 1},
     }
 
 
@@ -41,6 +43,46 @@ def arena_options(rng):
     }
 
 
+def colony_options(rng):
+    size, colonies, snakes = (
+        rng.integers(6, 30, 2).tolist(),
+        int(rng.integers(1, 4)),
+        int(rng.integers(1, 3)),
+    )
+    room = int(0.9 * size[0] * size[1]) - 3 * colonies
+    mass = int(rng.integers(3 * colonies * snakes, room + 1))
+    return {
+        "size": size,
+        "colonies": colonies,
+        "snakes": snakes,
+        "mass": mass,
+        "walls": int(rng.integers(room - mass + 1)),
+        "max_snakes": int(rng.choice([2, 64])),
+        "max_steps": int(rng.choice([7, 1000])),
+        "opponents": str(rng.choice(["greedy", "random"])),
+    }
+
+
+def pursuit_options(rng):
+    return {
+        "size": rng.integers(200, 900, 2).tolist(),
+        "mice": int(rng.choice([0, 1, 15, 40])),
+        "tanks": int(rng.choice([1, 2, 9])),
+        "crowd": bool(rng.random() < 0.5),
+        "behaviours": {mood: str(rng.choice(BEHAVIOURS)) for mood in MOODS},
+        "max_steps": int(rng.choice([7, 3600])),
+        "rewards": {"facing": 1},
+    }
+
+
+OPTIONS = {
+    "grid": grid_options,
+    "arena": arena_options,
+    "colony": colony_options,
+    "pursuit": pursuit_options,
+}
+
+
 def main():
     envs = gym.make_vec(GRID, 1, obs="tabular")
     envs.reset()
@@ -50,7 +92,7 @@ def main():
     except IndexError:
         print("planted overrun raised")
     rng = np.random.default_rng(0)
-    for game, options in (("grid", grid_options), ("arena", arena_options)):
+    for game, options in OPTIONS.items():
         for trial, name in enumerate(12 * list(AGENTS[game])):
             envs = gym.make_vec(find_id(game), 4, **options(rng))
             observations, _ = envs.reset(seed=trial)
@@ -58,5 +100,8 @@ def main():
             for _ in range(100):
                 observations, rewards, *_ = envs.step(agent.predict(observations)[0])
                 assert np.isfinite(rewards).all()
+                if name == "neural":
+                    agent.learn_from(rewards, rewards < 0)
             assert observations in envs.observation_space
+            picture_of(envs.batch.game.draw(envs.board[0]), tuple(rng.integers(1, 300, 2).tolist()))
     print("no overrun")

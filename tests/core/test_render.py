@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from snake_env.core import look
+from snake_env.core import picture, scene
 from snake_env.core.window import pygame
 from snake_env.grid import draw
 from tests.helpers import FORWARD, GRID, run_python, started
@@ -10,13 +10,13 @@ from tests.helpers import FORWARD, GRID, run_python, started
 
 def test_a_frame_shows_each_thing_in_its_cell():
     frame = started("#..*\n>H..", render_mode="rgb_array").render()
-    top, cell = look.MARGIN + look.SCORE_LINE, 120
-    centres = frame[top + cell // 2 :: cell, look.MARGIN + cell // 2 :: cell]
+    top, cell = picture.MARGIN + picture.SCORE_LINE, 120
+    centres = frame[top + cell // 2 :: cell, picture.MARGIN + cell // 2 :: cell]
     assert frame.dtype == np.uint8
     assert [tuple(centres[it]) for it in ((0, 0), (0, 3), (1, 1))] == [
-        draw.WALL,
-        draw.FOOD,
-        draw.HEAD[:3],
+        scene.WALL,
+        scene.FOOD,
+        tuple(draw.HEAD),
     ]
 
 

@@ -152,3 +152,18 @@ def test_approach_rewards_sum_to_the_first_distance_whatever_the_play():
         while not env.board.cause:
             total += env.step(careful_action(env, rng))[1]
         assert total == 5
+
+
+@pytest.mark.parametrize("size", [(4, 6), (5, 7)])
+def test_straying_is_an_odd_gap_to_the_edge_on_the_right(size):
+    env, rng = (
+        started(size=size, rewards={"food": 0, "death": 0, "stray": -1}),
+        np.random.default_rng(0),
+    )
+    for _ in range(300):
+        _, reward, terminated, *_ = env.step(careful_action(env, rng))
+        (row, column), (height, width) = env.board.head, size
+        gap = (width - 1 - column, height - 1 - row, column, row)[env.board.heading]
+        assert reward == (0 if terminated else -(gap % 2))
+        if terminated:
+            env.reset()

@@ -14,7 +14,9 @@ from snake_env.core import checks
 from snake_env.core.jit import inlined
 
 _RUN = 4
-_NODE = np.dtype([*[(name, float) for name in Pose._fields], ("steps", int), ("first", int)])
+_NODE = np.dtype(
+    [*[(name, float) for name in Pose._fields], *[(it, int) for it in ("steps", "first", "parent")]]
+)
 _INDEX_BITS, _PRECISION = 20, 64
 
 
@@ -22,12 +24,14 @@ class Tools(NamedTuple):
     discs: np.ndarray
     nodes: np.ndarray
     queue: np.ndarray
+    #: For those who watch: the number of nodes made, and the last one expanded.
+    reached: np.ndarray
 
 
 @inlined
 def search_turns(rules: Rules, board: Board, memory: Any, tools: Tools, is_new: bool) -> int:
     """The first action toward the nearest pellet. A path that outlasts the forecast has arrived."""
-    discs, nodes, queue = tools
+    discs, nodes, queue, reached = tools
     me, count = board.snakes[rules.seat], forecast(rules, board, discs)
     goal, least = (rules.width / 2, rules.height / 2), math.inf
     for index in range(first_pellet(rules), first_pellet(rules) + rules.food):
@@ -39,7 +43,8 @@ def search_turns(rules: Rules, board: Board, memory: Any, tools: Tools, is_new: 
     root.x, root.y, root.dx, root.dy, root.steps = me.x, me.y, me.dx, me.dy, 0
     made, queued, deepest = 1, heap_push(queue, 0, 0), 0
     while queued and made + len(TURNS) <= len(nodes):
-        node, queued = nodes[heap_pop(queue, queued) & (2**_INDEX_BITS - 1)], queued - 1
+        reached[0], reached[1] = made, heap_pop(queue, queued) & (2**_INDEX_BITS - 1)
+        node, queued = nodes[reached[1]], queued - 1
         if node.steps >= HORIZON:
             return node.first
         for action in range(len(TURNS)):
@@ -57,7 +62,7 @@ def search_turns(rules: Rules, board: Board, memory: Any, tools: Tools, is_new: 
             else:
                 child = nodes[made]
                 child.x, child.y, child.dx, child.dy = pose
-                child.steps, child.first = node.steps + _RUN, first
+                child.steps, child.first, child.parent = node.steps + _RUN, first, reached[1]
                 deepest = made if child.steps > nodes[deepest].steps else deepest
                 cost = int((child.steps + to_go / rules.speed) * _PRECISION)
                 queued, made = heap_push(queue, queued, (cost << _INDEX_BITS) + made), made + 1
@@ -75,4 +80,12 @@ class AStar(Planner):
 
     def new_mind(self, boards: Board) -> Mind:
         nodes = len(TURNS) * self.budget + 1
-        return Mind(None, Tools(new_forecast(), np.zeros(nodes, _NODE), np.zeros(nodes, np.int64)))
+        return Mind(
+            None,
+            Tools(
+                new_forecast(),
+                np.zeros(nodes, _NODE),
+                np.zeros(nodes, np.int64),
+                np.zeros(2, np.int64),
+            ),
+        )

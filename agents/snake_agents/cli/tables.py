@@ -39,7 +39,7 @@ def print_ranking(ranking: Ranking) -> None:
     numbers = dict.fromkeys(("score", "95%", "won", "steps", "µs/move"), True)
     rows = (
         (
-            f"{name} (learns as it plays)" if report.learns else name,
+            f"{name}*" if report.learns else name,
             f"{report.mean_score:.1f}",
             _margin(report.interval),
             _percent(report.win_rate),
@@ -50,6 +50,8 @@ def print_ranking(ranking: Ranking) -> None:
         for name, report in ranking.reports.items()
     )
     print_table(title, {"agent": False, **numbers, "ended by": False}, rows)
+    if any(report.learns for report in ranking.reports.values()):
+        print(" * learns as it plays, each episode from the same weights")
 
 
 def _margin(interval: tuple[float, float] | None) -> str:

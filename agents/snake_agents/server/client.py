@@ -11,7 +11,7 @@ import numpy as np
 
 from snake_agents.opponents import Seated
 from snake_agents.server.protocol import COMMANDS, CONTENTS, walled_field
-from snake_env.colony.board import PATIENCE, cell_at
+from snake_env.colony.board import FOOD, PATIENCE, cell_at
 from snake_env.colony.game import Colony
 from snake_env.core.batch import Batch
 from snake_env.core.jit import pick
@@ -40,7 +40,7 @@ class Mirror:
         board, snakes = self._board, data["snakes"][: self._rules.slots]
         field = walled_field(self._rules, board)
         field[1:-1, 1:-1] = CONTENTS[np.array(data["area"])[1:-1, 1:-1]]
-        slots = self._note_results(snakes)
+        slots = self._note_results(snakes, field)
         self._seated.learn()
         # A snake keeps its slot, since that is where an agent keeps its memory of it.
         used = set(slots.values())
@@ -62,7 +62,7 @@ class Mirror:
         self._seated.steer()
         return "".join(COMMANDS[it] for it in board.snakes["action"][board.roll[: len(snakes)]])
 
-    def _note_results(self, snakes: list[dict]) -> dict[int, int]:
+    def _note_results(self, snakes: list[dict], field: np.ndarray) -> dict[int, int]:
         """Note what each snake's last move brought. Return the slots of those still listed."""
         slots: dict[int, int] = {}
         for slot, before in zip(self._board.roll.tolist(), self._snakes, strict=False):
@@ -70,10 +70,9 @@ class Mirror:
             # The list keeps its order: the dead drop out, and the new come last.
             body = [(it["x"], it["y"]) for it in snakes[place]["body"]] if snakes[place:] else []
             lives = bool(body) and np.abs(np.subtract(body[0], _head(before))).sum() <= 1
-            record["length"], record["stuck"] = (
-                len(body) * lives,
-                lives and body[0] == _head(before),
-            )
+            # The dead become food where they end up.
+            stayed = body[0] == _head(before) if lives else field[_head(before)] == FOOD
+            record["length"], record["stuck"] = len(body) * lives, stayed
             record["ate"] = lives and len(body) > len(before["body"])
             record["lost"] = before["energe"] == 1 and not record["ate"]
             if lives:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from snake_agents.arena.astar import AStar as ArenaAStar
 from snake_agents.arena.hunter import Hunter
 from snake_agents.arena.reflexes import Counting
 from snake_agents.arena.reflexes import Fuzzy as ArenaFuzzy
@@ -102,6 +103,17 @@ def _draw_plan(agent: Planner, scene: Scene) -> None:
     starts = ends - steps[:, ::-1]
     starts[:1] += 0.4 * steps[:1, ::-1]  # clear of the eyes
     scene.lines(starts, ends, 0.05, WHITE)
+
+
+@_draw.register
+def _draw_tree(agent: ArenaAStar, scene: Scene) -> None:
+    made, last = agent.mind.tools.reached
+    nodes, path = agent.mind.tools.nodes[:made], [last]
+    points = np.column_stack([nodes["x"], nodes["y"]])
+    scene.floor().lines(points[1:], points[nodes["parent"][1:]], scene.pixel / 2, PLAYERS[1])
+    while path[-1]:
+        path.append(nodes["parent"][path[-1]])
+    scene.floor().path(points[path], scene.pixel, WHITE)
 
 
 @_draw.register

@@ -119,7 +119,14 @@ RECIPES: dict[str, dict[str, Recipe]] = {
         ),
         "dqn": _DQN,
         "sac": _SAC,
-        "neural": _NEURAL,
+        "neural": NeuralRecipe(
+            steps=3_000_000,
+            envs=64,
+            layers=(16,),
+            learning_rate=0.1,
+            memory="linear",
+            exploration=0.3,
+        ),
     },
     "colony": {
         "ppo": PpoRecipe(

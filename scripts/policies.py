@@ -1,0 +1,48 @@
+"""Trains the policies that ship as the agent `ppo`, and stores their weights.
+
+python scripts/policies.py [grid] [walls] [arena]
+
+Each is a run under runs/, so one that is interrupted goes on where it stopped.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from snake_agents import evaluate, resume, runs, train
+from snake_agents.net import Net, save_net
+from snake_agents.policy import FOLDER
+
+TRAININGS: dict[str, dict[str, Any]] = {
+    "grid": {},
+    "walls": {},
+    "arena": {},
+}
+
+
+def export(run: Path, path: Path) -> None:
+    """The actor alone, as plain weights."""
+    record, policy = runs.read_record(run), runs.load_model(run / runs.MODEL).policy
+    dense = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
+    layers = [
+        np.column_stack([it.weight.detach().numpy(), it.bias.detach().numpy()]) for it in dense
+    ]
+    about = {
+        "agent": "ppo",
+        "options": {key: record["options"][key] for key in ("obs", "actions")},
+        "trained": {key: record[key] for key in ("env_id", "recipe", "seed", "steps", "seconds")},
+    }
+    save_net(path, Net.of(layers), about)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or TRAININGS:
+        run = Path("runs", f"shipped-{name}")
+        if not run.exists():
+            train(name, out=run, **TRAININGS[name])
+        elif not runs.is_finished(runs.read_record(run)):
+            resume(run)
+        export(run, FOLDER / f"{name}.npz")
+        print(name, evaluate("ppo", name, 1000))

@@ -1,0 +1,127 @@
+import gc
+import json
+import re
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from snake_agents.server import host as hosting
+from snake_agents.server.client import Mirror
+from snake_agents.server.host import Host, Refusal
+
+STEPS = {"u": (0, -1), "d": (0, 1), "l": (-1, 0), "r": (1, 0)}
+
+
+def join(host, name):
+    session = json.loads(host.sign_up(name, None))["session"]
+    return lambda move="": json.loads(host.poll(name, session, move))["data"]
+
+
+def heads(data):
+    return [(snake["body"][0]["x"], snake["body"][0]["y"]) for snake in data["snakes"]]
+
+
+def empty_host():
+    return Host(seed=1, size=(150, 200), walls=0, mass=6)
+
+
+def test_the_replies_are_the_originals():
+    host = Host(seed=0, size=(20, 30), walls=7, mass=90)
+    reply = host.sign_up("Bot1", None)
+    assert re.fullmatch(r'{"answer":"Hellow, Bot1!","session":"[0-9a-f]{32}"}', reply)
+    reply = json.loads(host.poll("Bot1", json.loads(reply)["session"], ""))
+    area, (snake,) = np.array(reply["data"]["area"]), reply["data"]["snakes"]
+    assert reply["answer"] == "Sent game data." and area.shape == (32, 22)
+    assert snake == {"num": 0, "body": [snake["body"][0]] * 3, "energe": 10, "dead": False}
+    assert (
+        area[heads(reply["data"])[0]] == 2
+        and (area[[0, -1]] == -2).all()
+        and (area[:, [0, -1]] == -2).all()
+    )
+    assert [(area[1:-1, 1:-1] == it).sum() for it in (-2, -1, 1)] == [7, 87, 0]
+
+
+def test_commands_repeat_but_a_split_happens_once():
+    host = empty_host()
+    ask = join(host, "Bot1")
+    for command, step in (("u", "u"), ("", "u"), ("_", "u"), ("rddd", "r"), ("d", "d"), ("l", "l")):
+        if step == "l":
+            ask("d"), host.tick()
+        (before,) = heads(ask(command))
+        host.tick()
+        assert np.subtract(heads(ask())[0], before).tolist() == list(STEPS[step])
+    (before,) = heads(ask("/"))
+    host.tick()
+    assert [len(snake["body"]) for snake in ask()["snakes"]] == [1, 2] and heads(ask())[0] == before
+    host.tick()
+    assert len(ask()["snakes"]) == 2 and heads(ask())[0] == (before[0] - 1, before[1])
+
+
+def test_commands_reach_the_snakes_that_the_bot_saw_and_it_always_has_one():
+    host = empty_host()
+    ask = join(host, "Bot1")
+    for command in "uuu/uuuuu":
+        ask(command), host.tick()
+    assert [it["energe"] for it in ask("uu")["snakes"]] == [1, 1]
+    host.tick()  # the first snake starves
+    (before,) = heads(ask("lr"))
+    host.tick()
+    assert heads(ask()) == [(before[0] + 1, before[1])]
+    for _ in range(60):
+        host.tick()
+        assert ask()["snakes"]
+
+
+def test_refusals():
+    host = Host(["random"], mass=9)
+    ask = join(host, "Bot1")
+    for name in ("", "ab", "a" * 17, "<b>x</b>", "Bot 2", "Böt", "Bot2\n"):
+        with pytest.raises(Refusal, match="3 to 16 letters"):
+            host.sign_up(name, None)
+    with pytest.raises(Refusal, match=r"^Name is busy\.$"):
+        host.sign_up("bot1", None)
+    for name, session in (("Bot1", "0" * 32), ("Bot1", "é"), ("Bot2", ""), ("random01", "")):
+        with pytest.raises(Refusal, match="Wrong name or session"):
+            host.poll(name, session, "u")
+    before = host.batch.get_state(0)
+    for move in ("uxu", "U", "u" * 1025):
+        with pytest.raises(Refusal, match="A move is"):
+            ask(move)
+    assert host.batch.get_state(0) == before
+    join(host, "Bot2")
+    with pytest.raises(Refusal, match="full"):
+        join(host, "Bot3")
+
+
+def test_the_silent_are_dropped_and_memory_stays_flat(monkeypatch):
+    host, sizes = Host(["neural"], seed=0, size=24, walls=5, mass=60), []
+    monkeypatch.setattr(hosting, "SILENCE", -1)
+    tracemalloc.start()
+    for wave in range(120):
+        for bot in range(5):
+            host.sign_up(f"wave{wave}bot{bot}", "here")
+        host.tick()
+        if wave in (20, 119):
+            gc.collect()
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    board = host.batch.view(0)
+    assert list(host.bots) == ["neural01"] and set(board.owners.flat) == {-1, 0}
+    assert len(board.food) + sum(board.colony_cells) == 60 and sizes[1] - sizes[0] < 20_000
+
+
+def test_a_joined_agent_sees_and_learns_what_a_house_bot_would():
+    options = {"seed": 3, "size": (20, 30), "walls": 9, "mass": 250, "colonies": 1}
+    house, host = Host(["neural"], **options), Host(["neural"], **options)
+    host.batch.opponents, host._house, host.bots["neural01"].session = [], [], "key"
+    mirror = Mirror("neural", (32, 22))
+    nets = [it.places[0].driver.agent for it in (house._house[0], mirror._seated)]
+    house._house[0].learn(), nets[0].seed([0]), nets[1].seed([0])
+    for _ in range(28):
+        host.bots["neural01"].heard_at = np.inf
+        data = json.loads(host.poll("neural01", "key", ""))["data"]
+        host.poll("neural01", "key", mirror.commands_for(data))
+        np.testing.assert_array_equal(*(it.net.weights for it in nets))
+        house.tick(), host.tick()
+        assert str(house.batch.view(0)) == str(host.batch.view(0))

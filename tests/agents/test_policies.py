@@ -1,0 +1,38 @@
+import gymnasium as gym
+import pytest
+
+import snake_agents
+from snake_agents import evaluate
+from snake_agents.policy import FOLDER
+from tests.helpers import GRID, run_python
+
+
+def test_they_are_small_and_need_no_torch():
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) <= 2_000_000
+    code = """
+        import sys, snake_agents
+        snake_agents.evaluate("ppo", "walls", 1)
+        print("torch" in sys.modules)
+    """
+    assert run_python(code) == "False"
+
+
+def test_the_grids_fills_the_board_quickly():
+    report = evaluate("ppo", "grid", 100, seed=1)
+    assert report.win_rate >= 0.99 and report.steps.mean() <= 2100
+
+
+@pytest.mark.parametrize(("game", "least"), [("walls", 110), ("arena", 20)])
+def test_the_others_play_well(game, least):
+    assert evaluate("ppo", game, 40, seed=1).mean_score > least
+
+
+def test_it_plays_the_same_game_whatever_the_env_shows_and_takes():
+    boards = []
+    for options in ({}, {"obs": "tabular", "actions": "absolute"}):
+        env = gym.make(GRID, **options)
+        agent, (observation, _) = snake_agents.make("ppo", env), env.reset(seed=0)
+        for _ in range(300):
+            observation = env.step(agent.predict(observation)[0])[0]
+        boards.append(str(env.unwrapped.board))
+    assert boards[0] == boards[1]

@@ -1,0 +1,109 @@
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from snake_agents.settings import parse_grid
+from snake_agents.workers import LostWorker, run_tasks
+
+STORED_RUN = Path(__file__).parents[1] / "data" / "run-format-1"
+SWEEP = "sweep grid --algo neural --steps 3000 --vary size=4,(4,6) --seeds 2 --episodes 20 --json"
+CLUSTER = """
+import ray, sys
+place = {"_node_ip_address": "127.0.0.1", "_temp_dir": sys.argv[1]}
+head = ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=2**27, **place)
+print(head.address_info["address"], flush=True)
+sys.stdin.read()
+ray.shutdown()
+"""
+DIES_ONCE = "import os; os.path.exists(mark) or (open(mark, 'w'), os._exit(1))"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
+        patch.setenv("RAY_AUTH_MODE", "token")
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Ray's switch for loopback only
+        # Without this file, Ray asks the clouds' metadata services where it is running.
+        Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
+        with subprocess.Popen(
+            [sys.executable, "-c", CLUSTER, folder],
+            env=os.environ | {"HOME": folder},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as head:
+            yield head.stdout.readline().strip()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("on_ray", [False, True])
+def test_a_lost_worker_costs_only_its_task(request, tmp_path, on_ray):
+    tasks = {
+        "once": (DIES_ONCE, {"mark": str(tmp_path / "mark")}),
+        "always": ("import os; os._exit(1)", {}),
+        "bad": ("int('x')", {}),
+        "good": ("pass", {}),
+    }
+    results = dict(
+        run_tasks(exec, tasks, 2, request.getfixturevalue("cluster") if on_ray else None)
+    )
+    kinds = {key: type(result) for key, result in results.items()}
+    assert kinds == {
+        "once": type(None),
+        "always": LostWorker,
+        "bad": ValueError,
+        "good": type(None),
+    }
+
+
+def command(line, cwd):
+    output = subprocess.check_output(
+        [sys.executable, "-m", "snake_agents", *line.split()], cwd=cwd, timeout=200
+    )
+    return json.loads(output)
+
+
+def test_a_sweep_is_the_same_anywhere_and_a_rerun_skips_what_is_finished(snake, cluster, tmp_path):
+    here = json.loads(snake(f"{SWEEP} --out here"))["rows"]
+    on_ray = command(f"{SWEEP} --out ray --ray {cluster}", tmp_path)["rows"]
+    assert [it["scores"] for it in here] == [it["scores"] for it in on_ray]
+    assert (
+        len(here) == 2
+        and here[0]["interval"][0] < here[0]["mean_score"]
+        and len(here[0]["runs"]) == 2
+    )
+    kept, lost = here[0]["runs"]
+    stamp = Path(kept, "net.npz").stat().st_mtime_ns
+    shutil.rmtree(lost)
+    assert json.loads(snake(f"{SWEEP} --out here"))["rows"] == here
+    assert Path(kept, "net.npz").stat().st_mtime_ns == stamp
+    assert "95% over seeds" in snake(f"{SWEEP[:-7]} --out here")
+
+
+def test_eval_is_the_same_anywhere(snake, cluster, tmp_path):
+    line = f"eval grid {STORED_RUN} --agent random --episodes 515 --set size=4 --json"
+    results = [
+        json.loads(snake(line)),
+        *(command(f"{line} {it}", tmp_path) for it in ("--workers 2", f"--ray {cluster}")),
+    ]
+    for result in results:
+        for row in result["agents"]:
+            del row["seconds_per_move"]
+    assert results == [results[0]] * 3
+
+
+def test_values_to_vary():
+    assert parse_grid(["algo=ppo, dqn", "recipe.layers=(8,8),[4]", "wrap=true"]) == {
+        "algo": ["ppo", "dqn"],
+        "recipe.layers": [(8, 8), [4]],
+        "wrap": [True],
+    }

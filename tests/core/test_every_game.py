@@ -1,0 +1,64 @@
+import copy
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from stable_baselines3.common import env_checker
+
+import snake_env
+from tests.helpers import COLONY, PURSUIT
+
+GAMES = [
+    (COLONY, {"max_steps": 25}),
+    (COLONY, {"max_steps": 25, "size": (12, 30), "walls": 5, "mass": 150, "opponents": "neural"}),
+    (PURSUIT, {"max_steps": 25}),
+    (
+        PURSUIT,
+        {
+            "max_steps": 25,
+            "tanks": 3,
+            "crowd": True,
+            "actions": "continuous",
+            "opponents": ["patrol", "random"],
+        },
+    ),
+]
+
+
+@pytest.mark.parametrize(("env_id", "options"), GAMES)
+def test_the_ecosystems_checks(env_id, options):
+    check_env(gym.make(env_id, **options).unwrapped, skip_render_check=len(options) > 1)
+    env_checker.check_env(gym.make(env_id, **options))
+
+
+@pytest.mark.parametrize(("env_id", "options"), GAMES)
+def test_all_adapters_play_the_same_game(env_id, options):
+    env, envs = (
+        gym.make(env_id, **options),
+        gym.make_vec(env_id, 2, autoreset_mode="SameStep", **options),
+    )
+    venv = snake_env.sb3.make_vec_env(env_id, 3, seed=4, **options)
+    env.reset(seed=4), envs.reset(seed=4), venv.reset(), env.action_space.seed(0)
+    for _ in range(120):
+        action = env.action_space.sample()
+        observation, reward, terminated, truncated, info = env.step(action)
+        batch, sb3 = envs.step(np.array([action] * 2)), venv.step(np.array([action] * 3))
+        assert (reward, terminated, truncated) == tuple(it[0] for it in batch[1:4])
+        assert observation in env.observation_space and info.items() <= sb3[3][0].items()
+        if terminated or truncated:
+            observation, _ = env.reset()
+        np.testing.assert_array_equal([batch[0][0], sb3[0][0]], [observation] * 2)
+
+
+@pytest.mark.parametrize(("env_id", "options"), GAMES)
+def test_rewinds_and_copies_give_the_same_future(env_id, options):
+    env = gym.make(env_id, **options).unwrapped
+    env.reset(seed=0), env.action_space.seed(0)
+    actions, state = [env.action_space.sample() for _ in range(9)], env.get_state()
+    futures = []
+    for it in (env, env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))):
+        it.set_state(state)
+        futures.append([it.step(action)[0].tolist() for action in actions])
+    assert futures == [futures[0]] * 4
