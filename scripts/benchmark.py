@@ -25,6 +25,8 @@ SECTIONS = {
     "startup": startup.first_step,
     "agents": agents.time_a_move,
     "learning": learning.default_trainings,
+    "stock": learning.stock_ppo,
+    "race": learning.time_to_a_score,
 }
 
 

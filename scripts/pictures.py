@@ -1,5 +1,6 @@
 """Draws the pictures in docs/img."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 import snake_agents
+from snake_agents.theatre.film import save_gif
+from snake_agents.theatre.show import Show
+from snake_agents.theatre.stage import Stage
+from snake_env.core.picture import picture_of
+from snake_env.core.window import pygame
 from snake_env.grid.level import STEPS
 
 FOLDER = Path(__file__).parents[1] / "docs" / "img"
@@ -45,31 +51,60 @@ def draw_games() -> None:
     imsave(FOLDER / "grid.png", np.hstack(frames))
 
 
+def show_after(agent: str, game: str, steps: int, seed: int = 0, **options: Any) -> Show:
+    show = Show(agent, game, seed, options)
+    for _ in range(steps):
+        show.step()
+    return show
+
+
 def draw_arena() -> None:
+    show = show_after("hunter", "arena", 300, opponents=["hunter", "fuzzy", "astar"])
+    show.select(2)
+    # Stop when the sensor has something to show.
+    while not (bars := show.scene(True)[1]) or sorted(bars.values.values())[1] < 0.2:
+        show.step()
+    plain = picture_of(show.game.draw(show.batch.view(0)))
+    imsave(FOLDER / "arena.png", np.hstack([plain, picture_of(show.scene(True)[0])]))
+
+
+def draw_all_four() -> None:
+    """Each show, with the steps that it makes for a frame."""
+    shows = [
+        (show_after("ppo", "grid", 600), 1),
+        (show_after("ppo", "arena", 500, opponents="hunter", size=450), 2),
+        (show_after("greedy", "colony", 10, size=28, walls=25, mass=190, snakes=2), 1),
+        (show_after("fuzzy", "pursuit", 30, size=400, tanks=2, mice=10, opponents="patrol"), 4),
+    ]
     frames = []
-    for debug in (False, True):
-        opponents = ["hunter", "fuzzy", "astar"]
-        env: Any = gym.make(
-            "SerpentArena-v0", render_mode="rgb_array", opponents=opponents, debug=debug
+    for _ in range(90):
+        frames.append(
+            np.hstack([picture_of(it.game.draw(it.batch.view(0)), (400, 432)) for it, _ in shows])
         )
-        agent = snake_agents.make("hunter", env)
-        observation, _ = env.reset(seed=3)
-        # Stop when a rival is close ahead, so that the sensor has something to show.
-        while env.unwrapped.board.steps < 300 or observation[18:27].max() < 0.7:
-            observation, _, terminated, truncated, _ = env.step(agent.predict(observation)[0])
-            if terminated or truncated:
-                observation, _ = env.reset()
-        frames.append(env.render())
-    imsave(FOLDER / "arena.png", np.hstack(frames))
+        for show, steps in shows:
+            for _ in range(steps):
+                show.step()
+    save_gif(FOLDER / "games.gif", frames, frames[::40], [70] * len(frames))
+
+
+def draw_window() -> None:
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    pygame.display.init()
+    for name, show in (
+        ("window", show_after("filler", "grid", 301)),
+        ("pursuit", show_after("fuzzy", "pursuit", 75, tanks=3)),
+    ):
+        stage = Stage(show, with_thoughts=True)
+        stage.frame(0)
+        pygame.image.save(stage.window.get_surface(), FOLDER / f"{name}.png")
 
 
 def draw_search(axes: Any, name: str, **options: Any) -> None:
     env: Any = gym.make("SnakeGrid-v0", level=SEARCH_LEVEL)
     agent: Any = snake_agents.make(name, env, **options)
     agent.predict(env.reset()[0])
-    assert agent.mind.tools.space.searches == 1, "the keys below are cells only in the first pass"
     board, space, plan = env.unwrapped.board, agent.mind.tools.space, agent.mind.memory
-    rows, columns = np.divmod(space.seen["key"][space.seen["search"] == 1], board.size[1] + 2)
+    rows, columns = np.divmod(space.seen["cell"][space.seen["search"] > 0], board.size[1] + 2)
     shades = np.zeros(board.size)
     shades[rows - 1, columns - 1], shades[board.walls], shades[board.free_in > 0] = 1, 2, 3
     axes.imshow(shades, cmap=ListedColormap(["#f3f4f6", "#bfe0f5", "#707a8c", "#0a64aa"]))
@@ -96,3 +131,5 @@ if __name__ == "__main__":
     draw_games()
     draw_arena()
     draw_searches()
+    draw_all_four()
+    draw_window()

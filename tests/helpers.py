@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -51,3 +52,14 @@ def digest_of_a_game(env_id, **options):
             )
             env.reset()
     return digest.hexdigest()[:12]
+
+
+def keep_ray_at_home(folder):
+    """An environment in which a Ray that is started uses loopback alone, and writes only here."""
+    # Without this file, Ray asks the clouds' metadata services where it is running.
+    Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
+    return {
+        "HOME": str(folder),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }

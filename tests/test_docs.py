@@ -1,28 +1,76 @@
 import doctest
+import os
 import re
+import subprocess
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from snake_agents import clauses
+from snake_agents.cli import app
+from snake_agents.training.coach import Coach
 from snake_env.arena import env as arena
 from snake_env.colony import env as colony
 from snake_env.grid import env as grid
 from snake_env.pursuit import env as pursuit
+from tests.helpers import keep_ray_at_home
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+OTHERS_LIBRARIES = {"minari": "minari", "rl_zoo3": "rl_zoo3", "rllib": "ormsgpack"}
+# What keeps each of the manual's commands short. Those that need a screen or a network are parsed.
+SHORTENERS = {
+    "train": "--episodes 2",
+    "eval": "--episodes 2",
+    "plot": "--episodes 2",
+    "duel": "--seeds 2",
+    "sweep": "--steps 600 --seeds 1 --episodes 2",
+    "list": "",
+    "watch": "--set max_steps=9",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+
+
 EXAMPLES = [
     pytest.param(code, id=f"{page.name}-{number}")
     for page in sorted(PAGES)
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
+    for number, code in enumerate(blocks(page, "python"))
 ]
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_an_example_runs(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(code, {"__name__": "example"})
+    needs = [module for word, module in OTHERS_LIBRARIES.items() if word in code]
+    if not all(map(find_spec, needs)):
+        pytest.skip("needs the examples extra")
+    if needs or "__main__" in code:
+        Path("example.py").write_text(code)
+        subprocess.run(
+            [sys.executable, "example.py"], env=os.environ | keep_ray_at_home(tmp_path), check=True
+        )
+    else:
+        exec(code, {"__name__": "example"})
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def test_the_commands_of_a_page_run(page, snake, monkeypatch):
+    monkeypatch.setattr(Coach, "progress", property(lambda it: min(it._record["steps"] / 2000, 1)))
+    for line in "".join(blocks(page, "sh")).splitlines():
+        words = line.partition("#")[0].removeprefix("./run ").split()
+        if words[:1] != ["snake"]:
+            continue
+        name, arguments = words[1], words[2:]
+        get_command(app).commands[name].make_context(name, arguments)
+        if name in SHORTENERS and "--ray" not in line and (name != "watch" or "--record" in line):
+            shortener = "" if name == "watch" and "grid" in line else SHORTENERS[name]
+            assert not snake(f"{' '.join(words[1:])} {shortener}").startswith("snake: "), line
 
 
 @pytest.mark.parametrize("module", [clauses, grid, arena, colony, pursuit])

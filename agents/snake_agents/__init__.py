@@ -11,9 +11,21 @@ if TYPE_CHECKING:
     from snake_agents.registry import make
     from snake_agents.report import Report
     from snake_agents.sweeps import sweep
+    from snake_agents.theatre.film import record
     from snake_agents.training.trainer import resume, train
 
-__all__ = ["ClauseQueue", "Report", "duel", "evaluate", "make", "match", "resume", "sweep", "train"]
+__all__ = [
+    "ClauseQueue",
+    "Report",
+    "duel",
+    "evaluate",
+    "make",
+    "match",
+    "record",
+    "resume",
+    "sweep",
+    "train",
+]
 
 # Loaded on first use, so that `snake --help` needs neither Numba nor torch.
 _HOMES = {
@@ -23,6 +35,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "make": "registry",
     "match": "matches",
+    "record": "theatre.film",
     "resume": "training.trainer",
     "sweep": "sweeps",
     "train": "training.trainer",

@@ -237,14 +237,19 @@ class Batch:
         if len(indices) < self.count:
             self.require_started()
         generators = None if seeds is None else rng.states_from(seeds)
-        saved = [self._unpack(state) for state in states]
+        # A search puts one state on many boards, so each is unpacked only once.
+        places: dict[int, list[int]] = {}
+        for index, state in zip(indices, states, strict=True):
+            places.setdefault(id(state), []).append(index)
+        saved = [self._unpack(state) for state in {id(it): it for it in states}.values()]
         for _, board in saved:
             self._make_room(board)
-        for index, (episode, board) in zip(indices, saved, strict=True):
-            self.world.episodes[index] = episode[0]
+        for chosen, (episode, board) in zip(places.values(), saved, strict=True):
+            where = slice(chosen[0], chosen[0] + 1) if len(chosen) == 1 else np.array(chosen)
+            self.world.episodes[where] = episode
             for array, row in zip(self.world.boards, board, strict=True):
-                _copy_rows(row, array[index : index + 1])
-            self.world.epochs[index] += 1
+                _copy_rows(row, array, where)
+            self.world.epochs[where] += 1
         if generators is not None:
             self.world.episodes["rng"][indices] = generators
         self._seed_opponents(indices)
@@ -270,7 +275,7 @@ class Batch:
         self._check_memory(widest)
         boards = type(needed)(*(np.zeros((self.count, *it.shape[1:]), it.dtype) for it in widest))
         for old, wider in zip(self.world.boards, boards, strict=True):
-            _copy_rows(old, wider)
+            _copy_rows(old, wider, slice(None))
         self.world = self.world._replace(boards=boards)
         self._prepare()
 
@@ -283,9 +288,9 @@ class Batch:
             )
 
 
-def _copy_rows(source: np.ndarray, target: np.ndarray) -> None:
-    if source.shape == target.shape:
-        target[...] = source
+def _copy_rows(source: np.ndarray, target: np.ndarray, where: Any) -> None:
+    if source.shape[1:] == target.shape[1:]:
+        target[where] = source
     else:
-        target[...] = 0
-        target[:, : source.shape[1]] = source
+        target[where] = 0
+        target[where, : source.shape[1]] = source

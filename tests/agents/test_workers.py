@@ -1,6 +1,4 @@
 import json
-import os
-import secrets
 import shutil
 import subprocess
 import sys
@@ -11,6 +9,7 @@ import pytest
 
 from snake_agents.settings import parse_grid
 from snake_agents.workers import LostWorker, run_tasks
+from tests.helpers import keep_ray_at_home
 
 STORED_RUN = Path(__file__).parents[1] / "data" / "run-format-1"
 SWEEP = "sweep grid --algo neural --steps 3000 --vary size=4,(4,6) --seeds 2 --episodes 20 --json"
@@ -28,15 +27,10 @@ DIES_ONCE = "import os; os.path.exists(mark) or (open(mark, 'w'), os._exit(1))"
 @pytest.fixture(scope="module")
 def cluster():
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
-        patch.setenv("RAY_AUTH_MODE", "token")
-        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Ray's switch for loopback only
-        # Without this file, Ray asks the clouds' metadata services where it is running.
-        Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
+        for name, value in keep_ray_at_home(folder).items():
+            patch.setenv(name, value)
         with subprocess.Popen(
             [sys.executable, "-c", CLUSTER, folder],
-            env=os.environ | {"HOME": folder},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

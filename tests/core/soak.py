@@ -1,4 +1,11 @@
-"""Random games under random options. Run it with Numba's bounds checks on."""
+"""Random games under random options, with Numba's bounds checks on.
+
+The tests run a short version. For a long one, with this many random steps of each game:
+
+    NUMBA_BOUNDSCHECK=1 python -m tests.core.soak 100000000
+"""
+
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -6,7 +13,7 @@ import numpy as np
 import snake_agents
 from snake_agents.registry import AGENTS
 from snake_env.core.picture import picture_of
-from snake_env.core.registry import find_id
+from snake_env.core.registry import find_id, game_type
 from snake_env.pursuit.config import BEHAVIOURS, MOODS
 from tests.helpers import GRID, OBSERVATIONS
 
@@ -105,3 +112,30 @@ def main():
             assert observations in envs.observation_space
             picture_of(envs.batch.game.draw(envs.board[0]), tuple(rng.integers(1, 300, 2).tolist()))
     print("no overrun")
+
+
+def random_steps(game, steps, rng):
+    """Every observation of every step is checked."""
+    done = 0
+    while done < steps:
+        options = OPTIONS[game](rng) | {"actions": str(rng.choice(game_type(game).action_modes))}
+        is_image = options.get("obs") in ("grid", "pixels")
+        envs = gym.make_vec(find_id(game), 16 if is_image else 512, **options)
+        envs.reset(seed=int(rng.integers(2**32))), envs.action_space.seed(done)
+        space, actions = (
+            envs.single_observation_space,
+            [envs.action_space.sample() for _ in range(61)],
+        )
+        low, high = (space.low.max(), space.high.min()) if space.shape else (0, space.n - 1)
+        for step in rng.integers(61, size=min(1000, steps // 500)):
+            observations, rewards, *_ = envs.step(actions[step])
+            assert low <= observations.min() and observations.max() <= high, options
+            assert np.isfinite(rewards).all(), options
+            done += envs.num_envs
+    return done
+
+
+if __name__ == "__main__":
+    main()
+    for game in OPTIONS:
+        print(game, random_steps(game, int(sys.argv[1]), np.random.default_rng(1)), flush=True)

@@ -24,6 +24,18 @@ Workers = Annotated[int | None, typer.Option(help="Processes; by default one for
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
 
 
+def usual_agents(game: str) -> tuple[str, ...]:
+    """Those that a run is ranked beside. The first is the one to watch."""
+    from snake_env.core.registry import game_type
+
+    return {
+        "grid": ("astar", "greedy", "random"),
+        "arena": ("hunter", "fuzzy", "random"),
+        "colony": ("greedy", "random"),
+        "pursuit": ("fuzzy", "random"),
+    }[game_type(game).name]
+
+
 def game_options(game: str, settings: list[str] | None, *also: str) -> dict[str, Any]:
     """Refuses a key such as `seed` before it is taken for an argument of the function called."""
     from snake_env.core.registry import game_type

@@ -14,6 +14,7 @@ from snake_agents.cli.arguments import (
     Workers,
     game_options,
     print_json,
+    usual_agents,
     working,
 )
 
@@ -33,13 +34,6 @@ Settings = Annotated[
         help="A game option (size=20), or a setting (recipe.learning_rate=0.001). Repeatable.",
     ),
 ]
-
-_BASELINES_BESIDE_A_RUN = {
-    "grid": ("astar", "greedy", "random"),
-    "arena": ("hunter", "fuzzy", "random"),
-    "colony": ("greedy", "random"),
-    "pursuit": ("fuzzy", "random"),
-}
 
 
 @app.command()
@@ -70,7 +64,6 @@ def train(
     from snake_agents.evaluation import check_episodes
     from snake_agents.ranking import rank
     from snake_agents.training import plan, trainer
-    from snake_env.core.registry import game_type
 
     check_episodes(episodes)
     goal: dict[str, Any] = {"steps": steps, "minutes": minutes, "tensorboard": tensorboard}
@@ -92,7 +85,7 @@ def train(
         )
     typer.echo(f"Saved the run in {folder}", err=True)
     with working("Ranking it"):
-        entrants = [str(folder), *_BASELINES_BESIDE_A_RUN[game_type(game).name]]
+        entrants = [str(folder), *usual_agents(game)]
         ranking = rank(game, entrants, episodes, seed or 0, {})
     if as_json:
         print_json({"run": str(folder), **ranking.as_data()})
@@ -168,7 +161,6 @@ def plot(
     from snake_agents import files, plots
     from snake_agents.ranking import options_of_runs, rank
     from snake_agents.runs import read_record
-    from snake_env.core.registry import game_type
 
     path = files.check_output(out or files.first_free("curves", ".png"), plots.KINDS)
     records = {str(run): read_record(run) for run in runs}
@@ -176,7 +168,7 @@ def plot(
     if others:
         raise ValueError(f"these runs are of different games, {env_id} and {others[0]}")
     options = options_of_runs(env_id, list(records), {}, "plot them apart")
-    names = agents or _BASELINES_BESIDE_A_RUN[game_type(env_id).name]
+    names = agents or usual_agents(env_id)
     with working("Playing the baselines"):
         reports = rank(env_id, names, episodes, 0, options).reports
     curves = {name: record.get("curve", []) for name, record in records.items()}

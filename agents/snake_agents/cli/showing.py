@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from snake_agents.cli.arguments import AGENT_HELP, Game, Settings, game_options, working
+from snake_agents.cli.arguments import (
+    AGENT_HELP,
+    Game,
+    Settings,
+    game_options,
+    usual_agents,
+    working,
+)
 
 app = typer.Typer()
 
@@ -15,8 +22,6 @@ AnyAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help=A
 AnySeed = Annotated[int | None, typer.Option(help="Decides the games; by default a new one.")]
 Record = Annotated[Path | None, typer.Option(help="Save the first episode as a .gif or an .mp4.")]
 Thoughts = Annotated[bool, typer.Option("--thoughts", help="Show what the agent thinks.")]
-
-_USUAL_AGENTS = {"grid": "filler", "arena": "hunter", "colony": "greedy", "pursuit": "fuzzy"}
 
 
 def _put_on(
@@ -31,20 +36,19 @@ def _put_on(
     from snake_agents.ranking import options_of_runs
     from snake_agents.theatre import film, stage
     from snake_agents.theatre.show import Show
-    from snake_env.core.registry import find_id, game_type
+    from snake_env.core.registry import find_id
 
-    agent, options = agent or _USUAL_AGENTS[game_type(game).name], game_options(game, settings)
+    agent, options = agent or usual_agents(game)[0], game_options(game, settings)
     options = options_of_runs(find_id(game), [agent], options) | options
-    if by_hand or not path:
-        stage.require_display()
-    with working("Setting up"):
-        show = Show(agent, game, seed, options)
-    show.by_hand = by_hand
-    if by_hand or not path:
-        stage.Stage(show, thoughts, film.Film(path, show.game.fps) if path else None).run()
-    else:
+    if path and not by_hand:
         with working("Recording"):
-            film.record(show, path, thoughts)
+            film.record(agent, game, path, seed, thoughts=thoughts, **options)
+    else:
+        stage.require_display()
+        with working("Setting up"):
+            show = Show(agent, game, seed, options)
+        show.by_hand = by_hand
+        stage.Stage(show, thoughts, film.Film(path, show.game.fps) if path else None).run()
     if path:
         typer.echo(f"Saved {path}", err=True)
 

@@ -1,8 +1,10 @@
 """An episode as a GIF or an MP4."""
 
 import importlib
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -22,19 +24,19 @@ Shot = tuple[Scene, Bars | None]
 class Film:
     """Keeps every step's scene. When they grow too many it keeps every other, and so on."""
 
-    def __init__(self, path: Path, fps: int, max_frames: int = MAX_FRAMES) -> None:
+    def __init__(self, path: Path, fps: int) -> None:
         self.path = check_output(path, (".gif", ".mp4"))
         self._is_gif = path.suffix.lower() == ".gif"
         if not self._is_gif:
             with needs_extra("video"):
                 self._ffmpeg = importlib.import_module("imageio_ffmpeg")
-        self._stride, self._fps, self._max_frames = -(-fps // _MAX_FPS), fps, max_frames
+        self._stride, self._fps = -(-fps // _MAX_FPS), fps
         self.shots: list[Shot] = []
 
     def note(self, steps: int, is_last: bool, shoot: Callable[[], Shot]) -> None:
         if is_last or steps % self._stride == 0:
             self.shots.append(shoot())
-        if len(self.shots) == self._max_frames and not is_last:
+        if len(self.shots) == MAX_FRAMES and not is_last:
             self.shots, self._stride = self.shots[::2], 2 * self._stride
 
     def _frames(self, shots: list[Shot]) -> Iterator[np.ndarray]:
@@ -53,19 +55,9 @@ class Film:
             (self._save_gif if self._is_gif else self._save_mp4)(draft, fps)
 
     def _save_gif(self, path: Path, fps: int) -> None:
-        # One palette for all frames: nothing flickers, and only what changes is stored.
-        samples = self.shots[:: -(len(self.shots) // 4 + 1)]
-        mosaic = Image.fromarray(np.vstack(list(self._frames(samples))))
-        palette = mosaic.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
-        frames = (
-            Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
-            for frame in self._frames(self.shots)
-        )
+        samples = self._frames(self.shots[:: -(len(self.shots) // 4 + 1)])
         durations = [round(1000 / fps, -1)] * (len(self.shots) - 1) + [_LAST_FRAME_MS]
-        first = next(frames)
-        first.save(
-            path, save_all=True, append_images=frames, duration=durations, loop=0, optimize=False
-        )
+        save_gif(path, self._frames(self.shots), list(samples), durations)
 
     def _save_mp4(self, path: Path, fps: int) -> None:
         size = next(self._frames(self.shots)).shape[1::-1]
@@ -76,13 +68,37 @@ class Film:
         encoder.close()
 
 
-def record(show: Show, path: Path, with_thoughts: bool, max_frames: int = MAX_FRAMES) -> Film:
-    """Play one episode, with no display."""
-    film = Film(path, show.game.fps, max_frames)
+def save_gif(
+    path: Path, frames: Iterable[np.ndarray], samples: list[np.ndarray], durations: list[float]
+) -> None:
+    """All frames share the samples' palette: nothing flickers, and only what changes is stored."""
+    palette = Image.fromarray(np.vstack(samples)).quantize(
+        255, Image.Quantize.MAXCOVERAGE, kmeans=1
+    )
+    images = (
+        Image.fromarray(it).quantize(palette=palette, dither=Image.Dither.NONE) for it in frames
+    )
+    next(images).save(
+        path, save_all=True, append_images=images, duration=durations, loop=0, optimize=True
+    )
+
+
+def record(
+    agent: Any,
+    env_id: str,
+    path: str | os.PathLike,
+    seed: int = 0,
+    *,
+    thoughts: bool = False,
+    **options: Any,
+) -> Path:
+    """Save one episode as a .gif or an .mp4, with no display."""
+    show = Show(agent, env_id, seed, options)
+    film = Film(Path(path), show.game.fps)
     while True:
-        film.note(show.steps, show.is_over, lambda: show.scene(with_thoughts))
+        film.note(show.steps, show.is_over, lambda: show.scene(thoughts))
         if show.is_over:
             break
         show.step()
     film.save()
-    return film
+    return film.path

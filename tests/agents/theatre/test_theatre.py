@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from snake_agents import evaluate
+from snake_agents import evaluate, record
 from snake_agents.registry import AGENTS
-from snake_agents.theatre.film import record
+from snake_agents.theatre import film
 from snake_agents.theatre.show import Show
 from snake_agents.theatre.stage import Stage
 from snake_agents.theatre.thoughts import chooser_of
@@ -123,9 +123,12 @@ def test_every_agent_can_be_watched_and_most_show_thoughts(game, agent):
         assert sum(bars.values.values()) == pytest.approx(1, abs=1e-5)
 
 
-def test_a_long_game_is_sped_up_to_fit_and_is_the_one_evaluated(tmp_path):
+def test_a_long_game_is_sped_up_to_fit_and_is_the_one_evaluated(tmp_path, monkeypatch):
+    monkeypatch.setattr(film, "MAX_FRAMES", 20)
+    record("zigzag", "grid", tmp_path / "out.gif", 7, size=4)
     show = Show("zigzag", "grid", 7, {"size": 4})
-    record(show, tmp_path / "out.gif", False, max_frames=20)
+    while not show.is_over:
+        show.step()
     assert show.steps == evaluate("zigzag", "grid", 1, 7, size=4).steps[0] > 40
     with Image.open(tmp_path / "out.gif") as gif:
         assert 10 <= gif.n_frames <= 20

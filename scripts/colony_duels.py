@@ -1,0 +1,21 @@
+"""Prints the table of duels between the memory settings of `neural`."""
+
+import itertools
+import sys
+
+from snake_agents import duel
+
+SEEDS = 50
+AGENTS = {"random": "random"} | {
+    it: f"neural:memory={it}" for it in ("none", "uniform", "linear", "halving")
+}
+
+if __name__ == "__main__":
+    more = "".join(f",{option}" for option in sys.argv[1:])  # such as rate=0.1
+    agents = {name: agent + more * (name != "random") for name, agent in AGENTS.items()}
+    print("| A | B | A's share | 95% interval | Winner |\n|---|---|---|---|---|")
+    for second, first in itertools.combinations(agents, 2):
+        result = duel(agents[first], agents[second], "colony", SEEDS)
+        interval = "{:.0%} to {:.0%}".format(*result.interval or ())
+        winner = "too close" if result.winner is None else (first, second)[result.winner]
+        print(f"| {first} | {second} | {result.share:.0%} | {interval} | {winner} |", flush=True)

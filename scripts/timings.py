@@ -1,0 +1,131 @@
+"""Prints the microseconds of a step for every game, adapter, observation and agent."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import snake_agents
+import snake_env
+from snake_agents.registry import AGENTS
+from snake_env.core.registry import find_id, game_type
+
+BATCHES = (1, 64, 4096)
+#: Boards that nothing was tuned to.
+BOARDS: dict[str, dict[str, dict[str, Any]]] = {
+    "grid": {"7x9": {"size": (7, 9)}, "70x50": {"size": (70, 50), "food": 5}},
+    "arena": {
+        "2 snakes": {"size": 350, "snakes": 2, "food": 3},
+        "30 snakes": {"size": 1700, "snakes": 30, "food": 60},
+    },
+    "colony": {
+        "24x24": {"size": 24, "walls": 15, "colonies": 2, "snakes": 2, "mass": 60},
+        "150x150": {"size": 150, "walls": 500, "colonies": 8, "snakes": 12, "mass": 2200},
+    },
+    "pursuit": {
+        "5 mice": {"size": 300, "mice": 5},
+        "150 mice": {"size": 2000, "mice": 150, "tanks": 4, "crowd": True},
+    },
+}
+_SECONDS, _LEAST_CALLS = 0.08, 3
+
+
+def microseconds(step: Callable[[], tuple[float, int]]) -> str:
+    """`step` returns the seconds that count and the steps made. The first call is not timed."""
+    step()
+    began, results = time.perf_counter(), list[tuple[float, int]]()
+    while len(results) < _LEAST_CALLS or time.perf_counter() - began < _SECONDS:
+        results.append(step())
+    seconds, steps = np.sum(results, axis=0)
+    return np.format_float_positional(1e6 * seconds / steps, 2, fractional=False, trim="-")
+
+
+def _stepper(env: Any, kind: str) -> Callable[[], tuple[float, int]]:
+    choices, generator = len(env.unwrapped.batch.game.action_names), np.random.default_rng(0)
+    first = env.reset()
+    rows = len(first[0]) if kind == "crowd" else getattr(env, "num_envs", 1)
+
+    def step() -> tuple[float, int]:
+        nonlocal rows
+        actions: Any = generator.integers(
+            choices, size=len(env.agents) if kind == "parallel" else rows
+        )
+        steps = len(actions)
+        if kind in ("parallel", "single"):
+            actions = (
+                dict(zip(env.agents, actions.tolist(), strict=True))
+                if kind == "parallel"
+                else int(actions[0])
+            )
+        began = time.perf_counter()
+        result = env.step(actions)
+        if (kind == "single" and (result[2] or result[3])) or (
+            kind == "parallel" and not env.agents
+        ):
+            env.reset()
+        seconds = time.perf_counter() - began
+        rows = len(result[0]) if kind == "crowd" else rows
+        return seconds, steps
+
+    return step
+
+
+def _adapter_cells(game: str, options: dict[str, Any]) -> Iterator[str]:
+    env_id = find_id(game)
+    yield microseconds(_stepper(gym.make(env_id, **options), "single"))
+    for make in (gym.make_vec, snake_env.sb3.make_vec_env):
+        yield " / ".join(
+            microseconds(_stepper(make(env_id, it, **options), "batch")) for it in BATCHES
+        )
+    if game == "grid":
+        yield from ("", "")
+        return
+    yield microseconds(_stepper(snake_env.parallel_env(env_id, **options), "parallel"))
+    # Pictures for every snake of 4,096 arenas would take gigabytes.
+    sizes = BATCHES[:2] if options["obs"] == "pixels" else BATCHES
+    yield " / ".join(
+        microseconds(_stepper(snake_env.crowd_env(env_id, it, **options), "crowd")) for it in sizes
+    )
+
+
+def _agent_cell(game: str, name: str, options: dict[str, Any], boards: int) -> str:
+    envs = gym.make_vec(find_id(game), boards, **options)
+    agent, (observations, _) = snake_agents.make(name, envs), envs.reset(seed=0)
+
+    def play() -> tuple[float, int]:
+        """Planners think in bursts, so small batches play on for longer."""
+        nonlocal observations
+        seconds, moves = 0.0, max(256 // boards, 4)
+        for _ in range(moves):
+            began = time.perf_counter()
+            actions = agent.predict(observations)[0]
+            seconds += time.perf_counter() - began
+            observations = envs.step(actions)[0]
+        return seconds, moves * boards
+
+    return microseconds(play)
+
+
+def tables() -> Iterator[str]:
+    yield "| Game | Board | `obs` | `gym.make` | `make_vec` | SB3 | PettingZoo | `crowd_env` |"
+    yield "|---" * 8 + "|"
+    for game, boards in BOARDS.items():
+        for board, options in boards.items():
+            for obs in game_type(game).observations:
+                cells = " | ".join(_adapter_cells(game, options | {"obs": obs}))
+                yield f"| {game} | {board} | `{obs}` | {cells} |"
+    yield "\n| Game | Agent | Small board | Large board |\n|---|---|---|---|"
+    for game, boards in BOARDS.items():
+        for name in AGENTS[game]:
+            each = (
+                " / ".join(_agent_cell(game, name, it, size) for size in BATCHES)
+                for it in boards.values()
+            )
+            yield f"| {game} | `{name}` | {' | '.join(each)} |"
+
+
+if __name__ == "__main__":
+    for line in tables():
+        print(line, flush=True)
