@@ -59,6 +59,10 @@ class Colony(SeatedGame):
         self.action_space = spaces.Discrete(SPLIT + 1)
         self.logic = Logic(reset, reward.step, reward.report, observe, is_fatal, time_cause=TIME)
 
+    @property
+    def most_players(self) -> int:
+        return self.rules.slots
+
     def team(self, batch: Batch, seats: Sequence[int], with_dead: bool = False) -> ColonyTeam:
         return ColonyTeam(batch, seats, with_dead)
 

@@ -1,7 +1,6 @@
 """All the snakes of some colonies, on every board, as one flat batch."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from snake_env.colony.rules import starves_after
 from snake_env.core.actions import allow_all_if_doomed, store_actions
 from snake_env.core.batch import Batch
 from snake_env.core.game import Outcome, read_only
-from snake_env.core.jit import inlined, kernel, pick
+from snake_env.core.jit import inlined, pick
 from snake_env.core.team import Roll, Team
 
 
@@ -34,19 +33,6 @@ class ColonyTeam(Team):
         )
         self.roll = Roll(*read_only(np.zeros((len(Roll._fields), 0), np.int64)))
         self._latest: Any = ()
-
-    @functools.cached_property
-    def _kernels(self) -> dict[Callable, Callable]:
-        return {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_kernels"}
-
-    def _run(self, function: Callable, *more: Any) -> Any:
-        arguments = (self.batch.game.rules, self.batch.world.boards, *more)
-        if function not in self._kernels:
-            self._kernels[function] = kernel(function, *arguments)
-        return self._kernels[function](*arguments)
 
     def observe(self) -> np.ndarray:
         return self.survey()[0]
@@ -79,7 +65,7 @@ class ColonyTeam(Team):
         return outcome
 
     def action_masks(self) -> np.ndarray:
-        masks = np.empty((len(self), SPLIT + 1), np.bool_)
+        masks = self.batch.new_masks(len(self))
         self._run(mask_snakes, self.roll, masks)
         return masks
 

@@ -15,7 +15,7 @@ from snake_env.core.actions import store_actions
 from snake_env.core.game import AGENT_OPTIONS, Game, Outcome
 from snake_env.core.jit import kernel, pick
 from snake_env.core.loop import World
-from snake_env.core.seats import hire_opponents, steer_boards
+from snake_env.core.seats import hire_opponents
 from snake_env.core.state import State, check_state
 from snake_env.core.threads import run_split, usable_cores
 
@@ -34,7 +34,10 @@ class Batch:
         count: int,
         max_episode_steps: int | None = None,
         threads: int | None = None,
+        players: int = 1,
     ) -> None:
+        """`players` is the most observations that are made for one board."""
+        self._players = players
         self.count = count = checks.whole("the number of envs", count, 1, MAX_BOARDS)
         self._take_game(game)
         self._check_memory(game.new_boards(game.rules, 1))
@@ -86,7 +89,7 @@ class Batch:
         self.run_pass = kernel(loop.pass_over_boards(self.game.logic), *example)
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("run_pass", "scratches", "_fill_masks", "_steer_all", "steered_results")
+        rebuilt = ("run_pass", "scratches", "_fill_masks", "steered_results")
         return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -171,15 +174,6 @@ class Batch:
         """Seat 0's results of the last `step_steered`."""
         return self.new_results()
 
-    @functools.cached_property
-    def _steer_all(self) -> Any:
-        game: Any = self.game
-        return kernel(steer_boards(game.steer), game.rules, self.world.boards, self.world.actions)
-
-    def steer(self) -> None:
-        """Make the actions last taken this seat's next move."""
-        self._steer_all(self.game.rules, self.world.boards, self.world.actions)
-
     def steer_opponents(self) -> None:
         for opponent in self.opponents:
             opponent.steer()
@@ -204,11 +198,14 @@ class Batch:
         example = (self.game.rules, self.world.boards, np.empty((1, 1), np.bool_))
         return kernel(loop.mask_actions(self.game.logic.is_fatal), *example)
 
-    def action_masks(self) -> np.ndarray:
+    def new_masks(self, count: int) -> np.ndarray:
         self.require_started()
         if not self.is_discrete:
             raise TypeError("only discrete actions have masks")
-        masks = np.empty((self.count, self.game.action_space.n), np.bool_)
+        return np.empty((count, self.game.action_space.n), np.bool_)
+
+    def action_masks(self) -> np.ndarray:
+        masks = self.new_masks(self.count)
         self._fill_masks(self.game.rules, self.world.boards, masks)
         return masks
 
@@ -280,7 +277,7 @@ class Batch:
         self._prepare()
 
     def _check_memory(self, one_board: Sequence[np.ndarray]) -> None:
-        each = sum(array.nbytes for array in one_board) + self.observation_bytes
+        each = sum(array.nbytes for array in one_board) + self._players * self.observation_bytes
         if self.count * each > MAX_BYTES:
             raise ValueError(
                 f"{self.count} boards of this size would take {self.count * each / 2**30:.1f} GiB; "

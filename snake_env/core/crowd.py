@@ -36,7 +36,7 @@ class CrowdEnv:
     """
 
     def __init__(self, game: SeatedGame, num_envs: int, threads: int | None = None) -> None:
-        self.batch = Batch(game, num_envs, threads=threads)
+        self.batch = Batch(game, num_envs, threads=threads, players=game.most_players)
         self.num_envs = self.batch.count
         self.single_observation_space = game.observation_space
         self.single_action_space = game.action_space

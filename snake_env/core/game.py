@@ -164,6 +164,10 @@ class SeatedGame(Game):
     #: Compiled: (rules, board, action). It sets the seat's next move.
     steer: Callable
 
+    @property
+    def most_players(self) -> int:
+        return self.seats
+
     def with_rules(self, **changes: Any) -> Self:
         twin = copy.copy(self)
         twin.rules = self.rules._replace(**changes)

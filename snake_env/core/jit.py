@@ -4,6 +4,7 @@ Compiled code runs without reference counting, which makes it several times fast
 allocate: scratch arrays are passed in. It checks no index.
 """
 
+import contextlib
 import functools
 import hashlib
 import operator
@@ -50,7 +51,11 @@ def _entry_point(function: FunctionType, signature: tuple) -> Any:
     # different entries to one index can swap them. A name for each build cures both.
     build = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     build.__qualname__ = f"{function.__name__}_{_fingerprint(function, signature)}"
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(build).compile(signature)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(build)
+    # With no folder that it may write to, every process compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return dispatcher.compile(signature)
 
 
 def _fingerprint(function: FunctionType, signature: tuple) -> str:
@@ -102,6 +107,15 @@ def _lower_pick(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         )
     ]
     return context.make_tuple(builder, signature.return_type, rows)
+
+
+@intrinsic
+def with_seat(typing_context: Any, rules: Any, seat: Any) -> Any:
+    """For kernels: `rules._replace(seat=seat)`."""
+    place = rules.fields.index("seat")
+    return rules(rules, types.int64), lambda _, builder, __, args: builder.insert_value(
+        *args, place
+    )
 
 
 @intrinsic

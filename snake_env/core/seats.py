@@ -1,13 +1,10 @@
-"""Games for several players: one seat's view of a batch, and the agents that take seats."""
+"""Games for several players: the agents that take seats."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-
-from snake_env.core.jit import pick
 
 if TYPE_CHECKING:
     from snake_env.core.batch import Batch
@@ -31,12 +28,3 @@ def hire_opponents(batch: "Batch") -> list[Opponent]:
     # The games never import the agents, which register this function.
     hire = entry_points(group="snake_env")["opponent"].load()
     return [hire(agent, batch, seats) for agent, seats in groups.values()]
-
-
-@functools.cache
-def steer_boards(steer: Callable) -> Callable:
-    def steer_all(rules: Any, boards: Any, actions: np.ndarray) -> None:
-        for i in range(len(actions)):
-            steer(rules, pick(boards, i), actions[i])
-
-    return steer_all

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from snake_env.core.actions import allow_all_if_doomed, store_actions
 from snake_env.core.game import Outcome, read_only
+from snake_env.core.jit import kernel, pick, with_seat
 
 if TYPE_CHECKING:
     from snake_env.core.batch import Batch
@@ -35,6 +38,19 @@ class Team(ABC):
 
     def __len__(self) -> int:
         return len(self.roll.boards)
+
+    @functools.cached_property
+    def _kernels(self) -> dict[Callable, Callable]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kernels"}
+
+    def _run(self, function: Callable, *more: Any) -> Any:
+        arguments = (self.batch.game.rules, self.batch.world.boards, *more)
+        if function not in self._kernels:
+            self._kernels[function] = kernel(function, *arguments)
+        return self._kernels[function](*arguments)
 
     def ended(self) -> np.ndarray:
         return self.batch.ended()[self.roll.boards]
@@ -70,23 +86,27 @@ class FixedTeam(Team):
 
     def __init__(self, batch: Batch, seats: Sequence[int]) -> None:
         game: Any = batch.game
-        self._views = [batch.seen_as(game.with_rules(seat=seat)) for seat in seats]
-        self.batch, self.seats, self.slots = self._views[0], list(seats), max(seats) + 1
-        by_row = np.repeat(seats, batch.count)
-        self.roll = Roll(
-            read_only(np.tile(np.arange(batch.count), len(seats))), *[read_only(by_row)] * 3
-        )
+        #: As its first seat sees it, for a planner to read.
+        self.batch = batch.seen_as(game.with_rules(seat=seats[0]))
+        self.seats, self.slots = list(seats), max(seats) + 1
+        boards, by_row = np.tile(np.arange(batch.count), len(seats)), np.repeat(seats, batch.count)
+        self.roll = Roll(read_only(boards), *[read_only(by_row)] * 3)
+        self._actions = np.concatenate([self.batch.world.actions] * len(seats))
 
     def observe(self) -> np.ndarray:
-        return np.concatenate([view.observe()[0] for view in self._views])
+        batch = self.batch
+        batch.require_started()
+        (_, *shape), dtype = batch.observation_layout
+        observations = np.empty((len(self), *shape), dtype)
+        self._run(
+            _observe_rows(batch.game.logic.observe), self.roll, batch.scratches[0], observations
+        )
+        return observations
 
     def steer(self, actions: np.ndarray) -> None:
-        if actions.shape[:1] != (len(self),):
-            raise ValueError(f"there must be {len(self)} actions, not shape {actions.shape}")
-        for place, view in enumerate(self._views):
-            view.take_actions(actions[place * view.count : (place + 1) * view.count])
-        for view in self._views:
-            view.steer()
+        game: Any = self.batch.game
+        store_actions(actions, self._actions, game.action_space, self.ended, "row")
+        self._run(_steer_rows(game.steer), self.roll, self._actions)
 
     def outcome(self) -> Outcome:
         game: Any = self.batch.game
@@ -95,11 +115,47 @@ class FixedTeam(Team):
         return Outcome._make((*(it[rows] for it in arrays), info._make(it[rows] for it in info)))
 
     def action_masks(self) -> np.ndarray:
-        return np.concatenate([view.action_masks() for view in self._views])
+        masks = self.batch.new_masks(len(self))
+        self._run(_mask_rows(self.batch.game.logic.is_fatal), self.roll, masks)
+        return masks
 
     def names(self) -> list[str]:
         game: Any = self.batch.game
         return [f"{game.player}_{seat}" for seat in self.roll.seats.tolist()]
+
+
+@functools.cache
+def _observe_rows(observe: Callable) -> Callable:
+    def observe_rows(
+        rules: Any, boards: Any, roll: Roll, scratch: np.ndarray, out: np.ndarray
+    ) -> None:
+        for row in range(len(out)):
+            observe(
+                with_seat(rules, roll.seats[row]), pick(boards, roll.boards[row]), scratch, out, row
+            )
+
+    return observe_rows
+
+
+@functools.cache
+def _steer_rows(steer: Callable) -> Callable:
+    def steer_rows(rules: Any, boards: Any, roll: Roll, actions: np.ndarray) -> None:
+        for row in range(len(actions)):
+            steer(with_seat(rules, roll.seats[row]), pick(boards, roll.boards[row]), actions[row])
+
+    return steer_rows
+
+
+@functools.cache
+def _mask_rows(is_fatal: Callable) -> Callable:
+    def mask_rows(rules: Any, boards: Any, roll: Roll, masks: np.ndarray) -> None:
+        for row in range(len(masks)):
+            board = pick(boards, roll.boards[row])
+            for action in range(masks.shape[1]):
+                masks[row, action] = not is_fatal(with_seat(rules, roll.seats[row]), board, action)
+            allow_all_if_doomed(masks[row])
+
+    return mask_rows
 
 
 class LonePlayer(Team):

@@ -18,10 +18,8 @@ from snake_env.grid.board import (
 )
 from snake_env.grid.config import GridConfig
 from snake_env.grid.deal import try_to_deal
-from snake_env.grid.level import Level
+from snake_env.grid.level import Level, check_room
 from snake_env.grid.track import find_track
-
-MAX_CELLS_IN_LEVELS = 2**25
 
 
 def frame_for(levels: list[Level], least: tuple[int, int]) -> tuple[int, int]:
@@ -34,8 +32,7 @@ def make_rules(
     config: GridConfig, levels: list[Level], frame: tuple[int, int], walls: int = 0
 ) -> Rules:
     cells = frame[0] * frame[1]
-    if len(levels) * cells > MAX_CELLS_IN_LEVELS:
-        raise ValueError(f"these levels hold more than the limit of {MAX_CELLS_IN_LEVELS} cells")
+    check_room(len(levels), cells)
     # Rows a power of two long would put the heads of all boards in one set of the CPU's cache.
     ring = ring_size((frame[0] - 2) * (frame[1] - 2)) + 16
     foods = max(min(config.food, cells), *(level.text.count("*") for level in levels))

@@ -1,5 +1,6 @@
 """Level text: reading it as people save it, and writing it."""
 
+import math
 import os
 import re
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ Position = tuple[int, int]
 ARROWS = "^>v<"
 STEPS = ((-1, 0), (0, 1), (1, 0), (0, -1))
 MAX_TEXT = 2**20
-MAX_LEVELS = 10_000
+MAX_LEVELS, MAX_CELLS_IN_LEVELS = 10_000, 2**25
 _SHIPPED = Path(__file__).parent / "levels"
 _STRAY = re.compile(r"[^#.*Hh^>vV<]")
 
@@ -47,7 +48,17 @@ def load_levels(source: Any, wrap: bool) -> list[Level]:
         return [_load(source, wrap, "level")]
     if not 1 <= len(source) <= MAX_LEVELS:
         raise ValueError(f"a list of levels must hold 1 to {MAX_LEVELS}, not {len(source)}")
-    return [_load(item, wrap, f"level {place}") for place, item in enumerate(source, 1)]
+    levels = []
+    for place, item in enumerate(source, 1):
+        levels.append(_load(item, wrap, f"level {place}"))
+        check_room(len(source), math.prod(levels[-1].size))  # before the rest are read
+    return levels
+
+
+def check_room(count: int, cells: int) -> None:
+    """Each level takes as much room as the largest."""
+    if count * cells > MAX_CELLS_IN_LEVELS:
+        raise ValueError(f"these levels hold more than the limit of {MAX_CELLS_IN_LEVELS} cells")
 
 
 def _load(source: Any, wrap: bool, label: str) -> Level:

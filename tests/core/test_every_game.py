@@ -62,3 +62,20 @@ def test_rewinds_and_copies_give_the_same_future(env_id, options):
         it.set_state(state)
         futures.append([it.step(action)[0].tolist() for action in actions])
     assert futures == [futures[0]] * 4
+
+
+def test_a_crowd_that_is_too_large_is_refused():
+    with pytest.raises(ValueError, match="the limit is 4 GiB"):
+        snake_env.crowd_env("arena", 100_000, obs="pixels", max_length=20)
+
+
+def test_a_crowd_of_tanks_plays_as_parallel_envs_do():
+    crowd, table = (
+        snake_env.crowd_env(PURSUIT, 2, tanks=3),
+        snake_env.parallel_env(PURSUIT, tanks=3),
+    )
+    crowd.reset(seed=4), table.reset(seed=5)
+    for _ in range(20):
+        observations, *_, info = crowd.step(np.array([0, 1, 1, 2, 2, 0]))
+        expected = table.step({"tank_0": 1, "tank_1": 2, "tank_2": 0})[0]
+        np.testing.assert_array_equal(observations[info["board"] == 1], list(expected.values()))

@@ -46,3 +46,12 @@ def test_no_kernel_leaves_its_arrays(tmp_path):
         NUMBA_CACHE_DIR=str(tmp_path),
     )
     assert output == "planted overrun raised\nno overrun"
+
+
+def test_it_runs_where_no_cache_can_be_written():
+    code = """
+        import numba.core.caching, gymnasium as gym
+        numba.core.caching.CacheImpl._locator_classes = []
+        print(gym.make("snake_env:TankPursuit-v0").reset()[0].shape)
+    """
+    assert run_python(code) == "(34,)"
