@@ -1,13 +1,12 @@
 """What a player can see of an arena."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.arena.board import CAUSES, Board, Rules, first_pellet, head_of
+from snake_env.arena.board import CAUSES, first_pellet, head_of
 from snake_env.core.game import read_only
-from snake_env.core.scene import text_map
+from snake_env.core.view import TimedView, text_map
 
 
 class Snake(NamedTuple):
@@ -19,21 +18,15 @@ class Snake(NamedTuple):
     score: int
 
 
-class ArenaView:
+class ArenaView(TimedView):
     """A live, read-only view. x runs right and y down; `str` gives a rough map."""
 
-    __slots__ = ("_board", "_rules")
-
-    def __init__(self, board: Callable[[], Board], rules: Rules) -> None:
-        self._board, self._rules = board, rules
+    __slots__ = ()
+    _causes = CAUSES
 
     def _points(self, indices: np.ndarray) -> np.ndarray:
         things = self._board().things.take(indices)
         return read_only(np.column_stack([things["x"], things["y"]]))
-
-    @property
-    def size(self) -> tuple[float, float]:
-        return self._rules.height, self._rules.width
 
     @property
     def bone_radius(self) -> float:
@@ -55,15 +48,6 @@ class ArenaView:
             slots[:1] = 0
             snakes.append(Snake(self._points(head_of(self._rules, seat) + slots), *rest))
         return tuple(snakes)
-
-    @property
-    def steps(self) -> int:
-        return int(self._board().state["steps"])
-
-    @property
-    def cause(self) -> str | None:
-        """Why the game ended, if it has."""
-        return CAUSES[self._board().state["cause"]] or None
 
     def __str__(self) -> str:
         layers = [(self.food, "*"), *((snake.bones, "o") for snake in self.snakes)]

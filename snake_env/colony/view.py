@@ -1,6 +1,5 @@
 """What a player can see of a colony board."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +12,10 @@ from snake_env.colony.board import (
     SIGHT,
     STEPS,
     WALL,
-    Board,
-    Rules,
     offset,
 )
 from snake_env.core.game import read_only
+from snake_env.core.view import TimedView
 
 
 class Snake(NamedTuple):
@@ -30,20 +28,14 @@ class Snake(NamedTuple):
     score: int
 
 
-class ColonyView:
+class ColonyView(TimedView):
     """A live, read-only view. Positions are (row, column), from 0; `str` gives a map."""
 
-    __slots__ = ("_board", "_rules")
-
-    def __init__(self, board: Callable[[], Board], rules: Rules) -> None:
-        self._board, self._rules = board, rules
+    __slots__ = ()
+    _causes = CAUSES
 
     def _field(self, frame: np.ndarray) -> np.ndarray:
         return frame.reshape(-1, self._rules.stride)[SIGHT:-SIGHT, SIGHT:-SIGHT]
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self._rules.height, self._rules.width
 
     @property
     def cells(self) -> np.ndarray:
@@ -88,15 +80,6 @@ class ColonyView:
             body = tuple((cell // stride - SIGHT, cell % stride - SIGHT) for cell in cells[::-1])
             snakes.append(Snake(number, colony, body, hunger, score))
         return tuple(snakes)
-
-    @property
-    def steps(self) -> int:
-        return int(self._board().state["steps"])
-
-    @property
-    def cause(self) -> str | None:
-        """Why the game ended, if it has."""
-        return CAUSES[self._board().state["cause"]] or None
 
     def __str__(self) -> str:
         cells, letters = self.cells, np.array(list("abcdefghijklmnopqrstuvwxyz"))[self.owners % 26]

@@ -24,7 +24,6 @@ PLAYERS = np.array(
         (225, 100, 30),
     ]
 )
-_TEXT_COLUMNS = 60
 
 
 class Words(NamedTuple):
@@ -130,13 +129,3 @@ def scores_line(title: str, scores: Any, cause: str | None) -> list[Words]:
     """Each player's score in its colour, as far as the colours last."""
     each = zip(scores, PLAYERS.tolist(), strict=False)
     return [Words(title), *(Words(str(it), tuple(rgb)) for it, rgb in each), Words(cause or "")]
-
-
-def text_map(size: tuple[float, float], layers: list[tuple[np.ndarray, str]]) -> str:
-    """A rough map of a field of this height and width, from points and their symbol."""
-    unit = max(size) / _TEXT_COLUMNS * np.array([1, 2])  # letters are twice as high as wide
-    shape = np.ceil(size[::-1] / unit).astype(int)
-    symbols = np.full(shape, ".")
-    for points, symbol in layers:
-        symbols[tuple(np.clip(points // unit, 0, shape - 1).astype(int).T)] = symbol
-    return "\n".join(map("".join, symbols.T.tolist()))

@@ -101,7 +101,7 @@ class Grid(Game):
             )
 
     def view(self, board: Callable[[], Board]) -> GridView:
-        return GridView(board, self.config.grow, self.config.wrap)
+        return GridView(board, self.rules)
 
     def draw(self, view: GridView) -> Scene:
         return draw(view, (self._largest[0], self._largest[1]))

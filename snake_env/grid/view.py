@@ -1,22 +1,20 @@
 """What a player can see of a grid board."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
 from snake_env.core.game import read_only
-from snake_env.grid.board import CAUSES, EDGE, EMPTY, FOOD, NEVER, WALL, Board
+from snake_env.core.view import View
+from snake_env.grid.board import CAUSES, EDGE, EMPTY, FOOD, NEVER, WALL
 from snake_env.grid.level import ARROWS, STEPS, Position
 
 
-class GridView:
+class GridView(View):
     """A live, read-only view. Positions are (row, column), from 0; `str` gives level text."""
 
-    __slots__ = ("_board", "_grow", "_wrap")
-
-    def __init__(self, board: Callable[[], Board], grow: bool, wrap: bool) -> None:
-        self._board, self._grow, self._wrap = board, grow, wrap
+    __slots__ = ()
+    _causes = CAUSES
 
     def _number(self, name: str) -> int:
         return int(self._board().state[name])
@@ -36,11 +34,11 @@ class GridView:
 
     @property
     def grow(self) -> bool:
-        return self._grow
+        return self._rules.grow
 
     @property
     def wrap(self) -> bool:
-        return self._wrap
+        return self._rules.wrap
 
     @property
     def walls(self) -> np.ndarray:
@@ -93,11 +91,6 @@ class GridView:
     def patience(self) -> int | None:
         patience = self._number("patience")
         return None if patience == NEVER else patience
-
-    @property
-    def cause(self) -> str | None:
-        """Why the game ended, if it has."""
-        return CAUSES[self._number("cause")] or None
 
     def links(self) -> list[int]:
         """For each body cell after the head, the heading that leads to the cell before it."""

@@ -1,13 +1,12 @@
 """What a player can see of a pursuit."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from snake_env.core.game import read_only
-from snake_env.core.scene import text_map
-from snake_env.pursuit.board import CAUSES, Board, Rules
+from snake_env.core.view import TimedView, text_map
+from snake_env.pursuit.board import CAUSES
 from snake_env.pursuit.config import MOODS
 
 _MOODS = np.array(list(MOODS))
@@ -22,13 +21,11 @@ class Entities(NamedTuple):
     moods: np.ndarray
 
 
-class PursuitView:
+class PursuitView(TimedView):
     """A live, read-only view. x runs right and y down; `str` gives a rough map."""
 
-    __slots__ = ("_board", "_rules")
-
-    def __init__(self, board: Callable[[], Board], rules: Rules) -> None:
-        self._board, self._rules = board, rules
+    __slots__ = ()
+    _causes = CAUSES
 
     def _entities(self, part: slice) -> Entities:
         it = self._board().entities[part]
@@ -41,10 +38,6 @@ class PursuitView:
         return Entities._make(read_only(column.copy()) for column in columns)
 
     @property
-    def size(self) -> tuple[float, float]:
-        return self._rules.height, self._rules.width
-
-    @property
     def tanks(self) -> Entities:
         return self._entities(slice(len(self._rules.built_in)))
 
@@ -55,15 +48,6 @@ class PursuitView:
     @property
     def scores(self) -> tuple[int, ...]:
         return tuple(self._board().entities["score"][: len(self._rules.built_in)].tolist())
-
-    @property
-    def steps(self) -> int:
-        return int(self._board().state["steps"])
-
-    @property
-    def cause(self) -> str | None:
-        """Why the game ended, if it has."""
-        return CAUSES[self._board().state["cause"]] or None
 
     def __str__(self) -> str:
         tanks = [(point[None], str(seat % 10)) for seat, point in enumerate(self.tanks.positions)]

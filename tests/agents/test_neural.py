@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -170,3 +172,8 @@ def test_a_duel_swaps_sides_and_gives_a_verdict():
     assert duel("hunter", "fuzzy", "arena", 3, max_steps=300).winner == 0
     with pytest.raises(ValueError, match="even number of seats"):
         duel("greedy", "random", GRID)
+
+
+def test_a_stored_net_of_format_1_still_plays():
+    path = Path(__file__).parents[1] / "data" / "net-format-1.npz"
+    assert evaluate(path, COLONY, 20).mean_score > 25
