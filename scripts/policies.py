@@ -18,9 +18,13 @@ from snake_agents.policy import FOLDER
 _LARGE = {"envs": 1024, "batch_size": 4096, "rollout_steps": 32, "learning_rate": 2e-3}
 TRAININGS: dict[str, dict[str, Any]] = {
     "grid": {"steps": 30_000_000, "recipe": {"layers": (128, 64)}},
-    "walls": {},
+    "walls": {
+        "steps": 40_000_000,
+        "rewards": {"death": -1.5},
+        "recipe": _LARGE | {"layers": (128, 64), "entropy": (0.01, -0.006), "gamma": (0.99, 0.998)},
+    },
     "arena": {
-        "steps": 130_000_000,
+        "steps": 80_000_000,
         "rewards": {"death": -1.5},
         "recipe": _LARGE
         | {"layers": (128, 64), "gae_lambda": 0.88, "entropy": (0.005, 0), "gamma": (0.98, 0.993)},

@@ -43,7 +43,8 @@ def microseconds(step: Callable[[], tuple[float, int]]) -> str:
 
 
 def _stepper(env: Any, kind: str) -> Callable[[], tuple[float, int]]:
-    choices, generator = len(env.unwrapped.batch.game.action_names), np.random.default_rng(0)
+    game = getattr(env, "unwrapped", env).batch.game
+    choices, generator = len(game.action_names), np.random.default_rng(0)
     first = env.reset()
     rows = len(first[0]) if kind == "crowd" else getattr(env, "num_envs", 1)
 

@@ -24,7 +24,8 @@ def assert_same(one, other, episodes=None):
 @pytest.mark.parametrize("name", AGENTS["grid"])
 def test_results_depend_on_neither_batches_nor_what_the_agent_sees(name):
     report = evaluate(name, GRID, 9, size=6)
-    assert_same(report, evaluate(name, GRID, 7, batch_size=3, size=6, obs="tabular"), 7)
+    obs = "ego" if name == "neural" else "tabular"  # it alone plays from the env's observation
+    assert_same(report, evaluate(name, GRID, 7, batch_size=3, size=6, obs=obs), 7)
     assert_same(report, evaluate(lambda env: snake_agents.make(name, env), GRID, 9, size=6))
 
 

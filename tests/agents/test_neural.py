@@ -100,7 +100,7 @@ def test_a_users_learner_starts_each_episode_anew_too():
 
 
 @pytest.mark.parametrize(
-    ("game", "steps"), [("grid", 150_000), ("arena", 600_000), ("colony", 100_000)]
+    ("game", "steps"), [("grid", 150_000), ("arena", None), ("colony", 100_000)]
 )
 def test_once_trained_it_clearly_beats_random(tmp_path, game, steps):
     folder = train(game, "neural", steps=steps, out=tmp_path, progress=False)

@@ -16,7 +16,8 @@ SMALL = {"size": 16, "walls": 10, "colonies": 2, "snakes": 3, "mass": 80}
 
 def test_pettingzoos_checks():
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "No agents present")  # its words for no possible_agents
+        # Snakes come and go without end, so there is no list of possible_agents.
+        warnings.filterwarnings("ignore", "No agents present|.* does not have possible_agents")
         parallel_api_test(snake_env.parallel_env(COLONY, max_steps=60))
         parallel_seed_test(lambda: snake_env.parallel_env(COLONY))
 

@@ -51,11 +51,8 @@ def arena_options(rng):
 
 
 def colony_options(rng):
-    size, colonies, snakes = (
-        rng.integers(6, 30, 2).tolist(),
-        int(rng.integers(1, 4)),
-        int(rng.integers(1, 3)),
-    )
+    size = rng.integers(6, 30, 2).tolist()
+    colonies, snakes = int(rng.integers(1, 4)), int(rng.integers(1, 3))
     room = int(0.9 * size[0] * size[1]) - 3 * colonies
     mass = int(rng.integers(3 * colonies * snakes, room + 1))
     return {
@@ -111,6 +108,7 @@ def main():
                     agent.learn_from(rewards, rewards < 0)
             assert observations in envs.observation_space
             picture_of(envs.batch.game.draw(envs.board[0]), tuple(rng.integers(1, 300, 2).tolist()))
+        random_steps(game, 50_000, rng)
     print("no overrun")
 
 
@@ -122,14 +120,13 @@ def random_steps(game, steps, rng):
         is_image = options.get("obs") in ("grid", "pixels")
         envs = gym.make_vec(find_id(game), 16 if is_image else 512, **options)
         envs.reset(seed=int(rng.integers(2**32))), envs.action_space.seed(done)
-        space, actions = (
-            envs.single_observation_space,
-            [envs.action_space.sample() for _ in range(61)],
-        )
-        low, high = (space.low.max(), space.high.min()) if space.shape else (0, space.n - 1)
+        space = envs.single_observation_space
+        actions = [envs.action_space.sample() for _ in range(61)]
+        low, high = (space.low, space.high) if space.shape else (0, space.n - 1)
         for step in rng.integers(61, size=min(1000, steps // 500)):
             observations, rewards, *_ = envs.step(actions[step])
-            assert low <= observations.min() and observations.max() <= high, options
+            assert (low <= observations.min(0)).all(), options
+            assert (observations.max(0) <= high).all(), options
             assert np.isfinite(rewards).all(), options
             done += envs.num_envs
     return done
