@@ -43,10 +43,12 @@ class ClauseQueue:
 
     def _look(self, state: Any, idle: Any, looks: int) -> Any:
         holds = np.array([condition(state) for condition, _ in self.clauses], np.bool_)
-        entries = np.indices(holds.shape[1:])
+        entries = np.indices(holds.shape[1:], sparse=True)
         for _ in range(looks):
             acts = holds[(self.front, *entries)]
             self.front = (self.front + ~acts) % len(self.clauses)
+            if acts.all():
+                break
 
         def action(index: int) -> Any:
             given = self.clauses[index][1]
@@ -54,6 +56,7 @@ class ClauseQueue:
 
         if holds.ndim == 1:
             return action(self.front) if acts else idle
-        indices = range(len(self.clauses))
-        chosen = [acts & (self.front == index) for index in indices]
-        return np.select(chosen, [action(index) for index in indices], idle)
+        chosen = np.full(acts.shape, idle)
+        for index in np.flatnonzero(np.bincount(self.front[acts])).tolist():
+            chosen = np.where(acts & (self.front == index), action(index), chosen)
+        return chosen

@@ -1,5 +1,6 @@
 """Agents that read the boards of their own env, and are compiled."""
 
+import copy
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple
@@ -10,6 +11,7 @@ from gymnasium.vector import VectorRewardWrapper
 
 from snake_agents.agent import Agent
 from snake_env.core.jit import kernel, pick
+from snake_env.core.threads import run_split
 
 # Wrappers that hand on observations unchanged. Behind any other, only their shape can be checked.
 _TRANSPARENT = {
@@ -35,7 +37,7 @@ class Mind(NamedTuple):
 
     #: A named tuple of arrays with a row for each board, or None.
     memory: Any = None
-    #: Settings and working arrays, shared by the boards.
+    #: Settings and working arrays, shared by the boards of a thread.
     tools: Any = None
 
 
@@ -57,10 +59,11 @@ class Planner(Agent):
     def _prepare(self) -> None:
         self._boards = self.batch.world.boards
         self.mind = self.new_mind(self._boards)
+        self._more_tools = [copy.deepcopy(self.mind.tools) for _ in range(self.batch.threads - 1)]
         self._known_epochs = np.full(self.batch.count, -1)
 
     def compile(self) -> Callable:
-        return kernel(_over_boards(self.decider()), *self._arguments())
+        return kernel(_over_boards(self.decider()), *self._arguments(), self.mind.tools, 0, 0)
 
     def decider(self) -> Callable:
         return type(self).decide
@@ -69,14 +72,14 @@ class Planner(Agent):
         world = self.batch.world
         if world.boards is not self._boards:  # a larger level makes the env replace its arrays
             self._prepare()
-        actions = np.zeros(self.batch.count, np.int64)
-        return world.rules, world.boards, world.epochs, self._known_epochs, *self.mind, actions
+        memory, actions = self.mind.memory, np.zeros(self.batch.count, np.int64)
+        return world.rules, world.boards, world.epochs, self._known_epochs, memory, actions
 
     def act(self, observations: Any, count: int) -> np.ndarray:
         if observations is not self.batch.latest:
             self._check_is_latest(observations, count)
         arguments = self._arguments()
-        self.kernel(*arguments)
+        run_split(self.kernel, arguments, [self.mind.tools, *self._more_tools], self.batch.count)
         return self.as_actions(arguments[-1])
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
@@ -114,10 +117,12 @@ def _over_boards(decide: Callable) -> Callable:
         epochs: np.ndarray,
         known_epochs: np.ndarray,
         memories: Any,
-        tools: Any,
         actions: np.ndarray,
+        tools: Any,
+        start: int,
+        stop: int,
     ) -> None:
-        for i in range(len(actions)):
+        for i in range(start, stop):
             board = pick(boards, i)
             if board.state.cause == 0:
                 memory = None if memories is None else pick(memories, i)

@@ -129,12 +129,15 @@ def observe_pixels(
     """Heading up, with the head in the middle. Red: pellets; green: bones; blue: walls, heads."""
     snake, picture, reach = board.snakes[rules.seat], out[i], sight(rules)
     unit = 2 * reach / PIXELS
-    for row in range(PIXELS):
+    values = picture.reshape(3 * PIXELS**2)
+    for place in range(len(values)):
+        values[place] = 0
+    may_see_a_wall = wall_gap(rules, snake.x, snake.y) < math.sqrt(2) * reach
+    for row in range(PIXELS * may_see_a_wall):
         for column in range(PIXELS):
             ahead, right = reach - (row + 0.5) * unit, (column + 0.5) * unit - reach
             x = snake.x + ahead * snake.dx - right * snake.dy
             y = snake.y + ahead * snake.dy + right * snake.dx
-            picture[row, column, 0] = picture[row, column, 1] = 0
             picture[row, column, 2] = 128 if wall_gap(rules, x, y) < 0 else 0
     radius = max(rules.radius / unit, 0.75)
     near = things_near(rules, board, snake.x, snake.y, math.sqrt(2) * (reach + radius * unit))

@@ -91,6 +91,7 @@ class FixedTeam(Team):
         self.seats, self.slots = list(seats), max(seats) + 1
         boards, by_row = np.tile(np.arange(batch.count), len(seats)), np.repeat(seats, batch.count)
         self.roll = Roll(read_only(boards), *[read_only(by_row)] * 3)
+        self._columns = np.array(seats)
         self._actions = np.concatenate([self.batch.world.actions] * len(seats))
 
     def observe(self) -> np.ndarray:
@@ -111,8 +112,8 @@ class FixedTeam(Team):
     def outcome(self) -> Outcome:
         game: Any = self.batch.game
         *arrays, info = game.seat_outcomes(self.batch.world.boards)
-        rows = (self.roll.boards, self.roll.seats)
-        return Outcome._make((*(it[rows] for it in arrays), info._make(it[rows] for it in info)))
+        rows = [it.T.take(self._columns, axis=0).ravel() for it in (*arrays, *info)]
+        return Outcome._make((*rows[: len(arrays)], info._make(rows[len(arrays) :])))
 
     def action_masks(self) -> np.ndarray:
         masks = self.batch.new_masks(len(self))

@@ -89,13 +89,14 @@ class Pursuit(SeatedGame):
 
     def seat_outcomes(self, boards: Board) -> Outcome:
         tanks = boards.entities[:, : self.seats]
-        causes = np.repeat(boards.state["cause"][:, None], self.seats, axis=1)
-        is_best = tanks["score"] == tanks["score"].max(axis=1, keepdims=True)
-        has_won = is_best & (is_best.sum(axis=1, keepdims=True) == 1) & (self.seats > 1)
-        info = Info(tanks["score"], has_won & (causes == TIME), tanks["caught"])
-        return Outcome(
-            tanks["reward"], np.zeros(causes.shape, np.bool_), causes == TIME, causes, info
-        )
+        scores, causes = tanks["score"], boards.state["cause"][:, None].repeat(self.seats, axis=1)
+        is_over = causes == TIME
+        has_won = never = np.zeros(causes.shape, np.bool_)
+        if self.seats > 1 and is_over.any():
+            is_best = scores == scores.max(axis=1, keepdims=True)
+            has_won = is_over & is_best & (is_best.sum(axis=1, keepdims=True) == 1)
+        info = Info(scores, has_won, tanks["caught"])
+        return Outcome(tanks["reward"], never, is_over, causes, info)
 
     def new_boards(self, rules: Rules, count: int) -> Board:
         return new_boards(rules, count)

@@ -80,3 +80,24 @@ def test_random_is_uniform_and_seeded():
     actions, _ = one.predict(np.zeros((8000, 63)))
     assert np.array_equal(actions, other.predict(np.zeros((8000, 63)))[0])
     assert np.allclose(np.bincount(actions) / 8000, [0.25] * 4, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "name"),
+    [
+        (GRID, "filler"),
+        (GRID, "astar"),
+        (GRID, "ppo"),
+        ("SerpentArena-v0", "hunter"),
+        ("TankPursuit-v0", "fuzzy"),
+    ],
+)
+def test_threads_change_no_planners_moves(env_id, name):
+    def moves(threads):
+        envs = gym.make_vec(env_id, 40, threads=threads)
+        agent, (observations, _) = snake_agents.make(name, envs), envs.reset(seed=0)
+        for _ in range(60):
+            yield (actions := agent.predict(observations)[0])
+            observations = envs.step(actions)[0]
+
+    np.testing.assert_array_equal(list(moves(1)), list(moves(3)))
