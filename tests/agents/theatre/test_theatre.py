@@ -183,35 +183,29 @@ def test_a_real_window_takes_keys_resizes_and_closes(tmp_path):
                 "SDL_VIDEODRIVER": "x11",
                 "SDL_VIDEO_X11_WMCLASS": "snake",
             }
-            command = [
-                sys.executable,
-                "-m",
-                "snake_agents",
-                "play",
-                "grid",
-                "--record",
-                "a.gif",
-                "--set",
-                "level=.*#\n>H.",
-                "--set",
-                "grow=false",
-                "--set",
-                "win_score=1",
-            ]
+            line = "play grid --record a.gif --set grow=false --set win_score=1 --set"
+            command = [sys.executable, "-m", "snake_agents", *line.split(), "level=.*#\n>H."]
             game = subprocess.Popen(command, env=environment, cwd=tmp_path)
 
             def xdotool(line):
-                return subprocess.check_output(
-                    ["xdotool", *line.split()], env=environment, text=True, timeout=40
-                )
+                call = ["xdotool", *line.split()]
+                return subprocess.run(call, env=environment, capture_output=True, timeout=40).stdout
 
-            try:
-                window = xdotool("search --sync --onlyvisible --class snake").split()[-1]
-                xdotool(f"windowsize --sync {window} 500 300 windowfocus --sync {window} key Up")
-                deadline = time.monotonic() + 60
-                while not (tmp_path / "a.gif").exists():
+            def wait_for(condition):
+                deadline = time.monotonic() + 90
+                while not condition():
                     assert time.monotonic() < deadline and game.poll() is None
                     time.sleep(0.05)
+
+            def steer():
+                # SDL first opens a window that it throws away, so any of these may fail.
+                found = "search --onlyvisible --class snake"
+                xdotool(f"{found} windowsize 500 300 windowfocus")
+                xdotool("key Up")
+                return (tmp_path / "a.gif").exists()
+
+            try:
+                wait_for(steer)
                 xdotool("key Escape")
                 assert game.wait(30) == 0
             finally:
