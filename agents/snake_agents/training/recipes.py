@@ -102,7 +102,7 @@ RECIPES: dict[str, dict[str, Recipe]] = {
             return_steps=5,
             exploration=0.2,
         ),
-        "neural": _NEURAL,
+        "neural": replace(_NEURAL, options={"rewards": {"approach": 0.1}}),
     },
     "arena": {
         "ppo": PpoRecipe(
@@ -120,12 +120,13 @@ RECIPES: dict[str, dict[str, Recipe]] = {
         "dqn": _DQN,
         "sac": _SAC,
         "neural": NeuralRecipe(
+            options={"rewards": {"death": -0.3}},
             steps=3_000_000,
-            envs=64,
+            envs=256,
             layers=(16,),
-            learning_rate=0.1,
-            memory="linear",
-            exploration=0.3,
+            learning_rate=0.5,
+            memory="uniform",
+            exploration=1.0,
         ),
     },
     "colony": {
