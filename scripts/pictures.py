@@ -90,10 +90,11 @@ def draw_all_four() -> None:
 def draw_window() -> None:
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     pygame.display.init()
-    for name, show in (
-        ("window", show_after("filler", "grid", 301)),
-        ("pursuit", show_after("fuzzy", "pursuit", 75, tanks=3)),
-    ):
+    chase = show_after("fuzzy", "pursuit", 75, tanks=3)
+    view = chase.batch.view(0)
+    while np.sort(np.hypot(*(view.mice.positions - view.tanks.positions[0]).T))[2] > 150:
+        chase.step()  # until there are mice to choose between
+    for name, show in (("window", show_after("filler", "grid", 301)), ("pursuit", chase)):
         stage = Stage(show, with_thoughts=True)
         stage.frame(0)
         pygame.image.save(stage.window.get_surface(), FOLDER / f"{name}.png")

@@ -1,6 +1,7 @@
 """The arena's observations, all in the snake's own frame."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy import float32
@@ -123,6 +124,13 @@ def write_way(rules: Rules, board: Board, index: int, vector: np.ndarray, at: in
 
 
 @inlined
+def is_outside(rules: Rules, snake: Any, ahead: float, right: float) -> bool:
+    x = snake.x + ahead * snake.dx - right * snake.dy
+    y = snake.y + ahead * snake.dy + right * snake.dx
+    return wall_gap(rules, x, y) < 0
+
+
+@inlined
 def observe_pixels(
     rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int
 ) -> None:
@@ -132,13 +140,15 @@ def observe_pixels(
     values = picture.reshape(3 * PIXELS**2)
     for place in range(len(values)):
         values[place] = 0
-    may_see_a_wall = wall_gap(rules, snake.x, snake.y) < math.sqrt(2) * reach
-    for row in range(PIXELS * may_see_a_wall):
-        for column in range(PIXELS):
-            ahead, right = reach - (row + 0.5) * unit, (column + 0.5) * unit - reach
-            x = snake.x + ahead * snake.dx - right * snake.dy
-            y = snake.y + ahead * snake.dy + right * snake.dx
-            picture[row, column, 2] = 128 if wall_gap(rules, x, y) < 0 else 0
+    for row in range(PIXELS):
+        # The arena is convex, so a row has wall only at its two ends.
+        ahead, first, last = reach - (row + 0.5) * unit, 0, PIXELS - 1
+        while first <= last and is_outside(rules, snake, ahead, (first + 0.5) * unit - reach):
+            picture[row, first, 2] = 128
+            first += 1
+        while first < last and is_outside(rules, snake, ahead, (last + 0.5) * unit - reach):
+            picture[row, last, 2] = 128
+            last -= 1
     radius = max(rules.radius / unit, 0.75)
     near = things_near(rules, board, snake.x, snake.y, math.sqrt(2) * (reach + radius * unit))
     while near.thing:

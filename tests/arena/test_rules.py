@@ -60,6 +60,15 @@ def test_pixels_are_heading_up():
     assert picture[48, 48].tolist() == [0, 255, 255]  # the rival's head
 
 
+@pytest.mark.parametrize("angle", [-133, -47, 61])
+def test_pixels_show_walls_wherever_they_are(angle):
+    env, seen = staged((70, 85, angle), (400, 400, 90), obs="pixels")[:2]
+    offsets = (np.arange(64) - 31.5) * env.game.config.sensor_radius / 16
+    places = 70 + 85j + np.exp(1j * np.radians(angle)) * (1j * offsets - offsets[:, None])
+    walls = (places.real < 0) | (places.imag < 0)
+    assert walls.any() and ((seen["snake_0"][..., 2] == 128) == walls).all()
+
+
 def test_the_debug_view_marks_triangles_bones_and_walls():
     poses = ((300, 40, -90), (330, 110, 90))
     for debug in (False, True):

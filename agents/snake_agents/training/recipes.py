@@ -68,6 +68,13 @@ _LANES_PPO = replace(
     entropy=(0.01, -0.003),
     gamma=(0.98, 0.995),
 )
+# Food shares its colour channel with walls, and is too faint a cue until every step pays for it.
+_PIXELS_PPO = replace(
+    _GRID_PPO,
+    options={"rewards": {"food": 1.0, "death": -1.0, "approach": 0.1}},
+    entropy=(0.01, 0.0),
+    gamma=(0.9, 0.98),
+)
 _FOR_IMAGES: dict[str, Any] = {"envs": 128, "batch_size": 256, "learning_rate": 1e-3, "layers": ()}
 _DQN = DqnRecipe(
     options={"rewards": {"food": 0.2, "kill": 0.2, "death": -1.0}},
@@ -172,6 +179,8 @@ def recipe_for(game: Any, algo: str) -> Recipe:
     recipe = RECIPES[game.name][algo]
     if recipe is _GRID_PPO and game.has_plain_lanes:
         recipe = _LANES_PPO
+    if isinstance(recipe, PpoRecipe) and (game.name, game.config.obs) == ("grid", "pixels"):
+        recipe = _PIXELS_PPO
     if isinstance(recipe, PpoRecipe) and game.config.obs in ("grid", "pixels"):
         recipe = replace(recipe, **_FOR_IMAGES, steps=1_000_000)
     return recipe
