@@ -15,7 +15,6 @@ from snake_env.arena.draw import draw
 from snake_env.arena.reward import Info
 from snake_env.arena.rules import is_fatal
 from snake_env.arena.view import ArenaView
-from snake_env.core.actions import steering_first
 from snake_env.core.game import Logic, Outcome, SeatedGame
 from snake_env.core.scene import Scene
 from snake_env.core.trial import can_deal
@@ -47,13 +46,13 @@ class Arena(SeatedGame):
         self.rules = self._make_rules()
         observer, *box = _OBSERVERS[config.obs]
         self.observation_space = spaces.Box(*box)
+        step: Callable
         if config.actions == "discrete":
             self.action_space = spaces.Discrete(3)
-            self.steer = reward.steer_discrete
+            self.steer, step = reward.steer_discrete, reward.step_discrete
         else:
             self.action_space = spaces.Box(-1, 1, (1,), np.float32)
-            self.steer = reward.steer_continuous
-        step = steering_first(self.steer, reward.step_steered)
+            self.steer, step = reward.steer_continuous, reward.step_continuous
         self.logic = Logic(reset, step, reward.report, observer, is_fatal, time_cause=TIME)
         if not can_deal(try_to_deal, self.rules, new_boards(self.rules, 1)):
             raise ValueError(

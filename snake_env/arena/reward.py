@@ -32,6 +32,20 @@ def steer_continuous(rules: Rules, board: Board, action: np.ndarray) -> None:
 
 
 @inlined
+def step_discrete(rules: Rules, board: Board, rng: Rng, action: int) -> tuple[float, int]:
+    if rules.solo:
+        steer_discrete(rules, board, action)
+    return step_steered(rules, board, rng)
+
+
+@inlined
+def step_continuous(rules: Rules, board: Board, rng: Rng, action: np.ndarray) -> tuple[float, int]:
+    if rules.solo:
+        steer_continuous(rules, board, action)
+    return step_steered(rules, board, rng)
+
+
+@inlined
 def step_steered(rules: Rules, board: Board, rng: Rng) -> tuple[float, int]:
     for seat in range(len(board.snakes)):
         if rules.built_in[seat] and board.snakes[seat].alive:

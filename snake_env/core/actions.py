@@ -1,6 +1,5 @@
 """Actions on their way into a kernel, and masks on their way out."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -30,19 +29,6 @@ def store_actions(
     if len(store) and unsigned[unsigned.argmax()] >= choices:
         for i in np.flatnonzero((unsigned >= choices) & ~ended()):
             raise ValueError(f"an action must be 0 to {choices - 1}; {row} {i} got {actions[i]}")
-
-
-@functools.cache
-def steering_first(steer: Callable, step_steered: Callable) -> Callable:
-    """A game's step. With open seats the action is ignored, since a team has steered them."""
-
-    @inlined
-    def step(rules: Any, board: Any, rng: Any, action: Any) -> tuple[float, int]:
-        if rules.solo:
-            steer(rules, board, action)
-        return step_steered(rules, board, rng)
-
-    return step
 
 
 @inlined

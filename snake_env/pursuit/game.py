@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium import spaces
 
-from snake_env.core.actions import steering_first
 from snake_env.core.game import Logic, Outcome, SeatedGame
 from snake_env.core.scene import Scene
 from snake_env.pursuit import observe, reward
@@ -70,13 +69,13 @@ class Pursuit(SeatedGame):
             rewards=Rewards(**config.rewards),
         )
         self.observation_space = spaces.Box(-1, 1, (observe.SIZE,), np.float32)
+        step: Callable
         if config.actions == "discrete":
             self.action_space = spaces.Discrete(len(TURNS))
-            self.steer = reward.steer_discrete
+            self.steer, step = reward.steer_discrete, reward.step_discrete
         else:
             self.action_space = spaces.Box(-1, 1, (2,), np.float32)
-            self.steer = reward.steer_continuous
-        step = steering_first(self.steer, reward.step_steered)
+            self.steer, step = reward.steer_continuous, reward.step_continuous
         self.logic = Logic(reset, step, reward.report, observe.observe, is_fatal, time_cause=TIME)
 
     def plug_ins(self, batch: Batch) -> list[Opponent]:

@@ -43,6 +43,20 @@ def steer_continuous(rules: Rules, board: Board, action: np.ndarray) -> None:
 
 
 @inlined
+def step_discrete(rules: Rules, board: Board, rng: Rng, action: int) -> tuple[float, int]:
+    if rules.solo:
+        steer_discrete(rules, board, action)
+    return step_steered(rules, board, rng)
+
+
+@inlined
+def step_continuous(rules: Rules, board: Board, rng: Rng, action: np.ndarray) -> tuple[float, int]:
+    if rules.solo:
+        steer_continuous(rules, board, action)
+    return step_steered(rules, board, rng)
+
+
+@inlined
 def step_steered(rules: Rules, board: Board, rng: Rng) -> tuple[float, int]:
     board.state.cause = tick(rules, board, rng)
     for seat in range(len(board.chases)):

@@ -173,7 +173,7 @@ def test_with_no_display_it_says_what_to_do(tmp_path):
 )
 def test_a_real_window_takes_keys_resizes_and_closes(tmp_path):
     with subprocess.Popen(
-        ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24"],
+        ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1280x900x24"],
         stdout=subprocess.PIPE,
         text=True,
     ) as screen:
