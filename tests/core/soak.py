@@ -38,7 +38,7 @@ def grid_options(rng):
 def arena_options(rng):
     return {
         "obs": rng.choice(["rays", "pixels"]).item(),
-        "size": rng.integers(400, 600, 2).tolist(),
+        "size": rng.integers(500, 700, 2).tolist(),
         "snakes": int(rng.integers(1, 6)),
         "food": int(rng.choice([0, 1, 200])),
         "start_length": int(rng.choice([2, 5])),
