@@ -10,7 +10,7 @@ from importlib.metadata import version
 from bench import agents, arena, colony, envs, frames, learning, pursuit, startup
 from bench.measure import Row
 
-from snake_env.core.threads import usable_cores
+from snake_env.engine.threads import usable_cores
 
 SECTIONS = {
     "batch": envs.native_batch,

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 import snake_agents
-from snake_agents.theatre.film import save_gif
-from snake_agents.theatre.show import Show
-from snake_agents.theatre.stage import Stage
-from snake_env.core.picture import picture_of
-from snake_env.core.window import pygame
+from snake_agents.viewer.live_game import LiveGame
+from snake_agents.viewer.recorder import save_gif
+from snake_agents.viewer.window import Viewer
 from snake_env.grid.level import STEPS
+from snake_env.rendering.picture import picture_of
+from snake_env.rendering.window import pygame
 
 FOLDER = Path(__file__).parents[1] / "docs" / "img"
 SEARCH_LEVEL = """
@@ -51,8 +51,8 @@ def draw_games() -> None:
     imsave(FOLDER / "grid.png", np.hstack(frames))
 
 
-def show_after(agent: str, game: str, steps: int, seed: int = 0, **options: Any) -> Show:
-    show = Show(agent, game, seed, options)
+def show_after(agent: str, game: str, steps: int, seed: int = 0, **options: Any) -> LiveGame:
+    show = LiveGame(agent, game, seed, options)
     for _ in range(steps):
         show.step()
     return show
@@ -95,7 +95,7 @@ def draw_window() -> None:
     while np.sort(np.hypot(*(view.mice.positions - view.tanks.positions[0]).T))[2] > 150:
         chase.step()  # until there are mice to choose between
     for name, show in (("window", show_after("filler", "grid", 301)), ("pursuit", chase)):
-        stage = Stage(show, with_thoughts=True)
+        stage = Viewer(show, with_thoughts=True)
         stage.frame(0)
         pygame.image.save(stage.window.get_surface(), FOLDER / f"{name}.png")
 

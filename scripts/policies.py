@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from snake_agents import evaluate, resume, runs, train
-from snake_agents.net import Net, save_net
-from snake_agents.policy import FOLDER
+from snake_agents import evaluate, resume, train
+from snake_agents.base import runs
+from snake_agents.base.net import Net, save_net
 
+FOLDER = Path(__file__).parents[1] / "agents" / "snake_agents" / "games"
+FILES = {"grid": "grid/open.npz", "walls": "grid/walls.npz", "arena": "arena/ppo.npz"}
 _LARGE = {"envs": 1024, "batch_size": 4096, "rollout_steps": 32, "learning_rate": 2e-3}
 TRAININGS: dict[str, dict[str, Any]] = {
     "grid": {"steps": 30_000_000, "recipe": {"layers": (128, 64)}},
@@ -54,5 +56,5 @@ if __name__ == "__main__":
             train(name, out=run, **TRAININGS[name])
         elif not runs.is_finished(runs.read_record(run)):
             resume(run)
-        export(run, FOLDER / f"{name}.npz")
+        export(run, FOLDER / FILES[name])
         print(name, evaluate("ppo", name, 1000))

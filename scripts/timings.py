@@ -9,8 +9,8 @@ import numpy as np
 
 import snake_agents
 import snake_env
-from snake_agents.registry import AGENTS
-from snake_env.core.registry import find_id, game_type
+from snake_agents.base.registry import profile_of
+from snake_env.engine.registry import find_id, game_type
 
 BATCHES = (1, 64, 4096)
 #: Boards that nothing was tuned to.
@@ -119,7 +119,7 @@ def tables() -> Iterator[str]:
                 yield f"| {game} | {board} | `{obs}` | {cells} |"
     yield "\n| Game | Agent | Small board | Large board |\n|---|---|---|---|"
     for game, boards in BOARDS.items():
-        for name in AGENTS[game]:
+        for name in profile_of(game).agents:
             each = (
                 " / ".join(_agent_cell(game, name, it, size) for size in BATCHES)
                 for it in boards.values()

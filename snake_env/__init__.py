@@ -3,21 +3,20 @@
 import importlib
 from typing import Any
 
-from snake_env.core.registry import register
+from snake_env.engine.registry import register, register_installed_games
 
-register("SnakeGrid-v0", "grid", "snake_env.grid.env:Grid")
-register("SnakeGridWalls-v0", "walls", "snake_env.grid.env:Grid", walls=12, food=3)
-register("SerpentArena-v0", "arena", "snake_env.arena.env:Arena")
-register("SnakeColony-v0", "colony", "snake_env.colony.env:Colony")
-register("TankPursuit-v0", "pursuit", "snake_env.pursuit.env:Pursuit")
+__all__ = ["register"]
 
 
 def __getattr__(name: str) -> Any:
     # These bring torch and Numba, so they load on first use.
     if name == "parallel_env":
-        return importlib.import_module("snake_env.core.parallel").parallel_env
+        return importlib.import_module("snake_env.adapters.parallel").parallel_env
     if name == "crowd_env":
-        return importlib.import_module("snake_env.core.crowd").crowd_env
+        return importlib.import_module("snake_env.adapters.crowd").crowd_env
     if name == "sb3":
         return importlib.import_module("snake_env.sb3")
     raise AttributeError(f"module 'snake_env' has no attribute {name!r}")
+
+
+register_installed_games()

@@ -4,8 +4,8 @@ import sys
 import pytest
 from hypothesis import settings
 
-from snake_agents import workers
 from snake_agents.cli import main
+from snake_agents.evaluation import workers
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)

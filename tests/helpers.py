@@ -8,7 +8,11 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
-import snake_env  # noqa: F401
+from snake_agents.base.registry import profile_of
+from snake_env.engine.registry import GAMES, game_type
+
+#: For every registered game, its agents.
+AGENTS = {it.name: profile_of(it).agents for it in map(game_type, GAMES)}
 
 GRID, ARENA = "SnakeGrid-v0", "SerpentArena-v0"
 COLONY, PURSUIT = "SnakeColony-v0", "TankPursuit-v0"

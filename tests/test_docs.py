@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from snake_agents import clauses
+from snake_agents.base import clauses
 from snake_agents.cli import app
-from snake_agents.training.coach import Coach
+from snake_agents.training.monitor import TrainingMonitor
 from snake_env.arena import env as arena
 from snake_env.colony import env as colony
 from snake_env.grid import env as grid
@@ -61,7 +61,9 @@ def test_an_example_runs(code, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
 def test_the_commands_of_a_page_run(page, snake, monkeypatch):
-    monkeypatch.setattr(Coach, "progress", property(lambda it: min(it._record["steps"] / 2000, 1)))
+    monkeypatch.setattr(
+        TrainingMonitor, "progress", property(lambda it: min(it._record["steps"] / 2000, 1))
+    )
     for line in "".join(blocks(page, "sh")).splitlines():
         words = line.partition("#")[0].removeprefix("./run ").split()
         if words[:1] != ["snake"]:

@@ -4,40 +4,61 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from snake_agents.clauses import ClauseQueue
-    from snake_agents.duels import duel
-    from snake_agents.evaluation import evaluate
-    from snake_agents.matches import match
-    from snake_agents.registry import make
-    from snake_agents.report import Report
-    from snake_agents.sweeps import sweep
-    from snake_agents.theatre.film import record
+    from snake_agents.base.agent import Agent
+    from snake_agents.base.clauses import ClauseQueue
+    from snake_agents.base.planner import Planner
+    from snake_agents.base.profile import GameProfile
+    from snake_agents.base.registry import make
+    from snake_agents.evaluation.duels import duel
+    from snake_agents.evaluation.episodes import evaluate
+    from snake_agents.evaluation.matches import match
+    from snake_agents.evaluation.report import Report
+    from snake_agents.evaluation.tournaments import tournament
+    from snake_agents.training.exporting import export
+    from snake_agents.training.fast_dqn import FastDQN
+    from snake_agents.training.fast_ppo import FastPPO
+    from snake_agents.training.sweeps import sweep
     from snake_agents.training.trainer import resume, train
+    from snake_agents.viewer.recorder import record
 
 __all__ = [
+    "Agent",
     "ClauseQueue",
+    "FastDQN",
+    "FastPPO",
+    "GameProfile",
+    "Planner",
     "Report",
     "duel",
     "evaluate",
+    "export",
     "make",
     "match",
     "record",
     "resume",
     "sweep",
+    "tournament",
     "train",
 ]
 
 # Loaded on first use, so that `snake --help` needs neither Numba nor torch.
 _HOMES = {
-    "ClauseQueue": "clauses",
-    "Report": "report",
-    "duel": "duels",
-    "evaluate": "evaluation",
-    "make": "registry",
-    "match": "matches",
-    "record": "theatre.film",
+    "Agent": "base.agent",
+    "ClauseQueue": "base.clauses",
+    "FastDQN": "training.fast_dqn",
+    "FastPPO": "training.fast_ppo",
+    "GameProfile": "base.profile",
+    "Planner": "base.planner",
+    "Report": "evaluation.report",
+    "duel": "evaluation.duels",
+    "evaluate": "evaluation.episodes",
+    "export": "training.exporting",
+    "make": "base.registry",
+    "match": "evaluation.matches",
+    "record": "viewer.recorder",
     "resume": "training.trainer",
-    "sweep": "sweeps",
+    "sweep": "training.sweeps",
+    "tournament": "evaluation.tournaments",
     "train": "training.trainer",
 }
 

@@ -10,7 +10,7 @@ import numpy as np
 import snake_agents
 import snake_env
 from bench.measure import Row, batch_rate, best_rate, per_second, rate, single_rate
-from snake_agents.agent import batch_of
+from snake_agents.base.agent import batch_of
 
 GRID = "SnakeGrid-v0"
 BATCHES = (256, 1024, 2048, 4096, 16384)

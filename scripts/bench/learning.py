@@ -14,7 +14,8 @@ import gymnasium as gym
 import numpy as np
 
 from bench.measure import Row
-from snake_agents import evaluate, runs, train
+from snake_agents import evaluate, train
+from snake_agents.base import runs
 
 _SCORE, _PATIENCE = 30, 20
 

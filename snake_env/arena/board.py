@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import int64, uintp
 
-from snake_env.core.jit import inlined
+from snake_env.engine.jit import inlined
 
 CAUSES = ("", "wall", "self", "snake", "head_on", "won", "time")
 PLAYING, HIT_WALL, HIT_SELF, HIT_SNAKE, HEAD_ON, WON, TIME = range(len(CAUSES))
@@ -56,9 +56,9 @@ class Rewards(NamedTuple):
     death: float
 
 
-class Rules(NamedTuple):
+class Params(NamedTuple):
     #: The seat that observes and acts.
-    seat: int
+    player: int
     #: Whether the game ends with that seat's snake, as in Gymnasium.
     solo: bool
     #: For each seat, whether the built-in opponent steers it.
@@ -90,46 +90,46 @@ class Near(NamedTuple):
     span: int
 
 
-def new_boards(rules: Rules, count: int) -> Board:
-    snakes = len(rules.built_in)
+def new_boards(params: Params, count: int) -> Board:
+    snakes = len(params.built_in)
     return Board(
         np.zeros(count, STATE),
         np.zeros((count, snakes), SNAKE),
-        np.zeros((count, first_pellet(rules) + rules.food), THING),
-        np.zeros((count, rules.rows * rules.columns), np.int32),
+        np.zeros((count, first_pellet(params) + params.food), THING),
+        np.zeros((count, params.rows * params.columns), np.int32),
     )
 
 
 @inlined
-def head_of(rules: Rules, seat: int) -> int:
-    return 1 + seat * rules.max_length
+def head_of(params: Params, seat: int) -> int:
+    return 1 + seat * params.max_length
 
 
 @inlined
-def first_pellet(rules: Rules) -> int:
-    return head_of(rules, len(rules.built_in))
+def first_pellet(params: Params) -> int:
+    return head_of(params, len(params.built_in))
 
 
 @inlined
-def bone_of(rules: Rules, snake: Any, seat: int, place: int) -> int:
+def bone_of(params: Params, snake: Any, seat: int, place: int) -> int:
     """The thing `place` bones behind the head, from 1."""
     slot = snake.newest - (place - 1)
-    return head_of(rules, seat) + 1 + (slot if slot >= 0 else slot + rules.max_length - 1)
+    return head_of(params, seat) + 1 + (slot if slot >= 0 else slot + params.max_length - 1)
 
 
 @inlined
-def place_of(rules: Rules, board: Board, index: int) -> int:
+def place_of(params: Params, board: Board, index: int) -> int:
     """How far behind its head a bone is; 0 for the head."""
     seat = board.things[uintp(index)].owner
-    slot = index - head_of(rules, seat) - 1
+    slot = index - head_of(params, seat) - 1
     place = board.snakes[uintp(seat)].newest - slot + 1
-    return 0 if slot < 0 else place if place > 0 else place + rules.max_length - 1
+    return 0 if slot < 0 else place if place > 0 else place + params.max_length - 1
 
 
 @inlined
-def is_obstacle(rules: Rules, board: Board, index: int, seat: int) -> bool:
+def is_obstacle(params: Params, board: Board, index: int, seat: int) -> bool:
     owner = board.things[uintp(index)].owner
-    return owner != PELLET and (owner != seat or place_of(rules, board, index) >= NECK)
+    return owner != PELLET and (owner != seat or place_of(params, board, index) >= NECK)
 
 
 @inlined
@@ -140,31 +140,31 @@ def in_frame_of(snake: Any, x: float, y: float) -> tuple[float, float]:
 
 
 @inlined
-def wall_gap(rules: Rules, x: float, y: float) -> float:
-    return min(min(x, rules.width - x), min(y, rules.height - y))
+def wall_gap(params: Params, x: float, y: float) -> float:
+    return min(min(x, params.width - x), min(y, params.height - y))
 
 
 @inlined
-def band(rules: Rules, coordinate: float, count: int) -> int:
-    return min(max(int(coordinate * rules.squares_a_unit), 0), count - 1)
+def band(params: Params, coordinate: float, count: int) -> int:
+    return min(max(int(coordinate * params.squares_a_unit), 0), count - 1)
 
 
 @inlined
-def square_at(rules: Rules, x: float, y: float) -> int:
-    return band(rules, y, rules.rows) * rules.columns + band(rules, x, rules.columns)
+def square_at(params: Params, x: float, y: float) -> int:
+    return band(params, y, params.rows) * params.columns + band(params, x, params.columns)
 
 
 @inlined
-def put(rules: Rules, board: Board, index: int, owner: int, x: float, y: float) -> None:
-    thing, square = board.things[uintp(index)], uintp(square_at(rules, x, y))
+def put(params: Params, board: Board, index: int, owner: int, x: float, y: float) -> None:
+    thing, square = board.things[uintp(index)], uintp(square_at(params, x, y))
     thing.x, thing.y, thing.owner, thing.next = x, y, owner, board.squares[square]
     board.squares[square] = index
 
 
 @inlined
-def remove(rules: Rules, board: Board, index: int) -> None:
+def remove(params: Params, board: Board, index: int) -> None:
     thing = board.things[uintp(index)]
-    square = uintp(square_at(rules, thing.x, thing.y))
+    square = uintp(square_at(params, thing.x, thing.y))
     before = board.squares[square]
     if before == index:
         board.squares[square] = thing.next
@@ -175,26 +175,26 @@ def remove(rules: Rules, board: Board, index: int) -> None:
 
 
 @inlined
-def things_near(rules: Rules, board: Board, x: float, y: float, reach: float) -> Near:
+def things_near(params: Params, board: Board, x: float, y: float, reach: float) -> Near:
     """Starts a walk over all things within `reach`, and some beyond."""
-    return things_within(rules, board, x - reach, y - reach, x + reach, y + reach)
+    return things_within(params, board, x - reach, y - reach, x + reach, y + reach)
 
 
 @inlined
 def things_within(
-    rules: Rules, board: Board, left: float, top: float, right: float, bottom: float
+    params: Params, board: Board, left: float, top: float, right: float, bottom: float
 ) -> Near:
-    first, last = square_at(rules, left, top), square_at(rules, right, bottom)
-    span = band(rules, right, rules.columns) - band(rules, left, rules.columns)
-    return _skip_empty(rules, board, Near(0, first - 1, first + span, last, span))
+    first, last = square_at(params, left, top), square_at(params, right, bottom)
+    span = band(params, right, params.columns) - band(params, left, params.columns)
+    return _skip_empty(params, board, Near(0, first - 1, first + span, last, span))
 
 
 @inlined
-def things_ahead(rules: Rules, board: Board, snake: Any, reach: float, behind: float) -> Near:
+def things_ahead(params: Params, board: Board, snake: Any, reach: float, behind: float) -> Near:
     """The same for the half disc ahead of a snake, and a strip `behind` it."""
     back_x, back_y = reach * abs(snake.dy) + behind, reach * abs(snake.dx) + behind
     return things_within(
-        rules,
+        params,
         board,
         snake.x - (reach if snake.dx < 0 else min(back_x, reach)),
         snake.y - (reach if snake.dy < 0 else min(back_y, reach)),
@@ -204,18 +204,18 @@ def things_ahead(rules: Rules, board: Board, snake: Any, reach: float, behind: f
 
 
 @inlined
-def next_near(rules: Rules, board: Board, near: Near) -> Near:
+def next_near(params: Params, board: Board, near: Near) -> Near:
     thing = int(int64(board.things[uintp(near.thing)].next))
-    return _skip_empty(rules, board, Near(thing, near.square, near.row_end, near.last, near.span))
+    return _skip_empty(params, board, Near(thing, near.square, near.row_end, near.last, near.span))
 
 
 @inlined
-def _skip_empty(rules: Rules, board: Board, near: Near) -> Near:
+def _skip_empty(params: Params, board: Board, near: Near) -> Near:
     thing, square, row_end, last, span = near
     while not thing and square != last:
         square += 1
         if square > row_end:
-            row_end += rules.columns
+            row_end += params.columns
             square = row_end - span
         thing = int(int64(board.squares[uintp(square)]))
     return Near(thing, square, row_end, last, span)

@@ -1,8 +1,8 @@
 """The arena's Gymnasium entry points."""
 
+from snake_env.adapters.env import GameEnv
+from snake_env.adapters.vector import GameVectorEnv
 from snake_env.arena.game import Arena
-from snake_env.core.env import GameEnv
-from snake_env.core.vector import GameVectorEnv
 
 
 class ArenaEnv(GameEnv):

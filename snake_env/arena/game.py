@@ -8,16 +8,16 @@ import numpy as np
 from gymnasium import spaces
 
 from snake_env.arena import observe, reward
-from snake_env.arena.board import CAUSES, TIME, TURNS, WON, Board, Rewards, Rules, new_boards
+from snake_env.arena.board import CAUSES, TIME, TURNS, WON, Board, Params, Rewards, new_boards
 from snake_env.arena.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS, ArenaConfig
 from snake_env.arena.deal import reset, try_to_deal
 from snake_env.arena.draw import draw
 from snake_env.arena.reward import Info
 from snake_env.arena.rules import is_fatal
 from snake_env.arena.view import ArenaView
-from snake_env.core.game import Logic, Outcome, SeatedGame
-from snake_env.core.scene import Scene
-from snake_env.core.trial import can_deal
+from snake_env.engine.game import Logic, MultiplayerGame, Outcome
+from snake_env.engine.scene import Scene
+from snake_env.engine.trial import can_deal
 
 _MAX_SQUARES_A_SIDE = 1024
 _OBSERVERS: dict[str, tuple] = {
@@ -27,7 +27,7 @@ _OBSERVERS: dict[str, tuple] = {
 }
 
 
-class Arena(SeatedGame):
+class Arena(MultiplayerGame):
     name, player, fps = "arena", "snake", 30
     config_type = ArenaConfig
     causes = CAUSES
@@ -36,14 +36,14 @@ class Arena(SeatedGame):
     action_names = ("forward", "left", "right")
     built_in_opponent = BUILT_IN_OPPONENT
     config: ArenaConfig
-    rules: Rules
+    params: Params
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         config = self.config
         self.seats, self.step_limit = config.snakes, config.max_steps
-        self.rules_work = 4000 * config.snakes
-        self.rules = self._make_rules()
+        self.step_work = 4000 * config.snakes
+        self.params = self._make_params()
         observer, *box = _OBSERVERS[config.obs]
         self.observation_space = spaces.Box(*box)
         step: Callable
@@ -54,18 +54,18 @@ class Arena(SeatedGame):
             self.action_space = spaces.Box(-1, 1, (1,), np.float32)
             self.steer, step = reward.steer_continuous, reward.step_continuous
         self.logic = Logic(reset, step, reward.report, observer, is_fatal, time_cause=TIME)
-        if not can_deal(try_to_deal, self.rules, new_boards(self.rules, 1)):
+        if not can_deal(try_to_deal, self.params, new_boards(self.params, 1)):
             raise ValueError(
                 f"a field of size {config.size} is too small for {config.snakes} snakes of "
                 f"{config.start_length} bones, each with room to turn"
             )
 
-    def _make_rules(self) -> Rules:
+    def _make_params(self) -> Params:
         config = self.config
         height, width = map(float, config.size)
         square = max(config.sensor_radius, max(config.size) / _MAX_SQUARES_A_SIDE)
-        return Rules(
-            seat=0,
+        return Params(
+            player=0,
             solo=True,
             built_in=self.built_in_seats(),
             width=width,
@@ -96,14 +96,14 @@ class Arena(SeatedGame):
         info = Info(snakes["score"], snakes["cause"] == WON, snakes["ate"], snakes["kills"])
         return Outcome(snakes["reward"], terminated, truncated, causes, info)
 
-    def new_boards(self, rules: Rules, count: int) -> Board:
-        return new_boards(rules, count)
+    def new_boards(self, params: Params, count: int) -> Board:
+        return new_boards(params, count)
 
     def new_info(self, count: int) -> Info:
         return Info(*(np.empty(count, kind) for kind in (np.int64, np.bool_, np.int64, np.int64)))
 
     def view(self, board: Callable[[], Board]) -> ArenaView:
-        return ArenaView(board, self.rules)
+        return ArenaView(board, self.params)
 
     def draw(self, view: ArenaView) -> Scene:
-        return draw(view, self.rules, self.config.debug)
+        return draw(view, self.params, self.config.debug)

@@ -5,15 +5,15 @@ from typing import Any
 
 from snake_env.arena.board import (
     Board,
-    Rules,
+    Params,
     in_frame_of,
     is_obstacle,
     next_near,
     things_ahead,
     wall_gap,
 )
-from snake_env.core.fuzzy import membership
-from snake_env.core.jit import inlined
+from snake_env.engine.fuzzy import membership
+from snake_env.engine.jit import inlined
 
 FORWARD, LEFT, RIGHT = range(3)
 # With equal radii, a snake that meets a wall square-on drives into it.
@@ -25,24 +25,24 @@ Threats = tuple[float, float, float, float]
 
 
 @inlined
-def radius_of(rules: Rules, sector: int) -> float:
-    return rules.sensor_radius * (FORWARD_REACH if sector == FORWARD else 1.0)
+def radius_of(params: Params, sector: int) -> float:
+    return params.sensor_radius * (FORWARD_REACH if sector == FORWARD else 1.0)
 
 
 @inlined
-def sector_at(rules: Rules, ahead: float, right: float) -> int:
+def sector_at(params: Params, ahead: float, right: float) -> int:
     """The sector that holds this point of the snake's frame, or -1."""
     sector = FORWARD if abs(right) * _COS <= ahead * _SIN + _TIE else LEFT if right < 0 else RIGHT
-    inside = ahead >= -_TIE and ahead * ahead + right * right < radius_of(rules, sector) ** 2
+    inside = ahead >= -_TIE and ahead * ahead + right * right < radius_of(params, sector) ** 2
     return sector if inside else -1
 
 
 @inlined
 def corners_of(
-    rules: Rules, dx: float, dy: float, sector: int
+    params: Params, dx: float, dy: float, sector: int
 ) -> tuple[float, float, float, float]:
     """From the head, the two far corners of the triangle inscribed in a sector."""
-    radius = radius_of(rules, sector)
+    radius = radius_of(params, sector)
     side = -_SIN if sector == LEFT else _SIN
     ahead, right = (_COS, -_SIN) if sector == FORWARD else (0.0, 2 * side)
     return (
@@ -74,17 +74,17 @@ def wall_cut(
 
 
 @inlined
-def wall_threats(rules: Rules, snake: Any, radius: float, corners: Any) -> tuple[float, float]:
+def wall_threats(params: Params, snake: Any, radius: float, corners: Any) -> tuple[float, float]:
     x1, y1, x2, y2 = corners
-    x, y = min(max(snake.x, 0.0), rules.width), min(max(snake.y, 0.0), rules.height)
+    x, y = min(max(snake.x, 0.0), params.width), min(max(snake.y, 0.0), params.height)
     least, walls, walls_meet = math.inf, 0, False
     for wall in range(4):
         sign = 1.0 if wall & 1 else -1.0
         if wall < 2:
-            gap, start, end = rules.width - x if wall & 1 else x, -y, rules.height - y
+            gap, start, end = params.width - x if wall & 1 else x, -y, params.height - y
             low, high = wall_cut(gap, (sign * x1, sign * x2), (y1, y2))
         else:
-            gap, start, end = rules.height - y if wall & 1 else y, -x, rules.width - x
+            gap, start, end = params.height - y if wall & 1 else y, -x, params.width - x
             low, high = wall_cut(gap, (sign * y1, sign * y2), (x1, x2))
         if max(low, start) <= min(high, end):
             walls, walls_meet = walls + 1, walls_meet or low < start or high > end
@@ -94,32 +94,32 @@ def wall_threats(rules: Rules, snake: Any, radius: float, corners: Any) -> tuple
 
 
 @inlined
-def threats_of(rules: Rules, snake: Any, sector: int, least: float, bones: int) -> Threats:
-    radius = radius_of(rules, sector)
+def threats_of(params: Params, snake: Any, sector: int, least: float, bones: int) -> Threats:
+    radius = radius_of(params, sector)
     nearness = density = wall = corner = 0.0
     if bones:
         nearness = membership(math.sqrt(least), radius, 0.0)
-        density = membership(bones, 0.0, math.floor(radius**2 / (6 * rules.radius**2)))
-    x1, y1, x2, y2 = corners = corners_of(rules, snake.dx, snake.dy, sector)
+        density = membership(bones, 0.0, math.floor(radius**2 / (6 * params.radius**2)))
+    x1, y1, x2, y2 = corners = corners_of(params, snake.dx, snake.dy, sector)
     x, y = snake.x, snake.y
-    if min(wall_gap(rules, x + x1, y + y1), wall_gap(rules, x + x2, y + y2)) < 0:
-        wall, corner = wall_threats(rules, snake, radius, corners)
+    if min(wall_gap(params, x + x1, y + y1), wall_gap(params, x + x2, y + y2)) < 0:
+        wall, corner = wall_threats(params, snake, radius, corners)
     return nearness, density, wall, corner
 
 
 @inlined
-def sense(rules: Rules, board: Board, seat: int) -> tuple[Threats, Threats, Threats]:
+def sense(params: Params, board: Board, seat: int) -> tuple[Threats, Threats, Threats]:
     """For each sector: snake nearness, snake density, wall nearness, corner."""
     snake = board.snakes[seat]
     forward = left = right = 0
     to_forward = to_left = to_right = math.inf
-    near = things_ahead(rules, board, snake, radius_of(rules, FORWARD), _TIE)
+    near = things_ahead(params, board, snake, radius_of(params, FORWARD), _TIE)
     while near.thing:
-        index, thing, near = near.thing, board.things[near.thing], next_near(rules, board, near)
+        index, thing, near = near.thing, board.things[near.thing], next_near(params, board, near)
         ahead, aside = in_frame_of(snake, thing.x, thing.y)
-        if ahead < -_TIE or not is_obstacle(rules, board, index, seat):
+        if ahead < -_TIE or not is_obstacle(params, board, index, seat):
             continue
-        sector, squared = sector_at(rules, ahead, aside), ahead * ahead + aside * aside
+        sector, squared = sector_at(params, ahead, aside), ahead * ahead + aside * aside
         if sector == FORWARD:
             forward, to_forward = forward + 1, min(to_forward, squared)
         elif sector == LEFT:
@@ -127,7 +127,7 @@ def sense(rules: Rules, board: Board, seat: int) -> tuple[Threats, Threats, Thre
         elif sector == RIGHT:
             right, to_right = right + 1, min(to_right, squared)
     return (
-        threats_of(rules, snake, FORWARD, to_forward, forward),
-        threats_of(rules, snake, LEFT, to_left, left),
-        threats_of(rules, snake, RIGHT, to_right, right),
+        threats_of(params, snake, FORWARD, to_forward, forward),
+        threats_of(params, snake, LEFT, to_left, left),
+        threats_of(params, snake, RIGHT, to_right, right),
     )

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_env.arena.board import CAUSES, first_pellet, head_of
-from snake_env.core.game import read_only
-from snake_env.core.view import TimedView, text_map
+from snake_env.engine.game import read_only
+from snake_env.engine.view import TimedView, text_map
 
 
 class Snake(NamedTuple):
@@ -30,23 +30,23 @@ class ArenaView(TimedView):
 
     @property
     def bone_radius(self) -> float:
-        return self._rules.radius
+        return self._params.radius
 
     @property
     def food(self) -> np.ndarray:
-        return self._points(first_pellet(self._rules) + np.arange(self._rules.food))
+        return self._points(first_pellet(self._params) + np.arange(self._params.food))
 
     @property
     def snakes(self) -> tuple[Snake, ...]:
         """By seat."""
-        snakes, records, ring = [], self._board().snakes, self._rules.max_length - 1
+        snakes, records, ring = [], self._board().snakes, self._params.max_length - 1
         fields = (
             records[name].tolist() for name in ("length", "newest", "angle", "alive", "score")
         )
         for seat, (length, newest, *rest) in enumerate(zip(*fields, strict=True)):
             slots = 1 + (newest + 1 - np.arange(length)) % ring
             slots[:1] = 0
-            snakes.append(Snake(self._points(head_of(self._rules, seat) + slots), *rest))
+            snakes.append(Snake(self._points(head_of(self._params, seat) + slots), *rest))
         return tuple(snakes)
 
     def __str__(self) -> str:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uintp
 
-from snake_env.core.jit import inlined
-from snake_env.core.rng import Rng, below
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import Rng, below
 
 LEFT, RIGHT, UP, DOWN, SPLIT = range(5)
 #: (down, right) for each heading.
@@ -56,7 +56,7 @@ class Board(NamedTuple):
     #: A snake keeps its slot here until the tick after its death.
     snakes: np.ndarray
     #: The slots in use, oldest snake first.
-    roll: np.ndarray
+    roster: np.ndarray
     free: np.ndarray
     #: The slots in the order in which they last moved.
     turns: np.ndarray
@@ -67,7 +67,7 @@ class Rewards(NamedTuple):
     lost: float
 
 
-class Rules(NamedTuple):
+class Params(NamedTuple):
     #: Whether the game has a learner, and ends with it, as in Gymnasium.
     solo: bool
     #: For each colony, whether the built-in opponent steers it.
@@ -84,15 +84,15 @@ class Rules(NamedTuple):
     rewards: Rewards
 
 
-def new_boards(rules: Rules, count: int) -> Board:
-    frame = (count, (rules.height + 2 * SIGHT) * rules.stride)
+def new_boards(params: Params, count: int) -> Board:
+    frame = (count, (params.height + 2 * SIGHT) * params.stride)
     return Board(
         np.zeros(count, STATE),
         np.zeros(frame, np.float32),
         np.zeros(frame, np.int16),
-        np.zeros((count, len(rules.built_in)), COLONY),
-        np.zeros((count, rules.slots), SNAKE),
-        *(np.zeros((count, rules.slots), np.int32) for _ in range(3)),
+        np.zeros((count, len(params.built_in)), COLONY),
+        np.zeros((count, params.slots), SNAKE),
+        *(np.zeros((count, params.slots), np.int32) for _ in range(3)),
     )
 
 
@@ -103,26 +103,26 @@ def offset(stride: int, heading: int) -> int:
 
 
 @inlined
-def cell_at(rules: Rules, row: Any, column: Any) -> Any:
-    return (row + SIGHT) * rules.stride + column + SIGHT
+def cell_at(params: Params, row: Any, column: Any) -> Any:
+    return (row + SIGHT) * params.stride + column + SIGHT
 
 
 @inlined
-def toward_head(rules: Rules, board: Board, cell: int) -> int:
-    return cell + offset(rules.stride, board.marks[uintp(cell)] & 3)
+def toward_head(params: Params, board: Board, cell: int) -> int:
+    return cell + offset(params.stride, board.marks[uintp(cell)] & 3)
 
 
 @inlined
 def snake_at(board: Board, place: int) -> Any:
     """The snake at this place in the roll."""
-    return board.snakes[uintp(board.roll[uintp(place)])]
+    return board.snakes[uintp(board.roster[uintp(place)])]
 
 
 @inlined
 def add_snake(board: Board, colony: int, head: int, tail: int, length: int) -> Any:
     state = board.state
     state.spare -= 1
-    board.roll[state.listed] = board.free[state.spare]
+    board.roster[state.listed] = board.free[state.spare]
     snake = snake_at(board, state.listed)
     snake.id, snake.colony, snake.score = state.births, colony, 0
     snake.head, snake.tail, snake.length = head, tail, length
@@ -139,10 +139,10 @@ def strike_off_dead(board: Board) -> None:
     state, kept = board.state, 0
     for place in range(state.listed):
         if snake_at(board, place).length:
-            board.roll[uintp(kept)] = board.roll[place]
+            board.roster[uintp(kept)] = board.roster[place]
             kept += 1
         else:
-            board.free[state.spare] = board.roll[place]
+            board.free[state.spare] = board.roster[place]
             state.spare += 1
     state.listed = kept
 
@@ -155,18 +155,18 @@ def push_head(board: Board, snake: Any, cell: int) -> None:
 
 
 @inlined
-def pull_tail(rules: Rules, board: Board, snake: Any) -> None:
+def pull_tail(params: Params, board: Board, snake: Any) -> None:
     if snake.stacked:
         snake.stacked -= 1
     else:
         board.cells[uintp(snake.tail)] = EMPTY
-        snake.tail = toward_head(rules, board, snake.tail)
+        snake.tail = toward_head(params, board, snake.tail)
 
 
 @inlined
-def random_cell(rules: Rules, board: Board, rng: Rng, content: Any) -> int:
+def random_cell(params: Params, board: Board, rng: Rng, content: Any) -> int:
     """A cell with this content. There must be one."""
-    first, span = cell_at(rules, 0, 0), rules.height * rules.stride
+    first, span = cell_at(params, 0, 0), params.height * params.stride
     while True:
         cell = first + below(rng, span)
         if board.cells[uintp(cell)] == content:

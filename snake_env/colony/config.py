@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from snake_env.core import checks
-from snake_env.core.checks import option
+from snake_env.engine import checks
+from snake_env.engine.checks import option
 
 MAX_SIDE, MAX_COLONIES = 1024, 1000
 START_LENGTH = 3

@@ -8,7 +8,7 @@ from snake_env.colony.board import (
     PLAYING,
     WALL,
     Board,
-    Rules,
+    Params,
     add_snake,
     cell_at,
     random_cell,
@@ -17,36 +17,36 @@ from snake_env.colony.board import (
     toward_head,
 )
 from snake_env.colony.config import START_LENGTH
-from snake_env.core.jit import compiled, inlined
-from snake_env.core.rng import Rng, below
+from snake_env.engine.jit import compiled, inlined
+from snake_env.engine.rng import Rng, below
 
 
 @compiled
-def reset(rules: Rules, board: Board, rng: Rng) -> None:
+def reset(params: Params, board: Board, rng: Rng) -> None:
     state = board.state
     state.births = state.steps = state.listed = state.mass = state.food = 0
-    state.cause, state.spare, state.leader = PLAYING, rules.slots, -1
-    for place in range(rules.slots):
-        board.free[place] = rules.slots - 1 - place
+    state.cause, state.spare, state.leader = PLAYING, params.slots, -1
+    for place in range(params.slots):
+        board.free[place] = params.slots - 1 - place
     for cell in range(len(board.cells)):
         board.cells[cell] = WALL
-    for row in range(rules.height):
-        cells = board.cells[cell_at(rules, row, 0) :]
-        for column in range(rules.width):
+    for row in range(params.height):
+        cells = board.cells[cell_at(params, row, 0) :]
+        for column in range(params.width):
             cells[column] = EMPTY
-    for _ in range(rules.walls):
-        board.cells[uintp(random_cell(rules, board, rng, EMPTY))] = WALL
+    for _ in range(params.walls):
+        board.cells[uintp(random_cell(params, board, rng, EMPTY))] = WALL
     for colony in range(len(board.colonies)):
         board.colonies[colony].snakes = board.colonies[colony].cells = 0
-        for _ in range(rules.snakes):
-            hatch(rules, board, rng, colony)
-    balance_food(rules, board, rng)
+        for _ in range(params.snakes):
+            hatch(params, board, rng, colony)
+    balance_food(params, board, rng)
 
 
 @inlined
-def hatch(rules: Rules, board: Board, rng: Rng, colony: int) -> None:
+def hatch(params: Params, board: Board, rng: Rng, colony: int) -> None:
     """A new snake, with all its cells on one square."""
-    cell = random_cell(rules, board, rng, EMPTY)
+    cell = random_cell(params, board, rng, EMPTY)
     snake = add_snake(board, colony, cell, cell, START_LENGTH)
     snake.stacked, snake.hunger = START_LENGTH - 1, 0
     snake.heading = snake.action = below(rng, 4)
@@ -56,24 +56,24 @@ def hatch(rules: Rules, board: Board, rng: Rng, colony: int) -> None:
 
 
 @inlined
-def balance_food(rules: Rules, board: Board, rng: Rng) -> None:
+def balance_food(params: Params, board: Board, rng: Rng) -> None:
     state = board.state
-    while state.mass < rules.mass:
-        board.cells[uintp(random_cell(rules, board, rng, EMPTY))] = FOOD
+    while state.mass < params.mass:
+        board.cells[uintp(random_cell(params, board, rng, EMPTY))] = FOOD
         state.mass, state.food = state.mass + 1, state.food + 1
-    while state.mass > rules.mass and state.food:
-        board.cells[uintp(random_cell(rules, board, rng, FOOD))] = EMPTY
+    while state.mass > params.mass and state.food:
+        board.cells[uintp(random_cell(params, board, rng, FOOD))] = EMPTY
         state.mass, state.food = state.mass - 1, state.food - 1
 
 
 @compiled
-def clear_colony(rules: Rules, board: Board, colony: int) -> None:
+def clear_colony(params: Params, board: Board, colony: int) -> None:
     for place in range(board.state.listed):
         snake = snake_at(board, place)
         if snake.colony == colony and snake.length:
             for _ in range(snake.length - snake.stacked):
                 board.cells[snake.tail] = EMPTY
-                snake.tail = toward_head(rules, board, snake.tail)
+                snake.tail = toward_head(params, board, snake.tail)
             board.state.mass -= snake.length
             snake.length = 0
     board.colonies[colony].snakes = board.colonies[colony].cells = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from snake_env.colony import board
 from snake_env.colony.view import ColonyView
-from snake_env.core.scene import FOOD, WALL, Scene, centres_of, colour_of, faded, scores_line
+from snake_env.engine.scene import FOOD, WALL, Scene, centres_of, colour_of, faded, scores_line
 
 FIELD_PIXELS = 640
 

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from snake_env.colony import reward
-from snake_env.colony.board import CAUSES, SIGHT, SPLIT, TIME, Board, Rewards, Rules, new_boards
+from snake_env.colony.board import CAUSES, SIGHT, SPLIT, TIME, Board, Params, Rewards, new_boards
 from snake_env.colony.config import BUILT_IN_OPPONENT, ColonyConfig
 from snake_env.colony.deal import reset
 from snake_env.colony.draw import draw
@@ -17,14 +17,14 @@ from snake_env.colony.observe import VIEW_SIZE, observe
 from snake_env.colony.rules import is_fatal
 from snake_env.colony.team import ColonyTeam
 from snake_env.colony.view import ColonyView
-from snake_env.core.game import Logic, SeatedGame
-from snake_env.core.scene import Scene
+from snake_env.engine.game import Logic, MultiplayerGame
+from snake_env.engine.scene import Scene
 
 if TYPE_CHECKING:
-    from snake_env.core.batch import Batch
+    from snake_env.engine.batch import Batch
 
 
-class Colony(SeatedGame):
+class Colony(MultiplayerGame):
     name, player, fps = "colony", None, 10
     config_type = ColonyConfig
     causes = CAUSES
@@ -34,14 +34,14 @@ class Colony(SeatedGame):
     duel_options = {"colonies": 2, "snakes": 20}  # noqa: RUF012
     standing = "cells"
     config: ColonyConfig
-    rules: Rules
+    params: Params
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         config = self.config
         self.seats, self.step_limit = config.colonies, config.max_steps
-        self.rules_work = 1000 * config.colonies * config.snakes
-        self.rules = Rules(
+        self.step_work = 1000 * config.colonies * config.snakes
+        self.params = Params(
             solo=True,
             built_in=self.built_in_seats(),
             height=config.size[0],
@@ -61,7 +61,7 @@ class Colony(SeatedGame):
 
     @property
     def most_players(self) -> int:
-        return self.rules.slots
+        return self.params.slots
 
     def team(self, batch: Batch, seats: Sequence[int], with_dead: bool = False) -> ColonyTeam:
         return ColonyTeam(batch, seats, with_dead)
@@ -69,14 +69,14 @@ class Colony(SeatedGame):
     def standings(self, boards: Board) -> np.ndarray:
         return boards.colonies["cells"].copy()
 
-    def new_boards(self, rules: Rules, count: int) -> Board:
-        return new_boards(rules, count)
+    def new_boards(self, params: Params, count: int) -> Board:
+        return new_boards(params, count)
 
     def new_info(self, count: int) -> reward.Info:
         return reward.new_info(count)
 
     def view(self, board: Callable[[], Board]) -> ColonyView:
-        return ColonyView(board, self.rules)
+        return ColonyView(board, self.params)
 
     def draw(self, view: ColonyView) -> Scene:
         return draw(view)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy import uint64, uintp
 
 from snake_env.colony.board import DOWN, EMPTY, LEFT, RIGHT, SIGHT, SPLIT, UP, offset
-from snake_env.core.jit import inlined
-from snake_env.core.rng import scramble
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import scramble
 
 _RANGE = range(-SIGHT, SIGHT + 1)
 # Nearest first: (down, right, a bit for each move that leads toward it).

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_env.colony.board import LEARNER, TIME, Board, Rules, snake_at
+from snake_env.colony.board import LEARNER, TIME, Board, Params, snake_at
 from snake_env.colony.opponent import greedy_action
 from snake_env.colony.rules import tick
-from snake_env.core.jit import inlined
-from snake_env.core.rng import Rng
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import Rng
 
 
 class Info(NamedTuple):
@@ -28,22 +28,22 @@ def new_info(count: int) -> Info:
 
 
 @inlined
-def step(rules: Rules, board: Board, rng: Rng, action: int) -> tuple[float, int]:
-    if rules.solo:
+def step(params: Params, board: Board, rng: Rng, action: int) -> tuple[float, int]:
+    if params.solo:
         for place in range(1, board.state.listed):  # the learner is the oldest
             snake = snake_at(board, place)
-            if rules.built_in[snake.colony]:
-                snake.action = greedy_action(board.cells, snake.head, rules.stride)
+            if params.built_in[snake.colony]:
+                snake.action = greedy_action(board.cells, snake.head, params.stride)
         board.snakes[LEARNER].action = action
-    board.state.cause = tick(rules, board, rng)
+    board.state.cause = tick(params, board, rng)
     if board.state.cause == TIME:
         board.state.leader = leader(board)
-    return reward_of(rules, board.snakes[LEARNER]), board.state.cause
+    return reward_of(params, board.snakes[LEARNER]), board.state.cause
 
 
 @inlined
-def reward_of(rules: Rules, snake: Any) -> float:
-    return rules.rewards.food * snake.ate + rules.rewards.lost * snake.lost
+def reward_of(params: Params, snake: Any) -> float:
+    return params.rewards.food * snake.ate + params.rewards.lost * snake.lost
 
 
 @inlined

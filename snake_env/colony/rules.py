@@ -14,7 +14,7 @@ from snake_env.colony.board import (
     STARVED,
     TIME,
     Board,
-    Rules,
+    Params,
     add_snake,
     offset,
     pull_tail,
@@ -24,12 +24,12 @@ from snake_env.colony.board import (
     toward_head,
 )
 from snake_env.colony.deal import balance_food
-from snake_env.core.jit import inlined
-from snake_env.core.rng import Rng, below
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import Rng, below
 
 
 @inlined
-def tick(rules: Rules, board: Board, rng: Rng) -> int:
+def tick(params: Params, board: Board, rng: Rng) -> int:
     """Play one tick, and return the cause of the game's end or PLAYING."""
     state, living = board.state, 0
     state.steps += 1
@@ -37,32 +37,32 @@ def tick(rules: Rules, board: Board, rng: Rng) -> int:
     movers = state.listed
     for place in range(movers):  # a new order on each tick, so that no colony has an advantage
         swap = uintp(below(rng, place + 1))
-        board.turns[place], board.turns[swap] = board.turns[swap], board.roll[place]
+        board.turns[place], board.turns[swap] = board.turns[swap], board.roster[place]
     for turn in range(movers):
-        act(rules, board, board.snakes[uintp(board.turns[turn])])
+        act(params, board, board.snakes[uintp(board.turns[turn])])
     for place in range(state.listed):
-        go_hungry(rules, board, snake_at(board, place))
+        go_hungry(params, board, snake_at(board, place))
         living += snake_at(board, place).length > 0
-    balance_food(rules, board, rng)
-    if not (board.snakes[LEARNER].length if rules.solo else living):
+    balance_food(params, board, rng)
+    if not (board.snakes[LEARNER].length if params.solo else living):
         return STARVED
-    return TIME if state.steps >= rules.max_steps else PLAYING
+    return TIME if state.steps >= params.max_steps else PLAYING
 
 
 @inlined
-def act(rules: Rules, board: Board, snake: Any) -> None:
+def act(params: Params, board: Board, snake: Any) -> None:
     snake.ate, snake.lost, snake.stuck = False, False, True
     if snake.action == SPLIT:
-        split(rules, board, snake)
+        split(params, board, snake)
     else:
         snake.heading = snake.action
-        crawl(rules, board, snake)
+        crawl(params, board, snake)
     snake.action = snake.heading  # without a new command, it keeps going
 
 
 @inlined
-def crawl(rules: Rules, board: Board, snake: Any) -> None:
-    cell = snake.head + offset(rules.stride, snake.heading)
+def crawl(params: Params, board: Board, snake: Any) -> None:
+    cell = snake.head + offset(params.stride, snake.heading)
     content = board.cells[uintp(cell)]
     if content < EMPTY:
         return
@@ -75,32 +75,32 @@ def crawl(rules: Rules, board: Board, snake: Any) -> None:
         board.colonies[snake.colony].cells += 1
         board.state.food -= 1
     else:
-        pull_tail(rules, board, snake)
+        pull_tail(params, board, snake)
 
 
 @inlined
-def can_split(rules: Rules, board: Board, snake: Any) -> bool:
+def can_split(params: Params, board: Board, snake: Any) -> bool:
     # The cut cannot fall among stacked cells, or two snakes would share a square.
     has_cut = 0 < snake.length // 2 < snake.length - snake.stacked
-    return has_cut and board.colonies[snake.colony].snakes < rules.max_snakes
+    return has_cut and board.colonies[snake.colony].snakes < params.max_snakes
 
 
 @inlined
-def split(rules: Rules, board: Board, snake: Any) -> None:
-    if not can_split(rules, board, snake):
+def split(params: Params, board: Board, snake: Any) -> None:
+    if not can_split(params, board, snake):
         return
     cut, rear_length = snake.tail, snake.length - snake.length // 2
     for _ in range(rear_length - snake.stacked - 1):
-        cut = toward_head(rules, board, cut)
+        cut = toward_head(params, board, cut)
     rear = add_snake(board, snake.colony, cut, snake.tail, rear_length)
     rear.stacked, rear.hunger = snake.stacked, snake.hunger
     rear.heading = rear.action = board.marks[uintp(cut)] & 3
-    snake.tail, snake.stacked = toward_head(rules, board, cut), 0
+    snake.tail, snake.stacked = toward_head(params, board, cut), 0
     snake.length -= rear_length
 
 
 @inlined
-def go_hungry(rules: Rules, board: Board, snake: Any) -> None:
+def go_hungry(params: Params, board: Board, snake: Any) -> None:
     snake.hunger += not snake.ate
     if snake.hunger < PATIENCE:
         return
@@ -108,7 +108,7 @@ def go_hungry(rules: Rules, board: Board, snake: Any) -> None:
     snake.length -= 1
     board.colonies[snake.colony].cells -= 1
     if snake.length:
-        pull_tail(rules, board, snake)
+        pull_tail(params, board, snake)
         board.state.mass -= 1
     else:
         board.cells[uintp(snake.head)] = FOOD
@@ -117,15 +117,15 @@ def go_hungry(rules: Rules, board: Board, snake: Any) -> None:
 
 
 @inlined
-def starves_after(rules: Rules, board: Board, snake: Any, action: int) -> bool:
+def starves_after(params: Params, board: Board, snake: Any, action: int) -> bool:
     """Whether the snake dies on this tick, if no other takes its food first."""
     if action == SPLIT:
-        left = snake.length // 2 if can_split(rules, board, snake) else snake.length
+        left = snake.length // 2 if can_split(params, board, snake) else snake.length
     else:
-        left = snake.length + (board.cells[snake.head + offset(rules.stride, action)] == FOOD)
+        left = snake.length + (board.cells[snake.head + offset(params.stride, action)] == FOOD)
     return left <= 1 and snake.hunger == PATIENCE - 1
 
 
 @inlined
-def is_fatal(rules: Rules, board: Board, action: int) -> bool:
-    return starves_after(rules, board, board.snakes[LEARNER], action)
+def is_fatal(params: Params, board: Board, action: int) -> bool:
+    return starves_after(params, board, board.snakes[LEARNER], action)

@@ -14,8 +14,8 @@ from snake_env.colony.board import (
     WALL,
     offset,
 )
-from snake_env.core.game import read_only
-from snake_env.core.view import TimedView
+from snake_env.engine.game import read_only
+from snake_env.engine.view import TimedView
 
 
 class Snake(NamedTuple):
@@ -35,7 +35,7 @@ class ColonyView(TimedView):
     _causes = CAUSES
 
     def _field(self, frame: np.ndarray) -> np.ndarray:
-        return frame.reshape(-1, self._rules.stride)[SIGHT:-SIGHT, SIGHT:-SIGHT]
+        return frame.reshape(-1, self._params.stride)[SIGHT:-SIGHT, SIGHT:-SIGHT]
 
     @property
     def cells(self) -> np.ndarray:
@@ -67,10 +67,10 @@ class ColonyView(TimedView):
     @property
     def snakes(self) -> tuple[Snake, ...]:
         """The living, oldest first. In a Gymnasium env the learner has the id 0."""
-        board, stride = self._board(), self._rules.stride
+        board, stride = self._board(), self._params.stride
         marks, steps = board.marks.data, [offset(stride, heading) for heading in range(4)]
         snakes = []
-        for record in board.snakes[board.roll[: board.state["listed"]]].tolist():
+        for record in board.snakes[board.roster[: board.state["listed"]]].tolist():
             number, head, tail, length, score, colony, stacked, hunger, *_ = record
             if not length:
                 continue

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_env.core.jit import inlined, popcount
-from snake_env.core.rng import Rng, below
+from snake_env.engine.jit import inlined, popcount
+from snake_env.engine.rng import Rng, below
 
 UP, RIGHT, DOWN, LEFT = range(4)
 FOOD, EMPTY, EDGE, WALL = -1, 0, 2**30, 2**30 + 1
@@ -53,7 +53,7 @@ class Rewards(NamedTuple):
     stray: float
 
 
-class Rules(NamedTuple):
+class Params(NamedTuple):
     #: The boards that an episode can start from. One with no snake has a track in `body`.
     layouts: Board
     walls: int
@@ -123,9 +123,9 @@ def offset(board: Board, heading: int) -> int:
 
 
 @inlined
-def neighbour(rules: Rules, board: Board, cell: int, heading: int) -> int:
+def neighbour(params: Params, board: Board, cell: int, heading: int) -> int:
     step = offset(board, heading)
-    if rules.wrap and content(board, cell + step) == EDGE:
+    if params.wrap and content(board, cell + step) == EDGE:
         return cell + step - step * (board.state.width if heading & 1 else board.state.height)
     return cell + step
 
@@ -206,8 +206,8 @@ def random_empty_cell(board: Board, rng: Rng) -> int:
 
 
 @inlined
-def drop_food(rules: Rules, board: Board, rng: Rng) -> None:
-    while board.state.food_count < rules.food and empty_count(board) > 0:
+def drop_food(params: Params, board: Board, rng: Rng) -> None:
+    while board.state.food_count < params.food and empty_count(board) > 0:
         cell = random_empty_cell(board, rng)
         fill(board, cell, FOOD)
         board.foods[board.state.food_count] = cell
@@ -230,22 +230,22 @@ def shortest_way(difference: int, side: int, wrap: bool) -> int:
 
 
 @inlined
-def way_between(rules: Rules, board: Board, start: int, end: int) -> tuple[int, int]:
+def way_between(params: Params, board: Board, start: int, end: int) -> tuple[int, int]:
     """Rows down and columns right, round the edge where that is shorter."""
     start_row, start_column = position(board, start)
     end_row, end_column = position(board, end)
     return (
-        shortest_way(end_row - start_row, board.state.height, rules.wrap),
-        shortest_way(end_column - start_column, board.state.width, rules.wrap),
+        shortest_way(end_row - start_row, board.state.height, params.wrap),
+        shortest_way(end_column - start_column, board.state.width, params.wrap),
     )
 
 
 @inlined
-def way_to_food(rules: Rules, board: Board, cell: int) -> tuple[int, int]:
+def way_to_food(params: Params, board: Board, cell: int) -> tuple[int, int]:
     """The way to the nearest food (of equals, the first in reading order); (0, 0) if none."""
     best, way = NEVER, (0, 0)
     for slot in range(board.state.food_count):
-        down, right = way_between(rules, board, cell, board.foods[slot])
+        down, right = way_between(params, board, cell, board.foods[slot])
         rank = ((abs(down) + abs(right)) << 32) + board.foods[slot]
         if rank < best:
             best, way = rank, (down, right)
@@ -253,8 +253,8 @@ def way_to_food(rules: Rules, board: Board, cell: int) -> tuple[int, int]:
 
 
 @inlined
-def food_distance(rules: Rules, board: Board, cell: int) -> int:
-    down, right = way_to_food(rules, board, cell)
+def food_distance(params: Params, board: Board, cell: int) -> int:
+    down, right = way_to_food(params, board, cell)
     return abs(down) + abs(right)
 
 

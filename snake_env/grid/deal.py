@@ -1,13 +1,13 @@
 """The start of an episode: a layout, then the snake, the random walls and the food."""
 
-from snake_env.core.jit import inlined, pick
-from snake_env.core.rng import Rng, below
+from snake_env.engine.jit import inlined, pick
+from snake_env.engine.rng import Rng, below
 from snake_env.grid.board import (
     EDGE,
     EMPTY,
     WALL,
     Board,
-    Rules,
+    Params,
     content,
     copy_board,
     drop_food,
@@ -24,28 +24,28 @@ _TRIES_FOR_EACH_CELL = 16
 
 
 @inlined
-def reset(rules: Rules, board: Board, rng: Rng) -> None:
+def reset(params: Params, board: Board, rng: Rng) -> None:
     # The game is set up only if can_deal holds, so this ends.
-    while not try_to_deal(rules, board, rng):
+    while not try_to_deal(params, board, rng):
         pass
-    drop_food(rules, board, rng)
+    drop_food(params, board, rng)
 
 
 @inlined
-def try_to_deal(rules: Rules, board: Board, rng: Rng) -> bool:
-    layouts = len(rules.layouts.state)
+def try_to_deal(params: Params, board: Board, rng: Rng) -> bool:
+    layouts = len(params.layouts.state)
     index = below(rng, layouts) if layouts > 1 else 0
-    layout = pick(rules.layouts, index)
+    layout = pick(params.layouts, index)
     copy_board(layout, board)
     if board.state.length > 0:
         return True
-    return scatter_walls(rules, board, rng, place_snake(rules, board, rng, layout))
+    return scatter_walls(params, board, rng, place_snake(params, board, rng, layout))
 
 
 @inlined
-def place_snake(rules: Rules, board: Board, rng: Rng, layout: Board) -> int:
+def place_snake(params: Params, board: Board, rng: Rng, layout: Board) -> int:
     """Lay the snake straight, or else along the layout's track. Return a safe cell to move to."""
-    length = rules.start_length
+    length = params.start_length
     for _ in range(_TRIES_FOR_A_STRAIGHT_START):
         start, heading = random_empty_cell(board, rng), below(rng, 4)
         step, run = offset(board, heading), 1
@@ -68,8 +68,8 @@ def place_snake(rules: Rules, board: Board, rng: Rng, layout: Board) -> int:
 
 
 @inlined
-def scatter_walls(rules: Rules, board: Board, rng: Rng, keep_free: int) -> bool:
-    missing, tries = rules.walls, _TRIES_FOR_EACH_CELL * empty_count(board)
+def scatter_walls(params: Params, board: Board, rng: Rng, keep_free: int) -> bool:
+    missing, tries = params.walls, _TRIES_FOR_EACH_CELL * empty_count(board)
     while missing > 0 and tries > 0:
         cell = random_cell(board, rng)
         tries -= 1

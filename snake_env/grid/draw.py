@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snake_env.core.scene import FOOD, PLAYERS, WALL, Scene, centres_of, scores_line
+from snake_env.engine.scene import FOOD, PLAYERS, WALL, Scene, centres_of, scores_line
 from snake_env.grid.level import STEPS
 from snake_env.grid.view import GridView
 

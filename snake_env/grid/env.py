@@ -1,7 +1,7 @@
 """The grid game's Gymnasium entry points."""
 
-from snake_env.core.env import GameEnv
-from snake_env.core.vector import GameVectorEnv
+from snake_env.adapters.env import GameEnv
+from snake_env.adapters.vector import GameVectorEnv
 from snake_env.grid.game import Grid
 
 

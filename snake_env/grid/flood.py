@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_env.core.jit import compiled, inlined, popcount
-from snake_env.grid.board import Board, Rules, bit, cell_at, tail
+from snake_env.engine.jit import compiled, inlined, popcount
+from snake_env.grid.board import Board, Params, bit, cell_at, tail
 
 UNSEEN, FIRST_COLUMN, FRONT = range(3)  # the front alternates between its row and the next
 _FEW_WORDS = 8
@@ -41,7 +41,7 @@ def last_word(board: Board) -> int:
 
 
 @inlined
-def start_flood(rules: Rules, board: Board, sets: np.ndarray, tail_leaves: bool) -> None:
+def start_flood(params: Params, board: Board, sets: np.ndarray, tail_leaves: bool) -> None:
     """Mark every free cell as unseen. Add sources next, then call `flood`."""
     for word in range(last_word(board) + 1):
         sets[UNSEEN, uintp(margin(sets) + word)] = board.vacant[word]
@@ -49,7 +49,7 @@ def start_flood(rules: Rules, board: Board, sets: np.ndarray, tail_leaves: bool)
         sets[UNSEEN, word_of(sets, board.foods[slot])] |= bit(board.foods[slot])
     if tail_leaves:
         sets[UNSEEN, word_of(sets, tail(board))] |= bit(tail(board))
-    if rules.wrap:
+    if params.wrap:
         for word in range(sets.shape[1]):
             sets[FIRST_COLUMN, word] = 0
         for row in range(board.state.height):
@@ -81,12 +81,12 @@ def shifted(cells: np.ndarray, word: int, by: int) -> Any:
 
 @inlined
 def flood(
-    rules: Rules, board: Board, sets: np.ndarray, watched: tuple[int, int, int, int]
+    params: Params, board: Board, sets: np.ndarray, watched: tuple[int, int, int, int]
 ) -> tuple[int, int, int, int]:
     """Spread from the sources to all that they reach. Return the steps to each watched cell."""
     state = board.state
     shape = (state.height, state.width, state.stride)
-    return _flood(sets, shape, last_word(board), rules.wrap, watched)
+    return _flood(sets, shape, last_word(board), params.wrap, watched)
 
 
 @compiled

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from snake_env.core.game import Game, Logic
-from snake_env.core.scene import Scene
+from snake_env.engine.game import Game, Logic
+from snake_env.engine.scene import Scene
 from snake_env.grid import image, lookahead, observe
-from snake_env.grid.board import CAUSES, Board, Rules
+from snake_env.grid.board import CAUSES, Board, Params
 from snake_env.grid.config import ACTION_MODES, OBSERVATIONS, GridConfig
 from snake_env.grid.deal import reset
 from snake_env.grid.draw import draw
 from snake_env.grid.flood import new_sets
-from snake_env.grid.layout import boards_for, frame_for, make_rules
+from snake_env.grid.layout import boards_for, frame_for, make_params
 from snake_env.grid.level import Level, load_levels
 from snake_env.grid.reward import Info, report, step
 from snake_env.grid.rules import action_count, is_fatal
@@ -30,7 +30,7 @@ class Grid(Game):
     observations = OBSERVATIONS
     action_modes = ACTION_MODES
     config: GridConfig
-    rules: Rules
+    params: Params
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -43,9 +43,9 @@ class Grid(Game):
         self._largest = tuple(side - 2 for side in frame_for(levels, (0, 0)))
         # SB3 takes an image's shortest axis for its channels.
         self.frame = frame_for(levels, least=(image.PLANES, image.PLANES))
-        self.rules = make_rules(config, levels, self.frame, walls)
-        self.action_space = spaces.Discrete(action_count(self.rules))
-        self.action_names = _ABSOLUTE_NAMES if self.rules.absolute else _RELATIVE_NAMES
+        self.params = make_params(config, levels, self.frame, walls)
+        self.action_space = spaces.Discrete(action_count(self.params))
+        self.action_names = _ABSOLUTE_NAMES if self.params.absolute else _RELATIVE_NAMES
         observer, self.observation_space = self._observation()
         self.logic = Logic(reset, step, report, observer, is_fatal)
         #: Whether the snake is safe for as long as it never strays.
@@ -56,15 +56,15 @@ class Grid(Game):
         self.step_limit = 2 * cells * (cells if config.grow else config.win_score)
 
     def _observation(self) -> tuple[Callable, spaces.Space]:
-        rules, ego = self.rules, observe.ego_size(self.rules)
+        params, ego = self.params, observe.ego_size(self.params)
         match self.config.obs:
             case "ego":
                 return observe.observe_ego, spaces.Box(-1, 1, (ego,), np.float32)
             case "lookahead":
-                size = ego + lookahead.FEATURES * action_count(rules)
+                size = ego + lookahead.FEATURES * action_count(params)
                 return lookahead.observe_lookahead, spaces.Box(-1, 1, (size,), np.float32)
             case "tabular":
-                states = observe.TABULAR_STATES * (4 if rules.absolute else 1)
+                states = observe.TABULAR_STATES * (4 if params.absolute else 1)
                 return observe.observe_tabular, spaces.Discrete(states)
             case "grid":
                 return image.observe_grid, spaces.Box(0, 255, (image.PLANES, *self.frame), np.uint8)
@@ -72,8 +72,8 @@ class Grid(Game):
                 rows, columns = (side * image.pixel_scale(self.frame) for side in self.frame)
                 return image.observe_pixels, spaces.Box(0, 255, (rows, columns, 3), np.uint8)
 
-    def new_boards(self, rules: Rules, count: int) -> Board:
-        return boards_for(rules, count)
+    def new_boards(self, params: Params, count: int) -> Board:
+        return boards_for(params, count)
 
     def new_info(self, count: int) -> Info:
         return Info(np.empty(count, np.int64), np.empty(count, np.bool_), np.empty(count, np.bool_))
@@ -81,13 +81,13 @@ class Grid(Game):
     def new_scratch(self, boards: Board) -> np.ndarray:
         return new_sets(boards)
 
-    def rules_for_reset(self, options: Mapping[str, Any]) -> Rules:
+    def params_for_reset(self, options: Mapping[str, Any]) -> Params:
         if options.get("level") is None:
-            return self.rules
+            return self.params
         levels = load_levels(options["level"], self.config.wrap)
         frame = frame_for(levels, least=self.frame)
         self._check_frame(frame)
-        return make_rules(self.config, levels, frame)
+        return make_params(self.config, levels, frame)
 
     def check_restored(self, board: Board) -> None:
         stride = int(board.state["stride"])
@@ -101,7 +101,7 @@ class Grid(Game):
             )
 
     def view(self, board: Callable[[], Board]) -> GridView:
-        return GridView(board, self.rules)
+        return GridView(board, self.params)
 
     def draw(self, view: GridView) -> Scene:
         return draw(view, (self._largest[0], self._largest[1]))

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import float32, int32, uint8, uintp
 
-from snake_env.core.jit import inlined
-from snake_env.grid.board import EDGE, EMPTY, FOOD, WALL, Board, Rules, content, free_in, segment
+from snake_env.engine.jit import inlined
+from snake_env.grid.board import EDGE, EMPTY, FOOD, WALL, Board, Params, content, free_in, segment
 from snake_env.grid.observe import hunger_share
 
 WALLS, FOODS, HEAD, ORDER, HUNGER = range(5)
@@ -17,15 +17,17 @@ def pixel_scale(frame: tuple[int, int]) -> int:
 
 
 @inlined
-def least_wall(rules: Rules) -> int:
+def least_wall(params: Params) -> int:
     """A border that can be crossed is not shown as a wall."""
-    return WALL if rules.wrap else EDGE
+    return WALL if params.wrap else EDGE
 
 
 @inlined
-def observe_grid(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
+def observe_grid(
+    params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, i: int
+) -> None:
     state, frame, planes = board.state, board.state.frame, out[i].flat
-    wall, hunger = int32(least_wall(rules)), uint8(float32(255) * hunger_share(board))
+    wall, hunger = int32(least_wall(params)), uint8(float32(255) * hunger_share(board))
     for cell in range(frame):
         planes[WALLS * frame + cell] = uint8(255) if board.cells[cell] >= wall else uint8(0)
     for cell in range(FOODS * frame, HUNGER * frame):
@@ -43,7 +45,7 @@ def observe_grid(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarra
 
 @inlined
 def observe_pixels(
-    rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int
+    params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, i: int
 ) -> None:
     state, height, width = board.state, out.shape[1], out.shape[2]
     scale = width // state.stride
@@ -51,7 +53,7 @@ def observe_pixels(
     for row in range(height // scale):
         top = lines[row * scale]
         for column in range(state.stride):
-            red, green, blue = colour_of(rules, board, row * state.stride + column)
+            red, green, blue = colour_of(params, board, row * state.stride + column)
             for x in range(column * scale, (column + 1) * scale):
                 top[uintp(3 * x)], top[uintp(3 * x + 1)], top[uintp(3 * x + 2)] = red, green, blue
         for y in range(row * scale + 1, (row + 1) * scale):
@@ -61,11 +63,11 @@ def observe_pixels(
 
 
 @inlined
-def colour_of(rules: Rules, board: Board, cell: int) -> tuple[int, int, int]:
+def colour_of(params: Params, board: Board, cell: int) -> tuple[int, int, int]:
     value = content(board, cell)
     if value == FOOD:
         return 255, 0, 0
-    if value >= least_wall(rules):
+    if value >= least_wall(params):
         return 128, 128, 128
     if cell == board.state.head:
         return 64 * board.state.heading, 255, 255

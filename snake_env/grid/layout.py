@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from snake_env.core.jit import pick
-from snake_env.core.trial import can_deal
+from snake_env.engine.jit import pick
+from snake_env.engine.trial import can_deal
 from snake_env.grid.board import (
     EDGE,
     EMPTY,
@@ -11,8 +11,8 @@ from snake_env.grid.board import (
     NEVER,
     WALL,
     Board,
+    Params,
     Rewards,
-    Rules,
     new_boards,
     ring_size,
 )
@@ -28,9 +28,9 @@ def frame_for(levels: list[Level], least: tuple[int, int]) -> tuple[int, int]:
     return max(int(rows), least[0]), max(int(columns), least[1])
 
 
-def make_rules(
+def make_params(
     config: GridConfig, levels: list[Level], frame: tuple[int, int], walls: int = 0
-) -> Rules:
+) -> Params:
     cells = frame[0] * frame[1]
     check_room(len(levels), cells)
     # Rows a power of two long would put the heads of all boards in one set of the CPU's cache.
@@ -39,7 +39,7 @@ def make_rules(
     layouts = new_boards(len(levels), cells, ring, foods)
     for index, level in enumerate(levels):
         _lay_out(config, level, frame, pick(layouts, index))
-    rules = Rules(
+    params = Params(
         layouts=layouts,
         walls=walls,
         food=config.food,
@@ -51,12 +51,12 @@ def make_rules(
         rewards=Rewards(**config.rewards),
     )
     if walls:
-        _check_walls_fit(rules, *levels[0].size)
-    return rules
+        _check_walls_fit(params, *levels[0].size)
+    return params
 
 
-def boards_for(rules: Rules, count: int) -> Board:
-    _, cells, body, _, foods = rules.layouts
+def boards_for(params: Params, count: int) -> Board:
+    _, cells, body, _, foods = params.layouts
     return new_boards(count, cells.shape[1], body.shape[1], foods.shape[1])
 
 
@@ -97,10 +97,10 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
     state["patience"] = 2 * height * width if patience == "auto" else patience or NEVER
 
 
-def _check_walls_fit(rules: Rules, height: int, width: int) -> None:
-    has_room = rules.walls + rules.start_length < height * width
-    if not (has_room and can_deal(try_to_deal, rules, boards_for(rules, 1))):
+def _check_walls_fit(params: Params, height: int, width: int) -> None:
+    has_room = params.walls + params.start_length < height * width
+    if not (has_room and can_deal(try_to_deal, params, boards_for(params, 1))):
         raise ValueError(
-            f"walls={rules.walls} is too many for a {height}x{width} board with a snake of "
-            f"{rules.start_length}: the free cells must stay connected, with no dead end"
+            f"walls={params.walls} is too many for a {height}x{width} board with a snake of "
+            f"{params.start_length}: the free cells must stay connected, with no dead end"
         )

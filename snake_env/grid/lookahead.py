@@ -3,8 +3,18 @@
 import numpy as np
 from numpy import float32
 
-from snake_env.core.jit import inlined
-from snake_env.grid.board import EMPTY, FOOD, NEVER, Board, Rules, content, neighbour, segment, tail
+from snake_env.engine.jit import inlined
+from snake_env.grid.board import (
+    EMPTY,
+    FOOD,
+    NEVER,
+    Board,
+    Params,
+    content,
+    neighbour,
+    segment,
+    tail,
+)
 from snake_env.grid.flood import add_source, count_unseen, flood, is_unseen, start_flood
 from snake_env.grid.observe import ego_size, observe_ego
 from snake_env.grid.rules import action_count, cell_after, is_fatal
@@ -15,24 +25,24 @@ FEATURES = 6
 
 @inlined
 def observe_lookahead(
-    rules: Rules, board: Board, sets: np.ndarray, out: np.ndarray, i: int
+    params: Params, board: Board, sets: np.ndarray, out: np.ndarray, i: int
 ) -> None:
-    observe_ego(rules, board, sets, out, i)
+    observe_ego(params, board, sets, out, i)
     state, vector = board.state, out[i]
     targets = (
-        cell_after(rules, board, 0),
-        cell_after(rules, board, 1),
-        cell_after(rules, board, 2),
-        cell_after(rules, board, 3),
+        cell_after(params, board, 0),
+        cell_after(params, board, 1),
+        cell_after(params, board, 2),
+        cell_after(params, board, 3),
     )
     # One flood from the food gives the path length of every action.
-    start_flood(rules, board, sets, True)
+    start_flood(params, board, sets, True)
     for slot in range(state.food_count):
         add_source(sets, board.foods[slot])
-    steps = flood(rules, board, sets, targets)
+    steps = flood(params, board, sets, targets)
     shortest = NEVER
-    for action in range(action_count(rules)):
-        at, fatal = ego_size(rules) + FEATURES * action, is_fatal(rules, board, action)
+    for action in range(action_count(params)):
+        at, fatal = ego_size(params) + FEATURES * action, is_fatal(params, board, action)
         has_path = not fatal and not is_unseen(sets, targets[action])
         vector[at + KILLS] = fatal
         vector[at + FOOD_NEARNESS] = float32(has_path) / float32(steps[action] + 1)
@@ -40,33 +50,33 @@ def observe_lookahead(
 
     # With one food, that flood has also filled the region of most actions.
     one_region = state.food_count == 1
-    for action in range(action_count(rules)):
-        at, target = ego_size(rules) + FEATURES * action, targets[action]
+    for action in range(action_count(params)):
+        at, target = ego_size(params) + FEATURES * action, targets[action]
         vector[at + SHORTEST] = vector[at + FOOD_NEARNESS] > 0 and steps[action] == shortest
         if vector[at + KILLS]:
             vector[at + SHARE_REACHED] = vector[at + ALL_REACHED] = vector[at + TAIL_REACHED] = 0
             continue
-        tail_leaves = not (rules.grow and content(board, target) == FOOD)
+        tail_leaves = not (params.grow and content(board, target) == FOOD)
         if not (one_region and tail_leaves and not is_unseen(sets, target)):
-            start_flood(rules, board, sets, tail_leaves)
+            start_flood(params, board, sets, tail_leaves)
             add_source(sets, target)
-            flood(rules, board, sets, targets)
+            flood(params, board, sets, targets)
             one_region = tail_leaves
         free, lost = state.room - state.length - (not tail_leaves), count_unseen(board, sets)
         vector[at + SHARE_REACHED] = float32(free - lost) / float32(free) if lost else float32(1)
         vector[at + ALL_REACHED] = lost == 0
-        vector[at + TAIL_REACHED] = tail_in_reach(rules, board, sets, tail_leaves)
+        vector[at + TAIL_REACHED] = tail_in_reach(params, board, sets, tail_leaves)
 
 
 @inlined
-def tail_in_reach(rules: Rules, board: Board, sets: np.ndarray, tail_leaves: bool) -> bool:
+def tail_in_reach(params: Params, board: Board, sets: np.ndarray, tail_leaves: bool) -> bool:
     """Whether the flooded region touches the cell where the tail will be."""
     place = board.state.length - 1 - tail_leaves
     if place < 0:
         return True
     touches = False
     for heading in range(4):
-        cell = neighbour(rules, board, segment(board, place), heading)
+        cell = neighbour(params, board, segment(board, place), heading)
         is_free = (content(board, cell) <= EMPTY) | (tail_leaves & (cell == tail(board)))
         touches |= is_free & (not is_unseen(sets, cell))
     return touches

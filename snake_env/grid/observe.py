@@ -3,11 +3,11 @@
 import numpy as np
 from numpy import float32, int32, int64, uintp
 
-from snake_env.core.jit import inlined
+from snake_env.engine.jit import inlined
 from snake_env.grid.board import (
     NEVER,
     Board,
-    Rules,
+    Params,
     content,
     in_frame_of,
     neighbour,
@@ -25,21 +25,21 @@ TABULAR_STATES = 8 * 9
 
 
 @inlined
-def ego_size(rules: Rules) -> int:
+def ego_size(params: Params) -> int:
     # Absolute actions mean nothing to one who sees only in its own frame, without its heading.
-    return HEADING_AT + (4 if rules.absolute else 0)
+    return HEADING_AT + (4 if params.absolute else 0)
 
 
 @inlined
-def observe_ego(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
+def observe_ego(params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
     state, vector = board.state, out[i]
     row, column = position(board, state.head)
-    if rules.wrap:  # a copy of the window's code for each case, with no test inside
+    if params.wrap:  # a copy of the window's code for each case, with no test inside
         write_window(board, row, column, True, vector)
     else:
         write_window(board, row, column, False, vector)
 
-    down, right = way_to_food(rules, board, state.head)
+    down, right = way_to_food(params, board, state.head)
     ahead, aside = in_frame_of(state.heading, down, right)
     per_cell = float32(1) / float32(max(state.height, state.width))
     vector[FOOD_AT] = float32(ahead) * per_cell
@@ -59,7 +59,7 @@ def observe_ego(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray
     vector[STATUS_AT + 3] = float32(edge_right) * per_cell
     vector[STATUS_AT + 4] = edge_ahead & 1
     vector[STATUS_AT + 5] = edge_right & 1
-    if rules.absolute:
+    if params.absolute:
         for heading in range(4):
             vector[HEADING_AT + heading] = heading == state.heading
 
@@ -111,13 +111,13 @@ def hunger_share(board: Board) -> float32:
 
 @inlined
 def observe_tabular(
-    rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int
+    params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, i: int
 ) -> None:
     head, heading = board.state.head, board.state.heading
-    down, right = way_to_food(rules, board, head)
+    down, right = way_to_food(params, board, head)
     ahead, aside = in_frame_of(heading, down, right)
     index = 8 * (3 * (sign(ahead) + 1) + sign(aside) + 1)
-    index += 1 * is_blocked(board, neighbour(rules, board, head, heading))
-    index += 2 * is_blocked(board, neighbour(rules, board, head, (heading + 3) & 3))
-    index += 4 * is_blocked(board, neighbour(rules, board, head, (heading + 1) & 3))
-    out[i] = index + (TABULAR_STATES * heading if rules.absolute else 0)
+    index += 1 * is_blocked(board, neighbour(params, board, head, heading))
+    index += 2 * is_blocked(board, neighbour(params, board, head, (heading + 3) & 3))
+    index += 4 * is_blocked(board, neighbour(params, board, head, (heading + 1) & 3))
+    out[i] = index + (TABULAR_STATES * heading if params.absolute else 0)

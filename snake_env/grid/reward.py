@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.core.jit import inlined
-from snake_env.core.rng import Rng
-from snake_env.grid.board import PLAYING, WON, Board, Rules, food_distance, position
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import Rng
+from snake_env.grid.board import PLAYING, WON, Board, Params, food_distance, position
 from snake_env.grid.rules import heading_after, move
 
 
@@ -17,10 +17,10 @@ class Info(NamedTuple):
 
 
 @inlined
-def step(rules: Rules, board: Board, rng: Rng, action: int) -> tuple[float, int]:
-    pay, before = rules.rewards, potential(rules, board)
-    board.state.cause = cause = move(rules, board, rng, heading_after(rules, board, action))
-    reward = pay.step + pay.approach * (potential(rules, board) - before)
+def step(params: Params, board: Board, rng: Rng, action: int) -> tuple[float, int]:
+    pay, before = params.rewards, potential(params, board)
+    board.state.cause = cause = move(params, board, rng, heading_after(params, board, action))
+    reward = pay.step + pay.approach * (potential(params, board) - before)
     if board.state.hunger == 0:
         reward += pay.food
     if pay.stray != 0 and cause == PLAYING:
@@ -31,11 +31,11 @@ def step(rules: Rules, board: Board, rng: Rng, action: int) -> tuple[float, int]
 
 
 @inlined
-def potential(rules: Rules, board: Board) -> int:
+def potential(params: Params, board: Board) -> int:
     """It is 0 at the end, so an episode's `approach` rewards have the same sum for any play."""
-    if rules.rewards.approach == 0 or board.state.cause != PLAYING:
+    if params.rewards.approach == 0 or board.state.cause != PLAYING:
         return 0
-    return -food_distance(rules, board, board.state.head)
+    return -food_distance(params, board, board.state.head)
 
 
 @inlined

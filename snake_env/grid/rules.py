@@ -1,7 +1,7 @@
 """The rules of the grid game."""
 
-from snake_env.core.jit import inlined
-from snake_env.core.rng import Rng
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import Rng
 from snake_env.grid.board import (
     EDGE,
     FOOD,
@@ -11,7 +11,7 @@ from snake_env.grid.board import (
     STARVED,
     WON,
     Board,
-    Rules,
+    Params,
     content,
     drop_food,
     free_in,
@@ -23,24 +23,24 @@ from snake_env.grid.board import (
 
 
 @inlined
-def move(rules: Rules, board: Board, rng: Rng, heading: int) -> int:
+def move(params: Params, board: Board, rng: Rng, heading: int) -> int:
     """Play one step, and return the cause of the game's end or PLAYING."""
     snake = board.state
-    cell = neighbour(rules, board, snake.head, heading)
+    cell = neighbour(params, board, snake.head, heading)
     snake.hunger += 1
     if is_blocked(board, cell):
         return HIT_WALL if content(board, cell) >= EDGE else HIT_SELF
     eats = content(board, cell) == FOOD
-    advance(rules, board, cell, heading, eats)
+    advance(params, board, cell, heading, eats)
     if not eats:
         return STARVED if snake.hunger >= snake.patience else PLAYING
-    drop_food(rules, board, rng)
-    return WON if has_won(rules, board) else PLAYING
+    drop_food(params, board, rng)
+    return WON if has_won(params, board) else PLAYING
 
 
 @inlined
-def advance(rules: Rules, board: Board, cell: int, heading: int, eats: bool) -> None:
-    if not (eats and rules.grow):
+def advance(params: Params, board: Board, cell: int, heading: int, eats: bool) -> None:
+    if not (eats and params.grow):
         pop_tail(board)
     push_head(board, cell)
     board.state.heading = heading
@@ -51,9 +51,9 @@ def advance(rules: Rules, board: Board, cell: int, heading: int, eats: bool) -> 
 
 
 @inlined
-def has_won(rules: Rules, board: Board) -> bool:
+def has_won(params: Params, board: Board) -> bool:
     snake = board.state
-    return snake.length == snake.room if rules.grow else snake.score >= rules.win_score
+    return snake.length == snake.room if params.grow else snake.score >= params.win_score
 
 
 @inlined
@@ -63,26 +63,26 @@ def is_blocked(board: Board, cell: int) -> bool:
 
 
 @inlined
-def heading_after(rules: Rules, board: Board, action: int) -> int:
+def heading_after(params: Params, board: Board, action: int) -> int:
     heading = board.state.heading
-    if not rules.absolute:
+    if not params.absolute:
         return (heading + 3 * (action & 1) + (action >> 1)) & 3  # forward, left, right
     into_neck = action == heading ^ 2 and board.state.length > 1
     return heading if into_neck else action
 
 
 @inlined
-def cell_after(rules: Rules, board: Board, action: int) -> int:
-    return neighbour(rules, board, board.state.head, heading_after(rules, board, action))
+def cell_after(params: Params, board: Board, action: int) -> int:
+    return neighbour(params, board, board.state.head, heading_after(params, board, action))
 
 
 @inlined
-def is_fatal(rules: Rules, board: Board, action: int) -> bool:
-    cell = cell_after(rules, board, action)
+def is_fatal(params: Params, board: Board, action: int) -> bool:
+    cell = cell_after(params, board, action)
     starves = board.state.hunger + 1 >= board.state.patience and content(board, cell) != FOOD
     return is_blocked(board, cell) or starves
 
 
 @inlined
-def action_count(rules: Rules) -> int:
-    return 4 if rules.absolute else 3
+def action_count(params: Params) -> int:
+    return 4 if params.absolute else 3

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from snake_env.core.game import read_only
-from snake_env.core.view import View
+from snake_env.engine.game import read_only
+from snake_env.engine.view import View
 from snake_env.grid.board import CAUSES, EDGE, EMPTY, FOOD, NEVER, WALL
 from snake_env.grid.level import ARROWS, STEPS, Position
 
@@ -34,11 +34,11 @@ class GridView(View):
 
     @property
     def grow(self) -> bool:
-        return self._rules.grow
+        return self._params.grow
 
     @property
     def wrap(self) -> bool:
-        return self._rules.wrap
+        return self._params.wrap
 
     @property
     def walls(self) -> np.ndarray:

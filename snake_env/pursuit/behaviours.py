@@ -3,29 +3,29 @@
 import math
 from typing import Any
 
-from snake_env.core.jit import inlined
-from snake_env.pursuit.board import CHASE_IT, EVADE, Rules, bearing
+from snake_env.engine.jit import inlined
+from snake_env.pursuit.board import CHASE_IT, EVADE, Params, bearing
 
 _WANDER_SPEED, _DRIFT, _PULL = 0.25, 0.15, 0.3
 
 
 @inlined
 def behave(
-    rules: Rules, behaviour: int, entity: Any, target: Any, steps: int
+    params: Params, behaviour: int, entity: Any, target: Any, steps: int
 ) -> tuple[float, float]:
     if behaviour == CHASE_IT:
         return bearing(entity, target.x - entity.x, target.y - entity.y), entity.top_speed
     if behaviour == EVADE:
         return bearing(entity, entity.x - target.x, entity.y - target.y), entity.top_speed
-    return wander(rules, entity, steps)
+    return wander(params, entity, steps)
 
 
 @inlined
-def wander(rules: Rules, entity: Any, steps: int) -> tuple[float, float]:
+def wander(params: Params, entity: Any, steps: int) -> tuple[float, float]:
     """Slow and drifting, and the farther from the middle, the more drawn to it."""
     drift = wave(steps / 173 + entity.phase) + wave(steps / 67 + 7 * entity.phase)
-    x, y = rules.width / 2 - entity.x, rules.height / 2 - entity.y
-    pull = _PULL * entity.top_turn * 4 * (x * x + y * y) / min(rules.width, rules.height) ** 2
+    x, y = params.width / 2 - entity.x, params.height / 2 - entity.y
+    pull = _PULL * entity.top_turn * 4 * (x * x + y * y) / min(params.width, params.height) ** 2
     turn = _DRIFT * entity.top_turn * drift / 2 + min(max(bearing(entity, x, y), -pull), pull)
     return turn, _WANDER_SPEED * entity.top_speed
 

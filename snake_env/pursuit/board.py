@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_env.core.chase import CHASE, Targets
-from snake_env.core.jit import inlined
+from snake_env.engine.chase import CHASE, Targets
+from snake_env.engine.jit import inlined
 
 CAUSES = ("", "time")
 PLAYING, TIME = range(len(CAUSES))
@@ -49,9 +49,9 @@ class Rewards(NamedTuple):
     facing: float
 
 
-class Rules(NamedTuple):
+class Params(NamedTuple):
     #: The tank that observes and acts.
-    seat: int
+    player: int
     #: Whether that tank takes the step's action, as in Gymnasium.
     solo: bool
     #: For each tank, whether the built-in rival steers it.
@@ -66,13 +66,13 @@ class Rules(NamedTuple):
     rewards: Rewards
 
 
-def new_boards(rules: Rules, count: int) -> Board:
-    tanks = len(rules.built_in)
+def new_boards(params: Params, count: int) -> Board:
+    tanks = len(params.built_in)
     return Board(
         np.zeros(count, STATE),
-        np.zeros((count, tanks + rules.mice), ENTITY),
+        np.zeros((count, tanks + params.mice), ENTITY),
         np.zeros((count, tanks), CHASE),
-        np.zeros((count, len(Targets._fields), max(rules.mice * (tanks > 1), 1))),
+        np.zeros((count, len(Targets._fields), max(params.mice * (tanks > 1), 1))),
     )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from snake_env.core import checks
-from snake_env.core.checks import option
+from snake_env.engine import checks
+from snake_env.engine.checks import option
 
 ACTION_MODES = ("discrete", "continuous")
 BEHAVIOURS = ("wander", "chase", "evade")

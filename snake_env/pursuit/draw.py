@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snake_env.core.scene import FOOD, TEXT, Scene, colour_of, directions, faded, scores_line
+from snake_env.engine.scene import FOOD, TEXT, Scene, colour_of, directions, faded, scores_line
 from snake_env.pursuit.view import Entities, PursuitView
 
 FIELD_PIXELS, _MARGIN = 840, 20

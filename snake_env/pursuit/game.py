@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium import spaces
 
-from snake_env.core.game import Logic, Outcome, SeatedGame
-from snake_env.core.scene import Scene
+from snake_env.engine.game import Logic, MultiplayerGame, Outcome
+from snake_env.engine.scene import Scene
 from snake_env.pursuit import observe, reward
 from snake_env.pursuit.board import (
     CAUSES,
@@ -18,8 +18,8 @@ from snake_env.pursuit.board import (
     TIME,
     TURNS,
     Board,
+    Params,
     Rewards,
-    Rules,
     new_boards,
 )
 from snake_env.pursuit.config import ACTION_MODES, BEHAVIOURS, BUILT_IN_OPPONENT, PursuitConfig
@@ -31,13 +31,13 @@ from snake_env.pursuit.rules import is_fatal
 from snake_env.pursuit.view import PursuitView
 
 if TYPE_CHECKING:
-    from snake_env.core.batch import Batch
-    from snake_env.core.seats import Opponent
+    from snake_env.engine.batch import Batch
+    from snake_env.engine.opponents import Opponent
 
 _AT_TOP_SPEED = np.column_stack([TURNS, np.ones(len(TURNS))]).astype(np.float32)
 
 
-class Pursuit(SeatedGame):
+class Pursuit(MultiplayerGame):
     name, player, fps = "pursuit", "tank", TICKS_A_SECOND
     config_type = PursuitConfig
     causes = CAUSES
@@ -46,16 +46,16 @@ class Pursuit(SeatedGame):
     built_in_opponent = BUILT_IN_OPPONENT
     duel_options = {"tanks": 2}  # noqa: RUF012
     config: PursuitConfig
-    rules: Rules
+    params: Params
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         config = self.config
         self.seats, self.step_limit = config.tanks, config.max_steps
-        self.rules_work = 1000 * (config.tanks + config.mice)
+        self.step_work = 1000 * (config.tanks + config.mice)
         behaviours = config.behaviours.values()
-        self.rules = Rules(
-            seat=0,
+        self.params = Params(
+            player=0,
             solo=True,
             built_in=self.built_in_seats(),
             behaviours=np.array(
@@ -98,14 +98,14 @@ class Pursuit(SeatedGame):
         info = Info(scores, has_won, tanks["caught"])
         return Outcome(tanks["reward"], never, is_over, causes, info)
 
-    def new_boards(self, rules: Rules, count: int) -> Board:
-        return new_boards(rules, count)
+    def new_boards(self, params: Params, count: int) -> Board:
+        return new_boards(params, count)
 
     def new_info(self, count: int) -> Info:
         return Info(np.empty(count, np.int64), np.empty(count, np.bool_), np.empty(count, np.int64))
 
     def view(self, board: Callable[[], Board]) -> PursuitView:
-        return PursuitView(board, self.rules)
+        return PursuitView(board, self.params)
 
     def draw(self, view: PursuitView) -> Scene:
         return draw(view)

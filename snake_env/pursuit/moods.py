@@ -1,8 +1,8 @@
 """How each entity picks its mood, and so its behaviour, for the next tick."""
 
-from snake_env.core.chase import Targets
-from snake_env.core.jit import inlined
-from snake_env.core.rng import Rng, below
+from snake_env.engine.chase import Targets
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import Rng, below
 from snake_env.pursuit.board import (
     CALM,
     CALM_BEYOND,
@@ -14,7 +14,7 @@ from snake_env.pursuit.board import (
     SOCIAL,
     TICKS_A_SECOND,
     Board,
-    Rules,
+    Params,
     nearest,
 )
 from snake_env.pursuit.opponent import RIVAL, pick_mouse
@@ -23,34 +23,34 @@ _MEAN_WHIM = 2 * TICKS_A_SECOND
 
 
 @inlined
-def pick_moods(rules: Rules, board: Board, rng: Rng) -> None:
+def pick_moods(params: Params, board: Board, rng: Rng) -> None:
     for index in range(len(board.entities)):
-        if index >= len(rules.built_in):
-            pick_mouse_mood(rules, board, rng, index)
-        elif rules.built_in[index]:
-            pick_tank_mood(rules, board, index)
+        if index >= len(params.built_in):
+            pick_mouse_mood(params, board, rng, index)
+        elif params.built_in[index]:
+            pick_tank_mood(params, board, index)
 
 
 @inlined
-def pick_tank_mood(rules: Rules, board: Board, seat: int) -> None:
+def pick_tank_mood(params: Params, board: Board, seat: int) -> None:
     tank, work, is_new = board.entities[seat], board.work, board.state.steps == 0
     targets = Targets(work[0], work[1], work[2], work[3])
     tank.mood = HUNTING
-    tank.target = pick_mouse(rules, board, seat, RIVAL, board.chases[seat], targets, is_new)
+    tank.target = pick_mouse(params, board, seat, RIVAL, board.chases[seat], targets, is_new)
     if tank.target < 0:
         tank.mood = SEARCHING
-        tank.target = nearest(board, seat, len(rules.built_in), len(board.entities))[1]
+        tank.target = nearest(board, seat, len(params.built_in), len(board.entities))[1]
 
 
 @inlined
-def pick_mouse_mood(rules: Rules, board: Board, rng: Rng, index: int) -> None:
-    mouse, tanks = board.entities[index], len(rules.built_in)
+def pick_mouse_mood(params: Params, board: Board, rng: Rng, index: int) -> None:
+    mouse, tanks = board.entities[index], len(params.built_in)
     squared, tank = nearest(board, index, 0, tanks)
     if squared < FLEE_WITHIN**2 or (mouse.mood == SCARED and squared <= CALM_BEYOND**2):
         mouse.mood = SCARED
     elif mouse.mood == SCARED:
         mouse.mood = CALM
-    elif rules.crowd and rules.mice > 1 and below(rng, _MEAN_WHIM) == 0:
+    elif params.crowd and params.mice > 1 and below(rng, _MEAN_WHIM) == 0:
         mouse.mood = CALM if mouse.mood != CALM else SOCIAL if below(rng, 2) else SHY
         mouse.target = nearest(board, index, tanks, len(board.entities))[1]
     if mouse.mood <= SCARED:

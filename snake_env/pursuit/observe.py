@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from snake_env.core.jit import inlined
-from snake_env.pursuit.board import MOUSE_SPEED, Board, Rules, in_frame_of, nearest
+from snake_env.engine.jit import inlined
+from snake_env.pursuit.board import MOUSE_SPEED, Board, Params, in_frame_of, nearest
 
 MICE = 6
 MICE_AT = 6
@@ -17,22 +17,22 @@ SCALE = 200.0
 
 
 @inlined
-def observe(rules: Rules, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
-    tank, vector, tanks = board.entities[rules.seat], out[i], len(rules.built_in)
+def observe(params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
+    tank, vector, tanks = board.entities[params.player], out[i], len(params.built_in)
     dx, dy = tank.dx, tank.dy
     for quarter in range(4):  # ahead, right, behind, left
-        across = (rules.width - tank.x if dx > 0 else tank.x) / max(abs(dx), 1e-9)
-        down = (rules.height - tank.y if dy > 0 else tank.y) / max(abs(dy), 1e-9)
+        across = (params.width - tank.x if dx > 0 else tank.x) / max(abs(dx), 1e-9)
+        down = (params.height - tank.y if dy > 0 else tank.y) / max(abs(dy), 1e-9)
         vector[quarter] = SCALE / (SCALE + min(across, down))
         dx, dy = -dy, dx
-    ahead, right = in_frame_of(tank, rules.width / 2 - tank.x, rules.height / 2 - tank.y)
-    to_corner = math.hypot(rules.width, rules.height) / 2
+    ahead, right = in_frame_of(tank, params.width / 2 - tank.x, params.height / 2 - tank.y)
+    to_corner = math.hypot(params.width, params.height) / 2
     vector[4], vector[5] = ahead / to_corner, right / to_corner
     rank = (-1.0, -1)
     for slot in range(MICE):
-        rank = nearest(board, rules.seat, tanks, len(board.entities), rank)
+        rank = nearest(board, params.player, tanks, len(board.entities), rank)
         write_entity(tank, board.entities[rank[1]], rank[0], vector[MICE_AT + 4 * slot :])
-    rank = nearest(board, rules.seat, 0, tanks)
+    rank = nearest(board, params.player, 0, tanks)
     write_entity(tank, board.entities[rank[1]], rank[0], vector[RIVAL_AT:])
 
 

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from snake_env.core.chase import Targets, pick_target
-from snake_env.core.fuzzy import Chooser
-from snake_env.core.jit import compiled
-from snake_env.pursuit.board import TICKS_A_SECOND, Board, Rules, bearing
+from snake_env.engine.chase import Targets, pick_target
+from snake_env.engine.fuzzy import Chooser
+from snake_env.engine.jit import compiled
+from snake_env.pursuit.board import TICKS_A_SECOND, Board, Params, bearing
 
 #: With times in ticks.
 RIVAL = Chooser(devotion=4.0 * TICKS_A_SECOND)
@@ -14,7 +14,7 @@ RIVAL = Chooser(devotion=4.0 * TICKS_A_SECOND)
 
 @compiled
 def pick_mouse(
-    rules: Rules,
+    params: Params,
     board: Board,
     seat: int,
     chooser: Chooser,
@@ -23,12 +23,12 @@ def pick_mouse(
     is_new: bool,
 ) -> int:
     """The entity to chase, or -1."""
-    tank, tanks = board.entities[seat], len(rules.built_in)
-    for slot in range(rules.mice):
+    tank, tanks = board.entities[seat], len(params.built_in)
+    for slot in range(params.mice):
         mouse = board.entities[tanks + slot]
         x, y = mouse.x - tank.x, mouse.y - tank.y
         targets.distances[slot], targets.marks[slot] = math.sqrt(x * x + y * y), mouse.lives
         in_reach = targets.distances[slot] <= chooser.reach
         targets.angles[slot] = math.degrees(bearing(tank, x, y)) if in_reach else 0.0
-    slot = pick_target(chooser, notes, targets, rules.mice, board.state.steps, is_new)
+    slot = pick_target(chooser, notes, targets, params.mice, board.state.steps, is_new)
     return tanks + slot if slot >= 0 else -1

@@ -9,7 +9,7 @@ import numpy as np
 from snake_env.pursuit.board import PLAYING
 
 if TYPE_CHECKING:
-    from snake_env.core.batch import Batch
+    from snake_env.engine.batch import Batch
 
 _COPIED = ("x", "y", "angle", "top_speed", "top_turn", "turn", "speed")
 
@@ -40,7 +40,7 @@ class PlugIn:
 
     def steer(self) -> None:
         world = self._batch.world
-        entities, state, built_in = world.boards.entities, world.boards.state, world.rules.built_in
+        entities, state, built_in = world.boards.entities, world.boards.state, world.params.built_in
         chosen = (entities["mood"] == self._mood) & (state["cause"] == PLAYING)[:, None]
         chosen[:, : len(built_in)] &= built_in
         where = boards, _ = chosen.nonzero()

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.core.jit import inlined
-from snake_env.core.rng import Rng
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import Rng
 from snake_env.pursuit.board import (
     PLAYING,
     TANK_SPEED,
@@ -14,7 +14,7 @@ from snake_env.pursuit.board import (
     TIME,
     TURNS,
     Board,
-    Rules,
+    Params,
     bearing,
     nearest,
 )
@@ -28,46 +28,48 @@ class Info(NamedTuple):
 
 
 @inlined
-def steer_discrete(rules: Rules, board: Board, action: int) -> None:
+def steer_discrete(params: Params, board: Board, action: int) -> None:
     # The action of a board that has ended is ignored, and so is not checked.
     if board.state.cause == PLAYING and 0 <= action < len(TURNS):
-        tank = board.entities[rules.seat]
+        tank = board.entities[params.player]
         tank.turn, tank.speed = TANK_TURN * TURNS[action], TANK_SPEED
 
 
 @inlined
-def steer_continuous(rules: Rules, board: Board, action: np.ndarray) -> None:
+def steer_continuous(params: Params, board: Board, action: np.ndarray) -> None:
     if board.state.cause == PLAYING:
-        tank = board.entities[rules.seat]
+        tank = board.entities[params.player]
         tank.turn, tank.speed = TANK_TURN * action[0], TANK_SPEED * action[1]
 
 
 @inlined
-def step_discrete(rules: Rules, board: Board, rng: Rng, action: int) -> tuple[float, int]:
-    if rules.solo:
-        steer_discrete(rules, board, action)
-    return step_steered(rules, board, rng)
+def step_discrete(params: Params, board: Board, rng: Rng, action: int) -> tuple[float, int]:
+    if params.solo:
+        steer_discrete(params, board, action)
+    return step_steered(params, board, rng)
 
 
 @inlined
-def step_continuous(rules: Rules, board: Board, rng: Rng, action: np.ndarray) -> tuple[float, int]:
-    if rules.solo:
-        steer_continuous(rules, board, action)
-    return step_steered(rules, board, rng)
+def step_continuous(
+    params: Params, board: Board, rng: Rng, action: np.ndarray
+) -> tuple[float, int]:
+    if params.solo:
+        steer_continuous(params, board, action)
+    return step_steered(params, board, rng)
 
 
 @inlined
-def step_steered(rules: Rules, board: Board, rng: Rng) -> tuple[float, int]:
-    board.state.cause = tick(rules, board, rng)
+def step_steered(params: Params, board: Board, rng: Rng) -> tuple[float, int]:
+    board.state.cause = tick(params, board, rng)
     for seat in range(len(board.chases)):
         tank = board.entities[seat]
-        tank.reward = rules.rewards.catch * tank.caught
-        if rules.rewards.facing != 0 and rules.mice:
+        tank.reward = params.rewards.catch * tank.caught
+        if params.rewards.facing != 0 and params.mice:
             mouse = board.entities[nearest(board, seat, len(board.chases), len(board.entities))[1]]
-            tank.reward += rules.rewards.facing * math.cos(
+            tank.reward += params.rewards.facing * math.cos(
                 bearing(tank, mouse.x - tank.x, mouse.y - tank.y)
             )
-    return board.entities[rules.seat].reward, board.state.cause
+    return board.entities[params.player].reward, board.state.cause
 
 
 @inlined

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from snake_env.core.jit import inlined
-from snake_env.core.rng import Rng
+from snake_env.engine.jit import inlined
+from snake_env.engine.rng import Rng
 from snake_env.pursuit.behaviours import behave
 from snake_env.pursuit.board import (
     CATCH_WITHIN,
@@ -12,7 +12,7 @@ from snake_env.pursuit.board import (
     PLUG_IN,
     TIME,
     Board,
-    Rules,
+    Params,
     nearest,
 )
 from snake_env.pursuit.deal import release_mouse
@@ -20,39 +20,39 @@ from snake_env.pursuit.moods import pick_moods
 
 
 @inlined
-def tick(rules: Rules, board: Board, rng: Rng) -> int:
+def tick(params: Params, board: Board, rng: Rng) -> int:
     """Play one tick. Each phase is over for all before the next, so no tank has an advantage."""
-    entities, tanks = board.entities, len(rules.built_in)
+    entities, tanks = board.entities, len(params.built_in)
     for index in range(len(entities)):
-        entity, behaviour = entities[index], rules.behaviours[entities[index].mood]
-        if behaviour != PLUG_IN and (index >= tanks or rules.built_in[index]):
+        entity, behaviour = entities[index], params.behaviours[entities[index].mood]
+        if behaviour != PLUG_IN and (index >= tanks or params.built_in[index]):
             target = entities[entity.target]
-            entity.turn, entity.speed = behave(rules, behaviour, entity, target, board.state.steps)
+            entity.turn, entity.speed = behave(params, behaviour, entity, target, board.state.steps)
     for index in range(len(entities)):
-        move(rules, entities[index])
+        move(params, entities[index])
         entities[index].caught = 0
     for mouse in range(tanks, len(entities)):
         squared, tank = nearest(board, mouse, 0, tanks)
         if squared < CATCH_WITHIN**2:
             entities[tank].caught += 1
             entities[tank].score += 1
-            release_mouse(rules, board, rng, mouse)
+            release_mouse(params, board, rng, mouse)
     board.state.steps += 1
-    pick_moods(rules, board, rng)
-    return TIME if board.state.steps >= rules.max_steps else PLAYING
+    pick_moods(params, board, rng)
+    return TIME if board.state.steps >= params.max_steps else PLAYING
 
 
 @inlined
-def move(rules: Rules, entity: Any) -> None:
+def move(params: Params, entity: Any) -> None:
     entity.turn = min(max(entity.turn, -entity.top_turn), entity.top_turn)
     entity.speed = min(max(entity.speed, 0.0), entity.top_speed)
     angle = entity.angle + entity.turn
     entity.angle = angle + math.tau * (int(angle < 0) - int(angle >= math.tau))
     entity.dx, entity.dy = math.cos(entity.angle), math.sin(entity.angle)
-    entity.x = min(max(entity.x + entity.speed * entity.dx, 0.0), rules.width)
-    entity.y = min(max(entity.y + entity.speed * entity.dy, 0.0), rules.height)
+    entity.x = min(max(entity.x + entity.speed * entity.dx, 0.0), params.width)
+    entity.y = min(max(entity.y + entity.speed * entity.dy, 0.0), params.height)
 
 
 @inlined
-def is_fatal(rules: Rules, board: Board, action: int) -> bool:
+def is_fatal(params: Params, board: Board, action: int) -> bool:
     return False

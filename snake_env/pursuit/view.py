@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.core.game import read_only
-from snake_env.core.view import TimedView, text_map
+from snake_env.engine.game import read_only
+from snake_env.engine.view import TimedView, text_map
 from snake_env.pursuit.board import CAUSES
 from snake_env.pursuit.config import MOODS
 
@@ -39,15 +39,15 @@ class PursuitView(TimedView):
 
     @property
     def tanks(self) -> Entities:
-        return self._entities(slice(len(self._rules.built_in)))
+        return self._entities(slice(len(self._params.built_in)))
 
     @property
     def mice(self) -> Entities:
-        return self._entities(slice(len(self._rules.built_in), None))
+        return self._entities(slice(len(self._params.built_in), None))
 
     @property
     def scores(self) -> tuple[int, ...]:
-        return tuple(self._board().entities["score"][: len(self._rules.built_in)].tolist())
+        return tuple(self._board().entities["score"][: len(self._params.built_in)].tolist())
 
     def __str__(self) -> str:
         tanks = [(point[None], str(seat % 10)) for seat, point in enumerate(self.tanks.positions)]

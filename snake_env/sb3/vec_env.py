@@ -9,10 +9,10 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from snake_env.core.batch import Batch
-from snake_env.core.registry import find_id, make_game
-from snake_env.core.render import Renderer
-from snake_env.core.state import State
+from snake_env.engine.batch import Batch
+from snake_env.engine.registry import find_id, make_game
+from snake_env.engine.snapshots import State
+from snake_env.rendering.renderer import Renderer
 
 _ZEROS = {"b": False, "i": 0, "f": 0.0}
 
@@ -55,7 +55,7 @@ class GameVecEnv(VecEnv):
             groups.setdefault(repr(options), []).append(index)
         if len(groups) > 1:
             for indices in groups.values():
-                self.batch.game.rules_for_reset(self._options[indices[0]])  # refuse before dealing
+                self.batch.game.params_for_reset(self._options[indices[0]])  # refuse before dealing
             if not self.batch.started:
                 self.batch.reset()
         for indices in groups.values():

@@ -10,8 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import snake_agents
 import snake_env
-from snake_agents.registry import AGENTS
-from tests.helpers import GRID, LEFT, started
+from tests.helpers import AGENTS, GRID, LEFT, started
 
 PLANNERS = [name for name in AGENTS["grid"] if name not in ("random", "neural")]
 

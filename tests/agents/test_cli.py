@@ -4,10 +4,9 @@ from pathlib import Path
 import pytest
 
 from snake_agents import evaluate
-from snake_agents.registry import AGENTS
-from snake_agents.runs import read_record
-from snake_agents.settings import parse_settings
-from tests.helpers import run_python
+from snake_agents.base.runs import read_record
+from snake_agents.base.settings import parse_settings
+from tests.helpers import AGENTS, run_python
 
 
 def test_eval_prints_every_baseline_best_first(snake):

@@ -7,8 +7,7 @@ from stable_baselines3 import DQN, PPO
 
 import snake_agents
 from snake_agents import evaluate
-from snake_agents.registry import AGENTS
-from tests.helpers import GRID, LEFT, started
+from tests.helpers import AGENTS, GRID, LEFT, started
 
 
 class Circler:

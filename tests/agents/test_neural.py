@@ -7,9 +7,9 @@ import pytest
 import snake_agents
 import snake_env
 from snake_agents import duel, evaluate, train
-from snake_agents.net import Net, load_net, save_net, train_output
-from snake_agents.neural import Neural
-from snake_env.core.jit import kernel
+from snake_agents.base.net import Net, load_net, save_net, train_output
+from snake_agents.base.neural import Neural
+from snake_env.engine.jit import kernel
 from tests.helpers import COLONY, GRID, run_python
 
 

@@ -1,14 +1,18 @@
+from pathlib import Path
+
 import gymnasium as gym
 import pytest
 
 import snake_agents
 from snake_agents import evaluate
-from snake_agents.policy import FOLDER
 from tests.helpers import GRID, run_python
 
 
 def test_they_are_small_and_need_no_torch():
-    assert sum(path.stat().st_size for path in FOLDER.iterdir()) <= 2_000_000
+    assert (
+        sum(path.stat().st_size for path in Path(snake_agents.__file__).parent.rglob("*.npz"))
+        <= 2_000_000
+    )
     code = """
         import sys, snake_agents
         snake_agents.evaluate("ppo", "walls", 1)

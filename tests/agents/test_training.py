@@ -14,8 +14,8 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecTransposeImage
 
 from snake_agents import evaluate, resume, train
-from snake_agents.runs import read_record
-from snake_agents.training.lean import LeanPPO
+from snake_agents.base.runs import read_record
+from snake_agents.training.fast_ppo import FastPPO
 from snake_env.sb3 import HeadCnn, make_vec_env
 from tests.helpers import GRID
 
@@ -111,7 +111,7 @@ def test_every_kind_of_run_trains_resumes_and_plays(tmp_path, game, algo, more):
 
 def test_the_lean_update_is_sb3s():
     models = []
-    for kind in (PPO, LeanPPO):
+    for kind in (PPO, FastPPO):
         env = make_vec_env(GRID, 8, size=4, max_episode_steps=5)
         models.append(
             kind(

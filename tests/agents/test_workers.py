@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from snake_agents.settings import parse_grid
-from snake_agents.workers import LostWorker, run_tasks
+from snake_agents.base.settings import parse_grid
+from snake_agents.evaluation.workers import LostWorker, run_tasks
 from tests.helpers import keep_ray_at_home
 
 STORED_RUN = Path(__file__).parents[1] / "data" / "run-format-1"

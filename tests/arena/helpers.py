@@ -2,12 +2,12 @@ import math
 
 import snake_env
 from snake_env.arena.body import lay_snake
-from snake_env.core.jit import kernel, pick
+from snake_env.engine.jit import kernel, pick
 from tests.helpers import ARENA
 
 
-def lay(rules, boards, seat, x, y, angle):
-    lay_snake(rules, pick(boards, 0), seat, x, y, angle)
+def lay(params, boards, seat, x, y, angle):
+    lay_snake(params, pick(boards, 0), seat, x, y, angle)
 
 
 def staged(*poses, **options):
@@ -17,7 +17,7 @@ def staged(*poses, **options):
     boards = env.batch.world.boards
     boards.squares[:] = 0
     for seat, (x, y, degrees) in enumerate(poses):
-        arguments = (env.game.rules, boards, seat, float(x), float(y), math.radians(degrees))
+        arguments = (env.game.params, boards, seat, float(x), float(y), math.radians(degrees))
         kernel(lay, *arguments)(*arguments)
     return env, env.set_state(env.get_state())
 

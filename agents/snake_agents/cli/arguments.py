@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from snake_agents.settings import parse_settings
+from snake_agents.base.settings import parse_settings
 
 AGENT_HELP = (
     "A name (astar, astar:heuristic=euclidean), a run's folder or an SB3 zip. "
@@ -26,19 +26,14 @@ Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ra
 
 def usual_agents(game: str) -> tuple[str, ...]:
     """Those that a run is ranked beside. The first is the one to watch."""
-    from snake_env.core.registry import game_type
+    from snake_agents.base.registry import profile_of
 
-    return {
-        "grid": ("astar", "greedy", "random"),
-        "arena": ("hunter", "fuzzy", "random"),
-        "colony": ("greedy", "random"),
-        "pursuit": ("fuzzy", "random"),
-    }[game_type(game).name]
+    return profile_of(game).baselines
 
 
 def game_options(game: str, settings: list[str] | None, *also: str) -> dict[str, Any]:
     """Refuses a key such as `seed` before it is taken for an argument of the function called."""
-    from snake_env.core.registry import game_type
+    from snake_env.engine.registry import game_type
 
     options = parse_settings(settings or [])
     game_type(game).check_option_names([key for key in options if key not in also])

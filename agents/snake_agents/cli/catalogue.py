@@ -4,19 +4,17 @@ import dataclasses
 import inspect
 from typing import Any
 
-import gymnasium as gym
-
+from snake_agents.base.registry import agent_options, profile_of
 from snake_agents.cli.tables import print_table
-from snake_agents.registry import AGENTS, agent_options, agent_type
-from snake_env.core.registry import SHORT_NAMES, find_id, game_type
+from snake_env.engine.registry import GAMES, find_id, game_type
 
 
 def describe_games(only: str | None) -> list[dict[str, Any]]:
-    return [_describe(env_id) for env_id in ([find_id(only)] if only else SHORT_NAMES)]
+    return [_describe(env_id) for env_id in ([find_id(only)] if only else GAMES)]
 
 
 def _describe(env_id: str) -> dict[str, Any]:
-    game, presets = game_type(env_id), gym.spec(env_id).kwargs
+    game, presets = game_type(env_id), GAMES[env_id].presets
     options = {
         field.name: {
             "default": presets.get(field.name, field.default_factory()),  # type: ignore[operator]
@@ -26,14 +24,14 @@ def _describe(env_id: str) -> dict[str, Any]:
     }
     agents = {
         name: {
-            "summary": (inspect.getdoc(agent_type(name, game.name)) or "").partition("\n")[0],
-            "options": agent_options(name, game.name),
+            "summary": (inspect.getdoc(agent) or "").partition("\n")[0],
+            "options": agent_options(agent),
         }
-        for name in AGENTS[game.name]
+        for name, agent in profile_of(game).agents.items()
     }
     return {
         "id": env_id,
-        "name": SHORT_NAMES[env_id],
+        "name": GAMES[env_id].name,
         "game": game.name,
         "presets": presets,
         "options": options,

@@ -60,11 +60,13 @@ def evaluate(
 ) -> None:
     """Rank agents on the same starts."""
     from snake_agents.cli.tables import print_ranking, print_searches
-    from snake_agents.ranking import baselines, rank
+    from snake_agents.evaluation.ranking import baselines, rank
 
-    entrants = [*(runs or []), *(agents or baselines(game))]
+    agents_to_rank = [*(runs or []), *(agents or baselines(game))]
     with working("Playing"):
-        ranking = rank(game, entrants, episodes, seed, game_options(game, settings), workers, ray)
+        ranking = rank(
+            game, agents_to_rank, episodes, seed, game_options(game, settings), workers, ray
+        )
     if as_json:
         print_json(ranking.as_data())
         return
@@ -90,8 +92,9 @@ def duel(
     as_json: AsJson = False,
 ) -> None:
     """Set two agents against each other, and judge by their share of the cells or the score."""
-    from snake_agents import duels, files, plots
-    from snake_env.core.registry import find_id, game_type
+    from snake_agents.base import files
+    from snake_agents.evaluation import duels, plots
+    from snake_env.engine.registry import find_id, game_type
 
     path = files.check_output(plot or files.first_free("duel", ".png"), plots.KINDS)
     with working("Playing"):

@@ -59,10 +59,10 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a policy, save it as a run, and rank it beside baselines."""
-    from snake_agents import runs
+    from snake_agents.base import runs
     from snake_agents.cli.tables import print_ranking
-    from snake_agents.evaluation import check_episodes
-    from snake_agents.ranking import rank
+    from snake_agents.evaluation.episodes import check_episodes
+    from snake_agents.evaluation.ranking import rank
     from snake_agents.training import plan, trainer
 
     check_episodes(episodes)
@@ -85,8 +85,8 @@ def train(
         )
     typer.echo(f"Saved the run in {folder}", err=True)
     with working("Ranking it"):
-        entrants = [str(folder), *usual_agents(game)]
-        ranking = rank(game, entrants, episodes, seed or 0, {})
+        agents_to_rank = [str(folder), *usual_agents(game)]
+        ranking = rank(game, agents_to_rank, episodes, seed or 0, {})
     if as_json:
         print_json({"run": str(folder), **ranking.as_data()})
     else:
@@ -119,16 +119,16 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Train every combination of settings on several seeds, and rank the combinations."""
-    from snake_agents import sweeps
+    from snake_agents.base.settings import parse_grid
     from snake_agents.cli.tables import print_sweep
-    from snake_agents.settings import parse_grid
-    from snake_env.core.registry import SHORT_NAMES, find_id
+    from snake_agents.training import sweeps
+    from snake_env.engine.registry import find_game, find_id
 
     fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
     result = sweeps.sweep(
         game,
         parse_grid(vary or []),
-        out or Path("runs", f"sweep-{SHORT_NAMES[find_id(game)]}"),
+        out or Path("runs", f"sweep-{find_game(game).name}"),
         fixed=fixed | game_options(game, settings, "recipe"),
         seeds=seeds,
         seed=seed,
@@ -158,9 +158,10 @@ def plot(
     episodes: Episodes = 100,
 ) -> None:
     """Draw the learning curves of runs, with baselines as lines."""
-    from snake_agents import files, plots
-    from snake_agents.ranking import options_of_runs, rank
-    from snake_agents.runs import read_record
+    from snake_agents.base import files
+    from snake_agents.base.runs import read_record
+    from snake_agents.evaluation import plots
+    from snake_agents.evaluation.ranking import options_of_runs, rank
 
     path = files.check_output(out or files.first_free("curves", ".png"), plots.KINDS)
     records = {str(run): read_record(run) for run in runs}

@@ -33,22 +33,24 @@ def _put_on(
     thoughts: bool,
     by_hand: bool,
 ) -> None:
-    from snake_agents.ranking import options_of_runs
-    from snake_agents.theatre import film, stage
-    from snake_agents.theatre.show import Show
-    from snake_env.core.registry import find_id
+    from snake_agents.evaluation.ranking import options_of_runs
+    from snake_agents.viewer import recorder, window
+    from snake_agents.viewer.live_game import LiveGame
+    from snake_env.engine.registry import find_id
 
     agent, options = agent or usual_agents(game)[0], game_options(game, settings)
     options = options_of_runs(find_id(game), [agent], options) | options
     if path and not by_hand:
         with working("Recording"):
-            film.record(agent, game, path, seed, thoughts=thoughts, **options)
+            recorder.record(agent, game, path, seed, thoughts=thoughts, **options)
     else:
-        stage.require_display()
+        window.require_display()
         with working("Setting up"):
-            show = Show(agent, game, seed, options)
+            show = LiveGame(agent, game, seed, options)
         show.by_hand = by_hand
-        stage.Stage(show, thoughts, film.Film(path, show.game.fps) if path else None).run()
+        window.Viewer(
+            show, thoughts, recorder.Recorder(path, show.game.fps) if path else None
+        ).run()
     if path:
         typer.echo(f"Saved {path}", err=True)
 
@@ -95,9 +97,9 @@ def serve(
     settings: Settings = None,
 ) -> None:
     """Serve the colony game to bots, with a live page."""
-    from snake_agents.server import app as server
-    from snake_agents.server.host import Host
-    from snake_env.core.registry import game_type
+    from snake_agents.games.colony.server import app as server
+    from snake_agents.games.colony.server.host import Host
+    from snake_env.engine.registry import game_type
 
     if game_type(game).name != "colony":
         raise ValueError(f"only colony can be served, not {game}")
@@ -114,8 +116,8 @@ def join(
     ticks: Annotated[int | None, typer.Option(min=1, help="Leave after this many.")] = None,
 ) -> None:
     """Play a colony agent against a server."""
-    from snake_agents.server import client
-    from snake_agents.server.protocol import name_for
+    from snake_agents.games.colony.server import client
+    from snake_agents.games.colony.server.protocol import name_for
 
     name = name or name_for(agent, secrets.randbelow(10_000))
     for tick, data in enumerate(itertools.islice(client.play(url, agent, name), ticks)):

@@ -9,11 +9,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from snake_agents.ranking import Ranking
-from snake_agents.report import Report
+from snake_agents.evaluation.ranking import Ranking
+from snake_agents.evaluation.report import Report
 
 if TYPE_CHECKING:
-    from snake_agents.sweeps import Sweep
+    from snake_agents.training.sweeps import Sweep
 
 
 def print_table(title: str, columns: dict[str, bool], rows: Iterable[Sequence[str]]) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from snake_agents.training.coach import Coach
+from snake_agents.training.monitor import TrainingMonitor
 
 
-class Lesson(NamedTuple):
+class RunConfig(NamedTuple):
     env_id: str
     options: dict[str, Any]
     algo: str
@@ -19,7 +19,7 @@ class Lesson(NamedTuple):
 
 
 class Learner(Protocol):
-    def learn(self, coach: Coach, between_updates: Callable[[], bool]) -> None:
+    def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
         """Until either says to stop. `between_updates` is called when the model is fit to save."""
 
     def save(self, folder: Path) -> None: ...

@@ -8,43 +8,45 @@ import gymnasium as gym
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
-from snake_agents import registry, runs
-from snake_agents.agent import batch_of
-from snake_agents.training.coach import Coach
-from snake_agents.training.learner import Lesson
+from snake_agents.base import registry, runs
+from snake_agents.base.agent import batch_of
+from snake_agents.training.learner import RunConfig
+from snake_agents.training.monitor import TrainingMonitor
 
 
 class OnlineLearner:
-    def __init__(self, lesson: Lesson) -> None:
-        self._recipe = recipe = lesson.recipe
+    def __init__(self, config: RunConfig) -> None:
+        self._recipe = recipe = config.recipe
         mode = AutoresetMode.NEXT_STEP  # so that the net can learn from a game's last move
         self._envs: Any = gym.make_vec(
-            lesson.env_id, recipe.envs, autoreset_mode=mode, **lesson.options
+            config.env_id, recipe.envs, autoreset_mode=mode, **config.options
         )
         game = batch_of(self._envs).game
-        kind: Any = registry.agent_type("neural", game.name)
+        kind: Any = registry.profile_of(game).agents["neural"]
         layers = [spaces.flatdim(game.observation_space), *recipe.layers, len(game.action_names)]
         self._agent = kind(
-            self._envs, layers, recipe.learning_rate, recipe.memory, seed=lesson.seed
+            self._envs, layers, recipe.learning_rate, recipe.memory, seed=config.seed
         )
-        if lesson.resumed:
-            self._agent = kind.load(lesson.resumed / runs.NET, self._envs)
-        self._seed = lesson.seed
+        if config.resumed:
+            self._agent = kind.load(config.resumed / runs.NET, self._envs)
+        self._seed = config.seed
 
-    def learn(self, coach: Coach, between_updates: Callable[[], bool]) -> None:
+    def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
         agent, envs, recipe = self._agent, self._envs, self._recipe
         observations, _ = envs.reset(seed=self._seed)
         _ = agent.kernel
-        coach.start()
+        monitor.start()
         while True:
-            agent.rate = recipe.learning_rate * max(1 - coach.progress, 0.02)
-            agent.explore = recipe.exploration * (1 - coach.progress)
+            agent.rate = recipe.learning_rate * max(1 - monitor.progress, 0.02)
+            agent.explore = recipe.exploration * (1 - monitor.progress)
             observations, rewards, terminated, truncated, info = envs.step(
                 agent.predict(observations)[0]
             )
             dones = terminated | truncated
             agent.learn_from(rewards, dones)
-            if not (coach.note(envs.num_envs, info["score"][dones].tolist()) and between_updates()):
+            if not (
+                monitor.note(envs.num_envs, info["score"][dones].tolist()) and between_updates()
+            ):
                 return
 
     def save(self, folder: Path) -> None:

@@ -4,10 +4,11 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from snake_agents.neural import MEMORIES
-from snake_agents.training.recipes import RECIPES, PpoRecipe, Recipe, recipe_for
-from snake_env.core import checks
-from snake_env.core.registry import find_id, game_type, make_game
+from snake_agents.base.neural import MEMORIES
+from snake_agents.base.recipes import PpoRecipe, Recipe
+from snake_agents.base.registry import profile_of
+from snake_env.engine import checks
+from snake_env.engine.registry import find_id, make_game
 
 _RANGES = {
     "learning_rate": (0, 100),
@@ -31,8 +32,8 @@ def plan_run(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The record, and the options as the env takes them: a record only names objects."""
     env_id = find_id(env_id)
-    checks.choice("algo", algo, RECIPES[game_type(env_id).name])
-    recipe = _changed(recipe_for(make_game(env_id, **options), algo), changes)
+    recipes = profile_of(env_id).recipes(make_game(env_id, **options))
+    recipe = _changed(recipes[checks.choice("algo", algo, recipes)], changes)
     options = _merged(recipe.options, options)
     game = make_game(env_id, **options)
     has_no_use = game.seats == 1 or algo == "neural" or "opponents" in options
@@ -96,7 +97,7 @@ def _merged(usual: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
 
 
 def recipe_of(record: dict[str, Any]) -> Recipe:
-    recipes = RECIPES[game_type(record["env_id"]).name]
+    recipes = profile_of(record["env_id"]).recipes(make_game(record["env_id"]))
     settings = {key: it for key, it in record["recipe"].items() if key not in ("options", "steps")}
     return _changed(recipes[checks.choice("algo", record["algo"], recipes)], settings)
 

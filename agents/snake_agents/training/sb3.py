@@ -12,12 +12,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.utils import ConstantSchedule
 
-from snake_agents import runs
-from snake_agents.files import replacing
-from snake_agents.training.coach import Coach
-from snake_agents.training.lean import LeanMaskablePPO, LeanPPO
-from snake_agents.training.learner import Lesson
-from snake_agents.training.recipes import DqnRecipe, PpoRecipe
+from snake_agents.base import runs
+from snake_agents.base.files import replacing
+from snake_agents.base.recipes import DqnRecipe, PpoRecipe
+from snake_agents.training.fast_ppo import FastMaskablePPO, FastPPO
+from snake_agents.training.learner import RunConfig
+from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.self_play import Pool
 from snake_env.sb3 import GameVecEnv, HeadCnn, make_vec_env
 
@@ -26,42 +26,42 @@ _NOT_SAVED = ("_last_obs", "_last_original_obs", "replay_buffer_class", "replay_
 
 
 class Sb3Learner(BaseCallback):
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, config: RunConfig) -> None:
         super().__init__()
-        self._recipe = lesson.recipe
-        self._pool = Pool(lesson) if lesson.self_play else None
-        options: dict[str, Any] = lesson.options | ({"opponents": self._pool} if self._pool else {})
-        env = make_vec_env(lesson.env_id, lesson.recipe.envs, threads=1, **options)
+        self._recipe = config.recipe
+        self._pool = Pool(config) if config.self_play else None
+        options: dict[str, Any] = config.options | ({"opponents": self._pool} if self._pool else {})
+        env = make_vec_env(config.env_id, config.recipe.envs, threads=1, **options)
         self._sees_images = is_image_space(env.observation_space)
-        saved = runs.load_model(lesson.resumed / runs.MODEL) if lesson.resumed else None
-        settings = _settings(lesson, env) | (
+        saved = runs.load_model(config.resumed / runs.MODEL) if config.resumed else None
+        settings = _settings(config, env) | (
             {"policy_kwargs": saved.policy_kwargs} if saved else {}
         )
-        self.model: Any = _algorithm(lesson.algo, env)(**settings)
+        self.model: Any = _algorithm(config.algo, env)(**settings)
         if saved:
             self.model.set_parameters(saved.get_parameters())
             self.model.num_timesteps = saved.num_timesteps
             if hasattr(self.model, "learning_starts"):  # the replay buffer is not saved
                 self.model.learning_starts += saved.num_timesteps
 
-    def learn(self, coach: Coach, between_updates: Callable[[], bool]) -> None:
-        self._coach, self._between_updates, self._goes_on = coach, between_updates, True
+    def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
+        self._monitor, self._between_updates, self._goes_on = monitor, between_updates, True
         with _torch_tuned_for(self._sees_images):
             self.model.learn(2**62, self, log_interval=None, reset_num_timesteps=False)
 
     def _on_training_start(self) -> None:
-        self._coach.start()
+        self._monitor.start()
 
     def _on_rollout_start(self) -> None:
         self._goes_on = self._between_updates()
-        _anneal(self.model, self._recipe, self._coach.progress)
+        _anneal(self.model, self._recipe, self._monitor.progress)
         if self._pool:
-            self._pool.consider(self.model.policy, self._coach.progress)
+            self._pool.consider(self.model.policy, self._monitor.progress)
 
     def _on_step(self) -> bool:
         infos = self.locals["infos"]
         scores = [infos[i]["score"] for i in self.locals["dones"].nonzero()[0]]
-        return self._coach.note(len(infos), scores) and self._goes_on
+        return self._monitor.note(len(infos), scores) and self._goes_on
 
     def save(self, folder: Path) -> None:
         with replacing(folder / runs.MODEL) as draft:
@@ -71,7 +71,7 @@ class Sb3Learner(BaseCallback):
 
 
 def _algorithm(algo: str, env: GameVecEnv) -> Any:
-    discrete = {"ppo": LeanPPO, "maskable-ppo": LeanMaskablePPO, "dqn": DQN}
+    discrete = {"ppo": FastPPO, "maskable-ppo": FastMaskablePPO, "dqn": DQN}
     kinds = discrete if env.batch.is_discrete else {"ppo": PPO, "sac": SAC}
     if algo not in kinds:
         needed = "actions=continuous" if env.batch.is_discrete else "discrete actions"
@@ -79,8 +79,8 @@ def _algorithm(algo: str, env: GameVecEnv) -> Any:
     return kinds[algo]
 
 
-def _settings(lesson: Lesson, env: GameVecEnv) -> dict[str, Any]:
-    recipe, sees_images = lesson.recipe, is_image_space(env.observation_space)
+def _settings(config: RunConfig, env: GameVecEnv) -> dict[str, Any]:
+    recipe, sees_images = config.recipe, is_image_space(env.observation_space)
     network: dict[str, Any] = {
         "net_arch": list(recipe.layers),
         "activation_fn": torch.nn.ReLU,
@@ -95,7 +95,7 @@ def _settings(lesson: Lesson, env: GameVecEnv) -> dict[str, Any]:
         "learning_rate": recipe.learning_rate,
         "batch_size": recipe.batch_size,
         "policy_kwargs": network,
-        "seed": lesson.seed,
+        "seed": config.seed,
         "device": "cpu",
     }
     if isinstance(recipe, PpoRecipe):

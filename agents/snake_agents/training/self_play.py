@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from snake_agents.files import replacing
-from snake_agents.training.learner import Lesson
+from snake_agents.base.files import replacing
+from snake_agents.training.learner import RunConfig
 
 FILE = "pool.pt"
 #: Versions that join in the course of a run, and the most that play at once.
@@ -18,11 +18,11 @@ _VERSIONS, _PLAYING = 40, 4
 class Pool:
     """The newest version plays, with a few drawn from all the earlier ones."""
 
-    def __init__(self, lesson: Lesson) -> None:
-        self._generator = np.random.default_rng(lesson.seed)
+    def __init__(self, config: RunConfig) -> None:
+        self._generator = np.random.default_rng(config.seed)
         self.versions: list[dict[str, torch.Tensor]] = []
-        if lesson.resumed:
-            self.versions = torch.load(lesson.resumed / FILE, weights_only=True)
+        if config.resumed:
+            self.versions = torch.load(config.resumed / FILE, weights_only=True)
         self._players: list[Any] = []
 
     def consider(self, policy: Any, progress: float) -> None:

@@ -17,15 +17,15 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
-from snake_agents import runs
-from snake_agents.plots import plot_curves
-from snake_agents.training.coach import Coach
-from snake_agents.training.learner import Learner, Lesson
+from snake_agents.base import runs
+from snake_agents.evaluation.plots import plot_curves
+from snake_agents.training.learner import Learner, RunConfig
+from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.online import OnlineLearner
 from snake_agents.training.plan import plan_run, recipe_of, set_goal
-from snake_env.core import checks
-from snake_env.core.extras import needs_extra
-from snake_env.core.registry import SHORT_NAMES
+from snake_env.engine import checks
+from snake_env.engine.extras import needs_extra
+from snake_env.engine.registry import find_game
 
 CHECKPOINT_SECONDS = 20.0
 _WRITER = "torch.utils.tensorboard:SummaryWriter"
@@ -60,7 +60,7 @@ def train_as_planned(
     record: dict[str, Any], options: dict[str, Any], out: Path | None, progress: bool
 ) -> Path:
     learner = _new_learner(record, options, None)
-    folder = runs.claim_folder(out, f"{SHORT_NAMES[record['env_id']]}-{record['algo']}")
+    folder = runs.claim_folder(out, f"{find_game(record['env_id']).name}-{record['algo']}")
     with _locked(folder):
         if (folder / runs.RECORD).exists():  # two that started at once both found it empty
             raise ValueError(f"{folder} already holds a run")
@@ -97,13 +97,13 @@ def _new_learner(record: dict[str, Any], options: dict[str, Any], resumed: Path 
     key = (1, record["steps"]) if resumed else (1,)
     seed = int(np.random.SeedSequence(record["seed"], spawn_key=key).generate_state(1)[0])
     self_play = record.get("self_play", False)
-    lesson = Lesson(
+    config = RunConfig(
         record["env_id"], options, record["algo"], recipe_of(record), seed, self_play, resumed
     )
     kind: Any = OnlineLearner
     packages = list(_PACKAGES)
     with needs_extra("train"):
-        if lesson.algo != "neural":
+        if config.algo != "neural":
             kind = pkgutil.resolve_name("snake_agents.training.sb3:Sb3Learner")
             packages += ["stable-baselines3", "torch"]
         if record["tensorboard"]:
@@ -111,7 +111,7 @@ def _new_learner(record: dict[str, Any], options: dict[str, Any], resumed: Path 
     record["versions"] = {"python": platform.python_version()} | {
         it: version(it) for it in packages
     }
-    return kind(lesson)
+    return kind(config)
 
 
 def _carry_on(folder: Path, record: dict[str, Any], learner: Learner, shows_progress: bool) -> None:
@@ -127,7 +127,7 @@ def _carry_on(folder: Path, record: dict[str, Any], learner: Learner, shows_prog
 
     def show_progress() -> None:
         at = f"score {curve[-1]['score']:.1f}" if curve else ""
-        bar.update(task, completed=coach.progress, at=at)
+        bar.update(task, completed=monitor.progress, at=at)
         if writer and curve and curve[-1]["steps"] == record["steps"]:
             writer.add_scalar("score", curve[-1]["score"], record["steps"])
 
@@ -142,7 +142,7 @@ def _carry_on(folder: Path, record: dict[str, Any], learner: Learner, shows_prog
             saved_at = time.monotonic()
         return not interrupted
 
-    coach = Coach(record, show_progress)
+    monitor = TrainingMonitor(record, show_progress)
     with ExitStack() as stack:
         if record["tensorboard"]:
             writer = pkgutil.resolve_name(_WRITER)(
@@ -151,7 +151,7 @@ def _carry_on(folder: Path, record: dict[str, Any], learner: Learner, shows_prog
             stack.callback(writer.close)
         interrupted = stack.enter_context(_noting_ctrl_c())
         with bar:
-            learner.learn(coach, between_updates)
+            learner.learn(monitor, between_updates)
         save()
         plot_curves({title: curve}, {}, title, folder / runs.CURVE)
     if interrupted:

@@ -5,9 +5,8 @@ from scipy import stats
 
 import snake_agents
 from snake_agents import evaluate, match, train
-from snake_agents.registry import AGENTS
 from tests.arena.helpers import staged
-from tests.helpers import ARENA
+from tests.helpers import AGENTS, ARENA
 
 
 def fly(name, pose, steps):

@@ -6,9 +6,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from snake_agents.server import host as hosting
-from snake_agents.server.client import Mirror
-from snake_agents.server.host import Host, Refusal
+from snake_agents.games.colony.server import host as hosting
+from snake_agents.games.colony.server.client import Mirror
+from snake_agents.games.colony.server.host import Host, Refusal
 
 STEPS = {"u": (0, -1), "d": (0, 1), "l": (-1, 0), "r": (1, 0)}
 
@@ -116,7 +116,7 @@ def test_a_joined_agent_sees_and_learns_what_a_house_bot_would():
     house, host = Host(["neural"], **options), Host(["neural"], **options)
     host.batch.opponents, host._house, host.bots["neural01"].session = [], [], "key"
     mirror = Mirror("neural", (32, 22))
-    nets = [it.places[0].driver.agent for it in (house._house[0], mirror._seated)]
+    nets = [it.places[0].runner.agent for it in (house._house[0], mirror._controller)]
     house._house[0].learn(), nets[0].seed([0]), nets[1].seed([0])
     for _ in range(28):
         host.bots["neural01"].heard_at = np.inf

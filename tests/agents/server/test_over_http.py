@@ -15,8 +15,8 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 from starlette.testclient import TestClient
 
-from snake_agents.server.app import new_app
-from snake_agents.server.host import Host
+from snake_agents.games.colony.server.app import new_app
+from snake_agents.games.colony.server.host import Host
 
 MANUAL = Path(__file__).parents[3] / "docs" / "server.md"
 

@@ -1,0 +1,104 @@
+"""What every built-in agent is."""
+
+import copy
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from snake_env.engine.batch import Batch
+from snake_env.engine.team import LonePlayer, Roster, Team
+
+
+class SeatEnv:
+    """One seat of a game, in the form of a vector env that an agent can be made for."""
+
+    def __init__(self, team: Team) -> None:
+        self.team, batch = team, team.batch
+        self.batch, self.num_envs, self.unwrapped = batch, batch.count, self
+        self.observation_space = self.single_observation_space = batch.game.observation_space
+        self.action_space = self.single_action_space = batch.game.action_space
+
+    @property
+    def board(self) -> tuple[Any, ...]:
+        return tuple(map(self.batch.view, range(self.num_envs)))
+
+    @property
+    def seat(self) -> int:
+        return self.team.seats[0]
+
+
+def batch_of(env: Any) -> Batch:
+    batch = getattr(getattr(env, "unwrapped", None), "batch", None)
+    if not isinstance(batch, Batch):
+        raise TypeError(
+            "an agent needs a snake env from gym.make, or a native batch from gym.make_vec or "
+            f"snake_env.sb3.make_vec_env, not {env!r}"
+        )
+    return batch
+
+
+class Agent(ABC):
+    #: Whether it plays from its env's board, and so needs no observation to be made.
+    reads_the_board = False
+
+    def __init__(self, env: Any) -> None:
+        self._attach(env)
+
+    def _attach(self, env: Any) -> None:
+        self.batch = batch_of(env)
+        self._space = getattr(env, "single_observation_space", None) or env.observation_space
+        self.team: Team | None = env.team if isinstance(env, SeatEnv) else None
+        self._learners = LonePlayer(self.batch).roster
+
+    def roster_of(self, observations: Any) -> Roster:
+        """Who is in each row, if these are the observations of all the agent's players."""
+        return self._learners if self.team is None else self.team.roster_of(observations)
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+    ) -> tuple[Any, None]:
+        """As in Stable-Baselines3: an action for one observation, or an array for a batch."""
+        shape, one = np.shape(observation), self._space.shape
+        if shape == one:
+            return self.act(observation, 1)[0], None
+        if shape[1:] == one:
+            return self.act(observation, shape[0]), None
+        raise ValueError(f"this agent's env gives observations of shape {one}, not {shape}")
+
+    @abstractmethod
+    def act(self, observations: Any, count: int) -> np.ndarray:
+        """A new array of `count` actions."""
+
+    @abstractmethod
+    def compile(self) -> Any:
+        """Compile or load the agent's kernel."""
+
+    @functools.cached_property
+    def kernel(self) -> Any:
+        return self.compile()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "kernel"}
+
+    def remade_for(self, env: Any) -> Self:
+        """An agent with the same options, for another env."""
+        twin = copy.copy(self)
+        twin._attach(env)
+        return twin
+
+    def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:  # noqa: B027
+        """Seed the agent's own randomness, if it has any, for these boards or all."""
+
+    def keep_boards_apart(self) -> None:  # noqa: B027
+        """If it learns: from now on each board learns alone, and starts over when it is seeded."""
+
+    def counts(self) -> dict[str, np.ndarray]:
+        """What the agent has counted on each board since its episode began."""
+        return {}

@@ -1,0 +1,141 @@
+"""A small dense net as plain numbers: compiled, with no torch, and stored without pickle."""
+
+import json
+import math
+import os
+import zipfile
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+
+from snake_agents.base.files import replacing
+from snake_env.engine import checks
+from snake_env.engine.jit import compiled, dot
+
+FORMAT = 1
+MAX_WEIGHTS = 2**24
+
+
+class Net(NamedTuple):
+    """Every layer but the last has one more unit, the bias, which is always 1."""
+
+    sizes: np.ndarray
+    #: Layer by layer, a row for each unit: its weights from the layer before, the bias last.
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, layers: list[np.ndarray]) -> "Net":
+        sizes = check_sizes([layers[0].shape[1] - 1, *map(len, layers)])
+        if [it.shape for it in layers] != _shapes(sizes):
+            raise ValueError(f"layers of shapes {[it.shape for it in layers]} do not fit together")
+        return cls(sizes, np.concatenate([it.ravel() for it in layers], dtype=float32))
+
+    @classmethod
+    def random(cls, sizes: Any, seed: int) -> "Net":
+        generator, shapes = np.random.default_rng(seed), _shapes(check_sizes(sizes))
+        return cls.of([generator.uniform(-0.5, 0.5, it) / math.sqrt(it[1]) for it in shapes])
+
+    def layers(self) -> list[np.ndarray]:
+        shapes = _shapes(self.sizes)
+        parts = np.split(self.weights, np.cumsum([math.prod(it) for it in shapes])[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+    def new_units(self) -> np.ndarray:
+        """Working memory: the units of all layers in a row, and their errors in another."""
+        return np.ones((2, self.sizes.sum() + len(self.sizes)), float32)
+
+
+def _shapes(sizes: np.ndarray) -> list[tuple[int, int]]:
+    return [(after, before + 1) for before, after in pairwise(sizes.tolist())]
+
+
+def check_sizes(sizes: Any) -> np.ndarray:
+    if not isinstance(sizes, list | tuple | np.ndarray) or len(sizes) < 2:
+        raise ValueError(f"layers must list at least two sizes, as in [81, 5], not {sizes!r}")
+    sizes = np.array([checks.whole("a layer's size", size, 1) for size in sizes])
+    if sum(map(math.prod, _shapes(sizes))) > MAX_WEIGHTS:
+        raise ValueError(f"layers {sizes.tolist()} have more than {MAX_WEIGHTS:,} weights")
+    return sizes
+
+
+def save_net(path: str | os.PathLike, net: Net, about: dict[str, Any]) -> None:
+    arrays: Any = {f"layer_{place}": layer for place, layer in enumerate(net.layers())}
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        np.savez(file, about=json.dumps({"format": FORMAT, **about}), **arrays)
+
+
+def load_net(path: str | os.PathLike) -> tuple[Net, dict[str, Any]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(it.file_size for it in archive.infolist()) > 16 * MAX_WEIGHTS:
+                raise ValueError("it is too large")
+        with np.load(path) as arrays:
+            about = json.loads(arrays["about"].item())
+            if about["format"] > FORMAT:
+                raise ValueError(f"its format, {about['format']}, needs a newer snake-gymnasium")
+            net = Net.of([arrays[f"layer_{place}"] for place in range(len(arrays) - 1)])
+        if not np.isfinite(net.weights).all():
+            raise ValueError("some of its weights are not finite")
+    except (OSError, zipfile.BadZipFile, LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is not a saved net: {error}") from None
+    return net, about
+
+
+@compiled
+def forward(net: Net, inputs: np.ndarray, units: np.ndarray, logistic: bool) -> int:
+    """Fill in the units, and return the index of the largest output.
+
+    Without `logistic`, hidden units are ReLU and the outputs are linear.
+    """
+    sizes, at, first = net.sizes, 0, 0
+    for place in range(sizes[0]):
+        units[place] = inputs[place]
+    for layer in range(1, len(sizes)):
+        before = units[first : first + sizes[layer - 1] + 1]
+        first += len(before)
+        for unit in range(sizes[layer]):
+            total = dot(before, net.weights[at:])
+            at += len(before)
+            if logistic:
+                total = 1 / (1 + math.exp(-total))
+            elif layer < len(sizes) - 1:
+                total = max(total, float32(0))
+            units[first + unit] = total
+    best = 0
+    for output in range(sizes[-1]):
+        best = output if units[first + output] > units[first + best] else best
+    return best
+
+
+def outputs_of(net: Net, units: np.ndarray) -> np.ndarray:
+    """After `forward`."""
+    return units[-1 - net.sizes[-1] : -1].copy()
+
+
+@compiled
+def train_output(
+    net: Net, inputs: np.ndarray, output: int, target: float, rate: float, work: np.ndarray
+) -> None:
+    """One step down the slope of half the squared error of one logistic output."""
+    sizes, units, errors = net.sizes, work[0], work[1]
+    forward(net, inputs, units, True)
+    first, end = len(units) - sizes[-1] - 1, len(net.weights)
+    errors[first + output] = rate * (target - units[first + output])
+    trained = range(output, output + 1)
+    for layer in range(len(sizes) - 1, 0, -1):
+        count = sizes[layer - 1] + 1
+        before, blame = units[first - count : first], errors[first - count : first]
+        end -= sizes[layer] * count
+        for place in range(count):
+            blame[place] = 0
+        for unit in trained:
+            value, weights = units[first + unit], net.weights[end + unit * count :]
+            step = float32(errors[first + unit] * value * (1 - value))
+            for place in range(count if layer > 1 else 0):
+                blame[place] += step * weights[place]
+            for place in range(count):
+                weights[place] += step * before[place]
+        first, trained = first - count, range(count - 1)

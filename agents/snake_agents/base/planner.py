@@ -1,0 +1,132 @@
+"""Agents that read the boards of their own env, and are compiled."""
+
+import copy
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium import RewardWrapper
+from gymnasium.vector import VectorRewardWrapper
+
+from snake_agents.base.agent import Agent
+from snake_env.engine.jit import kernel, pick
+from snake_env.engine.threads import run_split
+
+# Wrappers that hand on observations unchanged. Behind any other, only their shape can be checked.
+_TRANSPARENT = {
+    "Autoreset",
+    "DictInfoToList",
+    "HumanRendering",
+    "Monitor",
+    "NormalizeReward",
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "RecordEpisodeStatistics",
+    "RecordVideo",
+    "RenderCollection",
+    "TimeLimit",
+    "VecCheckNan",
+    "VecMonitor",
+    "VecVideoRecorder",
+}
+
+
+class Mind(NamedTuple):
+    """All that a planner works with, besides the board."""
+
+    #: A named tuple of arrays with a row for each board, or None.
+    memory: Any = None
+    #: Settings and working arrays, shared by the boards of a thread.
+    tools: Any = None
+
+
+class Planner(Agent):
+    #: Compiled: (params, board, memory, tools, is_new) -> action. It must give the same action
+    #: when asked twice. `is_new` tells it that its memory is of another episode or position.
+    decide: ClassVar[Callable]
+    reads_the_board = True
+
+    def _attach(self, env: Any) -> None:
+        super()._attach(env)
+        self._sees_raw = all(map(_is_transparent, _wrappers(env)))
+        self._prepare()
+
+    def new_mind(self, boards: Any) -> Mind:
+        """Memory and tools large enough for these boards."""
+        return Mind()
+
+    def _prepare(self) -> None:
+        self._boards = self.batch.world.boards
+        self.mind = self.new_mind(self._boards)
+        self._more_tools = [copy.deepcopy(self.mind.tools) for _ in range(self.batch.threads - 1)]
+        self._known_epochs = np.full(self.batch.count, -1)
+
+    def compile(self) -> Callable:
+        return kernel(_over_boards(self.decider()), *self._arguments(), self.mind.tools, 0, 0)
+
+    def decider(self) -> Callable:
+        return type(self).decide
+
+    def _arguments(self) -> tuple:
+        world = self.batch.world
+        if world.boards is not self._boards:  # a larger level makes the env replace its arrays
+            self._prepare()
+        memory, actions = self.mind.memory, np.zeros(self.batch.count, np.int64)
+        return world.params, world.boards, world.epochs, self._known_epochs, memory, actions
+
+    def act(self, observations: Any, count: int) -> np.ndarray:
+        if observations is not self.batch.latest:
+            self._check_is_latest(observations, count)
+        arguments = self._arguments()
+        run_split(self.kernel, arguments, [self.mind.tools, *self._more_tools], self.batch.count)
+        return self.as_actions(arguments[-1])
+
+    def as_actions(self, decided: np.ndarray) -> np.ndarray:
+        """From what `decide` returned for each board to the env's actions."""
+        return self.batch.game.as_actions(decided)
+
+    def _check_is_latest(self, observations: Any, count: int) -> None:
+        self.batch.require_started()
+        if count != self.batch.count or (
+            self._sees_raw
+            and not np.array_equal(np.ravel(observations), self.batch.observe()[0].ravel())
+        ):
+            raise ValueError(
+                "this is not the latest observation of the env that the agent was made for; "
+                "a planner reads that env's board, so make one for each env, with its wrappers"
+            )
+
+
+def _wrappers(env: Any) -> Iterator[Any]:
+    while env is not env.unwrapped:
+        yield env
+        env = vars(env)["venv" if "venv" in vars(env) else "env"]
+
+
+def _is_transparent(wrapper: Any) -> bool:
+    changes_rewards = isinstance(wrapper, RewardWrapper | VectorRewardWrapper)
+    return changes_rewards or type(wrapper).__name__ in _TRANSPARENT
+
+
+@functools.cache
+def _over_boards(decide: Callable) -> Callable:
+    def decide_all(
+        params: Any,
+        boards: Any,
+        epochs: np.ndarray,
+        known_epochs: np.ndarray,
+        memories: Any,
+        actions: np.ndarray,
+        tools: Any,
+        start: int,
+        stop: int,
+    ) -> None:
+        for i in range(start, stop):
+            board = pick(boards, i)
+            if board.state.cause == 0:
+                memory = None if memories is None else pick(memories, i)
+                actions[i] = decide(params, board, memory, tools, known_epochs[i] != epochs[i])
+                known_epochs[i] = epochs[i]
+
+    return decide_all

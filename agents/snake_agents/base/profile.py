@@ -1,0 +1,26 @@
+"""All that the command and the trainers know about one game, in one declaration."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from snake_agents.base.agent import Agent
+from snake_agents.base.neural import Neural
+from snake_agents.base.random import Random
+from snake_agents.base.recipes import RecipeBook, general_recipes
+
+
+@dataclass(kw_only=True)
+class GameProfile:
+    """A package offers it as an entry point in `snake_agents.games`, under the game's name.
+
+    Every part has a default, and so has a game with no profile at all.
+    """
+
+    #: By name. `random` and `neural` are added, unless the game has its own.
+    agents: Mapping[str, type[Agent]] = field(default_factory=dict)
+    #: The agents that a new run is ranked beside. The first is the one to watch.
+    baselines: tuple[str, ...] = ("random",)
+    recipes: RecipeBook = general_recipes
+
+    def __post_init__(self) -> None:
+        self.agents = {"random": Random, **self.agents, "neural": self.agents.get("neural", Neural)}

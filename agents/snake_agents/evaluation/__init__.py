@@ -1,0 +1,1 @@
+"""Judging agents: episodes, rankings, duels and tournaments."""

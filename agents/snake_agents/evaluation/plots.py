@@ -1,0 +1,77 @@
+"""The pictures of results."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from snake_agents.base.files import replacing
+from snake_agents.evaluation.duels import Duel
+from snake_agents.evaluation.report import interval_of
+
+KINDS = (".png", ".svg", ".pdf")
+# Okabe and Ito's palette.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_NAMES_ARE_TEXT: Any = {"text.parse_math": False}
+
+
+def _new_axes(title: str, ylabel: str) -> Any:
+    axes = Figure(figsize=(6.4, 3.6), dpi=150, layout="constrained").subplots()
+    axes.set(title=title, xlabel="steps", ylabel=ylabel)
+    axes.set_prop_cycle(color=_COLOURS)
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.grid(alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _save(axes: Any, path: Path) -> None:
+    axes.set_xlim(left=0)
+    with replacing(path) as draft:
+        axes.figure.savefig(draft)
+
+
+@rc_context(_NAMES_ARE_TEXT)
+def plot_curves(
+    curves: Mapping[str, Sequence[Mapping[str, float]]],
+    baselines: Mapping[str, float],
+    title: str,
+    path: Path,
+) -> None:
+    axes = _new_axes(title, "mean score while training")
+    lines = [
+        axes.plot([it["steps"] for it in curve], [it["score"] for it in curve], ".-", ms=3)[0]
+        for curve in curves.values()
+    ]
+    if len(curves) > 1 or baselines:
+        axes.legend(lines, list(curves), frameon=False, fontsize=8)
+    axes.set_ylim(0, 1.05 * max(axes.get_ylim()[1], *baselines.values(), 1))
+    # Baselines too close for a label each share one.
+    labels: dict[int, list[str]] = {}
+    for name, score in baselines.items():
+        axes.axhline(score, color="grey", linewidth=0.8, linestyle="--")
+        labels.setdefault(round(25 * score / axes.get_ylim()[1]), []).append(name)
+    for names in labels.values():
+        place = (1.01, baselines[names[0]])
+        axes.text(
+            *place, ", ".join(names), transform=axes.get_yaxis_transform(), va="center", size=7
+        )
+    _save(axes, path)
+
+
+@rc_context(_NAMES_ARE_TEXT)
+def plot_duel(result: Duel, names: Sequence[str], title: str, measure: str, path: Path) -> None:
+    axes = _new_axes(title, f"share of {measure}, with 95% interval")
+    by_seed = result.shares.mean(axis=1)
+    for shares in (by_seed, 1 - by_seed):
+        axes.plot(result.steps, shares.mean(axis=0))
+        if len(shares) > 1:
+            axes.fill_between(result.steps, *np.transpose([*map(interval_of, shares.T)]), alpha=0.2)
+    axes.legend(axes.lines, names, frameon=False)
+    axes.set_ylim(0, 1)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _save(axes, path)

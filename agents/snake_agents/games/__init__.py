@@ -1,0 +1,1 @@
+"""For each game, all that is known about playing it."""

@@ -1,0 +1,91 @@
+"""A* over short runs of turns."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snake_agents.base.heap import heap_pop, heap_push
+from snake_agents.base.planner import Mind, Planner
+from snake_agents.games.arena.forecast import HORIZON, Pose, advance, forecast, new_forecast, probe
+from snake_env.arena.board import TURNS, Board, Params, first_pellet
+from snake_env.arena.opponent import fuzzy_action
+from snake_env.engine import checks
+from snake_env.engine.jit import inlined
+
+_RUN = 4
+_NODE = np.dtype(
+    [*[(name, float) for name in Pose._fields], *[(it, int) for it in ("steps", "first", "parent")]]
+)
+_INDEX_BITS, _PRECISION = 20, 64
+
+
+class Tools(NamedTuple):
+    discs: np.ndarray
+    nodes: np.ndarray
+    queue: np.ndarray
+    #: For those who watch: the number of nodes made, and the last one expanded.
+    reached: np.ndarray
+
+
+@inlined
+def search_turns(params: Params, board: Board, memory: Any, tools: Tools, is_new: bool) -> int:
+    """The first action toward the nearest pellet. A path that outlasts the forecast has arrived."""
+    discs, nodes, queue, reached = tools
+    me, count = board.snakes[params.player], forecast(params, board, discs)
+    goal, least = (params.width / 2, params.height / 2), math.inf
+    for index in range(first_pellet(params), first_pellet(params) + params.food):
+        pellet = board.things[index]
+        if math.hypot(pellet.x - me.x, pellet.y - me.y) < least:
+            goal, least = (pellet.x, pellet.y), math.hypot(pellet.x - me.x, pellet.y - me.y)
+    cos, sin = math.cos(params.turn_rate), math.sin(params.turn_rate)
+    root = nodes[0]
+    root.x, root.y, root.dx, root.dy, root.steps = me.x, me.y, me.dx, me.dy, 0
+    made, queued, deepest = 1, heap_push(queue, 0, 0), 0
+    while queued and made + len(TURNS) <= len(nodes):
+        reached[0], reached[1] = made, heap_pop(queue, queued) & (2**_INDEX_BITS - 1)
+        node, queued = nodes[reached[1]], queued - 1
+        if node.steps >= HORIZON:
+            return node.first
+        for action in range(len(TURNS)):
+            pose, first = (
+                Pose(node.x, node.y, node.dx, node.dy),
+                node.first if node.steps else action,
+            )
+            for step in range(node.steps + 1, node.steps + _RUN + 1):
+                pose = advance(params, pose, TURNS[action], cos, sin)
+                if step & 1 == 0 and probe(params, discs, count, pose, step)[0]:
+                    break
+                to_go = math.hypot(goal[0] - pose.x, goal[1] - pose.y) - 1.8 * params.radius
+                if to_go < 0:
+                    return first
+            else:
+                child = nodes[made]
+                child.x, child.y, child.dx, child.dy = pose
+                child.steps, child.first, child.parent = node.steps + _RUN, first, reached[1]
+                deepest = made if child.steps > nodes[deepest].steps else deepest
+                cost = int((child.steps + to_go / params.speed) * _PRECISION)
+                queued, made = heap_push(queue, queued, (cost << _INDEX_BITS) + made), made + 1
+    return nodes[deepest].first if deepest else fuzzy_action(params, board, params.player, 1.0)
+
+
+class AStar(Planner):
+    """A* over short runs of turns toward the nearest pellet, around forecast bones."""
+
+    decide = search_turns
+
+    def __init__(self, env: Any, budget: int = 100) -> None:
+        self.budget = checks.whole("budget", budget, 1, 100_000)
+        super().__init__(env)
+
+    def new_mind(self, boards: Board) -> Mind:
+        nodes = len(TURNS) * self.budget + 1
+        return Mind(
+            None,
+            Tools(
+                new_forecast(),
+                np.zeros(nodes, _NODE),
+                np.zeros(nodes, np.int64),
+                np.zeros(2, np.int64),
+            ),
+        )

@@ -1,0 +1,20 @@
+"""All that is known about playing the arena."""
+
+from snake_agents.base.profile import GameProfile
+from snake_agents.games.arena.astar import AStar
+from snake_agents.games.arena.hunter import Hunter
+from snake_agents.games.arena.policy import ArenaPolicy
+from snake_agents.games.arena.recipes import recipes
+from snake_agents.games.arena.reflexes import Counting, Fuzzy
+
+PROFILE = GameProfile(
+    agents={
+        "counting": Counting,
+        "fuzzy": Fuzzy,
+        "hunter": Hunter,
+        "astar": AStar,
+        "ppo": ArenaPolicy,
+    },
+    baselines=("hunter", "fuzzy", "random"),
+    recipes=recipes,
+)

@@ -1,0 +1,65 @@
+"""The two agents of Serpent's Madness, which react to what is near and predict nothing."""
+
+from typing import Any
+
+from snake_agents.base.planner import Mind, Planner
+from snake_env.arena.board import (
+    PELLET,
+    Board,
+    Params,
+    in_frame_of,
+    next_near,
+    things_near,
+    wall_gap,
+)
+from snake_env.arena.opponent import fuzzy_action
+from snake_env.arena.sectors import FORWARD, LEFT, RIGHT
+from snake_env.engine import checks
+from snake_env.engine.jit import inlined
+
+_WALL_COUNTS_AS = 100
+
+
+@inlined
+def count_bones(params: Params, board: Board, memory: Any, tools: Any, is_new: bool) -> int:
+    snake, reach = board.snakes[params.player], params.sensor_radius
+    left = right = 0
+    near = things_near(params, board, snake.x, snake.y, reach)
+    while near.thing:
+        thing, near = board.things[near.thing], next_near(params, board, near)
+        ahead, aside = in_frame_of(snake, thing.x, thing.y)
+        is_rival = thing.owner != PELLET and thing.owner != params.player
+        if is_rival and ahead >= 0 and ahead**2 + aside**2 < reach**2:
+            left, right = left + (aside < 0), right + (aside >= 0)
+    # A feeler half left and one half right. The wall is on the side of the one that is deeper in.
+    x, y = reach * snake.dx / 2**0.5, reach * snake.dy / 2**0.5
+    left_gap = wall_gap(params, snake.x + x + y, snake.y + y - x)
+    right_gap = wall_gap(params, snake.x + x - y, snake.y + y + x)
+    if min(left_gap, right_gap) < 0:
+        left += _WALL_COUNTS_AS * (left_gap < right_gap)
+        right += _WALL_COUNTS_AS * (left_gap >= right_gap)
+    return FORWARD if left == right == 0 else LEFT if left <= right else RIGHT
+
+
+class Counting(Planner):
+    """Turns to the side with fewer rival bones, where a near wall counts as 100."""
+
+    decide = count_bones
+
+
+@inlined
+def avoid_threats(params: Params, board: Board, memory: Any, weight: float, is_new: bool) -> int:
+    return fuzzy_action(params, board, params.player, weight)
+
+
+class Fuzzy(Planner):
+    """Goes to the sector whose greatest threat is least. The default opponent."""
+
+    decide = avoid_threats
+
+    def __init__(self, env: Any, snake_weight: float = 1.0) -> None:
+        self.snake_weight = checks.number("snake_weight", snake_weight, 0, 1)
+        super().__init__(env)
+
+    def new_mind(self, boards: Board) -> Mind:
+        return Mind(None, self.snake_weight)

@@ -1,0 +1,21 @@
+"""The small net, with the targets of the original colony bot."""
+
+import numpy as np
+
+from snake_agents.base.neural import Neural, Turn
+
+ATE, MOVED, LOST_A_CELL, STUCK, STUCK_WITH_ONE_CELL = 0.99, 0.5, 0.2, 0.1, 0.01
+
+
+class ColonyNeural(Neural):
+    """One small net for the whole colony, which learns as it plays."""
+
+    def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
+        """From what happened to each snake: a reward does not tell whether it was stuck."""
+        world = self.batch.world
+        turn.counted[world.epochs[turn.roster.boards] != turn.epochs] = False  # dealt anew since
+        slots = world.boards.snakes.shape[1]
+        snakes = world.boards.snakes.take(turn.roster.boards * slots + turn.roster.slots)
+        stuck = np.where(snakes["length"] + snakes["lost"] > 1, STUCK, STUCK_WITH_ONE_CELL)
+        moved = np.where(snakes["ate"], ATE, np.where(snakes["lost"], LOST_A_CELL, MOVED))
+        return np.where(snakes["stuck"], stuck, moved)

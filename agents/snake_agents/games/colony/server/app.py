@@ -1,0 +1,126 @@
+"""The server's routes and its clock."""
+
+import asyncio
+import contextlib
+import gc
+import ipaddress
+import socket
+import time
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Any
+
+from snake_agents.games.colony.server.host import Host, Refusal
+from snake_env.engine import checks
+from snake_env.engine.extras import needs_extra
+
+with needs_extra("serve"):
+    import uvicorn
+    from starlette.applications import Starlette
+    from starlette.exceptions import HTTPException
+    from starlette.requests import Request
+    from starlette.responses import FileResponse, JSONResponse, Response
+    from starlette.routing import Route
+
+    from snake_agents.games.colony.server.guard import GuardedProtocol
+
+_HEADERS = {"Cache-Control": "no-store"}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+}
+_PAGES = {"/": "page.html", "/page.js": "page.js", "/page.css": "page.css"}
+
+
+class Clock:
+    def __init__(self, host: Host, period: float) -> None:
+        self._host, self._period, self._due = host, period, time.monotonic() + period
+        self.worst_delay = 0.0
+
+    def tick_if_due(self) -> None:
+        """Requests call this too, so that a queue of them cannot hold a tick back."""
+        delay = time.monotonic() - self._due
+        if delay >= 0:
+            self.worst_delay = max(self.worst_delay, delay)
+            self._due += self._period * (1 + delay // self._period)  # missed ticks are not made up
+            self._host.tick()
+
+    async def run(self) -> None:
+        self._due = time.monotonic() + self._period
+        while True:
+            await asyncio.sleep(self._due - time.monotonic())
+            self.tick_if_due()
+
+
+def new_app(host: Host, period: float, per_address: int) -> Starlette:
+    clock = Clock(host, period)
+
+    def answer(request: Request) -> str:
+        query, address = request.query_params, request.client and request.client.host
+        if "session" in query:
+            return host.poll(query.get("user", ""), query["session"], query.get("move", ""))
+        is_local = address is None or ipaddress.ip_address(address).is_loopback
+        if not is_local and host.bots_from(address) >= per_address:
+            raise Refusal(f"One address may have {per_address} bots.")
+        return host.sign_up(query.get("user", ""), address)
+
+    async def game(request: Request) -> Response:
+        clock.tick_if_due()
+        try:
+            return Response(answer(request), headers=_HEADERS, media_type="application/json")
+        except Refusal as refusal:  # with status 200, or many clients would not read the body
+            return JSONResponse({"answer": str(refusal)}, headers=_HEADERS)
+
+    async def board(request: Request) -> Response:
+        clock.tick_if_due()
+        data = host.page_data(period=period, worst_delay=round(clock.worst_delay, 4))
+        return Response(data, headers=_HEADERS, media_type="application/json")
+
+    async def page(request: Request) -> Response:
+        path = Path(__file__).with_name(_PAGES[request.scope["path"]])
+        return FileResponse(path, headers=_PAGE_HEADERS)
+
+    async def refuse(request: Request, error: Any) -> Response:
+        return JSONResponse({"answer": f"{error.detail}. Bots GET /game/."}, error.status_code)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        ticking = asyncio.create_task(clock.run())
+        yield
+        ticking.cancel()
+
+    routes = [Route("/game/", game), Route("/game", game), Route("/board", board)]
+    routes += [Route(path, page) for path in _PAGES]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: refuse}, lifespan=lifespan)
+    app.router.redirect_slashes = False  # a redirect would repeat the session
+    return app
+
+
+def serve(
+    host: Host,
+    address: str,
+    port: int,
+    period: float,
+    per_address: int,
+    announce: Callable[[str], None],
+) -> None:
+    """Serve until interrupted. `announce` gets the page's URL once the port is open."""
+    period = checks.number("tick", period, 0.01, 60)
+    app = new_app(host, period, checks.whole("per-address", per_address, 1))
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    place = (address, checks.whole("port", port, 0, 65535))
+    with socket.create_server(place, family=family, backlog=2048) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        config = uvicorn.Config(
+            app,
+            http=GuardedProtocol,
+            ws="none",
+            access_log=False,  # it would hold the sessions
+            log_level="error",
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        gc.freeze()  # a full collection over Numba's objects would take longer than a tick may
+        name = f"[{address}]" if ":" in address else address
+        announce(f"http://{name}:{listener.getsockname()[1]}/")
+        uvicorn.Server(config).run([listener])

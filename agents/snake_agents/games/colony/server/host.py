@@ -1,0 +1,207 @@
+"""One endless colony game, in which bots come and go."""
+
+import functools
+import json
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from snake_agents.base.opponents import Controller
+from snake_agents.games.colony.server.protocol import (
+    COMMANDS,
+    CONTENTS,
+    KEEP_GOING,
+    NAME,
+    NUMBERS,
+    SENT_DATA,
+    name_for,
+    walled_field,
+)
+from snake_env.colony.board import PATIENCE, PLAYING, Board, Params, strike_off_dead
+from snake_env.colony.config import START_LENGTH, ColonyConfig
+from snake_env.colony.deal import balance_food, clear_colony, hatch
+from snake_env.colony.game import Colony
+from snake_env.colony.view import ColonyView, Snake
+from snake_env.engine import checks
+from snake_env.engine.batch import Batch
+from snake_env.engine.jit import kernel, pick
+
+MOST_BOTS, MAX_SIDE, MAX_COMMANDS = 128, 256, 1024
+SILENCE = 60.0
+_FIXED = ("snakes", "opponents", "max_steps")
+_compact = functools.partial(json.dumps, separators=(",", ":"))
+
+
+class Refusal(Exception):
+    """Its message is the answer that the bot gets."""
+
+
+@dataclass
+class Bot:
+    name: str
+    colony: int
+    #: None for a house bot.
+    session: str | None = None
+    address: str | None = None
+    heard_at: float = 0.0
+    #: The ids of the snakes that it was last sent.
+    knows: list[int] = field(default_factory=list)
+
+
+class Snapshot:
+    """The board between two changes. All who ask share the work of describing it."""
+
+    def __init__(self, params: Params, board: Board) -> None:
+        self._params, self._board, self._texts = params, board, dict[int, str]()
+        self.view = ColonyView(lambda: board, params)
+        self.snakes: dict[int, list[Snake]] = {}
+        for snake in self.view.snakes:
+            self.snakes.setdefault(snake.colony, []).append(snake)
+        slots = board.roster[: board.state["listed"]]
+        self.slots = dict(zip(board.snakes["id"][slots].tolist(), slots.tolist(), strict=True))
+        self.page_data: str | None = None
+
+    @functools.cached_property
+    def area(self) -> str:
+        cells = walled_field(self._params, self._board)
+        return _compact(np.select([cells == it for it in CONTENTS], NUMBERS).tolist())
+
+    def reply_to(self, colony: int) -> str:
+        if colony not in self._texts:
+            self._texts[colony] = _compact(
+                [
+                    {
+                        "num": number,
+                        "body": [{"x": column + 1, "y": row + 1} for row, column in snake.body],
+                        "energe": PATIENCE - snake.hunger,
+                        "dead": False,
+                    }
+                    for number, snake in enumerate(self.snakes[colony])
+                ]
+            )
+        data = f'{{"area":{self.area},"snakes":{self._texts[colony]}}}'
+        return f'{{"answer":"{SENT_DATA}","data":{data}}}'
+
+
+class Host:
+    def __init__(self, house: Sequence[Any] = (), seed: int | None = None, **options: Any) -> None:
+        for name in filter(options.__contains__, _FIXED):
+            raise ValueError(f"a server takes no {name}")
+        mass = checks.whole("mass", options.get("mass", ColonyConfig().mass), START_LENGTH)
+        seats = {"colonies": min(MOST_BOTS, mass // START_LENGTH)}
+        game = Colony(**seats | options, snakes=1, max_steps=checks.LARGEST).with_open_seats()
+        checks.sides("size", game.config.size, 3, MAX_SIDE)
+        if len(house) > game.seats:
+            raise ValueError(f"the server has room for {game.seats} bots, not {len(house)}")
+        self.batch = Batch(game, 1)
+        self._house = [Controller(agent, self.batch, [seat]) for seat, agent in enumerate(house)]
+        self.batch.opponents = [*self._house]
+        self.batch.reset([seed])
+        self._board, self._taken = pick(self.batch.world.boards, 0), np.zeros(game.seats, np.bool_)
+        self.bots: dict[str, Bot] = {}
+        for seat, agent in enumerate(house):
+            self._admit(Bot(name_for(agent, seat + 1), seat))
+        self._populate()
+        self.tick()  # compiles all that a tick needs
+
+    def _admit(self, bot: Bot) -> None:
+        self.bots[bot.name.lower()], self._taken[bot.colony] = bot, True
+
+    def _populate(self) -> None:
+        world = self.batch.world
+        arguments = (world.params, world.boards, world.episodes, self._taken)
+        self._populator(*arguments)
+        vars(self).pop("snapshot", None)
+
+    @functools.cached_property
+    def _populator(self) -> Any:
+        world = self.batch.world
+        return kernel(populate, world.params, world.boards, world.episodes, self._taken)
+
+    @functools.cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.batch.game.params, self._board)
+
+    def tick(self) -> None:
+        self.batch.step_steered()
+        for controller in self._house:
+            controller.learn()  # before new snakes take the slots of the dead
+        long_ago = time.monotonic() - SILENCE
+        for key, bot in list(self.bots.items()):
+            if bot.session is not None and bot.heard_at < long_ago:
+                self._taken[self.bots.pop(key).colony] = False
+        self._populate()
+
+    def bots_from(self, address: str | None) -> int:
+        return sum(bot.address == address for bot in self.bots.values())
+
+    def sign_up(self, name: str, address: str | None) -> str:
+        if not NAME.fullmatch(name):
+            raise Refusal("A name is 3 to 16 letters and digits.")
+        if name.lower() in self.bots:
+            raise Refusal("Name is busy.")
+        if self._taken.all():
+            raise Refusal(f"The server is full: it takes {len(self._taken)} bots.")
+        session = secrets.token_hex(16)
+        self._admit(Bot(name, int(self._taken.argmin()), session, address, time.monotonic()))
+        self._populate()
+        return _compact({"answer": f"Hellow, {name}!", "session": session})
+
+    def poll(self, name: str, session: str, commands: str) -> str:
+        bot = self.bots.get(name.lower())
+        if not (
+            bot and bot.session and secrets.compare_digest(bot.session.encode(), session.encode())
+        ):
+            raise Refusal("Wrong name or session.")
+        bot.heard_at = time.monotonic()
+        if len(commands) > MAX_COMMANDS or commands.strip(COMMANDS + KEEP_GOING):
+            raise Refusal(f"A move is at most {MAX_COMMANDS} of u, d, l, r, / and _.")
+        snapshot = self.snapshot
+        living = [snake.id for snake in snapshot.snakes[bot.colony]]
+        # Commands are for the list that the bot has seen, which a tick may since have changed.
+        newest = max(bot.knows, default=-1)
+        meant = bot.knows + [number for number in living if number > newest]
+        for number, command in zip(meant, commands, strict=False):
+            if command != KEEP_GOING and number in snapshot.slots:
+                self._board.snakes["action"][snapshot.slots[number]] = COMMANDS.index(command)
+        bot.knows = living
+        return snapshot.reply_to(bot.colony)
+
+    def page_data(self, **more: Any) -> str:
+        """What the live page shows. It holds no session."""
+        snapshot, view = self.snapshot, self.snapshot.view
+        if snapshot.page_data is None:
+            cells = view.colony_cells
+            ranking = [
+                {
+                    "name": bot.name,
+                    "colony": bot.colony,
+                    "cells": cells[bot.colony],
+                    "snakes": [snake.body for snake in snapshot.snakes[bot.colony]],
+                    "house": bot.session is None,
+                }
+                for bot in sorted(self.bots.values(), key=lambda bot: -cells[bot.colony])
+            ]
+            board = {"walls": np.argwhere(view.walls).tolist(), "food": view.food.tolist()}
+            data = {"tick": view.steps, "size": view.size, **board, "ranking": ranking, **more}
+            snapshot.page_data = _compact(data)
+        return snapshot.page_data
+
+
+def populate(params: Params, boards: Board, episodes: np.ndarray, taken: np.ndarray) -> None:
+    """Leave each taken colony with a snake and every other with none, and let the game go on."""
+    board, episode = pick(boards, 0), episodes[0]
+    strike_off_dead(board)
+    for colony in range(len(taken)):
+        if board.colonies[colony].snakes and not taken[colony]:
+            clear_colony(params, board, colony)
+    for colony in range(len(taken)):
+        if taken[colony] and not board.colonies[colony].snakes:
+            hatch(params, board, episode, colony)
+            balance_food(params, board, episode)
+    balance_food(params, board, episode)
+    board.state.cause = episode.cause = PLAYING

@@ -1,0 +1,52 @@
+"""The agent that fills the board in few steps.
+
+It keeps to the lanes, where it cannot die, so all its thought goes into speed. For each meal a
+beam search weighs the length of a path against the shape that it leaves behind.
+"""
+
+from typing import Any, NamedTuple
+
+from snake_agents.base.planner import Mind, Planner
+from snake_agents.games.grid import safe
+from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
+from snake_agents.games.grid.moves import action_toward
+from snake_agents.games.grid.plan import adopt, next_heading
+from snake_env.engine import checks
+from snake_env.engine.jit import inlined
+from snake_env.grid.board import Board, Params
+
+MAX_WIDTH = 1024
+
+
+class Tools(NamedTuple):
+    beam: Beam
+    fallback: safe.Tools
+
+
+@inlined
+def filling_action(
+    params: Params, board: Board, route: safe.Route, tools: Tools, is_new: bool
+) -> int:
+    holds = safe.keeps_route(params, board, route, is_new)
+    if not holds:
+        size = best_path(params, board, route, tools.beam, tools.fallback.ghost)
+        if size:
+            holds, route.notes.lapping = True, False
+            adopt(route, board, size)
+    if not holds or route.notes.lapping:  # a beam can miss the food; a lap cannot
+        safe.plan_safely(params, board, route, tools.fallback, holds, False)
+    return action_toward(params, board, next_heading(route))
+
+
+class Filler(Planner):
+    """Fills the board, in as few steps as it can."""
+
+    decide = filling_action
+
+    def __init__(self, env: Any, width: int = 128) -> None:
+        self.width = checks.whole("width", width, 1, MAX_WIDTH)
+        super().__init__(env)
+
+    def new_mind(self, boards: Board) -> Mind:
+        beam = new_beam(boards.cells.shape[1], self.width)
+        return Mind(safe.new_routes(boards), Tools(beam, safe.new_tools(boards)))

@@ -1,0 +1,56 @@
+"""A copy of a board, on which a planner plays moves before it makes them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from snake_agents.games.grid.moves import may_head
+from snake_env.engine.jit import compiled, inlined, pick
+from snake_env.grid.board import (
+    FOOD,
+    Board,
+    Params,
+    content,
+    copy_board,
+    neighbour,
+    new_boards,
+    tail,
+)
+from snake_env.grid.flood import add_source, flood, is_unseen, new_sets, start_flood
+from snake_env.grid.rules import advance, has_won, is_blocked
+
+
+class Ghost(NamedTuple):
+    boards: Board
+    sets: np.ndarray
+
+
+def new_ghost(boards: Board) -> Ghost:
+    _, cells, body, _, foods = boards
+    return Ghost(new_boards(1, cells.shape[1], body.shape[1], foods.shape[1]), new_sets(boards))
+
+
+@compiled
+def is_safe(params: Params, board: Board, ghost: Ghost, headings: np.ndarray) -> bool:
+    """Whether after these moves, none of them fatal, the snake has won or can reach its tail.
+
+    A snake that can reach its tail over free cells can follow it for ever, whatever food falls.
+    """
+    copy = pick(ghost.boards, 0)
+    copy_board(board, copy)
+    for heading in headings:
+        cell = neighbour(params, copy, copy.state.head, int(np.int64(heading)))
+        advance(params, copy, cell, heading, content(copy, cell) == FOOD)
+    return has_won(params, copy) or reaches_tail(params, copy, ghost.sets)
+
+
+@inlined
+def reaches_tail(params: Params, board: Board, sets: np.ndarray) -> bool:
+    start_flood(params, board, sets, True)
+    for heading in range(4):
+        cell = neighbour(params, board, board.state.head, heading)
+        if may_head(params, board, heading) and not is_blocked(board, cell):
+            add_source(sets, cell)
+    end = tail(board)
+    flood(params, board, sets, (end, end, end, end))
+    return not is_unseen(sets, end)

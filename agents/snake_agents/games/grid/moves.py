@@ -1,0 +1,22 @@
+"""Planners think in headings; these turn them into what the env accepts."""
+
+from snake_env.engine.jit import inlined
+from snake_env.grid.board import Board, Params
+
+
+@inlined
+def can_reverse(params: Params, board: Board) -> bool:
+    return params.absolute and board.state.length == 1
+
+
+@inlined
+def may_head(params: Params, board: Board, heading: int) -> bool:
+    return heading != board.state.heading ^ 2 or can_reverse(params, board)
+
+
+@inlined
+def action_toward(params: Params, board: Board, heading: int) -> int:
+    if params.absolute:
+        return heading
+    turn = (heading - board.state.heading) & 3
+    return 1 if turn == 3 else 2 if turn == 1 else 0

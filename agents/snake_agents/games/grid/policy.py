@@ -1,0 +1,22 @@
+"""The grid's shipped policies."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from snake_agents.base.policy import Policy
+
+_QUARTER_TURNS = np.array([0, 3, 1])
+
+
+class GridPolicy(Policy):
+    """A small policy trained with PPO: one for open boards with even sides, one for all others."""
+
+    def file_for(self, game: Any) -> Path:
+        return Path(__file__).with_name("open.npz" if game.has_plain_lanes else "walls.npz")
+
+    def as_actions(self, decided: np.ndarray) -> np.ndarray:
+        if not self.batch.game.params.absolute:
+            return decided
+        return (self.batch.world.boards.state["heading"] + _QUARTER_TURNS[decided]) % 4

@@ -1,0 +1,29 @@
+"""All that is known about playing the grid game."""
+
+from snake_agents.base.profile import GameProfile
+from snake_agents.games.grid.filler import Filler
+from snake_agents.games.grid.fuzzy import Fuzzy
+from snake_agents.games.grid.greedy import Greedy
+from snake_agents.games.grid.patrol import Patrol
+from snake_agents.games.grid.policy import GridPolicy
+from snake_agents.games.grid.recipes import recipes
+from snake_agents.games.grid.safe import Safe
+from snake_agents.games.grid.searchers import AStar, BreadthFirst, DepthFirst
+from snake_agents.games.grid.zigzag import Zigzag
+
+PROFILE = GameProfile(
+    agents={
+        "greedy": Greedy,
+        "dfs": DepthFirst,
+        "bfs": BreadthFirst,
+        "astar": AStar,
+        "safe": Safe,
+        "zigzag": Zigzag,
+        "filler": Filler,
+        "patrol": Patrol,
+        "fuzzy": Fuzzy,
+        "ppo": GridPolicy,
+    },
+    baselines=("astar", "greedy", "random"),
+    recipes=recipes,
+)

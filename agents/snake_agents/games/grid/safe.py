@@ -1,0 +1,191 @@
+"""The agent that never loses the way to its tail."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from snake_agents.base.planner import Mind, Planner
+from snake_agents.games.grid.ghost import Ghost, is_safe, new_ghost
+from snake_agents.games.grid.heuristics import MANHATTAN
+from snake_agents.games.grid.lanes import (
+    has_exit,
+    keeps_to_lanes,
+    lanes_are_whole,
+    lay_lanes,
+)
+from snake_agents.games.grid.moves import action_toward, may_head
+from snake_agents.games.grid.plan import adopt, new_notes, next_heading, still_holds
+from snake_agents.games.grid.round_trip import Flow, new_flow, round_trip
+from snake_agents.games.grid.search import (
+    ANY_HEADING,
+    BEST_FIRST,
+    Query,
+    Workspace,
+    new_workspace,
+    search,
+    write_path,
+)
+from snake_agents.games.grid.survival import longest_survival
+from snake_env.engine.jit import compiled, inlined, pick
+from snake_env.engine.rng import scramble
+from snake_env.grid.board import (
+    NEVER,
+    Board,
+    Params,
+    content,
+    copy_board,
+    food_distance,
+    neighbour,
+    offset,
+    tail,
+)
+from snake_env.grid.rules import is_blocked
+
+# A snake under this share of the board cuts nothing off, so it need not keep to the lanes.
+_SHORT = 0.1
+# The most foods to which a round trip is tried on one step.
+_ROUND_TRIPS = 4
+
+
+class Route(NamedTuple):
+    """A plan, and the board's lanes."""
+
+    notes: Any
+    headings: np.ndarray
+    exits: np.ndarray
+
+
+class Tools(NamedTuple):
+    space: Workspace
+    ghost: Ghost
+    flow: Flow
+    trial: np.ndarray
+
+
+def new_routes(boards: Board) -> Route:
+    notes, headings = new_notes(boards, "whole_lanes", "lapping")
+    return Route(notes, headings, np.zeros(boards.cells.shape, np.uint8))
+
+
+def new_tools(boards: Board) -> Tools:
+    cells = boards.cells.shape[1]
+    return Tools(
+        new_workspace(cells, cells),
+        new_ghost(boards),
+        new_flow(cells),
+        np.zeros(2 * cells, np.uint8),
+    )
+
+
+@inlined
+def keeps_route(params: Params, board: Board, route: Route, is_new: bool) -> bool:
+    if is_new:
+        lay_lanes(board, route.exits)
+        route.notes.whole_lanes, route.notes.size = lanes_are_whole(board), 0
+    return still_holds(route, params, board)
+
+
+@inlined
+def safe_action(params: Params, board: Board, route: Route, tools: Tools, is_new: bool) -> int:
+    holds = keeps_route(params, board, route, is_new)
+    if not holds or route.notes.lapping:
+        is_short = board.state.length * params.food < _SHORT * board.state.room
+        plan_safely(params, board, route, tools, holds, is_short)
+    return action_toward(params, board, next_heading(route))
+
+
+@compiled
+def plan_safely(
+    params: Params, board: Board, route: Route, tools: Tools, holds: bool, is_short: bool
+) -> None:
+    """Adopt a safe path to food. If there is none, keep the plan that `holds`, or play for time."""
+    wants_lanes = route.notes.whole_lanes != 0 and not is_short
+    in_lanes = wants_lanes and keeps_to_lanes(board, route.exits)
+    # Joining the lanes wins the game, so it comes before any meal that can wait.
+    stays_in_lanes = in_lanes or (wants_lanes and board.state.hunger < board.state.room)
+    size = 0 if is_short else safe_meal(params, board, tools, route.exits)
+    if not size and not stays_in_lanes:
+        size = safe_meal(params, board, tools, tools.space.all_exits)
+        # A lone head is its own tail, and needs no way back.
+        for slot in range(min(board.state.food_count, _ROUND_TRIPS) * (board.state.length > 1)):
+            size = size or round_trip(params, board, board.foods[slot], tools.flow, tools.trial)
+    if size:
+        for step in range(size):
+            route.headings[step] = tools.trial[step]
+        route.notes.lapping = False
+        adopt(route, board, size)
+    elif not in_lanes:
+        route.headings[0] = stall(params, board, route, tools)
+        adopt(route, board, 1)
+    elif not holds:
+        route.notes.lapping = True
+        adopt(route, board, plan_lap(board, route, tools.ghost))
+
+
+@inlined
+def shortest_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> int:
+    """Write the shortest path to food by these exits in `tools.trial`; return its length, or 0."""
+    guide = (MANHATTAN, MANHATTAN)
+    query = Query(BEST_FIRST, guide, False, board.state.frame, NEVER, NEVER, ANY_HEADING)
+    result = search(params, board, tools.space, query, exits)
+    return write_path(tools.space.nodes, result.node, tools.trial) if result.found else 0
+
+
+@compiled
+def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> int:
+    size = shortest_meal(params, board, tools, exits)
+    # Where no hunger ends the game, one last meal is better than circling for ever.
+    gives_up = board.state.patience == NEVER and board.state.hunger > 8 * board.state.room
+    return (
+        size
+        if size and (gives_up or is_safe(params, board, tools.ghost, tools.trial[:size]))
+        else 0
+    )
+
+
+@inlined
+def plan_lap(board: Board, route: Route, ghost: Ghost) -> int:
+    """Always take the exit entered longest ago. One lap passes a way to every free cell."""
+    copy, cell, state = pick(ghost.boards, 0), board.state.head, board.state
+    copy_board(board, copy)
+    for step in range(state.room):
+        oldest = NEVER
+        for heading in range(4):
+            age = 2 * content(copy, cell + offset(board, heading))
+            if age < 0:  # food that was not safe to eat: only if the other exit is blocked
+                age = 2 * (state.clock + step - state.length + 1) + 1
+            if has_exit(route.exits, cell, heading) and age < oldest:
+                route.headings[step], oldest = heading, age
+        cell += offset(board, int(np.int64(route.headings[step])))
+        copy.cells[cell] = state.clock + step + 1
+    return state.room
+
+
+@inlined
+def stall(params: Params, board: Board, route: Route, tools: Tools) -> int:
+    """Of the moves from which the tail can be reached, the one that best plays for time."""
+    state = board.state
+    best, best_merit = -1, (False, -1.0)
+    for heading in range(4):
+        cell, tools.trial[0] = neighbour(params, board, state.head, heading), heading
+        if is_blocked(board, cell) or not may_head(params, board, heading):
+            continue
+        # Any cell but the tail's changes the loop that the snake is on, which may open a way to
+        # food. So does a whim, which grows with hunger. It is a hash, and draws on no generator.
+        whim = (scramble(uint64(4 * state.clock + heading)) >> uint64(40)) / 2**24
+        change = (cell != tail(board)) + whim * state.hunger / state.room
+        joins_lanes = route.notes.whole_lanes * has_exit(route.exits, state.head, heading) > 0
+        merit = (joins_lanes, change + 0.1 * food_distance(params, board, cell))
+        if merit > best_merit and is_safe(params, board, tools.ghost, tools.trial[:1]):
+            best, best_merit = heading, merit
+    return best if best >= 0 else longest_survival(params, board, tools.space, state.frame)
+
+
+class Safe(Planner):
+    """The shortest path to food, but only if the tail can be reached afterwards."""
+
+    decide = safe_action
+
+    def new_mind(self, boards: Board) -> Mind:
+        return Mind(new_routes(boards), new_tools(boards))

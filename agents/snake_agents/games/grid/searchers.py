@@ -1,0 +1,121 @@
+"""The agents `dfs`, `bfs` and `astar`."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snake_agents.base.planner import Mind, Planner
+from snake_agents.games.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
+from snake_agents.games.grid.moves import action_toward
+from snake_agents.games.grid.plan import Plan, adopt, new_notes, next_heading, still_holds
+from snake_agents.games.grid.search import (
+    ANY_HEADING,
+    BEST_FIRST,
+    BREADTH_FIRST,
+    DEPTH_FIRST,
+    MAX_BUDGET,
+    Query,
+    Workspace,
+    new_workspace,
+    search,
+    write_path,
+)
+from snake_agents.games.grid.survival import longest_survival
+from snake_env.engine import checks
+from snake_env.engine.jit import inlined
+from snake_env.grid.board import NEVER, Board, Params
+
+COUNTS = ("searches", "nodes", "paths", "path_steps", "ran_out")
+_SPARE_BUDGET = 1000
+
+
+class Tools(NamedTuple):
+    order: int
+    heuristics: tuple[int, int]
+    keeps_shortest: bool
+    budget: int
+    space: Workspace
+
+
+@inlined
+def follow_search(params: Params, board: Board, plan: Plan, tools: Tools, is_new: bool) -> int:
+    notes = plan.notes
+    if is_new:
+        notes.searches = notes.nodes = notes.paths = notes.path_steps = notes.ran_out = 0
+    if is_new or not still_holds(plan, params, board):
+        notes.earlier = tools.space.searches[0]  # the searches before those for this plan
+        size = plan_path(params, board, plan, tools)
+        notes.searches += 1
+        notes.paths += size > 0
+        notes.path_steps += size
+        if not size:
+            plan.headings[0] = longest_survival(params, board, tools.space, tools.budget)
+        adopt(plan, board, max(size, 1))
+    return action_toward(params, board, next_heading(plan))
+
+
+@inlined
+def plan_path(params: Params, board: Board, plan: Plan, tools: Tools) -> int:
+    """Write a path to food in the plan, and return its length; 0 if none is found.
+
+    Visiting each cell once is cheap, and misses only paths that wait for the body to move away.
+    So whole states are told apart in a second pass, if such a path could be the one wanted.
+    """
+    size, budget = NEVER, tools.budget
+    for whole_states in (False, True):
+        query = Query(tools.order, tools.heuristics, whole_states, budget, size, NEVER, ANY_HEADING)
+        result = search(params, board, tools.space, query, tools.space.all_exits)
+        budget -= result.expanded
+        plan.notes.nodes += result.expanded
+        plan.notes.ran_out += result.ran_out
+        if result.found:
+            size = write_path(tools.space.nodes, result.node, plan.headings)
+        if (
+            result.ran_out
+            or result.wait_bound >= size
+            or (result.found and not tools.keeps_shortest)
+        ):
+            break
+    return 0 if size == NEVER else size
+
+
+class Searcher(Planner):
+    decide = follow_search
+    order: int
+    heuristics = (MANHATTAN, MANHATTAN)
+
+    def __init__(self, env: Any, budget: int | None = None) -> None:
+        self.budget = None if budget is None else checks.whole("budget", budget, 1, MAX_BUDGET)
+        super().__init__(env)
+
+    def new_mind(self, boards: Board) -> Mind:
+        budget = self.budget or boards.cells.shape[1] + _SPARE_BUDGET
+        keeps_shortest = self.order != DEPTH_FIRST and DIRECTION not in self.heuristics
+        space = new_workspace(boards.cells.shape[1], budget)
+        tools = Tools(self.order, self.heuristics, keeps_shortest, budget, space)
+        return Mind(Plan(*new_notes(boards, "earlier", *COUNTS)), tools)
+
+    def counts(self) -> dict[str, np.ndarray]:
+        return {name: self.mind.memory.notes[name].copy() for name in COUNTS}
+
+
+class DepthFirst(Searcher):
+    """Depth-first search: long paths to food, found with few nodes."""
+
+    order = DEPTH_FIRST
+
+
+class BreadthFirst(Searcher):
+    """Breadth-first search: shortest paths to food, found with many nodes."""
+
+    order = BREADTH_FIRST
+
+
+class AStar(Searcher):
+    """A* search: shortest paths to food, found with few nodes."""
+
+    order = BEST_FIRST
+
+    def __init__(self, env: Any, heuristic: Any = "manhattan", budget: int | None = None) -> None:
+        self.heuristics = parse_heuristic(heuristic)
+        super().__init__(env, budget)

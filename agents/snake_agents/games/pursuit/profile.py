@@ -1,0 +1,12 @@
+"""All that is known about playing the pursuit."""
+
+from snake_agents.base.profile import GameProfile
+from snake_agents.games.pursuit.fuzzy import Fuzzy, Rival
+from snake_agents.games.pursuit.patrol import Patrol
+from snake_agents.games.pursuit.recipes import recipes
+
+PROFILE = GameProfile(
+    agents={"fuzzy": Fuzzy, "rival": Rival, "patrol": Patrol},
+    baselines=("fuzzy", "random"),
+    recipes=recipes,
+)

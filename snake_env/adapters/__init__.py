@@ -1,0 +1,1 @@
+"""Any game through the interfaces of Gymnasium and PettingZoo."""

@@ -1,0 +1,135 @@
+"""Any game as a Gymnasium env."""
+
+from operator import index
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+
+from snake_env.engine import checks
+from snake_env.engine.batch import Batch
+from snake_env.engine.game import Game, Outcome
+from snake_env.engine.loop import RESET_CHOSEN, STEP
+from snake_env.engine.registry import load_game
+from snake_env.engine.snapshots import State
+from snake_env.rendering.renderer import METADATA, Renderer, metadata_for
+
+
+class GameEnv(gym.Env):
+    """A batch of one board. Python's overhead is most of a step, so it calls the kernel itself."""
+
+    metadata = METADATA
+    game_type: ClassVar[type[Game]]
+
+    def __init__(
+        self, render_mode: str | None = None, game: str | type[Game] | None = None, **options: Any
+    ) -> None:
+        made = load_game(game or self.game_type)(**options)
+        self.batch = Batch(made, 1)
+        self.observation_space, self.action_space = made.observation_space, made.action_space
+        self.metadata, self.render_mode = metadata_for(made), render_mode
+        self._renderer = Renderer(self.batch, render_mode)
+        self._choices = int(made.action_space.n) if self.batch.is_discrete else 0
+        self._playing = False
+        self._outcome = self.batch.new_outcome()
+        self._open_views()
+
+    def _open_views(self) -> None:
+        # A memoryview reads and writes Python scalars several times faster than an array does.
+        outcome = self._outcome
+        self._views = (
+            self.batch.world.actions.data,
+            outcome.rewards.data,
+            outcome.causes.data,
+            [(key, array.data) for key, array in outcome.info._asdict().items()],
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_views": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._open_views()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if seed is None and options is None and self.batch.started:
+            observation, _, _, _, info = self._run(RESET_CHOSEN)
+            return observation, info
+        observations, outcome = self.batch.reset([seed], options)
+        super().reset(seed=None if seed is None else checks.seed(seed))
+        info = {key: array.item() for key, array in outcome.info._asdict().items()}
+        return self._adopt(observations, outcome), info
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._choices:
+            try:
+                choice = index(action)
+            except TypeError:
+                raise TypeError(f"an action must be one whole number, not {action!r}") from None
+            if not 0 <= choice < self._choices:
+                raise ValueError(f"an action must be 0 to {self._choices - 1}, not {choice}")
+            self._views[0][0] = choice
+        else:
+            self.batch.take_actions(np.asarray(action)[None])
+        if not self._playing:
+            self.batch.require_started()
+            gym.logger.warn("step() does nothing once the game has ended; call reset()")
+        if self.batch.opponents:  # spares most games a call
+            self.batch.steer_opponents()
+        return self._run(STEP)
+
+    def _run(self, command: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        batch = self.batch
+        _, rewards, causes, entries = self._views
+        shape, dtype = batch.observation_layout
+        observations = np.empty(shape, dtype)
+        batch.run_pass(batch.world, command, observations, self._outcome, batch.scratches[0], 0, 1)
+        info: dict[str, Any] = {}
+        for key, values in entries:
+            info[key] = values[0]
+        cause = causes[0]
+        terminated = truncated = False
+        if cause:
+            info["cause"] = batch.game.causes[cause]
+            truncated = cause == batch.game.logic.time_cause
+            terminated = not truncated
+        self._playing = not cause
+        batch.latest = observation = observations[0]
+        if self.render_mode == "human":
+            self.render()
+        return observation, rewards[0], terminated, truncated, info
+
+    def _adopt(self, observations: np.ndarray, outcome: Outcome) -> Any:
+        """Take up a position that the batch has set."""
+        self._playing = not outcome.causes[0]
+        self.batch.latest = observation = observations[0]
+        if self.render_mode == "human":
+            self.render()
+        return observation
+
+    @property
+    def board(self) -> Any:
+        """A live, read-only view of what a player can see."""
+        return self.batch.view(0)
+
+    def action_masks(self) -> np.ndarray:
+        """False for each action that dies at once; all True when every action does."""
+        return self.batch.action_masks()[0]
+
+    def get_state(self) -> State:
+        """The whole game as it stands, its generator included."""
+        return self.batch.get_state(0)
+
+    def set_state(self, state: State, seed: int | None = None) -> Any:
+        """Go back to `state` and return its observation. A seed gives it another future."""
+        self.batch.set_states([0], [state], None if seed is None else [seed])
+        return self._adopt(*self.batch.observe())
+
+    def render(self) -> Any:
+        self._renderer.show(self.metadata["render_fps"])
+        return self._renderer.frame(0)
+
+    def close(self) -> None:
+        self._renderer.close()

@@ -1,1 +1,0 @@
-"""What all games share: the compiled loop, the batch and the adapters."""

@@ -1,0 +1,1 @@
+"""What a game is, and how its boards are compiled, stepped and saved."""

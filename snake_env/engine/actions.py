@@ -1,0 +1,40 @@
+"""Actions on their way into a kernel, and masks on their way out."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from snake_env.engine.jit import inlined
+
+
+def store_actions(
+    actions: np.ndarray, store: np.ndarray, space: Any, ended: Callable[[], np.ndarray], row: str
+) -> None:
+    """Check the actions, but for those of rows that have `ended`, and copy them into `store`."""
+    is_discrete = store.ndim == 1
+    if actions.dtype.kind not in ("iu" if is_discrete else "iuf") and actions.size:
+        kind = "whole numbers" if is_discrete else "numbers"
+        raise TypeError(f"actions must be {kind}, not {actions.dtype.name}")
+    if actions.shape != store.shape:
+        shape, given = store.shape, actions.shape
+        cut = 1 if row == "env" and len(store) == 1 and given[:1] == (1,) else 0  # as one env's
+        raise ValueError(f"actions must have shape {shape[cut:]}, not {given[cut:]}")
+    store[:] = actions
+    if not is_discrete:
+        for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & ~ended()):
+            raise ValueError(f"an action must be finite; {row} {i} got {actions[i]}")
+        return
+    unsigned, choices = store.view(np.uint64), int(space.n)
+    if len(store) and unsigned[unsigned.argmax()] >= choices:
+        for i in np.flatnonzero((unsigned >= choices) & ~ended()):
+            raise ValueError(f"an action must be 0 to {choices - 1}; {row} {i} got {actions[i]}")
+
+
+@inlined
+def allow_all_if_doomed(mask: np.ndarray) -> None:
+    doomed = True
+    for action in range(len(mask)):
+        doomed &= not mask[action]
+    for action in range(len(mask)):
+        mask[action] |= doomed

@@ -1,0 +1,1 @@
+"""From a game's scene to pixels and windows."""

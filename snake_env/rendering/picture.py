@@ -1,0 +1,70 @@
+"""A scene as RGB pixels: the field in a frame, under a score line."""
+
+import functools
+
+import numpy as np
+
+from snake_env.engine.scene import BACKGROUND, CHEQUER, FIELD, RADIUS, Scene, Words
+from snake_env.rendering.paint import Place, paint
+from snake_env.rendering.window import pygame
+
+MARGIN, SCORE_LINE = 16, 32
+_LEAST_WIDTH = 240
+
+
+def usual_size(scene: Scene) -> tuple[int, int]:
+    width, height = scene.room
+    return max(width, _LEAST_WIDTH) + 2 * MARGIN, height + 2 * MARGIN + SCORE_LINE
+
+
+def place_of(scene: Scene, size: tuple[int, int]) -> Place:
+    """Where the field lies in a picture of this width and height."""
+    room = (max(size[0] - 2 * MARGIN, 1), max(size[1] - 2 * MARGIN - SCORE_LINE, 1))
+    scale = min(room[0] / scene.extent[0], room[1] / scene.extent[1])
+    if scene.chequered and scale > 1:
+        scale = float(int(scale))
+    width, height = (max(round(scale * side), 1) for side in scene.extent)
+    top = min((size[1] + SCORE_LINE - height) // 2, size[1] - height)
+    return Place((size[0] - width) // 2, top, width, height, scale)
+
+
+def picture_of(scene: Scene, size: tuple[int, int] | None = None) -> np.ndarray:
+    size = size or usual_size(scene)
+    place = place_of(scene, size)
+    picture = _backdrop(size, place, scene.chequered).copy()
+    if shapes := (scene.below.shapes if scene.below else []) + scene.shapes:
+        table = np.concatenate(shapes)
+        table[:, :RADIUS] += scene.margin
+        paint(picture, place, table)
+    surface, x = surface_of(picture), MARGIN
+    for words in scene.status:
+        x = surface.blit(lettering(words, 28), (x, MARGIN)).right + 14
+    for (x, y), words in scene.labels:
+        letters = lettering(words, 18)
+        centre = (
+            place.left + place.scale * (x + scene.margin),
+            place.top + place.scale * (y + scene.margin),
+        )
+        surface.blit(letters, letters.get_rect(center=centre).clamp(surface.get_rect()))
+    return picture
+
+
+def surface_of(picture: np.ndarray) -> pygame.Surface:
+    """The same pixels, for pygame."""
+    return pygame.image.frombuffer(picture.data, picture.shape[1::-1], "RGB")
+
+
+@functools.lru_cache(maxsize=1024)
+def lettering(words: Words, size: int) -> pygame.Surface:
+    # The font is not kept: it dies with any pygame.quit(), which other envs call when they close.
+    pygame.font.init()
+    return pygame.Font(None, size).render(words.text, True, words.colour)
+
+
+@functools.lru_cache(maxsize=8)
+def _backdrop(size: tuple[int, int], place: Place, chequered: bool) -> np.ndarray:
+    picture = np.full((size[1], size[0], 3), BACKGROUND, np.uint8)
+    rows, columns = (np.indices((place.height, place.width)) / place.scale).astype(int)
+    field = np.array([FIELD, CHEQUER])[(rows + columns) % 2 * chequered]
+    picture[place.top : place.top + place.height, place.left : place.left + place.width] = field
+    return picture

@@ -1,0 +1,65 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from snake_env.engine import scene
+from snake_env.grid import draw
+from snake_env.rendering import picture
+from snake_env.rendering.window import pygame
+from tests.helpers import FORWARD, GRID, run_python, started
+
+
+def test_a_frame_shows_each_thing_in_its_cell():
+    frame = started("#..*\n>H..", render_mode="rgb_array").render()
+    top, cell = picture.MARGIN + picture.SCORE_LINE, 120
+    centres = frame[top + cell // 2 :: cell, picture.MARGIN + cell // 2 :: cell]
+    assert frame.dtype == np.uint8
+    assert [tuple(centres[it]) for it in ((0, 0), (0, 3), (1, 1))] == [
+        scene.WALL,
+        scene.FOOD,
+        tuple(draw.HEAD),
+    ]
+
+
+@pytest.mark.parametrize("size", [2, (2, 256), 256])
+def test_all_frames_of_an_env_have_one_shape(size):
+    env = started(size=size, render_mode="rgb_array")
+    shape = env.render().shape
+    env.reset(options={"level": "H.*"})
+    assert env.render().shape == shape
+
+
+def test_a_vector_env_renders_each_board():
+    envs = gym.make_vec(GRID, 2, render_mode="ansi")
+    envs.reset(seed=4)
+    assert envs.render() == (started(seed=4).render(), started(seed=5).render())
+
+
+def test_closing_one_window_leaves_the_others(monkeypatch):
+    one, other = (started("H...*", render_mode="human") for _ in range(2))
+    pictures = started(render_mode="rgb_array")
+    before = pictures.render()
+    one.close(), one.close()
+    shown = []
+    monkeypatch.setattr(
+        other._renderer._window, "_clock", type("Clock", (), {"tick": shown.append})()
+    )
+    other.step(FORWARD)
+    assert other.render() is None
+    assert len(shown) == 2
+    other.close()
+    pygame.quit()
+    np.testing.assert_array_equal(pictures.render(), before)
+
+
+def test_pictures_need_no_display_and_cost_nothing_until_asked_for():
+    output = run_python(
+        """
+        import sys, gymnasium as gym
+        env = gym.make("snake_env:SnakeGrid-v0", render_mode="rgb_array")
+        env.reset(), env.step(0)
+        print("pygame" in sys.modules, env.render().shape)
+        """,
+        SDL_VIDEODRIVER="no-such-driver",
+    )
+    assert output == "False (544, 512, 3)"
