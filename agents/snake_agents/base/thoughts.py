@@ -1,0 +1,102 @@
+"""What an agent shows of its thinking. Until someone watches, a call here only returns."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+#: A name such as "red", a code such as "#ff8800", or red, green and blue from 0 to 255.
+Colour = str | Sequence[int]
+
+
+class Bars(NamedTuple):
+    """Numbers for the panel beside the picture."""
+
+    title: str
+    values: dict[str, float]
+
+
+class Mark(NamedTuple):
+    """One thing drawn over the board. Its positions are in the form that `board` gives them."""
+
+    kind: Literal["cells", "path", "label"]
+    positions: np.ndarray
+    colour: Colour
+    text: str = ""
+
+
+Thought = Mark | Bars
+_collected: list[Thought] | None = None
+
+
+def is_watched() -> bool:
+    """Whether anyone will see what is shown during this move."""
+    return _collected is not None
+
+
+@contextmanager
+def collect() -> Iterator[list[Thought]]:
+    """The list of all that agents show inside this block."""
+    global _collected
+    outer, _collected = _collected, []
+    try:
+        yield _collected
+    finally:
+        _collected = outer
+
+
+def add(thoughts: Iterable[Thought]) -> None:
+    """Pass on what was collected in another process."""
+    if _collected is not None:
+        _collected.extend(thoughts)
+
+
+def show_cells(cells: ArrayLike | Iterable, colour: Colour = "#00b282") -> None:
+    """Shade these positions, or the true cells of a boolean array of the board's shape."""
+    if _collected is not None:
+        _mark("cells", cells, colour)
+
+
+def show_path(path: ArrayLike | Iterable, colour: Colour = "white") -> None:
+    """Draw a line through these positions."""
+    if _collected is not None:
+        _mark("path", path, colour)
+
+
+def show_label(text: object, at: ArrayLike | None = None, colour: Colour = "white") -> None:
+    """Write at a position, or with none, in the panel beside the picture."""
+    if _collected is not None:
+        _mark("label", [] if at is None else [at], colour, str(text))
+
+
+def show_bars(values: Mapping[object, float], title: str = "Values") -> None:
+    """A bar for each name, such as the value of each move."""
+    if _collected is not None:
+        with _complaining("show_bars"):
+            add([Bars(str(title), {str(name): float(it) for name, it in values.items()})])
+
+
+def _mark(
+    kind: Literal["cells", "path", "label"], positions: object, colour: Colour, text: str = ""
+) -> None:
+    from PIL.ImageColor import getrgb  # only those who watch pay for the import
+
+    with _complaining(f"show_{kind}"):
+        given = np.array(list(positions))  # type: ignore[call-overload]
+        points = np.argwhere(given) if given.dtype == np.bool_ else given.astype(float)
+        if points.size and (points.ndim > 2 or points.shape[-1] != 2):
+            raise ValueError(f"positions are pairs, not an array of shape {points.shape}")
+        red, green, blue = getrgb(colour)[:3] if isinstance(colour, str) else bytes(list(colour))
+        points = points.reshape(-1, 2)
+        add([Mark(kind, points[np.isfinite(points).all(axis=1)], (red, green, blue), text)])
+
+
+@contextmanager
+def _complaining(call: str) -> Iterator[None]:
+    """A slip is shown, not raised: the watched game must stay the one that was scored."""
+    try:
+        yield
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        add([Mark("label", np.zeros((0, 2)), (255, 110, 100), f"{call}: {error}")])
