@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from snake_agents.base.planner import Planner
     from snake_agents.base.profile import GameProfile
     from snake_agents.base.registry import make
+    from snake_agents.base.thoughts import show_bars, show_cells, show_label, show_path
     from snake_agents.evaluation.duels import duel
     from snake_agents.evaluation.episodes import evaluate
     from snake_agents.evaluation.matches import match
@@ -36,6 +37,10 @@ __all__ = [
     "match",
     "record",
     "resume",
+    "show_bars",
+    "show_cells",
+    "show_label",
+    "show_path",
     "sweep",
     "tournament",
     "train",
@@ -57,6 +62,10 @@ _HOMES = {
     "match": "evaluation.matches",
     "record": "viewer.recorder",
     "resume": "training.trainer",
+    "show_bars": "base.thoughts",
+    "show_cells": "base.thoughts",
+    "show_label": "base.thoughts",
+    "show_path": "base.thoughts",
     "sweep": "training.sweeps",
     "tournament": "evaluation.tournaments",
     "train": "training.trainer",

@@ -8,7 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from snake_agents.base.thoughts import Bars
 from snake_env.engine.batch import Batch
+from snake_env.engine.scene import Scene
 from snake_env.engine.team import LonePlayer, Roster, Team
 
 
@@ -101,4 +103,12 @@ class Agent(ABC):
 
     def counts(self) -> dict[str, np.ndarray]:
         """What the agent has counted on each board since its episode began."""
+        return {}
+
+    def draw_thoughts(self, scene: Scene) -> Bars | None:
+        """Draw what lay behind its last move on the first board; return any bars to show."""
+        return None
+
+    def sliders(self) -> dict[str, np.ndarray]:
+        """Weights from -1 to 1 that a watcher may change, each as a live array of one number."""
         return {}

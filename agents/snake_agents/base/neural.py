@@ -10,9 +10,11 @@ from gymnasium import spaces
 
 from snake_agents.base.agent import Agent
 from snake_agents.base.net import Net, forward, load_net, outputs_of, save_net, train_output
+from snake_agents.base.thoughts import Bars
 from snake_env.engine import checks
 from snake_env.engine.jit import kernel
 from snake_env.engine.rng import RNG, below, states_from, uniform
+from snake_env.engine.scene import Scene
 from snake_env.engine.team import Roster
 
 _DEPTH = 8
@@ -177,6 +179,9 @@ class Neural(Agent):
     def ratings(self) -> np.ndarray:
         """The net's outputs for the last row of the last `predict`, until it learns."""
         return outputs_of(self.net, self._brain.work[0])
+
+    def draw_thoughts(self, scene: Scene) -> Bars:
+        return Bars.of("The net's outputs", self.batch.game.action_names, self.ratings())
 
     def compile(self) -> tuple[Callable, Callable]:
         inputs, moves, flags = (

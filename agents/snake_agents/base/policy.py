@@ -11,8 +11,10 @@ from gymnasium import spaces
 
 from snake_agents.base.net import Net, forward, load_net, outputs_of
 from snake_agents.base.planner import Mind, Planner
+from snake_agents.base.thoughts import Bars
 from snake_env.engine.game import Game
 from snake_env.engine.jit import inlined
+from snake_env.engine.scene import Scene
 
 
 class Tools(NamedTuple):
@@ -60,3 +62,7 @@ class Policy(Planner):
     def ratings(self) -> np.ndarray:
         """The net's outputs on the last board that it played."""
         return outputs_of(self.mind.tools.net, self.mind.tools.units)
+
+    def draw_thoughts(self, scene: Scene) -> Bars:
+        odds = np.exp(self.ratings() - self.ratings().max())
+        return Bars.of("Action probabilities", self.batch.game.action_names, odds / odds.sum())

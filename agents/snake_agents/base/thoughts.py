@@ -17,6 +17,10 @@ class Bars(NamedTuple):
     title: str
     values: dict[str, float]
 
+    @classmethod
+    def of(cls, title: str, names: Iterable[str], values: Iterable[float]) -> "Bars":
+        return cls(title, dict(zip(names, map(float, values), strict=False)))
+
 
 class Mark(NamedTuple):
     """One thing drawn over the board. Its positions are in the form that `board` gives them."""

@@ -12,6 +12,7 @@ from snake_env.arena.board import TURNS, Board, Params, first_pellet
 from snake_env.arena.opponent import fuzzy_action
 from snake_env.engine import checks
 from snake_env.engine.jit import inlined
+from snake_env.engine.scene import PLAYERS, WHITE, Scene
 
 _RUN = 4
 _NODE = np.dtype(
@@ -89,3 +90,12 @@ class AStar(Planner):
                 np.zeros(2, np.int64),
             ),
         )
+
+    def draw_thoughts(self, scene: Scene) -> None:
+        made, last = self.mind.tools.reached
+        nodes, path = self.mind.tools.nodes[:made], [last]
+        points = np.column_stack([nodes["x"], nodes["y"]])
+        scene.floor().lines(points[1:], points[nodes["parent"][1:]], scene.pixel / 2, PLAYERS[1])
+        while path[-1]:
+            path.append(nodes["parent"][path[-1]])
+        scene.floor().path(points[path], scene.pixel, WHITE)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snake_agents.base.chooser import draw_appeals, weight_sliders
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.arena.forecast import (
     HORIZON,
@@ -20,6 +21,7 @@ from snake_env.arena.board import TURNS, Board, Params
 from snake_env.arena.opponent import fuzzy_action
 from snake_env.engine.chase import Chase, Targets, new_chases, new_targets
 from snake_env.engine.jit import compiled, inlined
+from snake_env.engine.scene import Scene
 
 # A trial has two legs. Each turns for one of these numbers of steps, and then goes straight;
 # but after a single step the first leg homes in on the pellet.
@@ -117,3 +119,11 @@ class Hunter(Planner):
     def new_mind(self, boards: Board) -> Mind:
         targets = new_targets(self.batch.game.params.food)
         return Mind(new_chases(len(boards.state)), Tools(new_forecast(), targets))
+
+    def draw_thoughts(self, scene: Scene) -> None:
+        draw_appeals(
+            scene, self.mind.memory.notes, self.mind.tools.targets, self.batch.view(0).food
+        )
+
+    def sliders(self) -> dict[str, np.ndarray]:
+        return weight_sliders(self.mind.memory.notes)

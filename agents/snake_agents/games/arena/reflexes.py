@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from snake_agents.base.planner import Mind, Planner
+from snake_agents.base.thoughts import Bars
 from snake_env.arena.board import (
     PELLET,
     Board,
@@ -12,12 +15,28 @@ from snake_env.arena.board import (
     things_near,
     wall_gap,
 )
+from snake_env.arena.draw import draw_sensor
 from snake_env.arena.opponent import fuzzy_action
-from snake_env.arena.sectors import FORWARD, LEFT, RIGHT
+from snake_env.arena.sectors import FORWARD, LEFT, RIGHT, sense
 from snake_env.engine import checks
-from snake_env.engine.jit import inlined
+from snake_env.engine.jit import inlined, pick
+from snake_env.engine.scene import Scene
 
 _WALL_COUNTS_AS = 100
+
+
+class Reflex(Planner):
+    def draw_thoughts(self, scene: Scene) -> Bars | None:
+        game, snakes = self.batch.game, self.batch.view(0).snakes
+        if not snakes[game.params.player].alive:
+            return None
+        draw_sensor(scene, game.params, snakes[game.params.player], snakes)
+        board = pick(self.batch.world.boards, 0)
+        records = board._replace(
+            snakes=board.snakes.view(np.recarray), things=board.things.view(np.recarray)
+        )
+        threats = map(max, sense(game.params, records, game.params.player))
+        return Bars.of("Greatest threats", game.action_names, threats)
 
 
 @inlined
@@ -41,7 +60,7 @@ def count_bones(params: Params, board: Board, memory: Any, tools: Any, is_new: b
     return FORWARD if left == right == 0 else LEFT if left <= right else RIGHT
 
 
-class Counting(Planner):
+class Counting(Reflex):
     """Turns to the side with fewer rival bones, where a near wall counts as 100."""
 
     decide = count_bones
@@ -52,7 +71,7 @@ def avoid_threats(params: Params, board: Board, memory: Any, weight: float, is_n
     return fuzzy_action(params, board, params.player, weight)
 
 
-class Fuzzy(Planner):
+class Fuzzy(Reflex):
     """Goes to the sector whose greatest threat is least. The default opponent."""
 
     decide = avoid_threats

@@ -3,11 +3,16 @@
 import math
 from typing import Any
 
+import numpy as np
+
+from snake_agents.base.chooser import weight_sliders
 from snake_agents.base.planner import Mind, Planner
+from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.moves import action_toward
 from snake_env.engine.chase import Chase, Targets, new_chases, new_targets, pick_target
 from snake_env.engine.fuzzy import Chooser, least_danger, membership
 from snake_env.engine.jit import inlined
+from snake_env.engine.scene import Scene
 from snake_env.grid.board import (
     EDGE,
     Board,
@@ -74,3 +79,9 @@ class Fuzzy(Planner):
         return Mind(
             new_chases(len(boards.state), (1, 0.2, 0.2)), new_targets(boards.foods.shape[1])
         )
+
+    def draw_thoughts(self, scene: Scene) -> None:
+        thoughts.draw_foods(self, scene)
+
+    def sliders(self) -> dict[str, np.ndarray]:
+        return weight_sliders(self.mind.memory.notes)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy import uint64
 
 from snake_agents.base.planner import Mind, Planner
+from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.ghost import Ghost, is_safe, new_ghost
 from snake_agents.games.grid.heuristics import MANHATTAN
 from snake_agents.games.grid.lanes import (
@@ -29,6 +30,7 @@ from snake_agents.games.grid.search import (
 from snake_agents.games.grid.survival import longest_survival
 from snake_env.engine.jit import compiled, inlined, pick
 from snake_env.engine.rng import scramble
+from snake_env.engine.scene import Scene
 from snake_env.grid.board import (
     NEVER,
     Board,
@@ -189,3 +191,6 @@ class Safe(Planner):
 
     def new_mind(self, boards: Board) -> Mind:
         return Mind(new_routes(boards), new_tools(boards))
+
+    def draw_thoughts(self, scene: Scene) -> None:
+        thoughts.draw_lanes(self, scene)

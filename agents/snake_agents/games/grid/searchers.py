@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snake_agents.base.planner import Mind, Planner
+from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
 from snake_agents.games.grid.moves import action_toward
 from snake_agents.games.grid.plan import Plan, adopt, new_notes, next_heading, still_holds
@@ -23,6 +24,7 @@ from snake_agents.games.grid.search import (
 from snake_agents.games.grid.survival import longest_survival
 from snake_env.engine import checks
 from snake_env.engine.jit import inlined
+from snake_env.engine.scene import Scene
 from snake_env.grid.board import NEVER, Board, Params
 
 COUNTS = ("searches", "nodes", "paths", "path_steps", "ran_out")
@@ -97,6 +99,9 @@ class Searcher(Planner):
 
     def counts(self) -> dict[str, np.ndarray]:
         return {name: self.mind.memory.notes[name].copy() for name in COUNTS}
+
+    def draw_thoughts(self, scene: Scene) -> None:
+        thoughts.draw_search(self, scene)
 
 
 class DepthFirst(Searcher):

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from snake_agents.base.chooser import draw_appeals, weight_sliders
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.pursuit.steering import actions_for
 from snake_env.engine import checks
 from snake_env.engine.chase import Targets, new_chases, new_targets
 from snake_env.engine.fuzzy import Chooser
 from snake_env.engine.jit import inlined
+from snake_env.engine.scene import WHITE, Scene
 from snake_env.pursuit.behaviours import behave
 from snake_env.pursuit.board import CHASE_IT, TICKS_A_SECOND, WANDER, Board, Params
 from snake_env.pursuit.opponent import RIVAL, pick_mouse
@@ -76,6 +78,15 @@ class Fuzzy(Planner):
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         return actions_for(self.batch, *self.mind.memory.wish.T)
+
+    def draw_thoughts(self, scene: Scene) -> None:
+        view, tools = self.batch.view(0), self.mind.tools
+        tank = view.tanks.positions[self.batch.game.params.player]
+        scene.floor().discs([tank], tools.chooser.reach, WHITE, 0.04)
+        draw_appeals(scene, self.mind.memory.notes, tools.targets, view.mice.positions)
+
+    def sliders(self) -> dict[str, np.ndarray]:
+        return weight_sliders(self.mind.memory.notes)
 
 
 class Rival(Fuzzy):

@@ -7,12 +7,13 @@ beam search weighs the length of a path against the shape that it leaves behind.
 from typing import Any, NamedTuple
 
 from snake_agents.base.planner import Mind, Planner
-from snake_agents.games.grid import safe
+from snake_agents.games.grid import safe, thoughts
 from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
 from snake_agents.games.grid.moves import action_toward
 from snake_agents.games.grid.plan import adopt, next_heading
 from snake_env.engine import checks
 from snake_env.engine.jit import inlined
+from snake_env.engine.scene import Scene
 from snake_env.grid.board import Board, Params
 
 MAX_WIDTH = 1024
@@ -50,3 +51,6 @@ class Filler(Planner):
     def new_mind(self, boards: Board) -> Mind:
         beam = new_beam(boards.cells.shape[1], self.width)
         return Mind(safe.new_routes(boards), Tools(beam, safe.new_tools(boards)))
+
+    def draw_thoughts(self, scene: Scene) -> None:
+        thoughts.draw_lanes(self, scene)
