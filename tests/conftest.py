@@ -1,12 +1,20 @@
+import atexit
 import os
 import sys
+import tempfile
 
 import pytest
 from hypothesis import settings
+from platformdirs import user_cache_dir
 
 from snake_agents.cli import main
 from snake_agents.evaluation import workers
 
+# Processes with another home share the compiled kernels, and no test writes in the real one.
+os.environ["XDG_CACHE_HOME"] = user_cache_dir()
+_RECORDS = tempfile.TemporaryDirectory()
+atexit.register(_RECORDS.cleanup)
+os.environ["XDG_STATE_HOME"] = os.environ["XDG_DATA_HOME"] = _RECORDS.name
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")

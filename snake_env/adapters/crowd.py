@@ -7,6 +7,7 @@ import numpy as np
 
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
+from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.game import MultiplayerGame
 from snake_env.engine.registry import make_game
 
@@ -14,10 +15,10 @@ from snake_env.engine.registry import make_game
 def open_game(env_id: str, options: Mapping[str, Any]) -> MultiplayerGame:
     """The game `env_id`, with every seat steered from outside."""
     if "opponents" in options:
-        raise TypeError("this env takes no opponents: every seat is an agent")
+        raise BadType("this env takes no opponents: every seat is an agent")
     game = make_game(env_id, **options)
     if not isinstance(game, MultiplayerGame):
-        raise ValueError(f"{env_id} has one player; use gym.make")
+        raise BadValue(f"{env_id} has one player; use gym.make")
     return game.with_open_seats()
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
+from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.loop import RESET_CHOSEN, STEP
 from snake_env.engine.registry import load_game
@@ -67,9 +68,9 @@ class GameEnv(gym.Env):
             try:
                 choice = index(action)
             except TypeError:
-                raise TypeError(f"an action must be one whole number, not {action!r}") from None
+                raise BadType(f"an action must be one whole number, not {action!r}") from None
             if not 0 <= choice < self._choices:
-                raise ValueError(f"an action must be 0 to {self._choices - 1}, not {choice}")
+                raise BadValue(f"an action must be 0 to {self._choices - 1}, not {choice}")
             self._views[0][0] = choice
         else:
             self.batch.take_actions(np.asarray(action)[None])

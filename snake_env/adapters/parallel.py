@@ -9,6 +9,7 @@ from pettingzoo import ParallelEnv
 from snake_env.adapters.crowd import open_game
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
+from snake_env.engine.checks import BadValue
 from snake_env.engine.game import MultiplayerGame
 from snake_env.engine.snapshots import State
 from snake_env.engine.team import Team
@@ -46,10 +47,10 @@ class GameParallelEnv(ParallelEnv):
     def step(self, actions: Mapping[str, Any]) -> tuple[dict, dict, dict, dict, dict]:
         self.batch.require_started()
         if unknown := actions.keys() - self._rows.keys():
-            raise ValueError(f"there is no agent {min(map(str, unknown))!r}")
+            raise BadValue(f"there is no agent {min(map(str, unknown))!r}")
         shape, playing = self.game.action_space.shape, set(self.agents)
         if missing := playing - actions.keys():
-            raise ValueError(f"no action was given for {min(missing)}")
+            raise BadValue(f"no action was given for {min(missing)}")
         rows = [actions[it] if it in playing else np.zeros(shape, int) for it in self._rows]
         for name, action in zip(self._rows, rows, strict=True):
             if not isinstance(action, int | np.integer) or shape:
@@ -109,5 +110,5 @@ class GameParallelEnv(ParallelEnv):
 def _one_action(name: str, action: Any, shape: tuple[int, ...]) -> np.ndarray:
     array = np.asarray(action)
     if array.shape != shape:
-        raise ValueError(f"the action of {name} must have shape {shape}, not {array.shape}")
+        raise BadValue(f"the action of {name} must have shape {shape}, not {array.shape}")
     return array

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
+from snake_env.engine.checks import BadValue
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.registry import load_game
 from snake_env.engine.snapshots import State
@@ -55,7 +56,7 @@ class GameVectorEnv(VectorEnv):
         if isinstance(options, dict) and "reset_mask" in options:
             chosen = np.asarray(options["reset_mask"])
             if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
-                raise ValueError(
+                raise BadValue(
                     f"reset_mask must be {self.num_envs} booleans, "
                     f"not {chosen.dtype.name} of shape {chosen.shape}"
                 )
@@ -71,7 +72,7 @@ class GameVectorEnv(VectorEnv):
         if not isinstance(seed, list | tuple | range | np.ndarray):
             return range(checks.seed(seed), checks.seed(seed) + self.num_envs)
         if len(seed) != self.num_envs:
-            raise ValueError(f"{self.num_envs} envs need {self.num_envs} seeds, not {len(seed)}")
+            raise BadValue(f"{self.num_envs} envs need {self.num_envs} seeds, not {len(seed)}")
         return list(seed)
 
     def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
@@ -129,7 +130,7 @@ class GameVectorEnv(VectorEnv):
         """Restore a state for each board, or one state on all, and return the observations."""
         states: Any = state if isinstance(state, list | tuple) else [state] * self.num_envs
         if len(states) != self.num_envs:
-            raise ValueError(f"{self.num_envs} envs need {self.num_envs} states, not {len(states)}")
+            raise BadValue(f"{self.num_envs} envs need {self.num_envs} states, not {len(states)}")
         self.batch.set_states(range(self.num_envs), states, self._seeds(seed))
         return self.batch.observe()[0]
 

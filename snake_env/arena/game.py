@@ -15,6 +15,7 @@ from snake_env.arena.draw import draw
 from snake_env.arena.reward import Info
 from snake_env.arena.rules import is_fatal
 from snake_env.arena.view import ArenaView
+from snake_env.engine.checks import BadValue
 from snake_env.engine.game import Logic, MultiplayerGame, Outcome
 from snake_env.engine.scene import Scene
 from snake_env.engine.trial import can_deal
@@ -55,7 +56,7 @@ class Arena(MultiplayerGame):
             self.steer, step = reward.steer_continuous, reward.step_continuous
         self.logic = Logic(reset, step, reward.report, observer, is_fatal, time_cause=TIME)
         if not can_deal(try_to_deal, self.params, new_boards(self.params, 1)):
-            raise ValueError(
+            raise BadValue(
                 f"a field of size {config.size} is too small for {config.snakes} snakes of "
                 f"{config.start_length} bones, each with room to turn"
             )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from snake_env.engine import checks
-from snake_env.engine.checks import option
+from snake_env.engine.checks import BadValue, option
 
 MAX_SIDE, MAX_COLONIES = 1024, 1000
 START_LENGTH = 3
@@ -40,11 +40,11 @@ class ColonyConfig:
         self.obs = checks.choice("obs", self.obs, ("view",))
         self.rewards = checks.weights("rewards", self.rewards, REWARDS)
         if self.snakes > self.max_snakes:
-            raise ValueError(f"snakes is {self.snakes}, above max_snakes, {self.max_snakes}")
+            raise BadValue(f"snakes is {self.snakes}, above max_snakes, {self.max_snakes}")
         if self.mass < (needed := START_LENGTH * self.colonies * self.snakes):
-            raise ValueError(f"mass must be at least {needed}, the snakes' cells, not {self.mass}")
+            raise BadValue(f"mass must be at least {needed}, the snakes' cells, not {self.mass}")
         if self.walls + self.most_cells > _MOST_TAKEN * self.size[0] * self.size[1]:
-            raise ValueError(
+            raise BadValue(
                 f"a board of size {self.size} is too small for {self.walls} walls, a mass of "
                 f"{self.mass} and a new snake for each colony: they may take {_MOST_TAKEN:.0%}"
             )

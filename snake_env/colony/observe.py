@@ -1,15 +1,35 @@
 """The one observation: the 9x9 cells around a head, row by row from the top left."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from snake_env.colony.board import LEARNER, SIGHT, Board, Params
-from snake_env.engine.jit import float_copier, inlined
+from snake_env.engine.jit import inlined
 
 SIDE = 2 * SIGHT + 1
 VIEW_SIZE = SIDE * SIDE
 CENTRE = VIEW_SIZE // 2
 
-_copy_row = float_copier(SIDE)
+
+@intrinsic
+def _copy_row(typing_context: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
+    """In vector instructions: Numba would copy so short a row one number at a time."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
+        floats = ir.VectorType(ir.FloatType(), SIDE)
+
+        def row(place: int) -> ir.Value:
+            data = context.make_array(signature.args[place])(context, builder, args[place]).data
+            return builder.bitcast(builder.gep(data, [args[place + 1]]), floats.as_pointer())
+
+        builder.store(builder.load(row(0), align=4, typ=floats), row(2), align=4)
+        return context.get_dummy_value()
+
+    return types.none(source, types.intp, target, types.intp), emit
 
 
 @inlined

@@ -13,7 +13,8 @@ from snake_env.colony.rules import starves_after
 from snake_env.engine.actions import allow_all_if_doomed, store_actions
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Outcome, read_only
-from snake_env.engine.jit import inlined, pick
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.jit import inlined
 from snake_env.engine.team import Roster, Team
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.jit import inlined
 
 
@@ -15,20 +16,20 @@ def store_actions(
     is_discrete = store.ndim == 1
     if actions.dtype.kind not in ("iu" if is_discrete else "iuf") and actions.size:
         kind = "whole numbers" if is_discrete else "numbers"
-        raise TypeError(f"actions must be {kind}, not {actions.dtype.name}")
+        raise BadType(f"actions must be {kind}, not {actions.dtype.name}")
     if actions.shape != store.shape:
         shape, given = store.shape, actions.shape
         cut = 1 if row == "env" and len(store) == 1 and given[:1] == (1,) else 0  # as one env's
-        raise ValueError(f"actions must have shape {shape[cut:]}, not {given[cut:]}")
+        raise BadValue(f"actions must have shape {shape[cut:]}, not {given[cut:]}")
     store[:] = actions
     if not is_discrete:
         for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & ~ended()):
-            raise ValueError(f"an action must be finite; {row} {i} got {actions[i]}")
+            raise BadValue(f"an action must be finite; {row} {i} got {actions[i]}")
         return
     unsigned, choices = store.view(np.uint64), int(space.n)
     if len(store) and unsigned[unsigned.argmax()] >= choices:
         for i in np.flatnonzero((unsigned >= choices) & ~ended()):
-            raise ValueError(f"an action must be 0 to {choices - 1}; {row} {i} got {actions[i]}")
+            raise BadValue(f"an action must be 0 to {choices - 1}; {row} {i} got {actions[i]}")
 
 
 @inlined

@@ -12,8 +12,10 @@ from gymnasium.error import ResetNeeded
 
 from snake_env.engine import checks, loop, rng
 from snake_env.engine.actions import store_actions
+from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.game import AGENT_OPTIONS, Game, Outcome
-from snake_env.engine.jit import kernel, pick
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.jit import kernel
 from snake_env.engine.loop import World
 from snake_env.engine.opponents import make_opponents
 from snake_env.engine.snapshots import State, check_state
@@ -125,7 +127,7 @@ class Batch:
     ) -> tuple[np.ndarray, Outcome]:
         """Deal the chosen boards (by default all) anew, and observe every board."""
         if options is not None and not isinstance(options, Mapping):
-            raise TypeError(f"reset options must be a dict, not {options!r}")
+            raise BadType(f"reset options must be a dict, not {options!r}")
         partial = chosen is not None and not chosen.all()
         if partial:
             self.require_started()
@@ -201,7 +203,7 @@ class Batch:
     def new_masks(self, count: int) -> np.ndarray:
         self.require_started()
         if not self.is_discrete:
-            raise TypeError("only discrete actions have masks")
+            raise BadType("only discrete actions have masks")
         return np.empty((count, self.game.action_space.n), np.bool_)
 
     def action_masks(self) -> np.ndarray:
@@ -279,7 +281,7 @@ class Batch:
     def _check_memory(self, one_board: Sequence[np.ndarray]) -> None:
         each = sum(array.nbytes for array in one_board) + self._players * self.observation_bytes
         if self.count * each > MAX_BYTES:
-            raise ValueError(
+            raise BadValue(
                 f"{self.count} boards of this size would take {self.count * each / 2**30:.1f} GiB; "
                 f"the limit is {MAX_BYTES // 2**30} GiB, or {MAX_BYTES // each} boards"
             )

@@ -7,39 +7,52 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 LARGEST = 2**31 - 1
 
 
+class BadInput(Exception):
+    """A mistake of the user's, which its message explains in full."""
+
+
+class BadValue(BadInput, ValueError):
+    pass
+
+
+class BadType(BadInput, TypeError):
+    pass
+
+
 def whole(name: str, value: Any, low: int, high: float = LARGEST) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
+        raise BadType(f"{name} must be a whole number, not {value!r}")
     if int(value) < low:
-        raise ValueError(f"{name} must be at least {low}, not {value}")
+        raise BadValue(f"{name} must be at least {low}, not {value}")
     if int(value) > high:
-        raise ValueError(f"{name} must be at most {high}, not {value}")
+        raise BadValue(f"{name} must be at most {high}, not {value}")
     return int(value)
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
+        raise BadType(f"{name} must be a number, not {value!r}")
     if not math.isfinite(value):
-        raise ValueError(f"{name} must be finite, not {value}")
+        raise BadValue(f"{name} must be finite, not {value}")
     if not low <= float(value) <= high:
-        raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
+        raise BadValue(f"{name} must be from {low:g} to {high:g}, not {value}")
     return float(value)
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {value!r}")
+        raise BadType(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
 def choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        raise BadValue(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
 
 
@@ -51,25 +64,35 @@ def sides(name: str, value: Any, low: int, high: int) -> tuple[int, int]:
     """One side or (height, width), as (height, width)."""
     pair = value if isinstance(value, tuple | list) else (value, value)
     if len(pair) != 2:
-        raise ValueError(f"{name} must be one side or (height, width), not {value!r}")
+        raise BadValue(f"{name} must be one side or (height, width), not {value!r}")
     return whole(name, pair[0], low, high), whole(name, pair[1], low, high)
 
 
 def weights(name: str, value: Any, defaults: Mapping[str, float]) -> dict[str, float]:
     """`defaults`, with the entries that `value` names replaced."""
     if not isinstance(value, Mapping):
-        raise TypeError(f"{name} must be a dict with keys of {', '.join(defaults)}, not {value!r}")
+        raise BadType(f"{name} must be a dict with keys of {', '.join(defaults)}, not {value!r}")
     return dict(defaults) | {
         choice(f"a key of {name}", key, defaults): number(f"{name}[{key!r}]", weight)
         for key, weight in value.items()
     }
 
 
+def array(name: str, value: object, dtype: DTypeLike) -> np.ndarray:
+    """A new array of numbers, laid out as kernels need it."""
+    try:
+        return np.array(np.asarray(value), dtype, order="C")
+    except (TypeError, ValueError) as error:
+        raise BadType(f"{name} must be an array of numbers: {error}") from None
+
+
 def known_options(owner: str, options: Collection[str], known: Collection[str]) -> None:
     for name in options:
         if name not in known:
             hint = f"its options are {', '.join(known)}" if known else "it takes none"
-            raise TypeError(f"{owner} has no option {name!r}; {hint}")
+            # TorchRL drops an option that an env lacks only if it finds Python's own words.
+            words = f"unexpected keyword argument {name!r}"
+            raise BadType(f"{owner} has no option {name!r} ({words}); {hint}")
 
 
 def option(default: Any, meaning: str) -> Any:

@@ -13,6 +13,7 @@ import numpy as np
 from gymnasium import spaces
 
 from snake_env.engine import checks
+from snake_env.engine.checks import BadValue
 
 if TYPE_CHECKING:
     from snake_env.engine.batch import Batch
@@ -187,7 +188,7 @@ class MultiplayerGame(Game):
         given, seats = self.config.opponents, range(self.first_opponent, self.seats)
         agents = list(given) if isinstance(given, list | tuple) else [given] * len(seats)
         if len(agents) not in (len(seats), self.seats - 1):
-            raise ValueError(f"{self.seats} seats need {len(seats)} opponents, not {len(agents)}")
+            raise BadValue(f"{self.seats} seats need {len(seats)} opponents, not {len(agents)}")
         agents = [self.built_in_opponent] * (len(seats) - len(agents)) + agents
         paths = (os.fspath(it) if isinstance(it, os.PathLike) else it for it in agents)
         return dict(zip(seats, paths, strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 
 from snake_env.engine.actions import allow_all_if_doomed
 from snake_env.engine.game import Logic, Outcome
-from snake_env.engine.jit import pick
+from snake_env.engine.intrinsics import pick
 
 # Records in a state are packed: padding would make equal states differ as bytes.
 EPISODE = np.dtype(

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium as gym
 
+from snake_env.engine.checks import BadValue
+
 if TYPE_CHECKING:
     from snake_env.engine.game import Game
 
@@ -39,7 +41,7 @@ def register(
     name = name or env_id
     for other in GAMES.values():
         if other.name == name and other.env_id != env_id:
-            raise ValueError(f"the name {name!r} already stands for {other.env_id}")
+            raise BadValue(f"the name {name!r} already stands for {other.env_id}")
     general = ("snake_env.adapters.env:GameEnv", "snake_env.adapters.vector:GameVectorEnv")
     single, vector = envs or general
     options = presets if envs else {"game": game, **presets}
@@ -63,7 +65,7 @@ def find_game(name: str) -> Registration:
         if wanted in (game.env_id, game.name):
             return game
     known = ", ".join(f"{game.name} ({game.env_id})" for game in GAMES.values())
-    raise ValueError(f"unknown game {name!r}; the games are {known}")
+    raise BadValue(f"unknown game {name!r}; the games are {known}")
 
 
 def find_id(name: str) -> str:

@@ -4,6 +4,8 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
+from snake_env.engine.checks import BadType, BadValue
+
 
 @dataclass(frozen=True)
 class State:
@@ -29,8 +31,8 @@ def _checksum(rows: tuple[bytes, ...]) -> int:
 def check_state(state: Any, game: str) -> None:
     """Kernels trust every index in a board, so only what `get_state` made may be restored."""
     if not isinstance(state, State):
-        raise TypeError(f"a state must come from get_state(), not be a {type(state).__name__}")
+        raise BadType(f"a state must come from get_state(), not be a {type(state).__name__}")
     if state.game != game:
-        raise ValueError("this state comes from another game, or from one with other options")
+        raise BadValue("this state comes from another game, or from one with other options")
     if state.checksum != _checksum(state.rows):
-        raise ValueError("this state was changed after get_state() returned it")
+        raise BadValue("this state was changed after get_state() returned it")

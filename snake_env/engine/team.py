@@ -11,7 +11,8 @@ import numpy as np
 
 from snake_env.engine.actions import allow_all_if_doomed, store_actions
 from snake_env.engine.game import Outcome, read_only
-from snake_env.engine.jit import kernel, pick, with_player
+from snake_env.engine.intrinsics import pick, with_player
+from snake_env.engine.jit import kernel
 
 if TYPE_CHECKING:
     from snake_env.engine.batch import Batch

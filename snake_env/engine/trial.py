@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from snake_env.engine.jit import kernel, pick
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.jit import kernel
 from snake_env.engine.rng import RNG
 
 _TRIES = 16

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_env.engine.jit import inlined, popcount
+from snake_env.engine.intrinsics import popcount
+from snake_env.engine.jit import inlined
 from snake_env.engine.rng import Rng, below
 
 UP, RIGHT, DOWN, LEFT = range(4)

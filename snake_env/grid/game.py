@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from snake_env.engine.checks import BadValue
 from snake_env.engine.game import Game, Logic
 from snake_env.engine.scene import Scene
 from snake_env.grid import image, lookahead, observe
@@ -95,7 +96,7 @@ class Grid(Game):
 
     def _check_frame(self, frame: tuple[int, int]) -> None:
         if self.config.obs in ("grid", "pixels") and frame != self.frame:
-            raise ValueError(
+            raise BadValue(
                 f"this level is larger than the {self.frame[0] - 2}x{self.frame[1] - 2} cells that "
                 f"obs={self.config.obs!r} shows here; make the env with a larger size"
             )

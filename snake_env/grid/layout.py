@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from snake_env.engine.jit import pick
+from snake_env.engine.checks import BadValue
+from snake_env.engine.intrinsics import pick
 from snake_env.engine.trial import can_deal
 from snake_env.grid.board import (
     EDGE,
@@ -81,7 +82,7 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
     else:
         track = cells_at(find_track(field == EMPTY, field == FOOD, config.start_length))
         if len(track) <= config.start_length:
-            raise ValueError(
+            raise BadValue(
                 f"start_length={config.start_length} leaves no safe first move on this {height}x"
                 f"{width} board; the longest snake found to fit is {max(len(track) - 1, 0)}"
             )
@@ -100,7 +101,7 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
 def _check_walls_fit(params: Params, height: int, width: int) -> None:
     has_room = params.walls + params.start_length < height * width
     if not (has_room and can_deal(try_to_deal, params, boards_for(params, 1))):
-        raise ValueError(
+        raise BadValue(
             f"walls={params.walls} is too many for a {height}x{width} board with a snake of "
             f"{params.start_length}: the free cells must stay connected, with no dead end"
         )

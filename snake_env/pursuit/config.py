@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from snake_env.engine import checks
-from snake_env.engine.checks import option
+from snake_env.engine.checks import BadType, option
 
 ACTION_MODES = ("discrete", "continuous")
 BEHAVIOURS = ("wander", "chase", "evade")
@@ -45,7 +45,7 @@ class PursuitConfig:
         self.obs = checks.choice("obs", self.obs, ("nearest",))
         self.rewards = checks.weights("rewards", self.rewards, REWARDS)
         if not isinstance(self.behaviours, Mapping):
-            raise TypeError(f"behaviours must be a dict with keys of {', '.join(MOODS)}")
+            raise BadType(f"behaviours must be a dict with keys of {', '.join(MOODS)}")
         for mood, behaviour in self.behaviours.items():
             checks.choice("a key of behaviours", mood, MOODS)
             if not callable(behaviour):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from snake_env.engine.checks import BadValue
 from snake_env.pursuit.board import PLAYING
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class PlugIn:
         self._behaviour(movers)
         settings = [np.asarray(it, float) for it in (movers.turn, movers.speed)]
         if not all(it.shape in ((), boards.shape) and np.isfinite(it).all() for it in settings):
-            raise ValueError(
+            raise BadValue(
                 f"a behaviour must set turn and speed to one finite number, or to {len(boards)}"
             )
         entities["turn"][where], entities["speed"][where] = settings

@@ -2,7 +2,8 @@ import math
 
 import snake_env
 from snake_env.arena.body import lay_snake
-from snake_env.engine.jit import kernel, pick
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.jit import kernel
 from tests.helpers import ARENA
 
 

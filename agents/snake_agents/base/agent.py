@@ -10,6 +10,7 @@ import numpy as np
 
 from snake_agents.base.thoughts import Bars
 from snake_env.engine.batch import Batch
+from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.scene import Scene
 from snake_env.engine.team import LonePlayer, Roster, Team
 
@@ -35,7 +36,7 @@ class SeatEnv:
 def batch_of(env: Any) -> Batch:
     batch = getattr(getattr(env, "unwrapped", None), "batch", None)
     if not isinstance(batch, Batch):
-        raise TypeError(
+        raise BadType(
             "an agent needs a snake env from gym.make, or a native batch from gym.make_vec or "
             f"snake_env.sb3.make_vec_env, not {env!r}"
         )
@@ -72,7 +73,7 @@ class Agent(ABC):
             return self.act(observation, 1)[0], None
         if shape[1:] == one:
             return self.act(observation, shape[0]), None
-        raise ValueError(f"this agent's env gives observations of shape {one}, not {shape}")
+        raise BadValue(f"this agent's env gives observations of shape {one}, not {shape}")
 
     @abstractmethod
     def act(self, observations: Any, count: int) -> np.ndarray:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from snake_env.engine.checks import BadType, BadValue
+
 Clause = tuple[Callable[[Any], Any], Any]
 
 
@@ -22,10 +24,10 @@ class ClauseQueue:
     def __init__(self, clauses: Iterable[Clause]) -> None:
         self.clauses = list(clauses)
         if not self.clauses:
-            raise ValueError("a clause queue needs at least one clause")
+            raise BadValue("a clause queue needs at least one clause")
         for clause in self.clauses:
             if not (isinstance(clause, tuple | list) and len(clause) == 2 and callable(clause[0])):
-                raise TypeError(f"a clause must be (condition function, action), not {clause!r}")
+                raise BadType(f"a clause must be (condition function, action), not {clause!r}")
         #: The index of the clause at the front.
         self.front: Any = 0
 

@@ -13,7 +13,8 @@ from numpy import float32
 
 from snake_agents.base.files import replacing
 from snake_env.engine import checks
-from snake_env.engine.jit import compiled, dot
+from snake_env.engine.intrinsics import dot
+from snake_env.engine.jit import compiled
 
 FORMAT = 1
 MAX_WEIGHTS = 2**24

@@ -12,6 +12,7 @@ from snake_agents.base.agent import Agent
 from snake_agents.base.net import Net, forward, load_net, outputs_of, save_net, train_output
 from snake_agents.base.thoughts import Bars
 from snake_env.engine import checks
+from snake_env.engine.checks import BadValue
 from snake_env.engine.jit import kernel
 from snake_env.engine.rng import RNG, below, states_from, uniform
 from snake_env.engine.scene import Scene
@@ -79,7 +80,7 @@ class Neural(Agent):
     def load(cls, path: str | os.PathLike, env: Any) -> Self:
         net, about = load_net(path)
         if about.get("agent") != "neural":
-            raise ValueError(f"{path} was not saved by the agent neural")
+            raise BadValue(f"{path} was not saved by the agent neural")
         agent = cls(env, net.sizes, about.get("rate"), about.get("memory"))  # type: ignore[arg-type]
         agent._brain.weights[:] = net.weights
         return agent
@@ -101,7 +102,7 @@ class Neural(Agent):
         layers = ends if self._layers is None else self._layers
         net = self.net if hasattr(self, "_brain") else Net.random(layers, self._seed)
         if net.sizes[[0, -1]].tolist() != ends:
-            raise ValueError(
+            raise BadValue(
                 f"layers must begin with {ends[0]}, the size of an observation, and end with "
                 f"{ends[1]}, the number of moves; they are {net.sizes.tolist()}"
             )
@@ -121,9 +122,7 @@ class Neural(Agent):
 
     def _check_room(self, floats: int) -> None:
         if 4 * floats > _MAX_BYTES:
-            raise ValueError(
-                f"neural would need more than {_MAX_BYTES >> 30} GiB; use fewer boards"
-            )
+            raise BadValue(f"neural would need more than {_MAX_BYTES >> 30} GiB; use fewer boards")
 
     def keep_boards_apart(self) -> None:
         self._check_room(self.batch.count * len(self.net.weights))
@@ -143,13 +142,13 @@ class Neural(Agent):
         size = self._brain.sizes[0]
         if isinstance(self._space, spaces.Discrete):
             return (np.reshape(observations, (count, 1)) == np.arange(size)).astype(np.float32)
-        inputs = np.array(observations, np.float32).reshape(count, size)
+        inputs = checks.array("an observation", observations, np.float32).reshape(count, size)
         return inputs / np.float32(255) if self._space.dtype == np.uint8 else inputs
 
     def act(self, observations: Any, count: int) -> np.ndarray:
         inputs, moves = self._inputs(observations, count), np.zeros(count, np.int64)
         if not np.isfinite(inputs).all():
-            raise ValueError("an observation must be finite")
+            raise BadValue("an observation must be finite")
         roster, self._turn = self.roster_of(observations), None
         boards = np.zeros(count, np.int64)
         if len(roster.boards) == count:
@@ -163,12 +162,10 @@ class Neural(Agent):
         """Train on what the last `predict` brought: a reward and a flag for each of its rows."""
         turn = self._turn
         if turn is None:
-            raise ValueError("learn_from must follow a predict for all the agent's players at once")
+            raise BadValue("learn_from must follow a predict for all the agent's players at once")
         rewards, dones = np.array(rewards, float).ravel(), np.array(dones, np.bool_).ravel()
         if not len(rewards) == len(dones) == len(turn.moves) or not np.isfinite(rewards).all():
-            raise ValueError(
-                f"learn_from needs {len(turn.moves)} finite rewards, and as many flags"
-            )
+            raise BadValue(f"learn_from needs {len(turn.moves)} finite rewards, and as many flags")
         self._turn = None
         targets, rates = self.targets(turn, rewards), self.rate * MEMORIES[self.memory]
         self.kernel[1](self._brain, self._memory, turn, targets, dones, rates)

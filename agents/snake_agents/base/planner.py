@@ -10,7 +10,9 @@ from gymnasium import RewardWrapper
 from gymnasium.vector import VectorRewardWrapper
 
 from snake_agents.base.agent import Agent
-from snake_env.engine.jit import kernel, pick
+from snake_env.engine.checks import BadValue
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.jit import kernel
 from snake_env.engine.threads import run_split
 
 # Wrappers that hand on observations unchanged. Behind any other, only their shape can be checked.
@@ -92,7 +94,7 @@ class Planner(Agent):
             self._sees_raw
             and not np.array_equal(np.ravel(observations), self.batch.observe()[0].ravel())
         ):
-            raise ValueError(
+            raise BadValue(
                 "this is not the latest observation of the env that the agent was made for; "
                 "a planner reads that env's board, so make one for each env, with its wrappers"
             )

@@ -24,7 +24,7 @@ from snake_agents.games.pursuit.fuzzy import Fuzzy as PursuitFuzzy
 from snake_env.arena.draw import draw_sensor
 from snake_env.arena.sectors import sense
 from snake_env.engine.chase import Targets
-from snake_env.engine.jit import pick
+from snake_env.engine.intrinsics import pick
 from snake_env.engine.scene import FOOD, PLAYERS, WHITE, Scene, Words, centres_of
 from snake_env.grid.level import STEPS
 

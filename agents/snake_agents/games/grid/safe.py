@@ -28,7 +28,8 @@ from snake_agents.games.grid.search import (
     write_path,
 )
 from snake_agents.games.grid.survival import longest_survival
-from snake_env.engine.jit import compiled, inlined, pick
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.rng import scramble
 from snake_env.engine.scene import Scene
 from snake_env.grid.board import (

@@ -14,7 +14,7 @@ from snake_agents.games.colony.server.protocol import COMMANDS, CONTENTS, walled
 from snake_env.colony.board import FOOD, PATIENCE, cell_at
 from snake_env.colony.game import Colony
 from snake_env.engine.batch import Batch
-from snake_env.engine.jit import pick
+from snake_env.engine.intrinsics import pick
 
 _POLL, _TIMEOUT, _MAX_REPLY = 0.05, 10, 2**24
 

@@ -28,7 +28,8 @@ from snake_env.colony.game import Colony
 from snake_env.colony.view import ColonyView, Snake
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
-from snake_env.engine.jit import kernel, pick
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.jit import kernel
 
 MOST_BOTS, MAX_SIDE, MAX_COMMANDS = 128, 256, 1024
 SILENCE = 60.0

@@ -1,0 +1,40 @@
+"""Compiled kernels on disk. A file that cannot be read or written only costs a compilation."""
+
+import contextlib
+import hashlib
+import os
+import secrets
+from pathlib import Path
+
+import numba
+from platformdirs import user_cache_path
+
+_MOST_FILES, _CHECKSUM_BYTES = 2000, 32
+
+
+def _path(key: str) -> Path:
+    return Path(numba.config.CACHE_DIR or user_cache_path(), "snake-gymnasium", f"{key}.nbc")
+
+
+def load(key: str) -> bytes | None:
+    try:
+        stored = _path(key).read_bytes()
+    except OSError:
+        return None
+    checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return content if hashlib.sha256(content).digest() == checksum else None
+
+
+def save(key: str, content: bytes) -> None:
+    path = _path(key)
+    draft = path.with_suffix(f".{secrets.token_hex(4)}")
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(hashlib.sha256(content).digest() + content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        # Every edit of a compiled function leaves a file behind.
+        for old in sorted(path.parent.glob("*.nbc"), key=os.path.getmtime)[:-_MOST_FILES]:
+            old.unlink()

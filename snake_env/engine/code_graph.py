@@ -1,0 +1,182 @@
+"""A function with all that it reaches, as it is loaded right now.
+
+Numba's own caches, on disk and in memory, miss an edit to a helper or a constant. So a kernel is
+named by a hash of its whole graph, and is compiled from a frozen copy of that same graph.
+"""
+
+import dis
+import functools
+import hashlib
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numba import types
+from numba.extending import is_jitted, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Options = Mapping[str, object]
+
+_LIBRARIES = {*sys.stdlib_module_names, "llvmlite", "numba", "numpy", "scipy"} - {"__main__"}
+_PLAIN = (int, float, str, bytes, bool, type(None))
+_frozen: dict[str, FunctionType] = {}
+
+
+class Derived(NamedTuple):
+    """In compiled code it stands for `build(*parts)`, with the parts frozen."""
+
+    build: Callable[..., object]
+    parts: tuple
+
+
+def native(function: Function) -> Function:
+    """For a function that its own module teaches to Numba: its Python body is not compiled."""
+    source = Path(function.__code__.co_filename).read_bytes()
+    vars(function)["native_source"] = hashlib.sha256(source).hexdigest()
+    return function
+
+
+class CodeGraph:
+    """`options` are Numba's, for each function. `overrides` replace those that a function has."""
+
+    def __init__(self, options: Options, overrides: Options) -> None:
+        self._options, self._overrides = options, overrides
+        self._digests: dict[FunctionType, str] = {}
+        self._freezing: set[FunctionType] = set()
+        self._within: dict[str, CodeGraph] = {}
+
+    def describe(self, value: Any, names: tuple[str, ...] = ()) -> object:
+        """Plain data that changes with `value`. Of a module, only `names` count."""
+        if type(value) in _PLAIN:
+            return value
+        if function := _to_compile(value):
+            return self._graph_for(function)._digest(function)
+        if isinstance(value, ModuleType) and not _is_library(value):
+            return {name: self.describe(it) for name, it in _named(vars(value), names).items()}
+        if isinstance(value, tuple | list):
+            return getattr(value, "_fields", None), [self.describe(it, names) for it in value]
+        if isinstance(value, np.ndarray):
+            return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
+        if isinstance(value, types.BaseNamedTuple):
+            return self.describe(value.instance_class), [self.describe(it) for it in value]
+        if callable(value) and hasattr(value, "__name__"):
+            facts = ("__module__", "__name__", "_fields", "_field_defaults", "native_source")
+            members = getattr(value, "__members__", None)  # an enum's
+            is_intrinsic = hasattr(value, "__wrapped__") and not _is_library(value)
+            inner = self.describe(value.__wrapped__) if is_intrinsic else None
+            return [getattr(value, it, None) for it in facts], members, inner
+        return value.__name__ if isinstance(value, ModuleType) else repr(value)
+
+    def freeze(self, value: Any, names: tuple[str, ...] = ()) -> object:
+        """A copy of `value` that compiled code can use."""
+        if function := _to_compile(value):
+            return self._graph_for(function)._jitable(function)
+        if isinstance(value, ModuleType) and not _is_library(value):
+            module = ModuleType(value.__name__)
+            for name, member in _named(vars(value), names).items():
+                setattr(module, name, self.freeze(member))
+            return module
+        if isinstance(value, Derived):
+            return value.build(*map(self.freeze, value.parts))
+        if isinstance(value, tuple | list):  # Numba takes no list for a constant
+            return getattr(value, "_make", tuple)([self.freeze(it, names) for it in value])
+        return value
+
+    def root(self, value: Callable) -> tuple[FunctionType, Options]:
+        """A frozen copy of a function for Python to call, and its options."""
+        function: Any = _to_compile(value)
+        graph = self._graph_for(function)
+        return graph._copy(function), graph._numba_options()
+
+    def _numba_options(self) -> Options:
+        # A set would give another hash in each process, so flags are kept as a tuple.
+        given = {**self._options, **self._overrides}.items()
+        return {name: set(it) if isinstance(it, tuple) else it for name, it in given}
+
+    def _copy(self, function: FunctionType) -> FunctionType:
+        code, cells = function.__code__, function.__closure__ or ()
+        names = _read(code)[1]
+        self._freezing.add(function)
+        scope = {key: self.freeze(it, names) for key, it in _globals_of(function).items()}
+        closure = tuple(CellType(self.freeze(it.cell_contents, names)) for it in cells)
+        self._freezing.remove(function)
+        # A stored kernel imports the modules of its functions, and links them by name.
+        twin = FunctionType(code, scope | {"__name__": __name__}, None, None, closure)
+        twin.__defaults__, twin.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+        twin.__qualname__ = f"{function.__name__}_{self._digest(function)}"
+        return twin
+
+    def _graph_for(self, function: FunctionType) -> "CodeGraph":
+        """A function that has no options of its own takes its caller's."""
+        options, overrides = getattr(function, "jit_options", (self._options, {}))
+        overrides = {**overrides, **self._overrides}
+        if (options, overrides) == (self._options, self._overrides):
+            return self
+        key = repr((options, overrides))
+        if key not in self._within:
+            self._within[key] = CodeGraph(options, overrides)
+            self._within[key]._within = self._within
+        return self._within[key]
+
+    def _digest(self, function: FunctionType) -> str:
+        if function not in self._digests:
+            self._digests[function] = function.__name__  # for one that calls itself
+            code, names, _ = _read(function.__code__)
+            cells = [it.cell_contents for it in function.__closure__ or ()]
+            used = (*_globals_of(function).values(), *cells, *(function.__defaults__ or ()))
+            parts = (code, self._options, self._overrides, self.describe(used, names))
+            self._digests[function] = hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+        return self._digests[function]
+
+    def _jitable(self, function: FunctionType) -> FunctionType:
+        if function in self._freezing:
+            return function  # Numba refuses it, and names the line
+        digest = self._digest(function)
+        if digest not in _frozen:
+            _frozen[digest] = register_jitable(**self._numba_options())(self._copy(function))
+        return _frozen[digest]
+
+
+def _is_library(value: object) -> bool:
+    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(module).partition(".")[0] in _LIBRARIES
+
+
+def _to_compile(value: Any) -> FunctionType | None:
+    if type(value) is not FunctionType:
+        return value.py_func if callable(value) and is_jitted(value) else None
+    if _is_library(value) or hasattr(value, "native_source"):
+        return None
+    # After `importlib.reload`, other modules still hold the old function.
+    is_marked = hasattr(value, "jit_options") and value.__qualname__ == value.__name__
+    if is_marked and value.__module__ != "__main__":
+        latest = value.__globals__.get(value.__name__)
+        return latest if isinstance(latest, FunctionType) else value
+    return value
+
+
+def _named(scope: Mapping[str, object], names: tuple[str, ...]) -> dict[str, object]:
+    return {name: scope[name] for name in names if name in scope}
+
+
+def _globals_of(function: FunctionType) -> dict[str, object]:
+    return _named(function.__globals__, _read(function.__code__)[2])
+
+
+@functools.lru_cache(maxsize=4096)
+def _read(code: CodeType) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """A hash that comments and line numbers leave alone; all the names used; the global ones."""
+    inner = [_read(it) for it in code.co_consts if isinstance(it, CodeType)]
+    constants = [
+        sorted(map(repr, it)) if isinstance(it, frozenset) else it
+        for it in code.co_consts
+        if not isinstance(it, CodeType)
+    ]
+    parts = (code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, constants)
+    digest = hashlib.sha256(repr((parts, code.co_argcount, inner)).encode()).hexdigest()
+    loaded = {it.argval for it in dis.get_instructions(code) if it.opname == "LOAD_GLOBAL"}
+    names = sorted({*code.co_names}.union(*(it[1] for it in inner)))
+    return digest, tuple(names), tuple(sorted(loaded.union(*(it[2] for it in inner))))

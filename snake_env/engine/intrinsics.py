@@ -1,0 +1,67 @@
+"""The few primitives that kernels need and Numba lacks."""
+
+import operator
+from typing import Any, TypeVar
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, lower_builtin, type_callable
+
+from snake_env.engine.code_graph import native
+from snake_env.engine.jit import compiled_with
+
+Arrays = TypeVar("Arrays", bound=tuple)
+
+
+@native
+def pick(arrays: Arrays, index: Any) -> Arrays:
+    """Index every array of a named tuple: one board out of a batch. Kernels can call it too."""
+    return type(arrays)(*(array[index] for array in arrays))
+
+
+# Not an overload: a compiled function that returns a record in a tuple returns a copy of it.
+@type_callable(pick)
+def _type_pick(context: Any) -> Any:
+    def typer(arrays: Any, index: Any) -> Any:
+        rows = [it.dtype if it.ndim == 1 else it.copy(ndim=it.ndim - 1) for it in arrays]
+        return types.BaseTuple.from_types(rows, arrays.instance_class)
+
+    return typer
+
+
+@lower_builtin(pick, types.BaseTuple, types.Integer)
+def _lower_pick(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    index = context.cast(builder, args[1], signature.args[1], types.uintp)
+    rows = [
+        context.get_function(operator.getitem, row(array, types.uintp))(
+            builder, (builder.extract_value(args[0], place), index)
+        )
+        for place, (row, array) in enumerate(
+            zip(signature.return_type, signature.args[0], strict=True)
+        )
+    ]
+    return context.make_tuple(builder, signature.return_type, rows)
+
+
+@intrinsic
+def with_player(typing_context: Any, params: Any, seat: Any) -> Any:
+    """For kernels: `rules._replace(player=seat)`."""
+    place = params.fields.index("player")
+    return params(params, types.int64), lambda _, builder, __, args: builder.insert_value(
+        *args, place
+    )
+
+
+@intrinsic
+def popcount(typing_context: Any, word: Any) -> Any:
+    """The number of set bits in a uint64."""
+    return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@compiled_with(fastmath=("reassoc", "contract"))
+def dot(one: np.ndarray, other: np.ndarray) -> Any:
+    """Over the length of `one`. It may add in any order, and so runs in vector instructions."""
+    total = np.float32(0)
+    for place in range(len(one)):
+        total += one[place] * other[place]
+    return total
