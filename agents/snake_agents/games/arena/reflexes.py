@@ -19,7 +19,8 @@ from snake_env.arena.draw import draw_sensor
 from snake_env.arena.opponent import fuzzy_action
 from snake_env.arena.sectors import FORWARD, LEFT, RIGHT, sense
 from snake_env.engine import checks
-from snake_env.engine.jit import inlined, pick
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.jit import inlined
 from snake_env.engine.scene import Scene
 
 _WALL_COUNTS_AS = 100

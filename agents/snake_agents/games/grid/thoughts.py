@@ -4,7 +4,7 @@ import numpy as np
 
 from snake_agents.base.chooser import draw_appeals
 from snake_agents.base.planner import Planner
-from snake_env.engine.jit import pick
+from snake_env.engine.intrinsics import pick
 from snake_env.engine.scene import PLAYERS, WHITE, Scene, centres_of
 from snake_env.grid.level import STEPS
 
