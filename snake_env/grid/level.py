@@ -1,13 +1,14 @@
 """Level text: reading it as people save it, and writing it."""
 
+import itertools
 import math
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from snake_env.engine.checks import BadType, BadValue
 from snake_env.grid.config import MAX_SIDE
 
 Position = tuple[int, int]
@@ -42,12 +43,12 @@ def shipped_levels() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.txt"))
 
 
-def load_levels(source: Any, wrap: bool) -> list[Level]:
+def load_levels(source: object, wrap: bool) -> list[Level]:
     """The `level` option: a name, a path, level text, or a list of them."""
     if not isinstance(source, list | tuple):
         return [_load(source, wrap, "level")]
     if not 1 <= len(source) <= MAX_LEVELS:
-        raise ValueError(f"a list of levels must hold 1 to {MAX_LEVELS}, not {len(source)}")
+        raise BadValue(f"a list of levels must hold 1 to {MAX_LEVELS}, not {len(source)}")
     levels = []
     for place, item in enumerate(source, 1):
         levels.append(_load(item, wrap, f"level {place}"))
@@ -58,12 +59,12 @@ def load_levels(source: Any, wrap: bool) -> list[Level]:
 def check_room(count: int, cells: int) -> None:
     """Each level takes as much room as the largest."""
     if count * cells > MAX_CELLS_IN_LEVELS:
-        raise ValueError(f"these levels hold more than the limit of {MAX_CELLS_IN_LEVELS} cells")
+        raise BadValue(f"these levels hold more than the limit of {MAX_CELLS_IN_LEVELS} cells")
 
 
-def _load(source: Any, wrap: bool, label: str) -> Level:
+def _load(source: object, wrap: bool, label: str) -> Level:
     if not isinstance(source, str | os.PathLike):
-        raise TypeError(f"{label} must be a name, a path or level text, not {source!r}")
+        raise BadType(f"{label} must be a name, a path or level text, not {source!r}")
     if isinstance(source, str) and _is_text(source):
         return _parse(source, wrap, label)
     name = str(source).lower()
@@ -72,9 +73,9 @@ def _load(source: Any, wrap: bool, label: str) -> Level:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_TEXT + 1)
     except UnicodeDecodeError:
-        raise ValueError(f"level file {source} is not UTF-8 text; save it as UTF-8") from None
+        raise BadValue(f"level file {source} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
-        raise ValueError(
+        raise BadValue(
             f"{label} {str(source)[:200]!r} is no file that can be read ({error.strerror}), "
             f"and none of the shipped levels: {', '.join(shipped_levels())}"
         ) from None
@@ -82,26 +83,29 @@ def _load(source: Any, wrap: bool, label: str) -> Level:
 
 
 def _is_text(source: str) -> bool:
-    return "\n" in source or "\r" in source or not _STRAY.search(source.strip())
+    return "\n" in source or "\r" in source or not _STRAY.search("".join(source.split()))
 
 
 def _parse(text: str, wrap: bool, label: str) -> Level:
     if len(text) > MAX_TEXT:
-        raise ValueError(f"{label} is longer than the limit of {MAX_TEXT} characters")
-    numbered = enumerate(text.removeprefix("\ufeff").splitlines(), 1)
-    lines = [(number, line.strip()) for number, line in numbered if line.strip()]
-    if not lines:
-        raise ValueError(f"{label} is empty")
-    if len(lines) > 1 and _is_title(lines[0][1], len(lines[1][1])):
-        del lines[0]
-    rows = tuple(line.upper().replace("V", "v") for _, line in lines)
+        raise BadValue(f"{label} is longer than the limit of {MAX_TEXT} characters")
+    lines = text.removeprefix("\ufeff").splitlines()
+    places = [place for place, line in enumerate(lines) if line.strip()]
+    if not places:
+        raise BadValue(f"{label} is empty")
+    if len(places) > 1 and _is_title(lines[places[0]].strip(), len(lines[places[1]].strip())):
+        del places[0]
+    rows = [lines[place].strip() for place in places]
     try:
-        _check_shape([line for _, line in lines])
-        return _trace_snake(rows, wrap)
+        _check_is_one_board(rows, places)
+        if not any("." in row for row in rows):
+            rows = _read_spaces(rows, lines, places)
+        _check_shape(rows)
+        return _trace_snake(tuple(row.upper().replace("V", "v") for row in rows), wrap)
     except _Fault as fault:
         (row, column), problem = fault.args
-        line = "" if lines[row][0] == row + 1 else f" (line {lines[row][0]})"
-        raise ValueError(f"{label}, row {row + 1}, column {column + 1}{line}: {problem}") from None
+        line = "" if places[row] == row else f" (line {places[row] + 1})"
+        raise BadValue(f"{label}, row {row + 1}, column {column + 1}{line}: {problem}") from None
 
 
 class _Fault(Exception):
@@ -109,9 +113,63 @@ class _Fault(Exception):
 
 
 def _is_title(line: str, width: int) -> bool:
-    """Words on top are a title, unless they are as long as a row: that may be a mistyped one."""
-    strays = _STRAY.findall(line)
-    return len(line) != width and len(set(strays)) > 2 and 2 * len(strays) > len(line)
+    """Words on top are a title, unless they may be a mistyped row, or a row with a remark."""
+    strays, first = _STRAY.findall(line), line.split()[0]
+    may_be_row = len(line) == width or (len(first) == width > 3 and not _STRAY.search(first))
+    return not may_be_row and len(set(strays)) > 2 and 2 * len(strays) > len(line)
+
+
+def _check_is_one_board(rows: list[str], places: list[int]) -> None:
+    """Blank lines count for nothing, unless they part blocks of rows that could each be a board."""
+    gaps = [below - above for above, below in itertools.pairwise(places)]
+    usual = min(gaps, default=1)  # text can be double-spaced
+    starts = [row for row, gap in enumerate(gaps, 1) if gap > usual and not _joins(rows, row)]
+    blocks = [
+        start for start, end in itertools.pairwise([0, *starts, len(rows)]) if end - start > 1
+    ]
+    if len(blocks) > 1:
+        raise _Fault(
+            (blocks[1], 0),
+            "a second board may start here, after the blank line; give several boards as a list "
+            "of levels, or take the blank line out of a single one",
+        )
+
+
+def _joins(rows: list[str], row: int) -> bool:
+    """Whether the snake, or a wall round the whole board, runs on from the row above to this."""
+    above, below = rows[row - 1].upper(), rows[row].upper()
+    snake_crosses = any(
+        (upper == "V" and lower in "H>V<") or (lower == "^" and upper in "H^><")
+        for upper, lower in zip(above, below, strict=False)
+    )
+    is_framed = not (rows[0] + rows[-1]).strip("#") and _has_walls_at_the_ends([above, below])
+    return snake_crosses or (is_framed and bool(above.strip("#") and below.strip("#")))
+
+
+def _has_walls_at_the_ends(rows: list[str]) -> bool:
+    return all(row[0] == row[-1] == "#" for row in rows)
+
+
+def _read_spaces(rows: list[str], lines: list[str], places: list[int]) -> list[str]:
+    """On a board with no `.`, spaces may be the free cells. Between side walls they must be."""
+    drawn = [lines[place].strip("\t") for place in places]
+    # A row of free cells would look blank.
+    has_blank_row = any(
+        line.isspace() and len(line) >= len(drawn[0].rstrip()) and "\t" not in line
+        for line in lines
+    )
+    indents = {len(line) - len(line.lstrip()) for line in drawn}
+    is_spread_out = all(row[1::2].isspace() for row in rows)
+    if _has_walls_at_the_ends(rows) and len(indents) == 1 and not (has_blank_row or is_spread_out):
+        return [re.sub("[ \xa0]", ".", row) for row in rows]
+    spaced = [row for row, line in enumerate(drawn) if line.split() != [line]]
+    if spaced or has_blank_row:
+        raise _Fault(
+            (spaced[0] if spaced else 0, 0),
+            "this board has spaces and no '.', so they may be free cells or only layout; "
+            "write '.' for each free cell, or take the spaces out",
+        )
+    return rows
 
 
 def _check_shape(rows: list[str]) -> None:
@@ -121,7 +179,8 @@ def _check_shape(rows: list[str]) -> None:
             column = MAX_SIDE if len(line) > MAX_SIDE else 0
             raise _Fault((row, column), f"a side can be at most {MAX_SIDE} cells")
         if stray := _STRAY.search(line):
-            raise _Fault((row, stray.start()), f"{stray[0]!r} is none of # . * H ^ > v <")
+            hint = "; a free cell is '.', and nothing parts the cells" * stray[0].isspace()
+            raise _Fault((row, stray.start()), f"{stray[0]!r} is none of # . * H ^ > v <{hint}")
         if len(line) != width:
             problem = f"this row has {len(line)} cells, but the first has {width}"
             raise _Fault((row, min(len(line), width)), problem)

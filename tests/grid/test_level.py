@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -36,6 +38,7 @@ def test_a_level_as_people_save_it(tmp_path, text):
         ("xxxx\n...", "row 1, column 1: 'x'"),
         ("title\n.....", "row 1, column 1: 't'"),
         ("\n...\n\n. .", r"row 2, column 2 \(line 4\): ' '"),
+        ("####  the top wall\n.H*.", "row 1, column 5: ' '"),
         ("....\n..", "row 2, column 3: this row has 2 cells"),
         ("H..\n..H", "row 2, column 3: a second head"),
         ("...\n.>.", "row 2, column 2: .* no head"),
@@ -58,6 +61,61 @@ def test_a_level_as_people_save_it(tmp_path, text):
 def test_a_bad_level_names_its_fault(text, message):
     with pytest.raises(ValueError, match=message):
         gym.make(GRID, level=text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "  ##  \n  ##  \n  H*  \n  ##  \n",
+        "  ##\n  H*",
+        "H*  \n##  ",
+        "H  *",
+        "H*\n  \n##",
+        "    \n#H*#\n#  #",
+        " #*#\n#H# ",
+        "# # # #\n# H * #\n# # # #",
+        "Level no. 1\n\xa0H*\n\xa0##",
+    ],
+)
+def test_spaces_that_may_be_free_cells_are_named(text):
+    with pytest.raises(ValueError, match="may be free cells or only layout"):
+        gym.make(GRID, level=text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "....\n.H*.\n\n....\n.##.",
+        "H..\n...\n\n\nH....\n.....",
+        "####\n#..#\n####\n \n####\n#..#\n####",
+        "The first\n...\n...\n\nThe second\n...\n...",
+        "...\r\r\n...\r\r\n\r\r\n...\r\r\n...",
+        "...\n...\n\f...\n...",
+    ],
+)
+def test_two_boards_do_not_merge(text):
+    with pytest.raises(ValueError, match="a second board may start here"):
+        gym.make(GRID, level=text)
+
+
+@pytest.mark.parametrize(
+    ("text", "board"),
+    [
+        ("#####\n#H *#\n#   #\n#####", "#####\n#H.*#\n#...#\n#####"),
+        ("\n    #H *#\n    #   #\n    ", "#H.*#\n#...#"),
+        ("\tH*\n\t**", "H*\n**"),
+        ("H.*\n\n...\n...", "H.*\n...\n..."),
+        ("..*\n.v.\n\n.H.\n...", "..*\n.v.\n.H.\n..."),
+        ("####\n#H*#\n\n#..#\n####", "####\n#H*#\n#..#\n####"),
+    ],
+)
+def test_spaces_and_blank_lines_that_have_one_reading(text, board):
+    assert started(text).render() == board
+
+
+def test_a_stored_level_still_opens():
+    path = Path(__file__).parents[1] / "data" / "level.txt"
+    assert started(path).render() == "#......#\n.v..##..\n.>>H...*\n#......#"
 
 
 def test_a_file_in_another_encoding_is_named(tmp_path):
