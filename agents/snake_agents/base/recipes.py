@@ -1,64 +1,211 @@
-"""The tuned settings of each algorithm, as plain data."""
+"""The settings of each algorithm, as plain data, and the recipes that suit any game."""
 
+import dataclasses
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
+import numpy as np
+from gymnasium import spaces
+
+from snake_agents.base.neural import MEMORIES
+from snake_env.engine import checks
 from snake_env.engine.game import Game
+
+_MAX_UNITS, _MAX_ROLLOUT = 4096, 2**24
+Check = Callable[[str, Any], object]
+
+
+def _setting(check: Check, default: object = dataclasses.MISSING) -> Any:
+    """A field that users can set. `check` takes its name and their value, and returns the value."""
+    return field(default=default, metadata={"check": check})
+
+
+def _whole(high: float = checks.LARGEST) -> Check:
+    return lambda name, value: checks.whole(name, value, 1, high)
+
+
+def _number(low: float, high: float) -> Check:
+    return lambda name, value: checks.number(name, value, low, high)
+
+
+def _listed(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _sizes(name: str, value: object) -> tuple[int, ...]:
+    return tuple(checks.whole(name, size, 1, _MAX_UNITS) for size in _listed(value))
+
+
+def _first_and_last(low: float, high: float) -> Check:
+    def check(name: str, value: object) -> tuple[float, ...]:
+        ends = _listed(value)
+        if len(ends) not in (1, 2):
+            raise checks.BadValue(f"{name} must be one number, or the first and the last")
+        return tuple(checks.number(name, it, low, high) for it in (ends[0], ends[-1]))
+
+    return check
+
+
+def _memory(name: str, value: object) -> str:
+    return checks.choice(name, "none" if value is None else value, MEMORIES)
+
+
+def _network(name: str, value: object) -> object:
+    if not isinstance(value, str | type | None):
+        raise checks.BadType(
+            f"{name} must be a class or a reference such as mine.py:Net, not {value!r}"
+        )
+    return value
+
+
+def _keywords(name: str, value: object) -> object:
+    if not isinstance(value, dict | None):
+        raise checks.BadType(f"{name} must be a dict of the network's arguments, not {value!r}")
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    #: The agent's side of the game: `obs`, `actions`, `rewards`.
+    """A field added later needs a default that leaves older runs as they were."""
+
+    #: What this algorithm needs in place of its game's usual `obs`, `actions` or `rewards`.
     options: dict[str, Any] = field(default_factory=dict)
+    #: How long it trains if no budget is given.
     steps: int
-    envs: int
+    envs: int = _setting(_whole())
     #: The hidden ones.
-    layers: tuple[int, ...]
+    layers: tuple[int, ...] = _setting(_sizes)
     #: Falls in a line to 0.
-    learning_rate: float
+    learning_rate: float = _setting(_number(0, 100))
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        """With a user's settings, checked."""
+        if not isinstance(changes, Mapping):
+            raise checks.BadType(f"recipe must be a dict of settings, not {changes!r}")
+        known = {it.name: it.metadata["check"] for it in dataclasses.fields(self) if it.metadata}
+        checks.known_options("the recipe", changes, known)
+        checked = {name: known[name](name, value) for name, value in changes.items()}
+        if checked.get("network", network := getattr(self, "network", None)) != network:
+            checked.setdefault("network_options", None)  # those were the other network's
+        return replace(self, **checked)
 
 
 @dataclass(frozen=True, kw_only=True)
-class PpoRecipe(Recipe):
-    batch_size: int
-    rollout_steps: int
-    epochs: int = 1
-    gae_lambda: float
+class Sb3Recipe(Recipe):
+    #: An SB3 features extractor, before the layers: a class, or a reference to one.
+    network: str | type | None = _setting(_network, None)
+    network_options: dict[str, Any] | None = _setting(_keywords, None)
+    #: How many of the latest observations the policy sees, through `VecFrameStack`.
+    frames: int = _setting(_whole(64), 1)
+    #: Whether `VecNormalize` scales the rewards, and observations that are not images.
+    normalize: bool = _setting(checks.flag, False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnPolicyRecipe(Sb3Recipe):
+    rollout_steps: int = _setting(_whole())
+    gae_lambda: float = _setting(_number(0, 1))
     #: First and last. Ending below 0 makes the policy as deterministic as it is when evaluated.
-    entropy: tuple[float, float]
+    entropy: tuple[float, float] = _setting(_first_and_last(-10, 10))
     #: First and last. The horizon, 1 / (1 - gamma), grows by equal factors between them.
-    gamma: tuple[float, float]
+    gamma: tuple[float, float] = _setting(_first_and_last(0, 1 - 1e-9))
+
+    def __post_init__(self) -> None:
+        checks.whole("envs * rollout_steps", self.envs * self.rollout_steps, 2, _MAX_ROLLOUT)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReplayRecipe(Recipe):
-    batch_size: int
-    gamma: float
-    return_steps: int
-    buffer_size: int = 500_000
+class PpoRecipe(OnPolicyRecipe):
+    batch_size: int = _setting(_whole())
+    epochs: int = _setting(_whole(), 1)
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        recipe = super().changed(changes)
+        rollout = checks.whole("envs", recipe.envs, 2) * recipe.rollout_steps
+        if recipe.batch_size % recipe.envs or rollout % recipe.batch_size:
+            raise checks.BadValue(
+                f"batch_size, {recipe.batch_size}, must be a multiple of envs, {recipe.envs}, "
+                f"and divide envs * rollout_steps, {rollout}"
+            )
+        return recipe
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecurrentPpoRecipe(PpoRecipe):
+    lstm_size: int = _setting(_whole(_MAX_UNITS), 64)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplayRecipe(Sb3Recipe):
+    batch_size: int = _setting(_whole())
+    gamma: float = _setting(_number(0, 1 - 1e-9))
+    return_steps: int = _setting(_whole())
+    buffer_size: int = _setting(_whole(), 500_000)
 
 
 @dataclass(frozen=True, kw_only=True)
 class DqnRecipe(ReplayRecipe):
-    target_interval: int = 30_000
+    target_interval: int = _setting(_whole(), 30_000)
     #: The share of random moves at first. It reaches 0 a quarter of the way through.
-    exploration: float
+    exploration: float = _setting(_number(0, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class QrDqnRecipe(DqnRecipe):
+    quantiles: int = _setting(_whole(1024), 8)
 
 
 @dataclass(frozen=True, kw_only=True)
 class NeuralRecipe(Recipe):
-    memory: str = "halving"
+    memory: str = _setting(_memory, "halving")
     #: The share of random moves at first. It falls in a line to 0.
-    exploration: float
+    exploration: float = _setting(_number(0, 1))
 
 
-#: From a game with the user's options to the recipe of each algorithm.
-RecipeBook = Callable[[Game], Mapping[str, Recipe]]
+RECIPE_TYPES: dict[str, type[Recipe]] = {
+    "ppo": PpoRecipe,
+    "maskable-ppo": PpoRecipe,
+    "recurrent-ppo": RecurrentPpoRecipe,
+    "a2c": OnPolicyRecipe,
+    "dqn": DqnRecipe,
+    "qr-dqn": QrDqnRecipe,
+    "sac": ReplayRecipe,
+    "neural": NeuralRecipe,
+}
+
+
+class Budget(NamedTuple):
+    """How long the user asked to train: in steps, in seconds, or neither."""
+
+    steps: int | None = None
+    seconds: float | None = None
+
+    def in_steps(self, usual: int, per_second: float) -> int:
+        """`per_second` is a fixed guess, so that a recipe is the same on every machine."""
+        if self.seconds is not None:
+            return math.ceil(self.seconds * per_second)
+        return self.steps or usual
+
+
+def sees_images(game: Game) -> bool:
+    """By SB3's rule."""
+    space = game.observation_space
+    return (
+        isinstance(space, spaces.Box)
+        and (len(space.shape), space.dtype) == (3, np.uint8)
+        and bool((space.low == 0).all() and (space.high == 255).all())
+    )
+
+
+def envs_for(steps: int, updates: int, most: int) -> int:
+    """The power of two, from 16 to `most`, with which each env takes about `updates` steps."""
+    return min(max(2 ** round(math.log2(max(steps / updates, 1))), 16), most)
+
 
 _FOR_IMAGES: dict[str, Any] = {"envs": 128, "batch_size": 256, "learning_rate": 1e-3, "layers": ()}
 DQN = DqnRecipe(
-    options={"rewards": {"food": 0.2, "kill": 0.2, "death": -1.0}},
     steps=2_500_000,
     envs=256,
     layers=(128, 64),
@@ -69,7 +216,7 @@ DQN = DqnRecipe(
     exploration=0.5,
 )
 SAC = ReplayRecipe(
-    options={"actions": "continuous", "rewards": {"food": 1.0, "kill": 1.0, "death": -5.0}},
+    options={"actions": "continuous"},
     steps=1_200_000,
     envs=128,
     layers=(64, 64),
@@ -81,7 +228,39 @@ SAC = ReplayRecipe(
 NEURAL = NeuralRecipe(steps=1_000_000, envs=64, layers=(32,), learning_rate=0.5, exploration=0.1)
 
 
-def general_recipes(game: Game) -> dict[str, Recipe]:
+def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> dict[str, Recipe]:
+    """`recipes`, with those that follow from PPO's and DQN's where the game gives none."""
+    ppo, dqn = recipes["ppo"], recipes.get("dqn")
+    assert isinstance(ppo, PpoRecipe)
+    if sees_images(game):
+        ppo = replace(ppo, **_FOR_IMAGES, steps=1_000_000)
+    # Both make few updates for their steps, so they cannot learn as long a horizon as PPO does.
+    shorter = {"gamma": tuple(map(min, ppo.gamma, (0.97, 0.99))), "entropy": (0.01, 0.0)}
+    steps = budget.in_steps(ppo.steps // 2, 60_000)
+    a2c = shorter | {"steps": steps, "envs": envs_for(steps, 20_000, 256), "rollout_steps": 8}
+    steps = budget.in_steps(ppo.steps // 8, 10_000)
+    envs = envs_for(steps, 6000, 128)
+    recurrent = shorter | {"steps": steps, "envs": envs, "rollout_steps": 16, "epochs": 2}
+    relatives = {
+        "maskable-ppo": ppo,
+        "recurrent-ppo": _recast(ppo, RecurrentPpoRecipe, recurrent | {"batch_size": 8 * envs}),
+        "a2c": _recast(ppo, OnPolicyRecipe, a2c),
+    }
+    if isinstance(dqn, DqnRecipe):
+        steps = budget.in_steps(dqn.steps // 2, 30_000)
+        envs = envs_for(steps, 8000, 256)
+        sizes = {"envs": envs, "batch_size": max(2 * envs, 128), "target_interval": 100 * envs}
+        relatives["qr-dqn"] = _recast(dqn, QrDqnRecipe, sizes | {"steps": steps})
+    recipes = relatives | recipes | {"ppo": ppo}
+    return {algo: recipes[algo] for algo in RECIPE_TYPES if algo in recipes}
+
+
+def _recast(recipe: Recipe, kind: type[Recipe], changes: Mapping[str, Any]) -> Recipe:
+    names = {it.name for it in dataclasses.fields(kind)}
+    return kind(**{name: it for name, it in vars(recipe).items() if name in names} | {**changes})
+
+
+def _general(game: Game, budget: Budget) -> dict[str, Recipe]:
     ppo = PpoRecipe(
         steps=2_000_000,
         envs=128,
@@ -93,11 +272,17 @@ def general_recipes(game: Game) -> dict[str, Recipe]:
         entropy=(0.01, 0.0),
         gamma=(0.95, 0.99),
     )
-    return with_ppo(game, {"ppo": ppo, "dqn": replace(DQN, options={}), "neural": NEURAL})
+    return with_relatives(game, budget, {"ppo": ppo, "dqn": DQN, "neural": NEURAL})
 
 
-def with_ppo(game: Game, recipes: dict[str, Recipe]) -> dict[str, Recipe]:
-    ppo = recipes["ppo"]
-    if len(game.observation_space.shape or ()) == 3:
-        ppo = replace(ppo, **_FOR_IMAGES, steps=1_000_000)
-    return recipes | {"ppo": ppo, "maskable-ppo": ppo}
+@dataclass(frozen=True)
+class RecipeBook:
+    """How one game is trained."""
+
+    #: From the game with the user's options to the `obs` and `rewards` that every algorithm gets.
+    options: Callable[[Game], dict[str, Any]] = lambda game: {}
+    #: From the game as it will be trained on, and the budget, to each algorithm's recipe.
+    algorithms: Callable[[Game, Budget], Mapping[str, Recipe]] = _general
+
+
+general_recipes = RecipeBook()

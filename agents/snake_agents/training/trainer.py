@@ -22,7 +22,7 @@ from snake_agents.evaluation.plots import plot_curves
 from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.online import OnlineLearner
-from snake_agents.training.plan import plan_run, recipe_of, set_goal
+from snake_agents.training.plan import goal_of, plan_run, recipe_of
 from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
 from snake_env.engine.registry import find_game
@@ -81,7 +81,8 @@ def resume(
     runs.read_record(folder)
     with _locked(folder):
         record = runs.read_record(folder)
-        set_goal(record, steps, minutes)
+        if goal := goal_of(steps, minutes):
+            record["goal"] = goal
         record["tensorboard"] = tensorboard or record.get("tensorboard", False)
         if runs.is_finished(record):
             raise ValueError(

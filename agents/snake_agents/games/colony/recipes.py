@@ -1,30 +1,34 @@
 """The tuned settings of each algorithm."""
 
 from dataclasses import replace
-from typing import Any
 
-from snake_agents.base.recipes import DQN, NEURAL, PpoRecipe, Recipe, with_ppo
+from snake_agents.base.recipes import (
+    DQN,
+    NEURAL,
+    Budget,
+    PpoRecipe,
+    Recipe,
+    RecipeBook,
+    with_relatives,
+)
+from snake_env.engine.game import Game
 
 
-def recipes(game: Any) -> dict[str, Recipe]:
-    return with_ppo(
-        game,
-        {
-            "ppo": PpoRecipe(
-                options={"rewards": {"food": 0.2, "lost": -0.2}},
-                steps=8_000_000,
-                envs=256,
-                layers=(128, 64),
-                batch_size=1024,
-                learning_rate=3e-3,
-                rollout_steps=16,
-                gae_lambda=0.8,
-                entropy=(0.02, 0.0),
-                gamma=(0.9, 0.98),
-            ),
-            "dqn": replace(
-                DQN, options={"rewards": {"food": 0.2, "lost": -0.2}}, gamma=0.95, return_steps=3
-            ),
-            "neural": replace(NEURAL, layers=()),
-        },
+def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
+    ppo = PpoRecipe(
+        steps=8_000_000,
+        envs=256,
+        layers=(128, 64),
+        batch_size=1024,
+        learning_rate=3e-3,
+        rollout_steps=16,
+        gae_lambda=0.8,
+        entropy=(0.02, 0.0),
+        gamma=(0.9, 0.98),
     )
+    dqn = replace(DQN, gamma=0.95, return_steps=3)
+    neural = replace(NEURAL, options={"rewards": {"food": 1.0, "lost": -1.0}}, layers=())
+    return with_relatives(game, budget, {"ppo": ppo, "dqn": dqn, "neural": neural})
+
+
+recipes = RecipeBook(lambda game: {"rewards": {"food": 0.2, "lost": -0.2}}, _algorithms)

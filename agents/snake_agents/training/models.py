@@ -1,0 +1,148 @@
+"""From a recipe to a Stable-Baselines3 model, and how its settings change as it trains."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib import QRDQN, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO, SAC
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.preprocessing import is_image_space
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.utils import ConstantSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from snake_agents.base.recipes import (
+    DqnRecipe,
+    OnPolicyRecipe,
+    PpoRecipe,
+    QrDqnRecipe,
+    RecurrentPpoRecipe,
+    ReplayRecipe,
+    Sb3Recipe,
+)
+from snake_agents.training.fast_ppo import FastMaskablePPO, FastPPO
+from snake_env.engine import checks
+from snake_env.engine.sources import load_reference
+from snake_env.sb3 import SmallCnn
+
+_EITHER: dict[str, type[BaseAlgorithm]] = {"a2c": A2C, "recurrent-ppo": RecurrentPPO}
+_DISCRETE = _EITHER | {"ppo": FastPPO, "maskable-ppo": FastMaskablePPO, "dqn": DQN, "qr-dqn": QRDQN}
+_CONTINUOUS = _EITHER | {"ppo": PPO, "sac": SAC}
+#: The least side that SB3's own CNN takes.
+_NATURE_SIDE = 36
+
+
+def make_model(
+    algo: str,
+    recipe: Sb3Recipe,
+    env: VecEnv,
+    seed: int,
+    device: str = "cpu",
+    policy_kwargs: dict[str, Any] | None = None,
+) -> BaseAlgorithm:
+    """`policy_kwargs` are those of a run that is resumed, whose net must keep its shape."""
+    is_discrete = isinstance(env.action_space, spaces.Discrete)
+    kinds = _DISCRETE if is_discrete else _CONTINUOUS
+    if algo not in kinds:
+        needed = "actions=continuous" if is_discrete else "discrete actions"
+        raise checks.BadValue(f"{algo} needs {needed}")
+    if algo == "ppo" and device != "cpu":
+        kinds = {algo: PPO}
+    family = "Cnn" if is_image_space(env.observation_space) else "Mlp"
+    return kinds[algo](
+        f"{family}LstmPolicy" if isinstance(recipe, RecurrentPpoRecipe) else f"{family}Policy",
+        env,
+        learning_rate=recipe.learning_rate,
+        policy_kwargs=policy_kwargs or _policy_kwargs(recipe, env.observation_space),
+        seed=seed,
+        device=device,
+        **_settings(recipe, env),
+    )
+
+
+def _policy_kwargs(recipe: Sb3Recipe, space: spaces.Space) -> dict[str, Any]:
+    kwargs: dict[str, Any] = {
+        "net_arch": list(recipe.layers),
+        "activation_fn": torch.nn.ReLU,
+        "optimizer_class": torch.optim.Adam,
+        "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+    }
+    if recipe.network:
+        kwargs["features_extractor_class"] = _extractor(recipe.network)
+        kwargs["features_extractor_kwargs"] = dict(recipe.network_options or {})
+    elif is_image_space(space) and sorted(space.shape or ())[1] < _NATURE_SIDE:
+        kwargs["features_extractor_class"] = SmallCnn
+    if isinstance(recipe, RecurrentPpoRecipe):
+        kwargs["lstm_hidden_size"] = recipe.lstm_size
+    if isinstance(recipe, QrDqnRecipe):
+        kwargs["n_quantiles"] = recipe.quantiles
+    return kwargs
+
+
+def _extractor(network: str | type) -> type[BaseFeaturesExtractor]:
+    kind = load_reference(network) if isinstance(network, str) else network
+    if not (isinstance(kind, type) and issubclass(kind, BaseFeaturesExtractor)):
+        raise checks.BadType(
+            f"network must be a subclass of SB3's BaseFeaturesExtractor, not {kind!r}"
+        )
+    return kind
+
+
+def _settings(recipe: Sb3Recipe, env: VecEnv) -> dict[str, Any]:
+    if isinstance(recipe, OnPolicyRecipe):
+        settings = {"n_steps": recipe.rollout_steps, "gae_lambda": recipe.gae_lambda}
+        if isinstance(recipe, PpoRecipe):
+            return settings | {"batch_size": recipe.batch_size, "n_epochs": recipe.epochs}
+        return settings | {"normalize_advantage": True}
+    assert isinstance(recipe, ReplayRecipe)
+    # The buffer holds each observation twice; large ones get a shorter buffer.
+    space = env.observation_space
+    size = space.low.nbytes if isinstance(space, spaces.Box) else 8
+    settings = {
+        "batch_size": recipe.batch_size,
+        "gamma": recipe.gamma,
+        "n_steps": recipe.return_steps,
+        "buffer_size": min(recipe.buffer_size, 2**30 // (2 * size)),
+        "learning_starts": 8 * recipe.batch_size,
+        "train_freq": 1,
+    }
+    if isinstance(recipe, DqnRecipe):
+        return settings | {"target_update_interval": recipe.target_interval}
+    return settings | {"ent_coef": "auto_0.004", "tau": 0.02}
+
+
+def anneal(model: BaseAlgorithm, recipe: Sb3Recipe, progress: float) -> None:
+    """`progress` runs from 0 to 1, in steps or in time, so SB3's own schedules will not do."""
+    model.lr_schedule = ConstantSchedule(recipe.learning_rate * (1 - progress))
+    if isinstance(model, OnPolicyAlgorithm) and isinstance(recipe, OnPolicyRecipe):
+        model.ent_coef = recipe.entropy[0] * (1 - progress) + recipe.entropy[1] * progress
+        first, last = (1 - gamma for gamma in recipe.gamma)
+        model.gamma = model.rollout_buffer.gamma = 1 - first * (last / first) ** progress
+    elif isinstance(model, DQN | QRDQN) and isinstance(recipe, DqnRecipe):
+        model.exploration_schedule = ConstantSchedule(
+            recipe.exploration * max(1 - 4 * progress, 0) ** 2
+        )
+
+
+@contextmanager
+def torch_tuned_for(model: BaseAlgorithm) -> Iterator[None]:
+    """Small nets run faster without checks on action distributions, and dense ones without oneDNN.
+
+    They gain little from torch's own threads, and lose much to them beside other programs.
+    """
+    distribution, threads = torch.distributions.Distribution, torch.get_num_threads()
+    validates, onednn = distribution._validate_args, torch.backends.mkldnn.enabled
+    convolves = any(isinstance(it, torch.nn.Conv2d) for it in model.policy.modules())
+    distribution.set_default_validate_args(False)
+    torch.set_num_threads(1)
+    torch.backends.mkldnn.enabled = convolves  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        distribution.set_default_validate_args(validates)
+        torch.set_num_threads(threads)
+        torch.backends.mkldnn.enabled = onednn
