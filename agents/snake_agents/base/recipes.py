@@ -235,9 +235,10 @@ def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> di
     if sees_images(game):
         ppo = replace(ppo, **_FOR_IMAGES, steps=1_000_000)
     # Both make few updates for their steps, so they cannot learn as long a horizon as PPO does.
-    shorter = {"gamma": tuple(map(min, ppo.gamma, (0.97, 0.99))), "entropy": (0.01, 0.0)}
+    shorter = {"gamma": tuple(map(min, ppo.gamma, (0.93, 0.98))), "entropy": (0.01, 0.0)}
     steps = budget.in_steps(ppo.steps // 2, 60_000)
     a2c = shorter | {"steps": steps, "envs": envs_for(steps, 20_000, 256), "rollout_steps": 8}
+    a2c |= {"learning_rate": min(ppo.learning_rate, 2e-3), "entropy": (0.03, 0.0)}
     steps = budget.in_steps(ppo.steps // 8, 10_000)
     envs = envs_for(steps, 6000, 128)
     recurrent = shorter | {"steps": steps, "envs": envs, "rollout_steps": 16, "epochs": 2}
@@ -248,9 +249,10 @@ def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> di
     }
     if isinstance(dqn, DqnRecipe):
         steps = budget.in_steps(dqn.steps // 2, 30_000)
-        envs = envs_for(steps, 8000, 256)
-        sizes = {"envs": envs, "batch_size": max(2 * envs, 128), "target_interval": 100 * envs}
-        relatives["qr-dqn"] = _recast(dqn, QrDqnRecipe, sizes | {"steps": steps})
+        envs = envs_for(steps, 4000, 256)
+        sizes = {"envs": envs, "batch_size": max(2 * envs, 128), "target_interval": 16 * envs}
+        horizon = {"return_steps": 1, "gamma": min(dqn.gamma, 0.95)}
+        relatives["qr-dqn"] = _recast(dqn, QrDqnRecipe, {"steps": steps, **sizes, **horizon})
     recipes = relatives | recipes | {"ppo": ppo}
     return {algo: recipes[algo] for algo in RECIPE_TYPES if algo in recipes}
 
