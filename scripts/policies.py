@@ -13,6 +13,7 @@ import numpy as np
 
 from snake_agents import evaluate, resume, train
 from snake_agents.base import runs
+from snake_agents.base.models import load_model
 from snake_agents.base.net import Net, save_net
 
 FOLDER = Path(__file__).parents[1] / "agents" / "snake_agents" / "games"
@@ -36,7 +37,7 @@ TRAININGS: dict[str, dict[str, Any]] = {
 
 def export(run: Path, path: Path) -> None:
     """The actor alone, as plain weights."""
-    record, policy = runs.read_record(run), runs.load_model(run / runs.MODEL).policy
+    record, policy = runs.read_record(run), load_model(run / runs.MODEL).policy
     dense = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
     layers = [
         np.column_stack([it.weight.detach().numpy(), it.bias.detach().numpy()]) for it in dense

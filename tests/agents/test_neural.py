@@ -140,7 +140,7 @@ def test_a_bad_file_is_named(tmp_path):
         np.savez(path, **arrays)
         with pytest.raises(ValueError, match="not a saved net"):
             load_net(path)
-    save_net(path, Net.random([2, 2], 0), {"format": 2})
+    save_net(path, Net.random([2, 2], 0), {"format": 99})
     with pytest.raises(ValueError, match="newer"):
         load_net(path)
 

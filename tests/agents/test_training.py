@@ -26,7 +26,7 @@ STORED_RUN = Path(__file__).parents[1] / "data" / "run-format-1"
 def test_it_learns_and_saves_a_whole_run(tmp_path, algo, kind, steps):
     folder = train("grid", algo, steps=steps, seed=3, out=tmp_path / "run", size=6, progress=False)
     record = json.loads((folder / "run.json").read_text())
-    assert (record["format"], record["seed"], record["options"]["size"]) == (1, 3, [6, 6])
+    assert (record["format"], record["seed"], record["options"]["size"]) == (2, 3, [6, 6])
     assert record["versions"]["torch"] == torch.__version__
     assert record["curve"][-1]["score"] > record["curve"][0]["score"]
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")

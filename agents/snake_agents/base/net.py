@@ -1,9 +1,9 @@
 """A small dense net as plain numbers: compiled, with no torch, and stored without pickle."""
 
+import io
 import json
 import math
 import os
-import zipfile
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32
 
-from snake_agents.base.files import replacing
+from snake_agents.base import trust
+from snake_agents.base.files import read_file, reading, replacing, unzip
 from snake_env.engine import checks
 from snake_env.engine.intrinsics import dot
 from snake_env.engine.jit import compiled
+from snake_env.engine.sources import is_reference
 
-FORMAT = 1
+FORMAT = 2
 MAX_WEIGHTS = 2**24
 
 
@@ -66,22 +68,23 @@ def save_net(path: str | os.PathLike, net: Net, about: dict[str, Any]) -> None:
     arrays: Any = {f"layer_{place}": layer for place, layer in enumerate(net.layers())}
     with replacing(Path(path)) as draft, draft.open("wb") as file:
         np.savez(file, about=json.dumps({"format": FORMAT, **about}), **arrays)
+    if is_reference(about.get("options", {}).get("obs")):
+        trust.note_as_own(trust.file_digest(Path(path)))
 
 
 def load_net(path: str | os.PathLike) -> tuple[Net, dict[str, Any]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(it.file_size for it in archive.infolist()) > 16 * MAX_WEIGHTS:
-                raise ValueError("it is too large")
-        with np.load(path) as arrays:
-            about = json.loads(arrays["about"].item())
-            if about["format"] > FORMAT:
-                raise ValueError(f"its format, {about['format']}, needs a newer snake-gymnasium")
-            net = Net.of([arrays[f"layer_{place}"] for place in range(len(arrays) - 1)])
+    """The net, and what the file says about it, which is plain data from anyone."""
+    with reading(Path(path), "a saved net"):
+        members = unzip(read_file(Path(path)))
+        arrays = {name: np.load(io.BytesIO(content)) for name, content in members.items()}
+        about = json.loads(arrays.pop("about.npy").item())
+        if about["format"] > FORMAT:
+            raise ValueError(f"its format, {about['format']}, needs a newer snake-gymnasium")
+        if not all(isinstance(it, str) for it in about.get("options", {}).values()):
+            raise ValueError("its options must be text")
+        net = Net.of([arrays[f"layer_{place}.npy"] for place in range(len(arrays))])
         if not np.isfinite(net.weights).all():
             raise ValueError("some of its weights are not finite")
-    except (OSError, zipfile.BadZipFile, LookupError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is not a saved net: {error}") from None
     return net, about
 
 

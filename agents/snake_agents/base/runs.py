@@ -1,35 +1,53 @@
-"""A run's folder: the model, the learning curve and the record."""
+"""A run's folder, its record, and what of the record can be used without trust."""
 
 import itertools
 import json
-import pkgutil
-import zipfile
+import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from snake_agents.base.files import replacing
-from snake_env.engine.extras import needs_extra
+from snake_agents.base import trust
+from snake_agents.base.files import Files, digest_of, read_file, reading, replacing
+from snake_agents.base.registry import profile_of
+from snake_env.engine import checks
+from snake_env.engine.registry import game_type
+from snake_env.engine.sources import is_reference
 
-FORMAT = 1
+FORMAT = 2
 MODEL, NET, CURVE, RECORD = "model.zip", "net.npz", "curve.png", "run.json"
-LOCK, TENSORBOARD = ".lock", "tensorboard"
+LOCK, TENSORBOARD, HELD = ".lock", "tensorboard", "held"
+#: The features extractors that any model may name.
+STOCK_NETWORKS = (
+    "snake_env.sb3.extractor:HeadCnn",
+    "snake_env.sb3.extractor:SmallCnn",
+    "stable_baselines3.common.torch_layers:FlattenExtractor",
+    "stable_baselines3.common.torch_layers:NatureCNN",
+)
 
-# By the module of a model's policy, which is all that an SB3 zip says of its algorithm.
-_ALGORITHMS = {
-    "stable_baselines3.common.policies": "stable_baselines3:PPO",
-    "stable_baselines3.dqn.policies": "stable_baselines3:DQN",
-    "stable_baselines3.sac.policies": "stable_baselines3:SAC",
-    "sb3_contrib.common.maskable.policies": "sb3_contrib:MaskablePPO",
-    "sb3_contrib.common.recurrent.policies": "sb3_contrib:RecurrentPPO",
-    "sb3_contrib.qrdqn.policies": "sb3_contrib:QRDQN",
+Record = dict[str, Any]
+_NUMBER = (int, float)
+_FIELDS: dict[str, type | tuple[type, ...]] = {
+    "env_id": str,
+    "options": dict,
+    "algo": str,
+    "recipe": dict,
+    "seed": int,
+    "steps": int,
+    "seconds": _NUMBER,
+    "curve": list,
 }
+# These ask for trust themselves when they are opened, if they need it.
+_HELD_MODEL = re.compile(rf"{HELD}/[0-9a-f]+(/{re.escape(MODEL)}|/{re.escape(NET)})?")
 
 
 def claim_folder(out: Path | None, name: str) -> Path:
     """Make the folder for a new run: `out`, or the first free runs/NAME-N."""
     if out is not None:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise ValueError(f"{out} already exists and is not an empty folder; choose another")
+            raise checks.BadValue(
+                f"{out} already exists and is not an empty folder; choose another"
+            )
         out.mkdir(parents=True, exist_ok=True)
         return out
     Path("runs").mkdir(exist_ok=True)
@@ -43,41 +61,149 @@ def claim_folder(out: Path | None, name: str) -> Path:
     return folder
 
 
-def write_record(folder: Path, record: dict[str, Any]) -> None:
+def write_record(folder: Path, record: Record) -> None:
     text = json.dumps({"format": FORMAT, **record}, indent=1)
     with replacing(folder / RECORD) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
 
 
-def read_record(folder: Path) -> dict[str, Any]:
+def read_record(folder: Path) -> Record:
+    """Plain data, from anyone. To make a game from it, use `options_of`."""
     path = folder / RECORD
-    try:
-        record = json.loads(path.read_bytes())
-    except OSError as error:
-        raise ValueError(f"{folder} is not a run: {RECORD}: {error.strerror}") from None
-    except ValueError as error:
-        raise ValueError(f"{path} is not valid JSON: {error}") from None
-    match record:
-        case {"format": int(version)} if version > FORMAT:
-            raise ValueError(f"{path} has format {version}; it needs a newer snake-gymnasium")
-        case {"format": 1, "env_id": str(), "options": {"obs": str(), "actions": str()}}:
-            return record
-    raise ValueError(f"{path} is not a run's record: it needs format, env_id and options")
+    if not path.is_file():
+        raise checks.BadValue(f"{folder} is not a run: it has no {RECORD}")
+    with reading(path, "valid JSON"):
+        record = json.loads(read_file(path))
+    with reading(path, "a run's record"):
+        if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+            raise ValueError("it needs format, env_id and options")
+        if (version := record["format"]) > FORMAT:
+            raise checks.BadValue(f"{path} has format {version}; it needs a newer snake-gymnasium")
+        _check_fields(record)
+    return record
 
 
-def is_finished(record: dict[str, Any]) -> bool:
+def _check_fields(record: Record) -> None:
+    for name, kind in _FIELDS.items():
+        if not isinstance(record[name], kind):
+            raise ValueError(f"its {name} cannot be {record[name]!r}")
+    if ":" in record["env_id"]:  # Gymnasium would import what stands before it
+        raise ValueError(f"its env_id cannot be {record['env_id']!r}")
+    if not all(isinstance(record["options"][key], str) for key in ("obs", "actions")):
+        raise ValueError("its obs and actions must be text")
+    if not isinstance(record["recipe"].get("network"), str | None):
+        raise ValueError("its network must be text")
+    goal = record.get("goal", {})
+    if not isinstance(goal, dict) or not all(
+        key in ("steps", "seconds") and isinstance(it, _NUMBER) for key, it in goal.items()
+    ):
+        raise ValueError(f"its goal cannot be {goal!r}")
+    for point in record["curve"]:
+        if not isinstance(point, dict) or not all(
+            isinstance(point.get(key), _NUMBER) for key in ("steps", "score")
+        ):
+            raise ValueError(f"its curve cannot hold {point!r}")
+
+
+def is_finished(record: Record) -> bool:
     """A run with no goal in its record was saved only when it had stopped for good."""
     return all(record[measure] >= goal for measure, goal in record.get("goal", {}).items())
 
 
-def load_model(path: Path) -> Any:
-    """Open an SB3 zip with the algorithm that saved it. This unpickles it."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            policy_module = json.loads(archive.read("data"))["policy_class"]["__module__"]
-    except (OSError, zipfile.BadZipFile, KeyError, ValueError) as error:
-        raise ValueError(f"{path} is not a Stable-Baselines3 model: {error}") from None
-    if policy_module not in _ALGORITHMS:
-        raise ValueError(f"{path} has a policy from {policy_module}; load it and pass the model")
-    with needs_extra("train"):
-        return pkgutil.resolve_name(_ALGORITHMS[policy_module]).load(path, device="cpu")
+def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, Any]:
+    """The options that a run trained with, fit to make a game. Only those not skipped are checked.
+
+    What the run holds is named by its absolute path.
+    """
+    record = read_record(folder)
+    options = {key: it for key, it in record["options"].items() if key not in skip}
+    for key, value in options.items():
+        for text in _texts(value):
+            if re.fullmatch(r"<\w+>", text):
+                raise checks.BadValue(
+                    f"{folder} trained with a Python object as {key}, which it could not keep; "
+                    f"give {key} yourself"
+                )
+            if not _is_plain(record["env_id"], key, text):
+                _require_trust(folder, key, text)
+    return {key: _located(folder, it) for key, it in options.items()}
+
+
+def network_of(folder: Path) -> str | None:
+    """The reference to a run's features extractor, fit to load."""
+    network = read_record(folder)["recipe"].get("network")
+    if network is not None and network not in STOCK_NETWORKS:
+        _require_trust(folder, "network", network)
+    return _located(folder, network)
+
+
+def names_code(record: Record) -> bool:
+    """Whether any use of this record could need trust."""
+    texts = ((key, text) for key, it in record["options"].items() for text in _texts(it))
+    is_plain = all(_is_plain(record["env_id"], key, text) for key, text in texts)
+    return not is_plain or record["recipe"].get("network") not in (None, *STOCK_NETWORKS)
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+
+
+def _is_plain(env_id: str, key: str, text: str) -> bool:
+    """Whether an option's text is sure to name no code, no address and no other folder."""
+    if key == "obs":
+        return text in game_type(env_id).observations
+    if key == "opponents":
+        name, _, settings = text.partition(":")
+        if name not in profile_of(env_id).agents:
+            return _HELD_MODEL.fullmatch(text) is not None
+        text = settings
+    return key != "rewards" and not is_reference(text) and not re.search(r"[/\\:]|\.py", text)
+
+
+def _require_trust(folder: Path, key: str, text: str) -> None:
+    if not is_trusted(folder):
+        raise trust.refusal(
+            f"{folder} names {text!r} as its {key}, and was not trained by you or has changed since"
+        )
+
+
+def _located(folder: Path, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_located(folder, it) for it in value]
+    if isinstance(value, str) and value.startswith(f"{HELD}/"):
+        return f"{folder.resolve().as_posix()}/{value}"
+    return value
+
+
+def is_trusted(path: Path) -> bool:
+    """Whether this run or file may run code: by leave, as the user's own, or as held by such."""
+    if trust.is_trusting():
+        return True
+    path = path.resolve()
+    holders = [it.parent for it in path.parents if it.name == HELD]
+    return _is_own(path) or any(map(_is_own, holders))
+
+
+def _is_own(path: Path) -> bool:
+    if path.is_file():
+        return trust.is_own(trust.file_digest(path))
+    if not (path / RECORD).is_file():
+        return False
+    # A link could bring in code that the digest does not cover.
+    has_links = any(it.is_symlink() for it in (path / HELD).rglob("*"))
+    return not has_links and trust.is_own(fingerprint(read_record(path), held_files(path)))
+
+
+def held_files(folder: Path, under: str = HELD) -> Files:
+    paths = (it for it in (folder / under).rglob("*") if it.is_file())
+    return {it.relative_to(folder).as_posix(): it.read_bytes() for it in paths}
+
+
+def fingerprint(record: Record, held: Files) -> str:
+    """A digest of all in a run that can name or hold code. Training on does not change it."""
+    named = [record["env_id"], record["options"], record["recipe"].get("network")]
+    return digest_of(held | {RECORD: json.dumps(named, sort_keys=True).encode()})

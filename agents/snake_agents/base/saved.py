@@ -1,77 +1,115 @@
 """Runs, SB3 zips, nets and live SB3 models, as agents."""
 
+import base64
 import functools
-import itertools
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gymnasium import spaces
+import platformdirs
 
-from snake_agents.base import registry, runs
+from snake_agents.base import registry, runs, trust
+from snake_agents.base.agent import Agent
+from snake_agents.base.dense import DenseActor, DenseForm
+from snake_agents.base.files import digest_of, reading, write_files
 from snake_agents.base.net import load_net
-from snake_env.engine.game import AGENT_OPTIONS
+from snake_agents.base.players import Trained
+from snake_agents.base.wrappers import from_description, wrapped_space
+from snake_env.engine import checks
+from snake_env.engine.extras import needs_extra
 from snake_env.engine.registry import game_type, make_game
 
 #: A function from env to agent, and the env's options with those that the agent brings.
-Opened = tuple[Callable[[Any], Any], dict[str, Any]]
+Opened = tuple[Callable[[Any], Agent], dict[str, Any]]
+#: `rewards` changes only the returns, which should compare across agents.
+BROUGHT = ("obs", "actions")
 
 
-def open_model(model: Any, env_id: str, options: dict[str, Any]) -> Opened:
-    return (lambda env: model), _fit(model, env_id, options)
-
-
-def open_saved(path: Path, env_id: str, options: dict[str, Any]) -> Opened:
-    if path.is_dir():
-        _check_game(path, game_type(runs.read_record(path)["env_id"]).name, env_id)
-    if (path / runs.NET).is_file() or path.suffix == ".npz":
-        return _saved_net(path / runs.NET if path.is_dir() else path, env_id, options)
-    if path.is_dir():
-        trained_with = runs.read_record(path)["options"]
-        # `rewards` changes only the returns, which should compare across agents.
-        options = options | {key: trained_with[key] for key in AGENT_OPTIONS if key != "rewards"}
-        path /= runs.MODEL
-    return open_model(runs.load_model(path), env_id, options)
-
-
-def _check_game(path: Path, trained_on: Any, env_id: str) -> None:
-    if trained_on != (wanted := game_type(env_id).name):
-        raise ValueError(f"{path} was trained on the {trained_on} game, and cannot play {wanted}")
-
-
-def _saved_net(path: Path, env_id: str, options: dict[str, Any]) -> Opened:
-    kind: Any = registry.profile_of(env_id).agents["neural"]
-    about = load_net(path)[1]
-    _check_game(path, about.get("game"), env_id)
-    brought = about.get("options", {})
-    options = options | {key: brought[key] for key in ("obs", "actions") if key in brought}
-    return functools.partial(kind.load, path), options
-
-
-def is_sb3_model(agent: Any) -> bool:
+def is_sb3_model(agent: object) -> bool:
     base = sys.modules.get("stable_baselines3.common.base_class")  # no model exists without it
     return base is not None and isinstance(agent, base.BaseAlgorithm)
 
 
-def _fit(model: Any, env_id: str, options: dict[str, Any]) -> dict[str, Any]:
-    """`options`, with the `obs` and `actions` that have the model's spaces."""
-    kind = game_type(env_id)
-    observations = [options["obs"]] if "obs" in options else kind.observations
-    modes = [options["actions"]] if "actions" in options else kind.action_modes
-    for obs, actions in itertools.product(observations, modes):
-        fitted = options | {"obs": obs, "actions": actions}
-        game = make_game(env_id, **fitted)
-        if game.action_space == model.action_space and _sees(model, game.observation_space):
-            return fitted
-    raise ValueError(
-        f"the model takes {model.observation_space} and gives {model.action_space}; "
-        f"{env_id} with these options has no such spaces (obs: {', '.join(observations)})"
-    )
+def open_model(model: Any, env_id: str, options: dict[str, Any]) -> Opened:
+    from snake_agents.base.sb3_agents import from_model
+
+    trained = from_model(model, env_id, options)
+    return trained.player, trained.options
 
 
-def _sees(model: Any, space: spaces.Space) -> bool:
-    shape: Any = space.shape
-    if len(shape) == 3 and model.observation_space.shape == (shape[2], *shape[:2]):
-        return True  # SB3 puts an image's channels first
-    return model.observation_space == space
+def open_saved(path: Path, env_id: str, options: dict[str, Any]) -> Opened:
+    file = weights_of(path)
+    if file.suffix.lower() == ".npz":
+        return _open_net(file, env_id, options)
+    trained = open_zip(file, env_id, options)
+    return trained.player, trained.options
+
+
+def weights_of(path: Path) -> Path:
+    """The file that plays for a run; any other path is that file itself."""
+    if not path.is_dir():
+        return path
+    runs.read_record(path)
+    return path / (runs.NET if (path / runs.NET).is_file() else runs.MODEL)
+
+
+def run_of(file: Path) -> Path | None:
+    """The run whose model or checkpoint this file is."""
+    is_checkpoint = file.suffix == ".zip" or file.name == runs.NET
+    return file.parent if is_checkpoint and (file.parent / runs.RECORD).is_file() else None
+
+
+def open_zip(file: Path, env_id: str, options: dict[str, Any]) -> Trained:
+    if run := run_of(file):
+        options = options | _brought_by(run, env_id)
+    with needs_extra("train"):
+        from snake_agents.base.sb3_agents import from_zip
+    return from_zip(file, env_id, options)
+
+
+def _brought_by(run: Path, env_id: str) -> dict[str, Any]:
+    record = runs.read_record(run)
+    _check_game(run, game_type(record["env_id"]).name, env_id)
+    return runs.options_of(run, skip=record["options"].keys() - BROUGHT)
+
+
+def _check_game(path: Path, trained_on: object, env_id: str) -> None:
+    if trained_on != (wanted := game_type(env_id).name):
+        raise checks.BadValue(
+            f"{path} was trained on the {trained_on} game, and cannot play {wanted}"
+        )
+
+
+def _open_net(file: Path, env_id: str, options: dict[str, Any]) -> Opened:
+    net, about = load_net(file)
+    _check_game(file, about.get("game"), env_id)
+    run = run_of(file)
+    options = options | (_brought_by(run, env_id) if run else _brought_by_net(file, about, env_id))
+    if "form" not in about:
+        kind: Any = registry.profile_of(env_id).agents["neural"]
+        return functools.partial(kind.load, file), options
+    game = make_game(env_id, **options)
+    with reading(file, "a saved net"):
+        wrappers = from_description(about["wrappers"])
+        actor = DenseActor(net, DenseForm(**about["form"]), game.action_space)
+    if not actor.fits(wrapped_space(game.observation_space, wrappers)):
+        raise checks.BadValue(
+            f"{file} has layers {net.sizes.tolist()}, which do not fit {env_id} with these options"
+        )
+    return Trained(actor, wrappers, options).player, options
+
+
+def _brought_by_net(file: Path, about: dict[str, Any], env_id: str) -> dict[str, Any]:
+    brought = {key: it for key, it in about.get("options", {}).items() if key in BROUGHT}
+    if "obs" not in brought or brought["obs"] in game_type(env_id).observations:
+        return brought
+    if not runs.is_trusted(file):
+        raise trust.refusal(f"{file} names {brought['obs']!r} as its obs, and was not saved by you")
+    with reading(file, "a saved net"):
+        code = {name: base64.b64decode(it) for name, it in about.get("code", {}).items()}
+    if code:
+        folder = platformdirs.user_state_path("snake-gymnasium", appauthor=False) / "code"
+        write_files(folder := folder / digest_of(code), code)
+        brought["obs"] = f"{folder.as_posix()}/{brought['obs']}"
+    return brought

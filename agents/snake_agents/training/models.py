@@ -57,7 +57,7 @@ def make_model(
         f"{family}LstmPolicy" if isinstance(recipe, RecurrentPpoRecipe) else f"{family}Policy",
         env,
         learning_rate=recipe.learning_rate,
-        policy_kwargs=policy_kwargs or _policy_kwargs(recipe, env.observation_space),
+        policy_kwargs=_policy_kwargs(recipe, env.observation_space) | (policy_kwargs or {}),
         seed=seed,
         device=device,
         **_settings(recipe, env),

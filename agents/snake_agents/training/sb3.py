@@ -7,7 +7,7 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from snake_agents.base import runs
-from snake_agents.base.files import replacing
+from snake_agents.base.models import load_model, save_model
 from snake_agents.training.learner import RunConfig
 from snake_agents.training.models import anneal, make_model, torch_tuned_for
 from snake_agents.training.monitor import TrainingMonitor
@@ -25,12 +25,11 @@ class Sb3Learner(BaseCallback):
         self._pool = Pool(config) if config.self_play else None
         options: dict[str, Any] = config.options | ({"opponents": self._pool} if self._pool else {})
         env = make_vec_env(config.env_id, config.recipe.envs, threads=1, **options)
-        saved = runs.load_model(config.resumed / runs.MODEL) if config.resumed else None
+        saved = load_model(config.resumed / runs.MODEL) if config.resumed else None
         net = saved.policy_kwargs if saved else None
         self.model: Any = make_model(config.algo, config.recipe, env, config.seed, "cpu", net)
         if saved:
-            self.model.set_parameters(saved.get_parameters())
-            self.model.num_timesteps = saved.num_timesteps
+            saved.restore(self.model)
             if hasattr(self.model, "learning_starts"):  # the replay buffer is not saved
                 self.model.learning_starts += saved.num_timesteps
 
@@ -54,7 +53,6 @@ class Sb3Learner(BaseCallback):
         return self._monitor.note(len(infos), scores) and self._goes_on
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / runs.MODEL) as draft:
-            self.model.save(draft, exclude=_NOT_SAVED)
+        save_model(self.model, folder / runs.MODEL, exclude=_NOT_SAVED)
         if self._pool:
             self._pool.save(folder)

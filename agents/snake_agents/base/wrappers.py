@@ -1,0 +1,211 @@
+"""What SB3's VecEnv wrappers do to observations, in NumPy, for any rows of players."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium import spaces
+
+_MOST_FRAMES = 1024
+
+
+class Statistics(Protocol):
+    """SB3's RunningMeanStd is one, so a live model is played with its latest numbers."""
+
+    mean: np.ndarray
+    var: np.ndarray
+    count: float
+
+
+@dataclass
+class StoredStatistics:
+    mean: np.ndarray
+    var: np.ndarray
+    count: float
+
+    def __post_init__(self) -> None:
+        self.mean, self.var = np.array(self.mean, float), np.array(self.var, float)
+        is_sound = np.isfinite([self.mean, self.var]).all() and (self.var >= 0).all()
+        if not is_sound or not 0 <= self.count < np.inf:
+            raise ValueError("its statistics are out of range")
+
+
+def describe_statistics(statistics: Statistics) -> dict[str, Any]:
+    return {it: np.asarray(getattr(statistics, it)).tolist() for it in ("mean", "var", "count")}
+
+
+@dataclass
+class Normalize:
+    """VecNormalize, with its statistics only read."""
+
+    statistics: Statistics
+    epsilon: float
+    clip: float
+
+    def __post_init__(self) -> None:
+        if not (self.epsilon >= 0 and self.clip > 0):
+            raise ValueError("its epsilon or its clip is out of range")
+
+    def space(self, inner: spaces.Box) -> spaces.Box | None:
+        if inner.shape != self.statistics.mean.shape:
+            return None
+        return spaces.Box(-self.clip, self.clip, inner.shape) if is_image(inner) else inner
+
+    def scale(self) -> np.ndarray:
+        return np.sqrt(self.statistics.var + self.epsilon)
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        scaled = (rows - self.statistics.mean) / self.scale()
+        return scaled.clip(-self.clip, self.clip).astype(np.float32)
+
+
+@dataclass
+class Transpose:
+    """VecTransposeImage: the channels go first."""
+
+    def space(self, inner: spaces.Box) -> spaces.Box | None:
+        if not is_image(inner) or np.argmin(inner.shape) == 0:
+            return None
+        return spaces.Box(0, 255, (inner.shape[2], *inner.shape[:2]), np.uint8)
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return rows.transpose(0, 3, 1, 2)
+
+
+@dataclass
+class Stack:
+    """VecFrameStack: the newest frame comes last, and those before an episode are zeros."""
+
+    frames: int
+    channels_first: bool
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.frames, int) or not 1 <= self.frames <= _MOST_FRAMES:
+            raise ValueError(f"it cannot stack {self.frames!r} frames")
+
+    @property
+    def axis(self) -> int:
+        """In a batch of rows."""
+        return 1 if self.channels_first else -1
+
+    def space(self, inner: spaces.Box) -> spaces.Box | None:
+        axis = 0 if self.channels_first else -1
+        low, high = (np.repeat(it, self.frames, axis) for it in (inner.low, inner.high))
+        return spaces.Box(low, high, dtype=inner.low.dtype.type)
+
+    def __call__(self, rows: np.ndarray, before: np.ndarray | None = None) -> np.ndarray:
+        """`before` is what it gave for the same players on the last step."""
+        if before is None:
+            before = np.zeros_like(rows).repeat(self.frames, self.axis)
+        kept = np.split(before, [rows.shape[self.axis]], self.axis)[1]
+        return np.concatenate([kept, rows], self.axis)
+
+
+Wrapper = Normalize | Transpose | Stack
+#: From the game outward.
+Wrappers = tuple[Wrapper, ...]
+
+
+def is_image(space: spaces.Box) -> bool:
+    """As SB3 judges it."""
+    has_form = len(space.shape) == 3 and space.dtype == np.uint8
+    return has_form and bool((space.low == 0).all() and (space.high == 255).all())
+
+
+def wrapped_space(space: spaces.Space, wrappers: Wrappers) -> spaces.Space | None:
+    """What the model is shown, or None if the wrappers do not fit this space."""
+    outer: spaces.Space | None = space
+    for wrapper in wrappers:
+        outer = wrapper.space(outer) if isinstance(outer, spaces.Box) else None
+    return outer
+
+
+def wrap(
+    rows: np.ndarray, wrappers: Wrappers, stacks: Sequence[np.ndarray] = ()
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The rows as the model sees them, and the stacks of frames to give back on the next step."""
+    before, after = iter(stacks), []
+    for wrapper in wrappers:
+        if isinstance(wrapper, Stack):
+            rows = wrapper(rows, next(before, None))
+            after.append(rows)
+        else:
+            rows = wrapper(rows)
+    return rows, after
+
+
+def wrappers_between(
+    inner: spaces.Space, outer: spaces.Space, normalize: Normalize | None
+) -> list[Wrappers]:
+    """The ways to get from a game's space to a model's, each of which shows it something else.
+
+    SB3 saves no word of frame stacks and transposes, but they show in the spaces.
+    """
+    distinct: dict[bytes, Wrappers] = {}
+    for wrappers in _orders(inner, outer, normalize):
+        if wrapped_space(inner, wrappers) == outer:
+            distinct.setdefault(_effect(inner, wrappers), wrappers)
+    return list(distinct.values())
+
+
+def _orders(
+    inner: spaces.Space, outer: spaces.Space, normalize: Normalize | None
+) -> Iterator[Wrappers]:
+    given: Wrappers = (normalize,) if normalize else ()
+    if not isinstance(inner, spaces.Box) or not isinstance(outer, spaces.Box):
+        yield given
+        return
+    frames = outer.low.size // inner.low.size
+    stacks: list[Wrappers] = [()]
+    if 1 < frames <= _MOST_FRAMES:
+        stacks = [(Stack(frames, True),), (Stack(frames, False),)]
+    for stack, transpose in itertools.product(stacks, [(), (Transpose(),)]):
+        for order in itertools.permutations((*stack, *transpose, *given)):
+            if _stacks_channels(inner, order):
+                yield order
+
+
+def _stacks_channels(inner: spaces.Box, wrappers: Wrappers) -> bool:
+    """An image that has grown along a side is more likely that of a larger board."""
+    for place, wrapper in enumerate(wrappers):
+        if isinstance(wrapper, Stack) and len(inner.shape) > 1:
+            are_first = np.argmin(inner.shape) == 0 or Transpose() in wrappers[:place]
+            return wrapper.channels_first == are_first
+    return True
+
+
+def _effect(inner: spaces.Space, wrappers: Wrappers) -> bytes:
+    if not isinstance(inner, spaces.Box):
+        return b""
+    frames = np.random.default_rng(0).random((2, 1, *inner.shape))
+    return wrap(frames[1], wrappers, wrap(frames[0], wrappers)[1])[0].tobytes()
+
+
+def describe(wrappers: Wrappers) -> list[dict[str, Any]]:
+    """As JSON can hold them."""
+    entries = []
+    for wrapper in wrappers:
+        entry = {"wrapper": type(wrapper).__name__, **vars(wrapper)}
+        if isinstance(wrapper, Normalize):
+            entry["statistics"] = describe_statistics(wrapper.statistics)
+        entries.append(entry)
+    return entries
+
+
+def from_description(entries: list[dict[str, Any]]) -> Wrappers:
+    wrappers: list[Wrapper] = []
+    for entry in entries:
+        match entry:
+            case {"wrapper": "Normalize", "statistics": numbers, "epsilon": epsilon, "clip": clip}:
+                wrappers.append(Normalize(StoredStatistics(**numbers), epsilon, clip))
+            case {"wrapper": "Stack", "frames": frames, "channels_first": bool(are_first)}:
+                wrappers.append(Stack(frames, are_first))
+            case {"wrapper": "Transpose"}:
+                wrappers.append(Transpose())
+            case _:
+                raise ValueError("it lists a wrapper that this version does not know")
+    if np.prod([it.frames for it in wrappers if isinstance(it, Stack)], dtype=float) > _MOST_FRAMES:
+        raise ValueError("it stacks too many frames")
+    return tuple(wrappers)
