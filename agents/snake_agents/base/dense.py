@@ -1,6 +1,6 @@
 """A policy that was exported as plain weights. It plays in NumPy alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -10,7 +10,10 @@ from gymnasium import spaces
 from snake_agents.base.net import Net
 from snake_agents.base.players import OutputKind, Question
 
-ACTIVATIONS = {"relu": lambda units: units.clip(0), "tanh": np.tanh}
+ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "relu": lambda units: units.clip(0),
+    "tanh": np.tanh,
+}
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ _ALWAYS_ALLOWED, _MOST_SWELLING = 2**26, 50
 def replacing(path: Path) -> Iterator[Path]:
     """A draft that takes the place of `path` once it is whole. A kill leaves the old file."""
     draft = path.with_name(f".draft-{path.name}")
+    draft.unlink(missing_ok=True)  # one that came with the folder could be a link
     try:
         yield draft
         with draft.open("r+b") as file:

@@ -237,7 +237,7 @@ def _build(
     if not all(it.isfinite().all() for it in policy.parameters()):
         raise ValueError("some of its weights are not finite")
     if isinstance(seen, spaces.Box | spaces.Discrete):
-        policy.predict(np.zeros((1, *seen.shape), seen.dtype), deterministic=True)
+        policy.predict(np.zeros((1, *(seen.shape or ())), seen.dtype), deterministic=True)
     return policy
 
 

@@ -61,6 +61,13 @@ def claim_folder(out: Path | None, name: str) -> Path:
     return folder
 
 
+def check_no_links(folder: Path) -> None:
+    """Before training on in a folder from elsewhere, where a link could lead a write out of it."""
+    for path in folder.rglob("*"):
+        if path.is_symlink():
+            raise checks.BadValue(f"{path} is a link; a run that trains on must hold its own files")
+
+
 def write_record(folder: Path, record: Record) -> None:
     text = json.dumps({"format": FORMAT, **record}, indent=1)
     with replacing(folder / RECORD) as draft:

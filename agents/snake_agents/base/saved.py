@@ -7,8 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from snake_agents.base import registry, runs, trust
 from snake_agents.base.agent import Agent
 from snake_agents.base.dense import DenseActor, DenseForm
@@ -109,7 +107,6 @@ def _brought_by_net(file: Path, about: dict[str, Any], env_id: str) -> dict[str,
     with reading(file, "a saved net"):
         code = {name: base64.b64decode(it) for name, it in about.get("code", {}).items()}
     if code:
-        folder = platformdirs.user_state_path("snake-gymnasium", appauthor=False) / "code"
-        write_files(folder := folder / digest_of(code), code)
+        write_files(folder := trust.state_folder() / "code" / digest_of(code), code)
         brought["obs"] = f"{folder.as_posix()}/{brought['obs']}"
     return brought

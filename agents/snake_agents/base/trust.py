@@ -57,4 +57,8 @@ def is_own(digest: str) -> bool:
 
 def _note(digest: str) -> Path:
     # An empty file for each, so that trainers that run at once need no lock.
-    return platformdirs.user_state_path("snake-gymnasium", appauthor=False) / "own" / digest
+    return state_folder() / "own" / digest
+
+
+def state_folder() -> Path:
+    return platformdirs.user_state_path("snake-gymnasium", appauthor=False)

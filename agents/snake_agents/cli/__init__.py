@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from snake_agents.cli import judging, learning, showing
+from snake_agents.cli import exporting, judging, learning, showing
 
 app = typer.Typer(
     help="Snake games for reinforcement learning.",
@@ -12,7 +12,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (judging, learning, showing):
+for group in (judging, learning, exporting, showing):
     app.add_typer(group.app)
 
 

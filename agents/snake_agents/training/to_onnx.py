@@ -1,0 +1,113 @@
+"""Writes a Stable-Baselines3 policy and its wrappers as one ONNX graph."""
+
+import copy
+import io
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from snake_agents.base.files import replacing
+from snake_agents.base.sb3_actor import Sb3Actor
+from snake_agents.base.wrappers import Normalize, Stack, Wrappers, wrap
+from snake_env.engine import checks
+from snake_env.engine.extras import needs_extra
+
+_OPSET = 17
+
+
+class _Graph(torch.nn.Module):
+    """One step of play. What a player remembers comes in, and goes out for the next step."""
+
+    def __init__(self, actor: Sb3Actor, wrappers: Wrappers) -> None:
+        super().__init__()
+        self.policy, self.actor, self.wrappers = actor.policy, actor, wrappers
+
+    def forward(self, rows: torch.Tensor, *more: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        given, stacks = iter(more), []
+        masks = next(given) if self.actor.uses_masks else None
+        rows = rows.float() if self.wrappers else rows
+        for wrapper in self.wrappers:
+            if isinstance(wrapper, Normalize):
+                rows = _normalized(rows, wrapper)
+            elif isinstance(wrapper, Stack):
+                before, size = next(given), int(rows.shape[wrapper.axis])
+                kept = before[:, size:] if wrapper.channels_first else before[..., size:]
+                stacks.append(rows := torch.cat([kept, rows], wrapper.axis))
+            else:
+                rows = rows.permute(0, 3, 1, 2)
+        outputs, memory = self.actor.forward(rows, list(given))
+        if self.actor.output_kind == "actions":
+            return outputs, *stacks, *memory
+        allowed = outputs if masks is None else outputs.masked_fill(~masks, -torch.inf)
+        return allowed.argmax(dim=1), outputs, *stacks, *memory
+
+
+def _normalized(rows: torch.Tensor, wrapper: Normalize) -> torch.Tensor:
+    # Many runtimes lack float64. A feature that hardly varies would magnify the rounding of its
+    # mean, so the mean is taken off in two parts.
+    coarse = wrapper.statistics.mean.astype(np.float32)
+    parts = (coarse, wrapper.statistics.mean - coarse, wrapper.scale())
+    mean, rest, scale = (torch.tensor(it, dtype=torch.float32) for it in parts)
+    return ((rows - mean - rest) / scale).clamp(-wrapper.clip, wrapper.clip)
+
+
+def write_onnx(
+    path: Path, actor: Sb3Actor, wrappers: Wrappers, samples: np.ndarray, about: dict[str, Any]
+) -> None:
+    with needs_extra("onnx"):
+        import onnx
+        from onnx.reference import ReferenceEvaluator
+
+    # A copy, since a live policy may be on a GPU, and is not ours to move.
+    graph = _Graph(Sb3Actor(copy.deepcopy(actor.policy).cpu()), wrappers).eval()
+    inputs = {"observation": samples}
+    if actor.uses_masks:
+        inputs["action_masks"] = np.ones((len(samples), actor.policy.action_space.n), np.bool_)
+    stacks = [it.astype(np.float32) for it in wrap(samples, wrappers)[1]]
+    state = {f"frames{place or ''}": it for place, it in enumerate(stacks)}
+    state |= zip(("hidden", "cell"), actor.new_memory(len(samples)), strict=False)
+    inputs |= state
+    outputs = ["action"] + [actor.output_kind] * (actor.output_kind != "actions")
+    outputs += [f"next_{it}" for it in state]
+
+    model = onnx.load_from_string(_traced(graph, {k: it[:2] for k, it in inputs.items()}, outputs))
+    onnx.helper.set_model_props(model, {key: json.dumps(it) for key, it in about.items()})
+    # A trace keeps only the branches that it took, so it is tried on other rows, and more of them.
+    with torch.no_grad():
+        expected = [it.numpy() for it in graph(*map(torch.tensor, inputs.values()))]
+    with np.errstate(all="ignore"):
+        written: Any = ReferenceEvaluator(model).run(None, inputs)
+    for ours, theirs in zip(written, expected, strict=True):
+        is_number = theirs.dtype.kind == "f"  # a move can differ where two are rated alike
+        if ours.shape != theirs.shape or (is_number and not np.allclose(ours, theirs, 1e-3, 1e-3)):
+            raise checks.BadValue(
+                "this policy cannot be written as ONNX: which steps its net takes depends on "
+                "its input"
+            )
+    with replacing(path) as draft:
+        draft.write_bytes(model.SerializeToString())
+
+
+def _traced(graph: _Graph, inputs: dict[str, np.ndarray], outputs: list[str]) -> bytes:
+    """By torch's tracing exporter, which needs no other package and takes a moment."""
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # what they warn of is checked afterwards
+        try:
+            torch.onnx.export(
+                graph,
+                tuple(map(torch.tensor, inputs.values())),
+                file,  # type: ignore[arg-type]
+                input_names=list(inputs),
+                output_names=outputs,
+                dynamic_axes={name: {0: "batch"} for name in (*inputs, *outputs)},
+                opset_version=_OPSET,
+                dynamo=False,
+            )
+        except torch.onnx.OnnxExporterError as error:
+            raise checks.BadValue(f"this policy cannot be written as ONNX: {error}") from None
+    return file.getvalue()
