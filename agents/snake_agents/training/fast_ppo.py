@@ -1,116 +1,305 @@
-"""SB3's PPO with a faster rollout and update, for discrete actions. It saves as SB3's own class.
+"""SB3's PPO with a faster rollout and update. The maths is SB3's, and so is the saved model."""
 
-The maths is SB3's. What goes is what costs more than a small net does: a Python loop over the
-envs, distribution objects, and a shuffle of single steps. Two threads share the rest.
-"""
-
-from concurrent.futures import ThreadPoolExecutor
+import functools
+import math
 from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import spaces
+from numpy import float32
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3 import PPO
+from stable_baselines3.common.buffers import RolloutBuffer
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.utils import explained_variance
+from stable_baselines3.common.vec_env import VecEnv
 
-_RULED_OUT = -1e8
+from snake_agents.training import fast_losses as losses
+from snake_agents.training.fast_base import FastAlgorithm
+from snake_agents.training.fast_nets import Layout, Network, Pass, Tower, network_for
+from snake_env.engine.checks import BadValue
+from snake_env.sb3 import GameVecEnv
+
+_ACTOR, _CRITIC = 0, -1
 
 
-class _Fast(OnPolicyAlgorithm):
-    batch_size: int
+def share_layers(model: OnPolicyAlgorithm) -> None:
+    """Let the value use the policy's hidden layers, which halves the work.
+
+    The saved model holds them twice, as SB3 expects.
+    """
+    nets = model.policy.mlp_extractor
+    if nets.latent_dim_pi != nets.latent_dim_vf or not model.policy.share_features_extractor:
+        raise BadValue("to share layers, the policy and the value need one extractor and one width")
+    nets.value_net = nets.policy_net
+
+
+def _layout(policy: ActorCriticPolicy) -> Layout:
+    actor, critic = policy.mlp_extractor.policy_net, policy.mlp_extractor.value_net
+    is_shared = actor is critic and policy.share_features_extractor
+
+    def compute(observations: torch.Tensor) -> torch.Tensor:
+        features = policy.extract_features(observations)
+        for_actor, for_critic = features if isinstance(features, tuple) else (features, features)
+        hidden = actor(for_actor)
+        values = policy.value_net(hidden if is_shared else critic(for_critic))
+        return torch.cat([policy.action_net(hidden), values], dim=1)
+
+    towers = [Tower(list(actor), [policy.action_net]), Tower(list(critic), [policy.value_net])]
+    if is_shared:
+        towers = [Tower(list(actor), [policy.action_net, policy.value_net])]
+    extractors = [policy.pi_features_extractor, policy.vf_features_extractor]
+    return Layout(policy, extractors, towers, compute, getattr(policy, "log_std", None))
+
+
+class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
+    batch_size: int | None
     n_epochs: int
     clip_range: Any
+    clip_range_vf: Any
+    normalize_advantage: bool
+    target_kl: float | None
 
-    def _log_probabilities(self, features: torch.Tensor, masks: Any) -> torch.Tensor:
-        logits = self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
-        if masks is not None:
-            logits = logits.masked_fill(torch.as_tensor(masks) == 0, _RULED_OUT)
-        # Actions along the first axis: torch is several times slower over a short last one.
-        return logits.T.contiguous().log_softmax(0)
+    def _new_network(self) -> Network | None:
+        stock = (*PPO.policy_aliases.values(), *MaskablePPO.policy_aliases.values())
+        if (
+            type(self.policy) in stock
+            and type(self.rollout_buffer) in (RolloutBuffer, MaskableRolloutBuffer)
+            and isinstance(self.action_space, spaces.Discrete | spaces.Box)
+            and not self.use_sde
+        ):
+            return network_for(_layout(self.policy), self.policy.optimizer)
+        return None
 
-    def _features(self, observations: np.ndarray) -> Any:
-        return self.policy.extract_features(torch.as_tensor(observations))
+    def _log_std(self) -> np.ndarray:
+        if isinstance(self.action_space, spaces.Discrete):
+            return np.empty(0, float32)
+        return np.asarray(self.policy.log_std.numpy(force=True), float32)
 
-    def _values(self, features: torch.Tensor) -> torch.Tensor:
-        return self.policy.value_net(self.policy.mlp_extractor.forward_critic(features))[:, 0]
+    def _masks(self) -> np.ndarray:
+        """A row for each step of each env."""
+        steps = self.rollout_buffer.buffer_size * self.n_envs
+        if isinstance(self.rollout_buffer, MaskableRolloutBuffer):
+            return _flat(self.rollout_buffer.action_masks).reshape(steps, -1)
+        choices = self.action_space.n if isinstance(self.action_space, spaces.Discrete) else 0
+        return np.ones((steps, choices), float32)
 
-    @torch.no_grad()
-    def collect_rollouts(self, env: Any, callback: Any, *_: Any, **__: Any) -> bool:
-        buffer: Any = self.rollout_buffer
+    def _values_of(self, net: Network, observations: np.ndarray) -> np.ndarray:
+        inputs, values = net.inputs(observations), np.empty(len(observations), float32)
+        work = functools.partial(_appraise, inputs, np.arange(len(values)), values)
+        self._share(work, net.passes(len(values), False))
+        return values
+
+    def collect_rollouts(
+        self,
+        env: VecEnv,
+        callback: BaseCallback,
+        rollout_buffer: RolloutBuffer,
+        n_rollout_steps: int,
+        *args: bool,
+        **kwargs: bool,
+    ) -> bool:
+        is_usual = rollout_buffer is self.rollout_buffer and n_rollout_steps == self.n_steps
+        use_masking = isinstance(self, MaskablePPO) and all((*args, *kwargs.values()))
+        if not (self._network() and is_usual) or (use_masking and not is_masking_supported(env)):
+            given = env, callback, rollout_buffer, n_rollout_steps
+            return super().collect_rollouts(*given, *args, **kwargs)
+        self.policy.set_training_mode(False)
+        buffer, space = rollout_buffer, self.action_space
+        buffer.reset()
         callback.on_rollout_start()
-        boards, observations = np.arange(env.num_envs), self._last_obs
-        assert isinstance(observations, np.ndarray)
-        draws = torch.rand(self.n_steps, env.num_envs).numpy()
-        with ThreadPoolExecutor(1) as helper:
-            valued = []
-            for step in range(self.n_steps):
-                features, masks = self._features(observations), None
-                valued.append(helper.submit(torch.no_grad()(self._values), features))
-                if isinstance(self, MaskablePPO):
-                    buffer.action_masks[step] = masks = env.unwrapped.action_masks()
-                logs = self._log_probabilities(features, masks).numpy()
-                shares = np.exp(logs).cumsum(axis=0)
-                actions = (draws[step] * shares[-1] >= shares[:-1]).sum(axis=0)
-                buffer.observations[step] = observations.reshape(buffer.observations[step].shape)
-                buffer.actions[step, :, 0], buffer.log_probs[step] = actions, logs[actions, boards]
-                buffer.episode_starts[step] = self._last_episode_starts
-                observations, buffer.rewards[step], dones, infos = env.step(actions)
-                self._last_obs, self._last_episode_starts = observations, dones
-                self.num_timesteps += env.num_envs
-                callback.update_locals({"dones": dones, "infos": infos})
-                if not callback.on_step():
-                    return False
-                if cut := [i for i in dones.nonzero()[0] if infos[i]["TimeLimit.truncated"]]:
-                    last = self._features(np.array([infos[i]["terminal_observation"] for i in cut]))
-                    buffer.rewards[step, cut] += self.gamma * self._values(last).numpy()
-            buffer.values[:] = [future.result().numpy() for future in valued]
-        buffer.compute_returns_and_advantage(self._values(self._features(observations)), dones)
+        net = self._network()  # the callback may have loaded other weights
+        assert net
+        masks = self._masks().reshape(n_rollout_steps, self.n_envs, -1)
+        draw = torch.rand if isinstance(space, spaces.Discrete) else torch.randn
+        noise = draw(buffer.actions.shape, dtype=torch.float32).numpy()
+        for step in range(n_rollout_steps):
+            if use_masking:
+                masks[step] = _action_masks(env)
+            actions, clipped_actions, results = self._play(net, env, step, masks[step], noise[step])
+            new_obs, rewards, dones, infos = results
+            self.num_timesteps += env.num_envs
+            callback.update_locals(
+                {
+                    "env": env,
+                    "rollout_buffer": buffer,
+                    "n_rollout_steps": n_rollout_steps,
+                    "n_steps": step,
+                    "obs_tensor": torch.from_numpy(buffer.observations[step]),
+                    "action_masks": masks[step] if use_masking else None,
+                    "actions": actions,
+                    "clipped_actions": clipped_actions,
+                    "values": torch.from_numpy(buffer.values[step, :, None]),
+                    "log_probs": torch.from_numpy(buffer.log_probs[step]),
+                    "new_obs": new_obs,
+                    "rewards": rewards,
+                    "dones": dones,
+                    "infos": infos,
+                }
+            )
+            if not callback.on_step():
+                return False
+            self._update_info_buffer(infos, dones)
+            buffer.rewards[step], buffer.episode_starts[step] = rewards, self._last_episode_starts
+            if cut := [i for i in dones.nonzero()[0].tolist() if _was_cut_short(infos[i])]:
+                last = np.array([infos[i]["terminal_observation"] for i in cut])
+                buffer.rewards[step, cut] += self.gamma * self._values_of(net, last)
+            buffer.pos = step + 1
+            self._last_obs, self._last_episode_starts = new_obs, dones
+        buffer.full = True
+        values = torch.from_numpy(self._values_of(net, new_obs))
+        buffer.compute_returns_and_advantage(values, dones)
+        callback.update_locals({"values": values[:, None], "n_steps": n_rollout_steps})
         callback.on_rollout_end()
         return True
 
+    def _play(
+        self, net: Network, env: VecEnv, step: int, masks: np.ndarray, noise: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, list[Any]]:
+        """One step of the envs: the actions as drawn and as taken, and what `env.step` returns."""
+        buffer, space, log_std = self.rollout_buffer, self.action_space, self._log_std()
+        seen, values, log_probs = (
+            buffer.observations[step],
+            buffer.values[step],
+            buffer.log_probs[step],
+        )
+        seen[:] = np.reshape(self._last_obs, seen.shape)  # type: ignore[arg-type]
+        inputs, envs, drawn = net.inputs(seen), np.arange(self.n_envs), np.empty_like(noise)
+
+        def act(part: Pass) -> None:
+            scores = part.forward(inputs, envs, _ACTOR)
+            if net.towers == 1:
+                values[part.span] = scores[:, -1]
+            losses.sample_actions(scores, log_std, masks, noise, drawn, log_probs, part.span.start)
+
+        passes, results = net.passes(self.n_envs, False), list[Any]()
+        self._share(act, passes)
+        buffer.actions[step] = drawn
+        if isinstance(space, spaces.Box):
+            actions = drawn.reshape(-1, *space.shape)
+            taken = np.clip(actions, space.low, space.high)
+        else:
+            actions = taken = drawn[:, 0].astype(np.int64)
+        if net.towers == 1:
+            results += env.step(taken)
+        else:  # the other threads work out the values while the envs step
+            work = functools.partial(_appraise, inputs, envs, values)
+            self._share(work, passes, lambda: results.extend(env.step(taken)))
+        return actions, taken, results
+
     def train(self) -> None:
-        """A minibatch is some random steps of all the envs. Each thread takes half the envs."""
+        buffer = self.rollout_buffer
+        # Once `get` has been called, the buffer is in another order.
+        if not (net := self._network()) or buffer.generator_ready:
+            return super().train()
+        self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
-        weights, half = list(self.policy.parameters()), (self.n_envs + 1) // 2
-        batches = max(self.n_steps * self.n_envs // self.batch_size, 1)
-        with ThreadPoolExecutor(1) as helper:
-            for _ in range(self.n_epochs):
-                for steps in np.array_split(torch.randperm(self.n_steps).numpy(), batches):
-                    gains = self.rollout_buffer.advantages[steps]
-                    gains = (gains - gains.mean()) / (gains.std(ddof=1) + 1e-8)
-                    theirs = helper.submit(self._gradients, weights, steps, slice(half), gains)
-                    ours = self._gradients(weights, steps, slice(half, None), gains)
-                    torch._foreach_add_(ours, theirs.result())
-                    for weight, gradient in zip(weights, ours, strict=True):
-                        weight.grad = gradient
-                    torch.nn.utils.clip_grad_norm_(weights, self.max_grad_norm, foreach=True)
-                    self.policy.optimizer.step()
-                self._n_updates += 1
+        left = self._current_progress_remaining
+        clip_range_vf = math.inf if self.clip_range_vf is None else self.clip_range_vf(left)
+        settings = losses.PpoSettings(
+            *map(float, (self.clip_range(left), clip_range_vf, self.ent_coef, self.vf_coef))
+        )
+        steps = buffer.buffer_size * self.n_envs
+        inputs = net.inputs(buffer.observations.reshape(steps, *buffer.obs_shape))
+        columns = buffer.log_probs, buffer.values, buffer.advantages, buffer.returns
+        rollout = losses.Rollout(
+            _flat(buffer.actions).reshape(steps, -1),
+            self._masks(),
+            *(_flat(it).reshape(steps) for it in columns),
+        )
+        figures, size, goes_on = [], self.batch_size or steps, True
+        for _ in range(self.n_epochs):
+            # SB3's shuffle, which counts env by env.
+            envs, times = np.divmod(np.random.permutation(steps), buffer.buffer_size)
+            order, epoch_began = times * self.n_envs + envs, len(figures)
+            for first in range(0, steps, size):
+                batch = order[first : first + size]
+                figures.append(self._find_gradient(net, inputs, rollout, batch, settings))
+                goes_on = self.target_kl is None or figures[-1][losses.KL] <= 1.5 * self.target_kl
+                if not goes_on:
+                    break
+                net.step(len(batch), self.max_grad_norm)
+            self._n_updates += 1
+            if not goes_on:
+                break
+        self._record(np.array(figures), epoch_began, settings)
 
-    def _gradients(self, weights: list, steps: np.ndarray, envs: slice, gains: np.ndarray) -> Any:
-        buffer: Any = self.rollout_buffer
+    def _find_gradient(
+        self,
+        net: Network,
+        inputs: np.ndarray,
+        rollout: losses.Rollout,
+        batch: np.ndarray,
+        settings: losses.PpoSettings,
+    ) -> np.ndarray:
+        """Return the batch's losses and other figures."""
+        scaling, log_std = (0.0, 1.0), self._log_std()
+        if self.normalize_advantage and len(batch) > 1:
+            scaling = losses.centre_and_scale(rollout.advantages, batch)
+        passes = net.passes(len(batch), True)
+        figures = {part: np.empty(5) for part in passes}
 
-        def part(array: np.ndarray) -> np.ndarray:
-            return array[steps, envs].reshape(-1, *array.shape[2:])
+        def work(part: Pass) -> None:
+            scores = part.forward(inputs, batch, _ACTOR)
+            values = scores if net.towers == 1 else part.forward(inputs, batch, _CRITIC)
+            outputs = scores, values, log_std, part.log_std_slopes
+            first = part.span.start
+            losses.ppo_loss(*outputs, rollout, batch, first, scaling, settings, figures[part])
+            part.backward()
 
-        features = self._features(part(buffer.observations))
-        masks = part(buffer.action_masks) if isinstance(self, MaskablePPO) else None
-        logs, values = self._log_probabilities(features, masks), self._values(features)
-        # The loss's slopes are written out: autograd would take as long over them as over the net.
-        log_shares, actions = logs.detach().numpy(), part(buffer.actions)[:, 0].astype(np.intp)
-        slopes = np.float32(self.ent_coef) * np.exp(log_shares) * (log_shares + 1)
-        taken = (actions, np.arange(len(actions)))
-        gain, ratio = gains[:, envs].ravel(), np.exp(log_shares[taken] - part(buffer.log_probs))
-        clipped = (ratio - 1) * np.sign(gain) > self.clip_range(1)
-        slopes[taken] -= gain * ratio * ~clipped
-        errors = 2 * self.vf_coef * (values.detach().numpy() - part(buffer.returns))
-        pulls = [torch.as_tensor(it / gains.size) for it in (slopes, errors)]
-        return torch.autograd.grad([logs, values], weights, pulls)
+        self._share(work, passes)
+        return functools.reduce(np.add, figures.values())
+
+    def _record(self, figures: np.ndarray, last_epoch: int, settings: losses.PpoSettings) -> None:
+        means, last, buffer = figures.mean(axis=0), figures[-1], self.rollout_buffer
+        logged = {
+            "entropy_loss": means[losses.ENTROPY_LOSS],
+            "policy_gradient_loss": means[losses.POLICY_LOSS],
+            "value_loss": means[losses.VALUE_LOSS],
+            "approx_kl": figures[last_epoch:, losses.KL].mean(),
+            "clip_fraction": means[losses.CLIPPED],
+            "loss": last[losses.POLICY_LOSS]
+            + settings.ent_coef * last[losses.ENTROPY_LOSS]
+            + settings.vf_coef * last[losses.VALUE_LOSS],
+            "explained_variance": explained_variance(buffer.values.ravel(), buffer.returns.ravel()),
+            "clip_range": settings.clip_range,
+        }
+        if len(log_std := self._log_std()):
+            logged["std"] = np.exp(log_std).mean()
+        if self.clip_range_vf is not None:
+            logged["clip_range_vf"] = settings.clip_range_vf
+        for name, value in logged.items():
+            self.logger.record(f"train/{name}", float(value))
+        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
 
 
-class FastPPO(_Fast, PPO):
-    pass
+def _appraise(inputs: np.ndarray, rows: np.ndarray, values: np.ndarray, part: Pass) -> None:
+    values[part.span] = part.forward(inputs, rows, _CRITIC)[:, -1]
 
 
-class FastMaskablePPO(_Fast, MaskablePPO):  # type: ignore[misc]
-    pass
+def _flat(array: np.ndarray) -> np.ndarray:
+    """As the kernels need it, whatever a callback has put in the buffer."""
+    return np.ascontiguousarray(array, float32).ravel()
+
+
+def _was_cut_short(info: dict[str, Any]) -> bool:
+    return info.get("TimeLimit.truncated", False) and info.get("terminal_observation") is not None
+
+
+def _action_masks(env: VecEnv) -> np.ndarray:
+    if isinstance(env, GameVecEnv):
+        return env.action_masks()
+    return get_action_masks(env).reshape(env.num_envs, -1)
+
+
+class FastPPO(_FastPpo, PPO):  # type: ignore[misc]
+    """SB3's `PPO`, several times as fast on dense nets. `PPO.load` opens what it saves."""
+
+
+class FastMaskablePPO(_FastPpo, MaskablePPO):  # type: ignore[misc]
+    """The same for sb3-contrib's `MaskablePPO`."""

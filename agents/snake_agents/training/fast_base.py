@@ -1,0 +1,85 @@
+"""What the fast algorithms share. The `fast_` files alone override SB3's private methods."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+from threadpoolctl import threadpool_limits
+
+from snake_agents.training.fast_nets import DenseNetwork, Network, Pass
+from snake_env.engine.threads import run_split, usable_cores
+
+
+class FastAlgorithm(BaseAlgorithm):
+    """It uses as many threads as `torch.get_num_threads()`, and gives the same model with any."""
+
+    _built: Network | None = None
+    _threads = 1
+
+    @abstractmethod
+    def _new_network(self) -> Network | None:
+        """None if this model is to be left to SB3."""
+
+    def _network(self) -> Network | None:
+        if not (self._built and self._built.is_current(self.policy.optimizer)):
+            self._built = self._new_network()
+        return self._built
+
+    def learn(self, *args: Any, **kwargs: Any) -> Self:
+        self._built = None  # the policy may have been changed in any way since
+        try:
+            if not isinstance(self._network(), DenseNetwork):
+                return super().learn(*args, **kwargs)  # type: ignore[safe-super]
+            with _taking_over_threads() as self._threads:
+                return super().learn(*args, **kwargs)  # type: ignore[safe-super]
+        finally:
+            self._built, self._threads = None, 1
+
+    def _share(
+        self,
+        work: Callable[[Pass], object],
+        passes: Sequence[Pass],
+        meanwhile: Callable[[], object] | None = None,
+    ) -> None:
+        """Do the work of each pass, on whichever thread is free. This one starts on `meanwhile`."""
+        threads = max(min(self._threads, len(passes) + bool(meanwhile)), 1)
+        run_split(_take_turns, (work, iter(passes)), [meanwhile] + [None] * (threads - 1), 0)
+
+    def _update_info_buffer(
+        self, infos: list[dict[str, Any]], dones: np.ndarray | None = None
+    ) -> None:
+        if dones is None:
+            super()._update_info_buffer(infos)
+        elif len(ended := dones.nonzero()[0]):
+            super()._update_info_buffer([infos[i] for i in ended.tolist()], dones[ended])
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "_built", "_threads"]
+
+
+def _take_turns(
+    work: Callable[[Pass], object],
+    waiting: Iterator[Pass],
+    first: Callable[[], object] | None,
+    *_: int,
+) -> None:
+    if first:
+        first()
+    for part in waiting:
+        work(part)
+
+
+@contextmanager
+def _taking_over_threads() -> Iterator[int]:
+    """BLAS's and torch's own threads gain little on small products, and spin on ours' cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield min(threads, usable_cores())
+    finally:
+        torch.set_num_threads(threads)

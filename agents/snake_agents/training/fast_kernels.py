@@ -1,0 +1,163 @@
+"""A dense net's forward pass, backward pass and Adam step, compiled. BLAS does the products.
+
+A tower is a table with a row for each layer: `INPUTS`, `OUTPUTS`, where its weights begin (`AT`;
+the biases follow them), and its `ACTIVATION`. Its `units` hold the inputs of a batch, and then
+each layer's outputs.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+import scipy.linalg.cython_blas  # noqa: F401  (Numba's BLAS; its threads can be limited once loaded)
+from numpy import float32
+
+from snake_env.engine.code_graph import Function
+from snake_env.engine.intrinsics import dot
+from snake_env.engine.jit import allocating, inlined, kernel
+
+INPUTS, OUTPUTS, AT, ACTIVATION = range(4)
+LINEAR, RELU, TANH = range(3)
+
+
+def lazy_kernel(function: Function) -> Function:
+    """A `kernel` for the types of its first call. Every later call must pass the same."""
+    built: list[Callable] = []
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        if not built:
+            built.append(kernel(function, *args))
+        return built[0](*args)
+
+    return cast(Function, call)
+
+
+@allocating  # only a view, but Numba returns none without reference counting
+def _matrix(numbers: np.ndarray, at: int, rows: int, columns: int) -> np.ndarray:
+    return numbers[at : at + rows * columns].reshape(rows, columns)
+
+
+@allocating
+def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
+    np.dot(left, right, product)
+
+
+@inlined
+def _tanh(value: float32) -> float32:
+    """To float32's precision, in vector instructions: the library's is ten times slower.
+
+    Lambert's continued fraction gives tanh(value / 2) as odd / even, and that is then doubled.
+    """
+    half = float32(0.5) * min(max(value, float32(-9)), float32(9))
+    square = half * half
+    odd = half * (((square + float32(378)) * square + float32(17325)) * square + float32(135135))
+    even = ((float32(28) * square + float32(3150)) * square + float32(62370)) * square
+    even += float32(135135)
+    return float32(2) * odd * even / (odd * odd + even * even)
+
+
+@lazy_kernel
+def forward(
+    tower: np.ndarray, weights: np.ndarray, inputs: np.ndarray, rows: np.ndarray, units: np.ndarray
+) -> None:
+    """For these rows of `inputs`."""
+    count = len(rows)
+    below = _matrix(units, 0, count, inputs.shape[1])
+    for row in range(count):
+        source, target = inputs[rows[row]], below[row]
+        for unit in range(len(source)):
+            target[unit] = source[unit]
+    first = below.size
+    for layer in tower:
+        matrix = _matrix(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        biases, activation = weights[layer[AT] + matrix.size :], layer[ACTIVATION]
+        above = _matrix(units, first, count, layer[OUTPUTS])
+        _multiply(below, matrix.T, above)
+        for row in range(count):
+            sums = above[row]
+            if activation == RELU:
+                for unit in range(len(sums)):
+                    sums[unit] = max(sums[unit] + biases[unit], float32(0))
+            elif activation == TANH:
+                for unit in range(len(sums)):
+                    sums[unit] = _tanh(sums[unit] + biases[unit])
+            else:
+                for unit in range(len(sums)):
+                    sums[unit] += biases[unit]
+        below, first = above, first + above.size
+
+
+@lazy_kernel
+def backward(
+    tower: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    units: np.ndarray,
+    scratch: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    """After `forward`, once the loss's slopes have replaced the outputs. It uses up the units."""
+    first = len(units) - count * tower[-1, OUTPUTS]
+    for place in range(len(tower) - 1, -1, -1):
+        layer = tower[place]
+        slopes = _matrix(units, first, count, layer[OUTPUTS])
+        first -= count * layer[INPUTS]
+        below = _matrix(units, first, count, layer[INPUTS])
+        matrix = _matrix(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        _multiply(slopes.T, below, _matrix(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS]))
+        of_biases = gradient[layer[AT] + matrix.size :]
+        for unit in range(layer[OUTPUTS]):
+            of_biases[unit] = 0
+        for row in range(count):
+            of_row = slopes[row]
+            for unit in range(len(of_row)):
+                of_biases[unit] += of_row[unit]
+        if place == 0:
+            break
+        _multiply(slopes, matrix, _matrix(scratch, 0, count, layer[INPUTS]))
+        hidden = units[first : first + below.size]
+        if tower[place - 1, ACTIVATION] == RELU:
+            for unit in range(len(hidden)):
+                slope = scratch[unit]
+                hidden[unit] = slope if hidden[unit] > 0 else float32(0)
+        else:
+            for unit in range(len(hidden)):
+                hidden[unit] = scratch[unit] * (float32(1) - hidden[unit] * hidden[unit])
+
+
+@lazy_kernel
+def adam(
+    gradients: np.ndarray,
+    max_norm: float,
+    weights: np.ndarray,
+    moments: np.ndarray,
+    steps: np.ndarray,
+    settings: tuple[float, float, float, float],
+) -> bool:
+    """Add up the gradients, clip the sum, and step. False, and no step, if it is not finite."""
+    rate, decay, square_decay, epsilon = settings
+    total, means, squares = gradients[0], moments[0], moments[1]
+    for part in range(1, len(gradients)):
+        gradient = gradients[part]
+        for place in range(len(total)):
+            total[place] += gradient[place]
+    norm = math.sqrt(dot(total, total))
+    if not math.isfinite(norm):
+        return False
+    for place in range(len(steps)):
+        steps[place] += 1
+    scale, step = float32(min(max_norm / (norm + 1e-6), 1.0)), float(steps[0])
+    stride = float32(rate / (1 - decay**step))
+    unbias = float32(1 / math.sqrt(1 - square_decay**step))
+    for place in range(len(total)):
+        slope = total[place] * scale
+        mean = means[place] + float32(1 - decay) * (slope - means[place])
+        square = squares[place] + float32(1 - square_decay) * (slope * slope - squares[place])
+        # The moments of a dead unit shrink for ever, and some processors are slow on tiny numbers.
+        means[place] = mean if abs(mean) > float32(1e-30) else float32(0)
+        squares[place] = square if square > float32(1e-36) else float32(0)
+        weights[place] -= stride * mean / (np.sqrt(square) * unbias + float32(epsilon))
+    return True

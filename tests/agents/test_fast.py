@@ -1,0 +1,246 @@
+"""FastPPO and FastDQN against SB3's own."""
+
+import copy
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.env_util import make_vec_env as make_stock_env
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from torch import nn
+
+from snake_agents import FastDQN, FastPPO
+from snake_agents.training import fast_kernels
+from snake_agents.training.fast_nets import DenseNetwork, TorchNetwork
+from snake_agents.training.fast_ppo import FastMaskablePPO, share_layers
+from snake_env.sb3 import make_vec_env
+from tests.helpers import GRID
+
+
+class Normed(BaseFeaturesExtractor):
+    def __init__(self, space):
+        super().__init__(space, 12)
+        self.layers = nn.Sequential(nn.Linear(space.shape[0], 12, bias=False), nn.BatchNorm1d(12))
+
+    def forward(self, observations):
+        return self.layers(observations)
+
+
+class Calls(BaseCallback):
+    def __init__(self, on_step):
+        super().__init__()
+        self._call = on_step
+
+    def _on_step(self):
+        self._call(self)
+        return True
+
+
+def grid(envs=20, **options):
+    return make_vec_env(GRID, envs, size=5, max_episode_steps=6, **options)
+
+
+def net(**settings):
+    """With Adam's usual epsilon, rounding in a gradient near 0 moves a weight by a whole step."""
+    return {"policy_kwargs": {"optimizer_kwargs": {"eps": 1e-4}} | settings}
+
+
+def assert_same_weights(ours, theirs, atol=2e-5):
+    for name, weights in theirs.policy.state_dict().items():
+        torch.testing.assert_close(ours.policy.state_dict()[name], weights, atol=atol, rtol=1e-4)
+
+
+def assert_same_logs(ours, theirs):
+    logged = {key: float(it) for key, it in theirs.logger.name_to_value.items()}
+    assert any(key.startswith("train/") for key in logged)
+    assert dict(ours.logger.name_to_value) == pytest.approx(logged, rel=2e-3, abs=1e-5)
+
+
+RELU = net(activation_fn=nn.ReLU, net_arch={"pi": [24, 9, 7], "vf": [11]})
+PPO_CASES = {
+    "tanh": (grid, {}, DenseNetwork),
+    "relu, value clip": (grid, RELU | {"clip_range_vf": 0.05}, DenseNetwork),
+    "no layers": (grid, net(net_arch=[]) | {"normalize_advantage": False}, DenseNetwork),
+    "masks": (grid, {"masks": True}, DenseNetwork),
+    "shared": (grid, {"masks": True, "shared": True}, DenseNetwork),
+    "early stop": (grid, {"target_kl": 0.002}, DenseNetwork),
+    "one-hot": (lambda: grid(obs="tabular"), {}, DenseNetwork),
+    "image": (lambda: grid(obs="grid"), {}, DenseNetwork),
+    "wrappers": (lambda: VecNormalize(VecFrameStack(grid(), 2)), {"masks": True}, DenseNetwork),
+    "continuous": (lambda: pendulums(), {}, DenseNetwork),
+    "continuous by torch": (lambda: pendulums(), net(activation_fn=nn.ELU), TorchNetwork),
+    "extractor": (grid, net(features_extractor_class=Normed) | {"masks": True}, TorchNetwork),
+    "weight decay": (grid, net(optimizer_kwargs={"weight_decay": 0.1, "eps": 1e-4}), TorchNetwork),
+}
+
+
+def pendulums():
+    return make_stock_env(lambda: gym.make("Pendulum-v1", max_episode_steps=6), 20)
+
+
+@pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+@pytest.mark.parametrize("case", PPO_CASES)
+def test_ppos_rollout_and_update_are_sb3s(case):
+    make_env, settings, computed_by = PPO_CASES[case]
+    usual = {"n_steps": 32, "batch_size": 270, "n_epochs": 3, "ent_coef": 0.1, "seed": 0}
+    settings = usual | {"learning_rate": 0.005} | net() | settings
+    masks, shared = settings.pop("masks", False), settings.pop("shared", False)
+    kinds = (FastMaskablePPO, MaskablePPO) if masks else (FastPPO, PPO)
+    ours, theirs = models = [kind("MlpPolicy", make_env(), **settings) for kind in kinds]
+    callbacks = []
+    for model in models:
+        if shared:
+            share_layers(model)
+        callbacks.append(model._setup_learn(10_000)[1])
+    assert type(ours._network()) is computed_by
+
+    for _ in range(2):  # the second time, Adam has moments
+        assert ours.collect_rollouts(ours.env, callbacks[0], ours.rollout_buffer, 32)
+        collect_with_actions(theirs, callbacks[1], ours.rollout_buffer.actions)
+        names = ["observations", "rewards", "episode_starts", "values", "log_probs", "returns"]
+        for name in names + ["action_masks"] * masks:
+            arrays = (getattr(model.rollout_buffer, name) for model in models)
+            np.testing.assert_allclose(*arrays, atol=2e-4, rtol=1e-4, err_msg=name)
+        assert not masks or not ours.rollout_buffer.action_masks.all()
+        for model in models:
+            np.random.seed(1)
+            model.train()
+        assert_same_weights(ours, theirs)
+        assert_same_logs(ours, theirs)
+    assert [it["l"] for it in ours.ep_info_buffer] == [it["l"] for it in theirs.ep_info_buffer]
+    assert any(it["l"] == 6 for it in ours.ep_info_buffer)
+
+
+def collect_with_actions(model, callback, actions):
+    """SB3's rollout, but for the draw of the actions."""
+    script = iter(torch.tensor(actions))
+    is_discrete = isinstance(model.action_space, gym.spaces.Discrete)
+    model.policy.action_dist.sample = lambda: next(script)[:, 0] if is_discrete else next(script)
+    model.collect_rollouts(model.env, callback, model.rollout_buffer, len(actions))
+
+
+def test_actions_are_drawn_as_the_policy_says():
+    model = FastPPO("MlpPolicy", grid(500), n_steps=20, batch_size=10_000, learning_rate=0, seed=0)
+    model.policy.action_net.bias.data = torch.tensor([0.6, 0.1, 0.3]).log()
+    shares = np.bincount(model.learn(1).rollout_buffer.actions.ravel()) / 10_000
+    assert shares == pytest.approx([0.6, 0.1, 0.3], abs=0.02)
+
+    model = FastPPO("MlpPolicy", pendulums(), n_steps=100, batch_size=2000, learning_rate=0, seed=0)
+    model.policy.log_std.data.fill_(np.log(3))
+    assert model.learn(1).rollout_buffer.actions.std() == pytest.approx(3, abs=0.2)
+
+
+DQN_CASES = {
+    "plain": (grid, {}, DenseNetwork),
+    "several steps": (grid, {"n_steps": 4, "tau": 0.5} | net(activation_fn=nn.Tanh), DenseNetwork),
+    "image": (lambda: grid(obs="grid"), {"n_steps": 2}, DenseNetwork),
+    "wrappers": (lambda: VecNormalize(VecFrameStack(grid(), 2)), {"n_steps": 3}, DenseNetwork),
+    "extractor": (grid, net(features_extractor_class=Normed), TorchNetwork),
+}
+
+
+@pytest.mark.parametrize("case", DQN_CASES)
+def test_dqn_trains_to_sb3s_very_model(case):
+    make_env, settings, computed_by = DQN_CASES[case]
+    usual = {"buffer_size": 300, "batch_size": 270, "train_freq": 2, "gradient_steps": 2, "seed": 0}
+    usual |= {"target_update_interval": 100, "exploration_fraction": 0.8, "learning_rate": 1e-3}
+    ours, theirs = (
+        kind("MlpPolicy", make_env(), **usual | net() | settings).learn(600, log_interval=None)
+        for kind in (FastDQN, DQN)
+    )
+    assert type(ours._network()) is computed_by
+    assert ours.replay_buffer.timeouts.any()
+    assert (ours.replay_buffer.actions == theirs.replay_buffer.actions).all()
+    assert_same_weights(ours, theirs)
+    assert_same_logs(ours, theirs)
+
+
+def small(kind, env=None, **settings):
+    sizes = {"n_steps": 16} if issubclass(kind, PPO) else {"train_freq": 1}
+    return kind("MlpPolicy", env or grid(32), batch_size=512, seed=0, **sizes | settings)
+
+
+@pytest.mark.parametrize(("fast", "stock"), [(FastPPO, PPO), (FastDQN, DQN)])
+def test_sb3_opens_the_model_and_trains_on(tmp_path, fast, stock):
+    model = small(fast)
+    if fast is FastPPO:
+        share_layers(model)
+    model.learn(512).save(tmp_path / "model")
+    loaded = stock.load(tmp_path / "model", grid(32))
+    assert set(vars(loaded)) <= set(vars(small(stock).learn(512)))
+    assert_same_weights(model, loaded, atol=0)
+    for state in (it.policy.optimizer.state_dict()["state"][0] for it in (model, loaded)):
+        assert state["step"] == model._n_updates and state["exp_avg_sq"].any()
+    loaded.learn(512)
+
+
+@pytest.mark.parametrize("kind", [FastPPO, FastDQN])
+def test_the_number_of_threads_does_not_change_the_model(kind):
+    models, usual = [], torch.get_num_threads()
+    for threads in (1, 4):
+        torch.set_num_threads(threads)
+        models.append(small(kind).learn(1024))
+        assert torch.get_num_threads() == threads
+    torch.set_num_threads(usual)
+    assert all(map(torch.equal, *(it.policy.parameters() for it in models)))
+
+
+def test_a_callback_may_load_parameters_and_freeze_layers():
+    model = small(FastPPO, n_epochs=1)
+    start = copy.deepcopy(model.get_parameters())
+
+    def meddle(callback):
+        if model.num_timesteps == 1024:
+            model.set_parameters(copy.deepcopy(start))
+        if model.num_timesteps == 1536:
+            model.policy.value_net.requires_grad_(False)
+            start["frozen"] = model.policy.value_net.weight.clone()
+
+    model.learn(2048, Calls(meddle))
+    assert model.policy.optimizer.state[model.policy.action_net.weight]["step"] == 3
+    assert torch.equal(model.policy.value_net.weight, start["frozen"])
+
+
+def test_hooks_run():
+    model, calls = small(FastPPO), []
+    model.policy.action_net.register_forward_hook(lambda *_: calls.append(1))
+    model.learn(1)
+    assert len(calls) > 16
+
+
+def test_callbacks_see_what_sb3_shows_them():
+    shown = []
+    for kind in (FastPPO, PPO):
+        small(kind, n_epochs=1).learn(1, Calls(lambda it: shown.append(dict(it.locals))))
+    for name in ["obs_tensor", "actions", "values", "log_probs", "new_obs", "rewards", "dones"]:
+        ours, theirs = shown[0][name], shown[-1][name]
+        assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+
+
+def test_what_is_not_sped_up_is_left_to_sb3():
+    ours, theirs = (
+        kind("MlpPolicy", pendulums(), n_steps=16, use_sde=True, n_epochs=1, seed=0).learn(1)
+        for kind in (FastPPO, PPO)
+    )
+    assert_same_weights(ours, theirs, atol=0)
+
+
+@pytest.mark.parametrize("kind", [FastPPO, FastDQN])
+def test_a_reward_that_is_no_number_is_an_error_and_spares_the_weights(kind):
+    model = small(kind)
+    with pytest.raises(ValueError, match="not finite"):
+        model.learn(512, Calls(lambda it: it.locals["rewards"].fill(np.nan)))
+    assert all(it.isfinite().all() for it in model.policy.parameters())
+
+
+def test_tanh_is_exact_to_float32():
+    values = np.concatenate([np.linspace(-12, 12, 20_001), [1e30, -1e30]], dtype=np.float32)
+    units, tower = np.empty(2 * len(values), np.float32), np.array([[1, 1, 0, fast_kernels.TANH]])
+    rows = np.arange(len(values))
+    fast_kernels.forward(tower, np.float32([1, 0]), values.reshape(-1, 1), rows, units)
+    np.testing.assert_allclose(units[len(values) :], np.tanh(values.astype(float)), rtol=5e-7)
