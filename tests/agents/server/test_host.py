@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from snake_agents.games.colony.server import host as hosting
-from snake_agents.games.colony.server.client import Mirror
 from snake_agents.games.colony.server.host import Host, Refusal
+from snake_agents.games.colony.server.mirror import Mirror
 
 STEPS = {"u": (0, -1), "d": (0, 1), "l": (-1, 0), "r": (1, 0)}
 
@@ -79,6 +79,8 @@ def test_refusals():
     for name in ("", "ab", "a" * 17, "<b>x</b>", "Bot 2", "Böt", "Bot2\n"):
         with pytest.raises(Refusal, match="3 to 16 letters"):
             host.sign_up(name, None)
+    with pytest.raises(Refusal, match="cannot have 'é'"):
+        host.sign_up("José", None)
     with pytest.raises(Refusal, match=r"^Name is busy\.$"):
         host.sign_up("bot1", None)
     for name, session in (("Bot1", "0" * 32), ("Bot1", "é"), ("Bot2", ""), ("random01", "")):
@@ -116,12 +118,57 @@ def test_a_joined_agent_sees_and_learns_what_a_house_bot_would():
     house, host = Host(["neural"], **options), Host(["neural"], **options)
     host.batch.opponents, host._house, host.bots["neural01"].session = [], [], "key"
     mirror = Mirror("neural", (32, 22))
-    nets = [it.places[0].runner.agent for it in (house._house[0], mirror._controller)]
+    nets = [it.places[0].runner.agent for it in (house._house[0], mirror.controller)]
     house._house[0].learn(), nets[0].seed([0]), nets[1].seed([0])
     for _ in range(28):
-        host.bots["neural01"].heard_at = np.inf
-        data = json.loads(host.poll("neural01", "key", ""))["data"]
-        host.poll("neural01", "key", mirror.commands_for(data))
+        mirror.copy(json.loads(host.poll("neural01", "key", "", exact=True))["data"])
+        host.poll("neural01", "key", mirror.commands())
+        seen, true = (it.view(0) for it in (mirror._batch, host.batch))
+        assert [it[2:] for it in seen.snakes] == [it[2:] for it in true.snakes]
+        assert str(seen) == str(true) and seen.colony_cells == true.colony_cells
         np.testing.assert_array_equal(*(it.net.weights for it in nets))
         house.tick(), host.tick()
         assert str(house.batch.view(0)) == str(host.batch.view(0))
+
+
+@pytest.mark.parametrize("ticks_a_poll", [1, 3])
+def test_a_bot_that_skips_snakes_of_unchanged_energe_skips_none(ticks_a_poll):
+    """So does the original bot, by place in the list. Meals, deaths and splits must not fool it."""
+    host, rng = Host(seed=0, size=20, walls=0, mass=250, colonies=2), np.random.default_rng(0)
+    session = json.loads(host.sign_up("Bot1", None))["session"]
+
+    def energe(move="", exact=False):
+        data = json.loads(host.poll("Bot1", session, move, exact))["data"]
+        return [snake["energe"] for snake in data["snakes"]]
+
+    last, last_true, true_repeats, most_snakes = {}, {}, 0, 0
+    for _ in range(400):
+        told, true = energe(), energe(exact=True)
+        assert not dict(enumerate(told)).items() & last.items()
+        assert all(1 <= a <= 10 and abs(a - b) <= 2 for a, b in zip(told, true, strict=True))
+        assert energe("".join(rng.choice(list("udlr/"), len(told)))) == told  # the same tick
+        true_repeats += len(dict(enumerate(true)).items() & last_true.items())
+        last, last_true = last | dict(enumerate(told)), dict(enumerate(true))
+        most_snakes = max(most_snakes, len(told))
+        for _ in range(ticks_a_poll):
+            host.tick()
+    assert true_repeats > 50 and most_snakes > 10
+
+
+def test_each_of_a_persons_keys_gets_a_tick():
+    host = empty_host()
+    session = json.loads(host.sign_up("Ann", None))["session"]
+    host.press("Ann", session, "u", False), host.press("Ann", session, "ld", False)
+    path = []
+    for _ in range(5):
+        path += heads(json.loads(host.poll("Ann", session, ""))["data"])
+        host.tick()
+    assert list(map(tuple, np.diff(path, axis=0))) == [STEPS[it] for it in "uldd"]
+
+
+def test_a_mirror_survives_bodies_that_overlap_or_break():
+    mirror, cells = Mirror("greedy", (9, 9)), lambda *xs: [{"x": x, "y": 2} for x in xs]
+    bodies = [cells(1, 2, 3, 3), cells(3, 2, 1), cells(5, 7)]
+    mirror.copy({"area": [[0] * 9] * 9, "snakes": [{"body": it, "energe": 0} for it in bodies]})
+    assert len(mirror.commands()) == 3
+    assert [len(it.body) for it in mirror._batch.view(0).snakes] == [4, 3, 2]

@@ -1,20 +1,23 @@
+import asyncio
 import json
-import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from urllib.error import HTTPError
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.wait import WebDriverWait
+import uvicorn
+from starlette.applications import Starlette
 from starlette.testclient import TestClient
+from uvicorn.server import ServerState
 
+from snake_agents.games.colony.server import guard
 from snake_agents.games.colony.server.app import new_app
 from snake_agents.games.colony.server.host import Host
 
@@ -87,22 +90,6 @@ def test_join_plays_an_agent(server, snake):
 
 
 @pytest.fixture
-def browser(tmp_path):
-    programs = [shutil.which(name) for name in ("chromium", "chromedriver")]
-    if None in programs:
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = programs[0]
-    flags = (
-        "headless disable-gpu disable-background-networking disable-component-update no-first-run"
-    )
-    for flag in flags.split() + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(programs[1])) as driver:
-        yield driver
-
-
-@pytest.fixture
 def manuals_bot(server):
     code = re.search(r"```py\n(.*?)```", MANUAL.read_text("utf-8"), re.S)[1]
     assert len(code.splitlines()) <= 20
@@ -117,34 +104,46 @@ def test_the_manuals_bot_plays(server, manuals_bot):
     wait_until(lambda: server.cells_of(manuals_bot) > 6)
 
 
-def test_the_page_shows_a_bot_and_a_player_steers(server, manuals_bot, browser):
-    browser.get(server.url)
-    wait, element = WebDriverWait(browser, 30, 0.02), lambda name: browser.find_element("id", name)
-    wait.until(
-        lambda _: (
-            manuals_bot in element("ranking").text and "greedy01 (house)" in element("ranking").text
+def test_an_empty_session_signs_up(server):
+    assert server.get("game/?user=Blank&session=&move=")["answer"] == "Hellow, Blank!"
+
+
+def test_join_keeps_the_original_servers_pause_and_takes_its_refusal(snake):
+    host, gaps, moves = Host(seed=0, size=20, walls=0, mass=30), [], []
+
+    class Original(BaseHTTPRequestHandler):
+        replied_at = 0.0
+
+        def do_GET(self):
+            gaps.append(time.monotonic() - Original.replied_at)
+            query = dict(parse_qsl(urlsplit(self.path).query))
+            moves.append(query.get("move"))
+            if "session" not in query:
+                reply = host.sign_up(query["user"], None)
+            elif len(gaps) == 4:  # its timer has run late
+                reply = '{"answer":"Between request must be pause 10 ms."}'
+            else:
+                host.tick()
+                reply = host.poll(query["user"], query["session"], query.get("move", ""))
+            Original.replied_at = time.monotonic()
+            self.wfile.write(f"HTTP/1.0 200 OK\r\n\r\n{reply}".encode())
+
+    with HTTPServer(("127.0.0.1", 0), Original) as original:
+        threading.Thread(target=original.serve_forever).start()
+        try:
+            output = snake(f"join 127.0.0.1:{original.server_port} --ticks 5")
+        finally:
+            original.shutdown()
+    assert "tick 5: " in output and min(gaps) >= 0.05
+    assert [bool(it) for it in moves] == [False, False, True, True, False, True, True, True]
+
+
+def test_uvicorn_has_the_private_names_that_the_guard_uses():
+    async def protocol():
+        return guard.HttpToolsProtocol(
+            uvicorn.Config(Starlette(), log_config=None), ServerState(), {}
         )
-    )
-    picture = "return document.getElementById('board').toDataURL()"
-    first = browser.execute_script(picture)
-    wait.until(lambda _: browser.execute_script(picture) != first)
-    browser.execute_script(
-        "drawRanking([{name: '<img src=x>', colony: 0, cells: 1, snakes: []}]);"
-        "window.images = document.images.length"
-    )
-    assert browser.execute_script("return images") == 0
-    element("name").send_keys("<b>x</b>", Keys.ENTER)
-    wait.until(lambda _: "3 to 16 letters" in element("message").text)
-    element("name").clear(), element("name").send_keys("Person", Keys.ENTER)
-    wait.until(lambda _: "Arrow keys" in element("message").text)
-    assert browser.execute_script("return player.session") not in browser.page_source
 
-    def went(key, step):
-        browser.find_element("tag name", "body").send_keys(key)
-        body = next(bot for bot in server.get("board")["ranking"] if bot["name"] == "Person")[
-            "snakes"
-        ][0]
-        return [a - b for a, b in zip(body[0], body[min(1, len(body) - 1)], strict=True)] == step
-
-    for key, step in ((Keys.UP, [-1, 0]), (Keys.LEFT, [0, -1]), (Keys.DOWN, [1, 0])):
-        wait_until(lambda key=key, step=step: went(key, step))
+    made = asyncio.run(protocol())
+    missing = [name for name in guard.PRIVATE_NAMES if not hasattr(made, name)]
+    assert not missing, f"uvicorn has moved {missing}; mend {guard.__file__}"

@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 import gc
 import ipaddress
+import json
+import secrets
 import socket
 import time
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import Any
 
 from snake_agents.games.colony.server.host import Host, Refusal
 from snake_env.engine import checks
@@ -54,33 +55,44 @@ class Clock:
 
 def new_app(host: Host, period: float, per_address: int) -> Starlette:
     clock = Clock(host, period)
+    run = secrets.token_hex(4)  # by which the page knows of a restart
 
     def answer(request: Request) -> str:
         query, address = request.query_params, request.client and request.client.host
-        if "session" in query:
-            return host.poll(query.get("user", ""), query["session"], query.get("move", ""))
+        name = query.get("user", "")
+        if session := query.get("session"):
+            return host.poll(name, session, query.get("move", ""), query.get("energe") == "exact")
         is_local = address is None or ipaddress.ip_address(address).is_loopback
         if not is_local and host.bots_from(address) >= per_address:
             raise Refusal(f"One address may have {per_address} bots.")
-        return host.sign_up(query.get("user", ""), address)
+        return host.sign_up(name, address)
 
-    async def game(request: Request) -> Response:
-        clock.tick_if_due()
-        try:
-            return Response(answer(request), headers=_HEADERS, media_type="application/json")
-        except Refusal as refusal:  # with status 200, or many clients would not read the body
-            return JSONResponse({"answer": str(refusal)}, headers=_HEADERS)
+    def press(request: Request) -> str:
+        name, session, keys = (
+            request.query_params.get(it, "") for it in ("user", "session", "keys")
+        )
+        host.press(name, session, keys, request.query_params.get("hidden") == "true")
+        return json.dumps({"playing": True})
 
-    async def board(request: Request) -> Response:
-        clock.tick_if_due()
-        data = host.page_data(period=period, worst_delay=round(clock.worst_delay, 4))
-        return Response(data, headers=_HEADERS, media_type="application/json")
+    def board(request: Request) -> str:
+        return host.page_data(run=run, period=period, worst_delay=round(clock.worst_delay, 4))
+
+    def json_route(path: str, reply_to: Callable[[Request], str]) -> Route:
+        async def endpoint(request: Request) -> Response:
+            clock.tick_if_due()
+            try:
+                return Response(reply_to(request), headers=_HEADERS, media_type="application/json")
+            except Refusal as refusal:  # with status 200, or many clients would not read the body
+                return JSONResponse({"answer": str(refusal)}, headers=_HEADERS)
+
+        return Route(path, endpoint)
 
     async def page(request: Request) -> Response:
         path = Path(__file__).with_name(_PAGES[request.scope["path"]])
         return FileResponse(path, headers=_PAGE_HEADERS)
 
-    async def refuse(request: Request, error: Any) -> Response:
+    async def refuse(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
         return JSONResponse({"answer": f"{error.detail}. Bots GET /game/."}, error.status_code)
 
     @contextlib.asynccontextmanager
@@ -89,7 +101,8 @@ def new_app(host: Host, period: float, per_address: int) -> Starlette:
         yield
         ticking.cancel()
 
-    routes = [Route("/game/", game), Route("/game", game), Route("/board", board)]
+    replies = {"/game/": answer, "/game": answer, "/keys": press, "/board": board}
+    routes = [json_route(*pair) for pair in replies.items()]
     routes += [Route(path, page) for path in _PAGES]
     app = Starlette(routes=routes, exception_handlers={HTTPException: refuse}, lifespan=lifespan)
     app.router.redirect_slashes = False  # a redirect would repeat the session

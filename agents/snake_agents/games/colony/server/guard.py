@@ -1,17 +1,21 @@
-"""Limits on connections, which uvicorn leaves open to a client that stalls or never stops."""
+"""Limits on connections, which uvicorn leaves open to a client that stalls or never stops.
 
+This is the one place that uses uvicorn's private API: the class below, and its `PRIVATE_NAMES`.
+"""
+
+import asyncio
 import json
-from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_CONNECTIONS, MAX_REQUEST_BYTES = 900, 8192
 #: The seconds in which a connection must send a request and take its reply.
 PATIENCE = 5.0
+PRIVATE_NAMES = ("connections", "loop", "transport", "on_response_complete", "send_400_response")
 
 
 class GuardedProtocol(HttpToolsProtocol):
-    def connection_made(self, transport: Any) -> None:
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._received, self._refused = 0, False
         self._timer = self.loop.call_later(PATIENCE, transport.abort)

@@ -1,10 +1,13 @@
 """One endless colony game, in which bots come and go."""
 
 import functools
+import itertools
 import json
+import math
 import secrets
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,9 +18,10 @@ from snake_agents.games.colony.server.protocol import (
     COMMANDS,
     CONTENTS,
     KEEP_GOING,
-    NAME,
     NUMBERS,
     SENT_DATA,
+    changing_energe,
+    fault_in_name,
     name_for,
     walled_field,
 )
@@ -32,7 +36,9 @@ from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import kernel
 
 MOST_BOTS, MAX_SIDE, MAX_COMMANDS = 128, 256, 1024
-SILENCE = 60.0
+#: The seconds after which a silent bot is dropped. A browser may stop a hidden page's timers.
+SILENCE, SILENCE_WHEN_HIDDEN = 60.0, 3600.0
+_MOST_KEYS = 4
 _FIXED = ("snakes", "opponents", "max_steps")
 _compact = functools.partial(json.dumps, separators=(",", ":"))
 
@@ -48,16 +54,24 @@ class Bot:
     #: None for a house bot.
     session: str | None = None
     address: str | None = None
-    heard_at: float = 0.0
+    dropped_at: float = math.inf
     #: The ids of the snakes that it was last sent.
     knows: list[int] = field(default_factory=list)
+    #: The `energe` that it was last sent for each place in its list, and on which tick.
+    told: list[int] = field(default_factory=list)
+    told_on: int = -1
+    #: A person's key presses, of which each tick takes one.
+    keys: deque[str] = field(default_factory=deque)
+    #: How often its last snake has starved.
+    starvations: int = 0
 
 
 class Snapshot:
     """The board between two changes. All who ask share the work of describing it."""
 
     def __init__(self, params: Params, board: Board) -> None:
-        self._params, self._board, self._texts = params, board, dict[int, str]()
+        self._params, self._board = params, board
+        self._bodies: dict[int, list[str]] = {}
         self.view = ColonyView(lambda: board, params)
         self.snakes: dict[int, list[Snake]] = {}
         for snake in self.view.snakes:
@@ -71,20 +85,17 @@ class Snapshot:
         cells = walled_field(self._params, self._board)
         return _compact(np.select([cells == it for it in CONTENTS], NUMBERS).tolist())
 
-    def reply_to(self, colony: int) -> str:
-        if colony not in self._texts:
-            self._texts[colony] = _compact(
-                [
-                    {
-                        "num": number,
-                        "body": [{"x": column + 1, "y": row + 1} for row, column in snake.body],
-                        "energe": PATIENCE - snake.hunger,
-                        "dead": False,
-                    }
-                    for number, snake in enumerate(self.snakes[colony])
-                ]
-            )
-        data = f'{{"area":{self.area},"snakes":{self._texts[colony]}}}'
+    def reply_to(self, colony: int, energe: Sequence[int]) -> str:
+        if colony not in self._bodies:
+            self._bodies[colony] = [
+                _compact([{"x": column + 1, "y": row + 1} for row, column in snake.body])
+                for snake in self.snakes[colony]
+            ]
+        snakes = ",".join(
+            f'{{"num":{number},"body":{body},"energe":{energe[number]},"dead":false}}'
+            for number, body in enumerate(self._bodies[colony])
+        )
+        data = f'{{"area":{self.area},"snakes":[{snakes}]}}'
         return f'{{"answer":"{SENT_DATA}","data":{data}}}'
 
 
@@ -104,6 +115,7 @@ class Host:
         self.batch.reset([seed])
         self._board, self._taken = pick(self.batch.world.boards, 0), np.zeros(game.seats, np.bool_)
         self.bots: dict[str, Bot] = {}
+        self._ticks = 0
         for seat, agent in enumerate(house):
             self._admit(Bot(name_for(agent, seat + 1), seat))
         self._populate()
@@ -128,12 +140,17 @@ class Host:
         return Snapshot(self.batch.game.params, self._board)
 
     def tick(self) -> None:
+        for bot in self.bots.values():
+            if bot.keys:
+                self._command(self._ids_of(bot), itertools.repeat(bot.keys.popleft()))
         self.batch.step_steered()
+        self._ticks += 1
         for controller in self._house:
             controller.learn()  # before new snakes take the slots of the dead
-        long_ago = time.monotonic() - SILENCE
+        now, living = time.monotonic(), self._board.colonies["snakes"].tolist()
         for key, bot in list(self.bots.items()):
-            if bot.session is not None and bot.heard_at < long_ago:
+            bot.starvations += not living[bot.colony]
+            if bot.dropped_at < now:
                 self._taken[self.bots.pop(key).colony] = False
         self._populate()
 
@@ -141,36 +158,61 @@ class Host:
         return sum(bot.address == address for bot in self.bots.values())
 
     def sign_up(self, name: str, address: str | None) -> str:
-        if not NAME.fullmatch(name):
-            raise Refusal("A name is 3 to 16 letters and digits.")
+        if fault := fault_in_name(name):
+            raise Refusal(fault)
         if name.lower() in self.bots:
             raise Refusal("Name is busy.")
         if self._taken.all():
             raise Refusal(f"The server is full: it takes {len(self._taken)} bots.")
-        session = secrets.token_hex(16)
-        self._admit(Bot(name, int(self._taken.argmin()), session, address, time.monotonic()))
+        session, colony = secrets.token_hex(16), int(self._taken.argmin())
+        self._admit(Bot(name, colony, session, address, time.monotonic() + SILENCE))
         self._populate()
         return _compact({"answer": f"Hellow, {name}!", "session": session})
 
-    def poll(self, name: str, session: str, commands: str) -> str:
+    def _hear(self, name: str, session: str, commands: str, patience: float) -> Bot:
         bot = self.bots.get(name.lower())
         if not (
             bot and bot.session and secrets.compare_digest(bot.session.encode(), session.encode())
         ):
             raise Refusal("Wrong name or session.")
-        bot.heard_at = time.monotonic()
+        bot.dropped_at = time.monotonic() + patience
         if len(commands) > MAX_COMMANDS or commands.strip(COMMANDS + KEEP_GOING):
             raise Refusal(f"A move is at most {MAX_COMMANDS} of u, d, l, r, / and _.")
-        snapshot = self.snapshot
-        living = [snake.id for snake in snapshot.snakes[bot.colony]]
+        return bot
+
+    def _ids_of(self, bot: Bot) -> list[int]:
+        return [snake.id for snake in self.snapshot.snakes[bot.colony]]
+
+    def _command(self, ids: Sequence[int], commands: Iterable[str]) -> None:
+        slots = self.snapshot.slots
+        for number, command in zip(ids, commands, strict=False):
+            if command != KEEP_GOING and number in slots:
+                self._board.snakes["action"][slots[number]] = COMMANDS.index(command)
+
+    def poll(self, name: str, session: str, commands: str, exact: bool = False) -> str:
+        """`exact` asks for the true `energe`, even where it is the same as on the last tick."""
+        bot = self._hear(name, session, commands, SILENCE)
+        living = self._ids_of(bot)
         # Commands are for the list that the bot has seen, which a tick may since have changed.
         newest = max(bot.knows, default=-1)
-        meant = bot.knows + [number for number in living if number > newest]
-        for number, command in zip(meant, commands, strict=False):
-            if command != KEEP_GOING and number in snapshot.slots:
-                self._board.snakes["action"][snapshot.slots[number]] = COMMANDS.index(command)
-        bot.knows = living
-        return snapshot.reply_to(bot.colony)
+        self._command(bot.knows + [number for number in living if number > newest], commands)
+        true = [PATIENCE - snake.hunger for snake in self.snapshot.snakes[bot.colony]]
+        if bot.told_on != self._ticks:
+            by_id, by_place = (
+                dict(zip(bot.knows, bot.told, strict=False)),
+                dict(enumerate(bot.told)),
+            )
+            bot.told[: len(living)] = [
+                changing_energe(true[place], (by_place.get(place), by_id.get(number)))
+                for place, number in enumerate(living)
+            ]
+        bot.knows, bot.told_on = living, self._ticks
+        return self.snapshot.reply_to(bot.colony, true if exact else bot.told)
+
+    def press(self, name: str, session: str, keys: str, is_hidden: bool) -> None:
+        """From the page. Each key steers all the snakes on a tick of its own, so none is lost."""
+        bot = self._hear(name, session, keys, SILENCE_WHEN_HIDDEN if is_hidden else SILENCE)
+        bot.keys.extend(keys[: _MOST_KEYS - len(bot.keys)])
 
     def page_data(self, **more: Any) -> str:
         """What the live page shows. It holds no session."""
@@ -184,6 +226,7 @@ class Host:
                     "cells": cells[bot.colony],
                     "snakes": [snake.body for snake in snapshot.snakes[bot.colony]],
                     "house": bot.session is None,
+                    "starvations": bot.starvations,
                 }
                 for bot in sorted(self.bots.values(), key=lambda bot: -cells[bot.colony])
             ]

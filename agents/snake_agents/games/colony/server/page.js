@@ -1,19 +1,39 @@
 "use strict";
 
-const COLOURS = ["#6ec8fa", "#00b282", "#d683b1", "#ebebeb", "#f0e442", "#4f96f0", "#e1641e"];
+const COLOURS = [[110, 200, 250], [0, 178, 130], [214, 131, 177], [235, 235, 235], [240, 228, 66],
+  [79, 150, 240], [225, 100, 30]];
+const FOOD = [240, 165, 20], WALL = [112, 122, 140], LEVELS = [20, 65, 105, 145, 185, 220, 255];
 const COMMANDS = { ArrowUp: "u", ArrowDown: "d", ArrowLeft: "l", ArrowRight: "r", " ": "/" };
-const MOST_SNAKES = 1024, MOST_QUEUED = 3;
+const HOW_TO_PLAY = "Arrow keys, swipes or the buttons steer all your snakes. Space splits them.";
+const SWIPE_PIXELS = 24, HEARTBEAT_MS = 5000;
 const element = (id) => document.getElementById(id);
-const colourOf = (bot) => COLOURS[bot.colony % COLOURS.length];
-const fetchJson = async (url) => (await fetch(url, { signal: AbortSignal.timeout(5000) })).json();
+const canvas = element("board");
 
-// The session stays in this variable: it is in no link, element or storage.
+// The session is in no link or element. This tab's storage keeps it, so that a reload goes on.
 let player = null;
-let tick = -1, lastOrderAt = -1;
-const queued = [];
+let shown = null, pointedAt = null, swipeFrom = null;
+let unsent = "", isSending = false;
+
+async function fetchJson(path, query = {}) {
+  const options = { signal: AbortSignal.timeout(5000), keepalive: path === "keys" };
+  return (await fetch(`${path}?${new URLSearchParams(query)}`, options)).json();
+}
+
+// Past the palette, each new colour is the bright one that is least like any in use.
+function colourOf({ colony }) {
+  while (COLOURS.length <= colony) {
+    const gap = ([r, g, b]) => Math.min(...[...COLOURS, FOOD, WALL].map(
+      (it) => 2 * (r - it[0]) ** 2 + 4 * (g - it[1]) ** 2 + (b - it[2]) ** 2));
+    const bright = LEVELS.flatMap((r) => LEVELS.flatMap((g) => LEVELS.map((b) => [r, g, b])))
+      .filter(([r, g, b]) => 3 * r + 5 * g + 2 * b > 1250);
+    const gaps = bright.map(gap);
+    COLOURS.push(bright[gaps.indexOf(Math.max(...gaps))]);
+  }
+  return `rgb(${COLOURS[colony]})`;
+}
 
 function drawBoard({ size: [height, width], walls, food, ranking }) {
-  const canvas = element("board"), scale = Math.ceil(1600 / Math.max(height, width));
+  const scale = Math.ceil(1600 / Math.max(height, width));
   canvas.width = scale * width;
   canvas.height = scale * height;
   const pen = canvas.getContext("2d");
@@ -26,9 +46,9 @@ function drawBoard({ size: [height, width], walls, food, ranking }) {
   pen.fillStyle = "#1c222d";
   pen.fillRect(0, 0, canvas.width, canvas.height);
   pen.setTransform(scale, 0, 0, scale, scale / 2, scale / 2);
-  pen.fillStyle = "#707a8c";
+  pen.fillStyle = `rgb(${WALL})`;
   for (const [row, column] of walls) pen.fillRect(column - 0.46, row - 0.46, 0.92, 0.92);
-  for (const cell of food) disc(cell, 0.22, "#f0a514");
+  for (const cell of food) disc(cell, 0.22, `rgb(${FOOD})`);
   pen.lineCap = pen.lineJoin = "round";
   pen.lineWidth = 0.72;
   for (const bot of ranking) {
@@ -42,6 +62,32 @@ function drawBoard({ size: [height, width], walls, food, ranking }) {
       disc(body[0], 0.18, "#11151c");
     }
   }
+  pen.resetTransform();
+  drawNames(pen, scale, ranking);
+}
+
+// Each colony's oldest snake carries its name, and so does any snake under the pointer.
+function drawNames(pen, scale, ranking) {
+  const letters = 12 / zoom(), within = (value, low, high) => Math.min(Math.max(value, low), high);
+  const isPointedAt = ([row, column]) =>
+    pointedAt && Math.hypot(row - pointedAt[0], column - pointedAt[1]) < 1 + letters / scale;
+  Object.assign(pen, { font: `bold ${letters}px system-ui`, textAlign: "center" });
+  Object.assign(pen, { lineWidth: letters / 4, strokeStyle: "#11151c" });
+  for (const bot of ranking) {
+    const half = pen.measureText(bot.name).width / 2;
+    for (const [[row, column]] of bot.snakes.filter((it, age) => !age || it.some(isPointedAt))) {
+      const x = within((column + 0.5) * scale, half, canvas.width - half);
+      const y = row * scale > 1.3 * letters ? row * scale - letters / 3 : (row + 1) * scale + letters;
+      pen.fillStyle = colourOf(bot);
+      pen.strokeText(bot.name, x, y);
+      pen.fillText(bot.name, x, y);
+    }
+  }
+}
+
+// The screen's pixels for one of the canvas's.
+function zoom() {
+  return Math.min(canvas.clientWidth / canvas.width, canvas.clientHeight / canvas.height);
 }
 
 function drawRanking(ranking) {
@@ -57,51 +103,138 @@ function drawRanking(ranking) {
   element("ranking").replaceChildren(...rows);
 }
 
-function setPlayer(joined, message) {
-  player = joined;
-  element("join").hidden = joined !== null;
+function say(message) {
   element("message").textContent = message;
 }
 
-// One command a tick, so that two quick keys make two turns. With none, it keeps the session alive.
-async function sendOrder() {
-  if (queued.length) lastOrderAt = tick;
-  const move = (queued.shift() ?? "").repeat(MOST_SNAKES);
-  const reply = await fetchJson(`game/?${new URLSearchParams(player)}&move=${move}`);
-  if (!reply.data) setPlayer(null, reply.answer);
+function setPlayer(joined, message) {
+  if (player) element("name").value = player.user;
+  player = joined;
+  unsent = "";
+  sessionStorage.setItem("player", JSON.stringify(joined));
+  element("join").hidden = joined !== null;
+  element("pad").hidden = joined === null;
+  document.body.classList.toggle("playing", joined !== null);
+  say(message);
+}
+
+function report(keys, hidden) {
+  return fetchJson("keys", { user: player.user, session: player.session, keys, hidden });
+}
+
+// One request at a time keeps the keys in order; the server gives each a tick of its own.
+// With no keys, it keeps the player's place.
+async function send(key = "") {
+  unsent += key;
+  if (!player || isSending) return;
+  isSending = true;
+  try {
+    do {
+      const keys = unsent, sender = player;
+      unsent = "";
+      if (!(await report(keys, document.hidden)).playing) {
+        show(await fetchJson("board"));  // which tells of a restart, if that is why
+        if (player === sender) setPlayer(null, "You were away too long. Join again.");
+      }
+    } while (player && unsent);
+  } catch {
+    element("trouble").hidden = false;
+  }
+  isSending = false;
+}
+
+function show(data) {
+  const before = shown;
+  const starvations = (it) => it?.ranking.find((bot) => bot.name === player?.user)?.starvations;
+  shown = data;
+  if ((player ?? before ?? data).run !== data.run) {
+    setPlayer(null, "The server has restarted with a new game. Join to play.");
+  } else if (starvations(data) > starvations(before)) {
+    say(`Your last snake starved, so here is number ${starvations(data) + 1}. Eat the orange dots.`);
+  }
+  if (data.tick !== before?.tick || data.ranking.length !== before.ranking.length) {
+    drawBoard(data);
+    drawRanking(data.ranking);
+  }
+  element("tick").textContent = `Tick ${data.tick}`;
 }
 
 async function follow() {
   let wait = 1000;
   try {
-    const data = await fetchJson("board");
-    if (data.tick !== tick) {
-      tick = data.tick;
-      drawBoard(data);
-      drawRanking(data.ranking);
-      if (player && lastOrderAt !== tick) await sendOrder();
-    }
-    element("tick").textContent = `Tick ${tick}`;
-    wait = Math.min(1000 * data.period / 4, wait);
+    show(await fetchJson("board"));
+    element("trouble").hidden = true;
+    if (!document.hidden) wait = Math.min(1000 * shown.period / 4, wait);
   } catch {
-    element("tick").textContent = "The server does not answer.";
+    element("trouble").hidden = false;
   }
   setTimeout(follow, wait);
 }
 
 element("join").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const user = element("name").value.trim();
-  const { answer, session } = await fetchJson(`game/?${new URLSearchParams({ user })}`);
-  if (session) setPlayer({ user, session }, "Arrow keys steer all your snakes. Space splits them.");
-  else setPlayer(null, answer);
+  const user = element("name").value.trim(), button = element("enter");
+  if (player || button.disabled) return;
+  button.disabled = true;
+  try {
+    show(await fetchJson("board"));
+    const { answer, session } = await fetchJson("game/", { user });
+    if (session) setPlayer({ user, session, run: shown.run }, HOW_TO_PLAY);
+    else say(answer);
+  } catch {
+    say("You have not joined: the server is down, or out of reach.");
+  }
+  button.disabled = false;
 });
 
 document.addEventListener("keydown", (event) => {
   if (!player || !(event.key in COMMANDS)) return;
   event.preventDefault();
-  if (!event.repeat && queued.length < MOST_QUEUED) queued.push(COMMANDS[event.key]);
-  if (queued.length && lastOrderAt !== tick) sendOrder();
+  if (!event.repeat) send(COMMANDS[event.key]);
 });
 
+for (const button of element("pad").children) {
+  // A press acts at once. A click with no pointer comes from a keyboard or a screen reader.
+  button.addEventListener("pointerdown", () => send(button.dataset.key));
+  button.addEventListener("click", (event) => event.detail || send(button.dataset.key));
+}
+
+function pointAt({ offsetX, offsetY }) {
+  if (!shown) return;
+  const cell = zoom() * canvas.width / shown.size[1];
+  const left = (canvas.clientWidth - zoom() * canvas.width) / 2;
+  pointedAt = [offsetY / cell - 0.5, (offsetX - left) / cell - 0.5];
+}
+
+canvas.addEventListener("pointerdown", (event) => {
+  swipeFrom = { x: event.clientX, y: event.clientY, key: "" };
+  pointAt(event);
+});
+
+// A finger that stays down can make one turn after another.
+canvas.addEventListener("pointermove", (event) => {
+  pointAt(event);
+  if (!player || !swipeFrom || !event.buttons) return;
+  const right = event.clientX - swipeFrom.x, down = event.clientY - swipeFrom.y;
+  if (Math.hypot(right, down) < SWIPE_PIXELS) return;
+  const key = Math.abs(right) > Math.abs(down) ? (right > 0 ? "r" : "l") : (down > 0 ? "d" : "u");
+  if (key !== swipeFrom.key) send(key);
+  swipeFrom = { x: event.clientX, y: event.clientY, key };
+});
+
+// A hidden page may get no more turns, so it asks for patience first; a closed one needs none.
+let isLeaving = false;
+const tellVisibility = () => player && report("", document.hidden && !isLeaving).catch(() => {});
+document.addEventListener("visibilitychange", tellVisibility);
+for (const name of ["pagehide", "pageshow"]) {
+  addEventListener(name, () => {
+    isLeaving = name === "pagehide";
+    tellVisibility();
+  });
+}
+
+const stored = JSON.parse(sessionStorage.getItem("player"));
+if (stored) setPlayer(stored, HOW_TO_PLAY);
+send();
+setInterval(send, HEARTBEAT_MS);
 follow();

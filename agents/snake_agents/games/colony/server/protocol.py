@@ -1,23 +1,41 @@
 """The words and numbers of the bot protocol, which the server and the client share."""
 
 import re
+from collections.abc import Container
+from pathlib import PurePath
 
 import numpy as np
 
-from snake_env.colony.board import BODY, EMPTY, FOOD, HEAD, SIGHT, WALL, Board, Params
+from snake_env.colony.board import BODY, EMPTY, FOOD, HEAD, PATIENCE, SIGHT, WALL, Board, Params
 
 #: By action.
 COMMANDS = "lrud/"
 KEEP_GOING = "_"
-NAME = re.compile("[A-Za-z0-9]{3,16}")
 SENT_DATA = "Sent game data."
 #: What a snake sees in a cell, by the cell's number in `area`. Negative numbers count from the end.
 CONTENTS = np.array([EMPTY, BODY, HEAD, WALL, FOOD])
 NUMBERS = (0, 1, 2, -2, -1)
 
 
+def fault_in_name(name: str) -> str | None:
+    rule = "A name is 3 to 16 letters and digits"
+    if other := re.search("[^A-Za-z0-9]", name):
+        return f"{rule}, of only A-Z, a-z and 0-9, so it cannot have {other[0]!r}."
+    return None if 3 <= len(name) <= 16 else f"{rule}, not {len(name)}."
+
+
+def changing_energe(true: int, last: Container[int | None]) -> int:
+    """The nearest value to the true one that is none of the last.
+
+    The original bot sends no letter for a snake whose `energe` has not changed, which shifts all
+    later letters. There a meal leaves it falling; here two meals running both make it full.
+    """
+    near = (true, true + 1, true - 1, true + 2, true - 2)
+    return next(it for it in near if 1 <= it <= PATIENCE and it not in last)
+
+
 def name_for(agent: object, number: int) -> str:
-    letters = re.sub("[^A-Za-z]", "", str(agent).partition(":")[0])
+    letters = re.sub("[^A-Za-z]", "", PurePath(str(agent).partition(":")[0]).stem)
     return f"{letters[-12:] or 'bot'}{number:02}"
 
 
