@@ -47,11 +47,14 @@ def is_safe(params: Params, board: Board, ghost: Ghost, headings: np.ndarray) ->
 
 @inlined
 def reaches_tail(params: Params, board: Board, sets: np.ndarray) -> bool:
-    start_flood(params, board, sets, True)
+    """A lone head that has just moved must get round to the cell that it came from."""
+    state = board.state
+    start_flood(params, board, sets, state.length > 1)
     for heading in range(4):
-        cell = neighbour(params, board, board.state.head, heading)
+        cell = neighbour(params, board, state.head, heading)
         if may_head(params, board, heading) and not is_blocked(board, cell):
             add_source(sets, cell)
-    end = tail(board)
+    behind = neighbour(params, board, state.head, state.heading ^ 2)
+    end = tail(board) if state.length > 1 else behind
     flood(params, board, sets, (end, end, end, end))
     return not is_unseen(sets, end)

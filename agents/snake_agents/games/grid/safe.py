@@ -7,6 +7,7 @@ from numpy import uint64
 
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.grid import thoughts
+from snake_agents.games.grid.escape import NO_WAY, Escape, new_escape, way_out
 from snake_agents.games.grid.ghost import Ghost, is_safe, new_ghost
 from snake_agents.games.grid.heuristics import MANHATTAN
 from snake_agents.games.grid.lanes import (
@@ -63,6 +64,7 @@ class Tools(NamedTuple):
     space: Workspace
     ghost: Ghost
     flow: Flow
+    escape: Escape
     trial: np.ndarray
 
 
@@ -77,6 +79,7 @@ def new_tools(boards: Board) -> Tools:
         new_workspace(cells, cells),
         new_ghost(boards),
         new_flow(cells),
+        new_escape(cells),
         np.zeros(2 * cells, np.uint8),
     )
 
@@ -167,9 +170,12 @@ def plan_lap(board: Board, route: Route, ghost: Ghost) -> int:
 
 @inlined
 def stall(params: Params, board: Board, route: Route, tools: Tools) -> int:
-    """Of the moves from which the tail can be reached, the one that best plays for time."""
+    """Of the moves from which the tail can be reached, the one that best plays for time.
+
+    If there is none, the snake is shut in, and must coil until the body opens.
+    """
     state = board.state
-    best, best_merit = -1, (False, -1.0)
+    best, best_merit = NO_WAY, (False, -1.0)
     for heading in range(4):
         cell, tools.trial[0] = neighbour(params, board, state.head, heading), heading
         if is_blocked(board, cell) or not may_head(params, board, heading):
@@ -182,7 +188,9 @@ def stall(params: Params, board: Board, route: Route, tools: Tools) -> int:
         merit = (joins_lanes, change + 0.1 * food_distance(params, board, cell))
         if merit > best_merit and is_safe(params, board, tools.ghost, tools.trial[:1]):
             best, best_merit = heading, merit
-    return best if best >= 0 else longest_survival(params, board, tools.space, state.frame)
+    if best == NO_WAY:
+        best = way_out(params, board, tools.escape)
+    return best if best != NO_WAY else longest_survival(params, board, tools.space, state.frame)
 
 
 class Safe(Planner):
