@@ -231,7 +231,9 @@ def try_food(
 
 
 @inlined
-def try_move(params: Params, board: Board, escape: Escape, node: np.record, child: np.record) -> bool:
+def try_move(
+    params: Params, board: Board, escape: Escape, node: np.record, child: np.record
+) -> bool:
     """Make the next move: food last, and first along the rim, which keeps the pocket whole."""
     best, least, target = NO_WAY, 99, 0
     for heading in range(4):

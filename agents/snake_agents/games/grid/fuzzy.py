@@ -1,7 +1,6 @@
 """The grid's fuzzy agent."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -52,7 +51,7 @@ def fuzzy_action(params: Params, board: Board, chase: Chase, targets: Targets, i
 
 
 @inlined
-def threats(params: Params, board: Board, heading: int, food: int) -> Any:
+def threats(params: Params, board: Board, heading: int, food: int) -> tuple[float, float, float]:
     """For the sector in this direction: a collision, how full it is, and leaving the food."""
     first = centre = neighbour(params, board, board.state.head, heading)
     blocked = 0

@@ -1,7 +1,5 @@
 """The agent that looks one step ahead."""
 
-from typing import Any
-
 from snake_agents.base.planner import Planner
 from snake_env.engine.jit import inlined
 from snake_env.grid.board import NEVER, Board, Params, food_distance
@@ -9,7 +7,7 @@ from snake_env.grid.rules import action_count, cell_after, is_fatal
 
 
 @inlined
-def greedy_action(params: Params, board: Board, memory: Any, tools: Any, is_new: bool) -> int:
+def greedy_action(params: Params, board: Board, memory: None, tools: None, is_new: bool) -> int:
     best, least = 0, NEVER
     for action in range(action_count(params)):
         if not is_fatal(params, board, action):

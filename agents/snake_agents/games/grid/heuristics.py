@@ -1,7 +1,7 @@
 """A*'s estimates of the steps to food."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
 
 from snake_env.engine import checks
 from snake_env.engine.jit import inlined
@@ -11,11 +11,11 @@ NAMES = ("manhattan", "euclidean", "direction")
 MANHATTAN, EUCLIDEAN, DIRECTION = range(len(NAMES))
 
 
-def parse_heuristic(heuristic: Any) -> tuple[int, int]:
+def parse_heuristic(heuristic: str | Sequence[str]) -> tuple[int, int]:
     """One name, or the mean of two as "a+b" or a pair."""
     names = heuristic if isinstance(heuristic, list | tuple) else str(heuristic).split("+")
     if len(names) not in (1, 2):
-        raise ValueError(f"heuristic must be one name or two, not {heuristic!r}")
+        raise checks.BadValue(f"heuristic must be one name or two, not {heuristic!r}")
     kinds = [NAMES.index(checks.choice("heuristic", name, NAMES)) for name in names]
     return kinds[0], kinds[-1]
 

@@ -9,8 +9,6 @@ An odd side's last row is reached by a dip from each pair of cells above it. Wit
 the corner is a second way between the two dips beside it.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy import uintp
 
@@ -113,7 +111,7 @@ def lanes_are_whole(board: Board) -> bool:
 
 
 @inlined
-def has_exit(exits: np.ndarray, cell: int, heading: int) -> Any:
+def has_exit(exits: np.ndarray, cell: int, heading: int) -> int:
     return exits[uintp(cell)] >> heading & 1
 
 

@@ -1,7 +1,7 @@
 """The agent that laps the board."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Ways(NamedTuple):
 
 
 @inlined
-def look_around(params: Params, board: Board, ways: Ways, tools: Any, is_new: bool) -> int:
+def look_around(params: Params, board: Board, ways: Ways, tools: None, is_new: bool) -> int:
     """The queue chooses the action, so this returns `is_new` in its place."""
     for heading in range(4):
         # Not `neighbour`: a patrol turns at the edge even where it could cross.

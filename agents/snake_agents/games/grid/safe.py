@@ -1,6 +1,6 @@
 """The agent that never loses the way to its tail."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -55,7 +55,7 @@ _ROUND_TRIPS = 4
 class Route(NamedTuple):
     """A plan, and the board's lanes."""
 
-    notes: Any
+    notes: np.record
     headings: np.ndarray
     exits: np.ndarray
 
@@ -88,7 +88,7 @@ def new_tools(boards: Board) -> Tools:
 def keeps_route(params: Params, board: Board, route: Route, is_new: bool) -> bool:
     if is_new:
         lay_lanes(board, route.exits)
-        route.notes.whole_lanes, route.notes.size = lanes_are_whole(board), 0
+        route.notes.whole_lanes, route.notes.steps = lanes_are_whole(board), 0
     return still_holds(route, params, board)
 
 

@@ -3,7 +3,7 @@
 The body moves as the search goes: a node's snake is its last `length` head cells.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64, uintp
@@ -187,7 +187,7 @@ def walk_back(params: Params, board: Board, nodes: np.ndarray, index: int) -> tu
 
 
 @inlined
-def slot_of(board: Board, space: Workspace, query: Query, node: Any) -> tuple[int, uint64]:
+def slot_of(board: Board, space: Workspace, query: Query, node: np.record) -> tuple[int, uint64]:
     key = uint64(node.cell)
     if query.whole_states:
         key = node.key + uint64(node.heading if board.state.length == 1 else 0)
@@ -199,7 +199,7 @@ def slot_of(board: Board, space: Workspace, query: Query, node: Any) -> tuple[in
 
 
 @inlined
-def note_state(board: Board, space: Workspace, query: Query, node: Any) -> bool:
+def note_state(board: Board, space: Workspace, query: Query, node: np.record) -> bool:
     """Whether the node is worth a place in the queue: a new state, or a shorter way to one."""
     slot, key = slot_of(board, space, query, node)
     entry = space.seen[slot]
@@ -211,7 +211,7 @@ def note_state(board: Board, space: Workspace, query: Query, node: Any) -> bool:
 
 
 @inlined
-def is_best(board: Board, space: Workspace, query: Query, node: Any) -> bool:
+def is_best(board: Board, space: Workspace, query: Query, node: np.record) -> bool:
     return space.seen[slot_of(board, space, query, node)[0]].depth == node.depth
 
 

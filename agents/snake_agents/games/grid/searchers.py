@@ -1,6 +1,7 @@
 """The agents `dfs`, `bfs` and `astar`."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -86,7 +87,7 @@ class Searcher(Planner):
     order: int
     heuristics = (MANHATTAN, MANHATTAN)
 
-    def __init__(self, env: Any, budget: int | None = None) -> None:
+    def __init__(self, env: object, budget: int | None = None) -> None:
         self.budget = None if budget is None else checks.whole("budget", budget, 1, MAX_BUDGET)
         super().__init__(env)
 
@@ -121,6 +122,8 @@ class AStar(Searcher):
 
     order = BEST_FIRST
 
-    def __init__(self, env: Any, heuristic: Any = "manhattan", budget: int | None = None) -> None:
+    def __init__(
+        self, env: object, heuristic: str | Sequence[str] = "manhattan", budget: int | None = None
+    ) -> None:
         self.heuristics = parse_heuristic(heuristic)
         super().__init__(env, budget)

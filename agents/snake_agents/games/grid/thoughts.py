@@ -31,7 +31,7 @@ def draw_lanes(agent: Planner, scene: Scene) -> None:
 
 def draw_plan(agent: Planner, scene: Scene) -> None:
     plan, view = agent.mind.memory, agent.batch.view(0)
-    steps = np.array(STEPS)[plan.headings[0, plan.notes["done"][0] : plan.notes["size"][0]]]
+    steps = np.array(STEPS)[plan.headings[0, plan.notes["done"][0] : plan.notes["steps"][0]]]
     ends = centres_of((view.head + steps.cumsum(axis=0)) % view.size)
     starts = ends - steps[:, ::-1]
     starts[:1] += 0.4 * steps[:1, ::-1]  # clear of the eyes

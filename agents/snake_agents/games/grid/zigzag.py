@@ -1,6 +1,6 @@
 """The agent that follows one fixed cycle."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -64,7 +64,7 @@ def best_heading(params: Params, board: Board, image: int) -> tuple[int, int]:
 
 
 @inlined
-def follow_sweep(params: Params, board: Board, sweep: Sweep, tools: Any, is_new: bool) -> int:
+def follow_sweep(params: Params, board: Board, sweep: Sweep, tools: None, is_new: bool) -> int:
     if is_new:  # take the image on which the snake already lies, or most nearly
         least = NEVER
         for image in range(16):

@@ -4,7 +4,7 @@ It keeps to the lanes, where it cannot die, so all its thought goes into speed. 
 beam search weighs the length of a path against the shape that it leaves behind.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.grid import safe, thoughts
@@ -44,7 +44,7 @@ class Filler(Planner):
 
     decide = filling_action
 
-    def __init__(self, env: Any, width: int = 128) -> None:
+    def __init__(self, env: object, width: int = 128) -> None:
         self.width = checks.whole("width", width, 1, MAX_WIDTH)
         super().__init__(env)
 

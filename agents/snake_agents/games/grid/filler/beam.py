@@ -1,6 +1,6 @@
 """A beam search along the lanes for the path to food that costs least, now and next."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, int64, uint64, uintp
@@ -186,7 +186,7 @@ def free_tail(beam: Beam, path: np.ndarray, step: int, index: int, length: int) 
 
 
 @inlined
-def keep(beam: Beam, node: Any, step: int, count: int) -> int:
+def keep(beam: Beam, node: np.record, step: int, count: int) -> int:
     """Keep only the best node on each cell, which spreads the beam over different routes."""
     if beam.kept_at[uintp(node.cell)] == step:
         return count
@@ -200,7 +200,7 @@ def keep(beam: Beam, node: Any, step: int, count: int) -> int:
 
 
 @inlined
-def trace(board: Board, beam: Beam, node: Any, steps: int) -> None:
+def trace(board: Board, beam: Beam, node: np.record, steps: int) -> None:
     """Write the path to a node in `headings`, and after the body in the outlook's trail."""
     for step in range(steps - 1, -1, -1):
         beam.headings[step] = node.heading
