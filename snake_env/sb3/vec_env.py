@@ -13,8 +13,7 @@ from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
 from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import Renderer
-
-_ZEROS = {"b": False, "i": 0, "f": 0.0}
+from snake_env.sb3.infos import LazyInfos, as_dicts
 
 
 def make_vec_env(
@@ -37,6 +36,9 @@ def make_vec_env(
 
 class GameVecEnv(VecEnv):
     """Reports episodes as SB3's `Monitor` does, so it needs no `VecMonitor`."""
+
+    #: The fast algorithms set it while they learn: `infos` is then like a list, but not one.
+    has_lazy_infos = False
 
     def __init__(self, batch: Batch, spec: Any, render_mode: str | None) -> None:
         self.batch, self.spec, self.render_mode = batch, spec, render_mode
@@ -71,7 +73,7 @@ class GameVecEnv(VecEnv):
     @property
     def reset_infos(self) -> list[dict[str, Any]]:
         """Made on demand: SB3 itself never reads them."""
-        return _as_dicts(self._first_info, {})
+        return as_dicts(self._first_info._asdict(), {})
 
     @reset_infos.setter
     def reset_infos(self, infos: list[dict[str, Any]]) -> None:
@@ -86,7 +88,8 @@ class GameVecEnv(VecEnv):
         outcome = self._outcome
         observations = self.batch.step(self._actions, outcome)
         rewards = outcome.rewards.astype(np.float32)
-        infos = _as_dicts(outcome.info, {"TimeLimit.truncated": False})
+        kind: Any = LazyInfos if self.has_lazy_infos else as_dicts
+        infos = kind(outcome.info._asdict(), {"TimeLimit.truncated": False})
         dones = outcome.terminated | outcome.truncated
         ended = dones.nonzero()[0]
         if len(ended):
@@ -175,15 +178,3 @@ class _Member:
 
     def render(self) -> Any:
         return self._env.renderer.frame(self._index)
-
-
-def _as_dicts(arrays: Any, common: dict[str, Any]) -> list[dict[str, Any]]:
-    """A dict for each board. Most entries are zero, so it copies a template and mends the rest."""
-    columns = list(zip(arrays._fields, arrays, strict=True))
-    template = {key: _ZEROS[array.dtype.kind] for key, array in columns} | common
-    infos = list(map(dict.copy, [template] * len(arrays[0])))
-    for key, array in columns:
-        indices = array.nonzero()[0]
-        for index, value in zip(indices.tolist(), array[indices].tolist(), strict=True):
-            infos[index][key] = value
-    return infos

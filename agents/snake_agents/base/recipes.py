@@ -22,8 +22,8 @@ def _setting(check: Check, default: object = dataclasses.MISSING) -> Any:
     return field(default=default, metadata={"check": check})
 
 
-def _whole(high: float = checks.LARGEST) -> Check:
-    return lambda name, value: checks.whole(name, value, 1, high)
+def _whole(high: float = checks.LARGEST, low: int = 1) -> Check:
+    return lambda name, value: checks.whole(name, value, low, high)
 
 
 def _number(low: float, high: float) -> Check:
@@ -111,6 +111,10 @@ class OnPolicyRecipe(Sb3Recipe):
     entropy: tuple[float, float] = _setting(_first_and_last(-10, 10))
     #: First and last. The horizon, 1 / (1 - gamma), grows by equal factors between them.
     gamma: tuple[float, float] = _setting(_first_and_last(0, 1 - 1e-9))
+    #: What the value's error counts for in the loss: SB3's `vf_coef`.
+    value_weight: float = _setting(_number(0, 1000), 0.5)
+    #: Whether the policy and the value use the same hidden layers.
+    shared: bool = _setting(checks.flag, False)
 
     def __post_init__(self) -> None:
         checks.whole("envs * rollout_steps", self.envs * self.rollout_steps, 2, _MAX_ROLLOUT)
@@ -118,18 +122,8 @@ class OnPolicyRecipe(Sb3Recipe):
 
 @dataclass(frozen=True, kw_only=True)
 class PpoRecipe(OnPolicyRecipe):
-    batch_size: int = _setting(_whole())
+    batch_size: int = _setting(_whole(low=2))
     epochs: int = _setting(_whole(), 1)
-
-    def changed(self, changes: Mapping[str, object]) -> Self:
-        recipe = super().changed(changes)
-        rollout = checks.whole("envs", recipe.envs, 2) * recipe.rollout_steps
-        if recipe.batch_size % recipe.envs or rollout % recipe.batch_size:
-            raise checks.BadValue(
-                f"batch_size, {recipe.batch_size}, must be a multiple of envs, {recipe.envs}, "
-                f"and divide envs * rollout_steps, {rollout}"
-            )
-        return recipe
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from snake_agents.training.fast_nets import DenseNetwork, Network, Pass
 from snake_env.engine.threads import run_split, usable_cores
+from snake_env.sb3 import GameVecEnv
 
 
 class FastAlgorithm(BaseAlgorithm):
@@ -29,15 +30,21 @@ class FastAlgorithm(BaseAlgorithm):
             self._built = self._new_network()
         return self._built
 
+    @property
+    def is_dense(self) -> bool:
+        """Whether its net runs as compiled code."""
+        return isinstance(self._network(), DenseNetwork)
+
     def learn(self, *args: Any, **kwargs: Any) -> Self:
         self._built = None  # the policy may have been changed in any way since
-        try:
-            if not isinstance(self._network(), DenseNetwork):
-                return super().learn(*args, **kwargs)  # type: ignore[safe-super]
-            with _taking_over_threads() as self._threads:
-                return super().learn(*args, **kwargs)  # type: ignore[safe-super]
-        finally:
-            self._built, self._threads = None, 1
+        with ExitStack() as stack:
+            stack.callback(vars(self).update, _built=None, _threads=1)
+            if self.is_dense:
+                self._threads = stack.enter_context(_taking_over_threads())
+            if self._built and self.env and isinstance(games := self.env.unwrapped, GameVecEnv):
+                stack.callback(setattr, games, "has_lazy_infos", games.has_lazy_infos)
+                games.has_lazy_infos = True
+            return super().learn(*args, **kwargs)  # type: ignore[safe-super]
 
     def _share(
         self,

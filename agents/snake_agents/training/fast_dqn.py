@@ -1,6 +1,6 @@
 """SB3's DQN with faster moves and updates. The maths is SB3's, and so is the saved model."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -22,6 +22,8 @@ from snake_agents.training.fast_nets import (
     network_for,
 )
 from snake_env.engine.checks import BadValue
+
+_STOCK_BUFFERS = (ReplayBuffer, NStepReplayBuffer)
 
 
 class _Sample(NamedTuple):
@@ -76,6 +78,21 @@ class FastDQN(FastAlgorithm, DQN):  # type: ignore[misc]
         self._share(choose, net.passes(n_envs, False))
         return actions, actions
 
+    def _store_transition(
+        self,
+        replay_buffer: ReplayBuffer,
+        buffer_action: np.ndarray,
+        new_obs: np.ndarray | dict[str, np.ndarray],
+        reward: np.ndarray,
+        dones: np.ndarray,
+        infos: list[dict[str, Any]],
+    ) -> None:
+        if type(replay_buffer) in _STOCK_BUFFERS:  # they need only the infos of episodes that ended
+            given, infos = infos, [{}] * len(dones)
+            for env in dones.nonzero()[0].tolist():
+                infos[env] = given[env]
+        super()._store_transition(replay_buffer, buffer_action, new_obs, reward, dones, infos)
+
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         if not (net := self._network()):
             return super().train(gradient_steps, batch_size)
@@ -108,7 +125,7 @@ class FastDQN(FastAlgorithm, DQN):  # type: ignore[misc]
         """The steps that SB3 would draw."""
         buffer = self.replay_buffer
         assert buffer
-        is_stock = type(buffer) in (ReplayBuffer, NStepReplayBuffer)
+        is_stock = type(buffer) in _STOCK_BUFFERS
         if not is_stock or buffer.optimize_memory_usage or self._vec_normalize_env:
             return self._sample_by_sb3(net, buffer, count)
         rows = np.random.randint(0, buffer.size(), count) * buffer.n_envs

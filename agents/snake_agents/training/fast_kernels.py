@@ -16,7 +16,7 @@ from numpy import float32
 
 from snake_env.engine.code_graph import Function
 from snake_env.engine.intrinsics import dot
-from snake_env.engine.jit import allocating, inlined, kernel
+from snake_env.engine.jit import allocating, compiled_with, kernel
 
 INPUTS, OUTPUTS, AT, ACTIVATION = range(4)
 LINEAR, RELU, TANH = range(3)
@@ -45,7 +45,7 @@ def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
     np.dot(left, right, product)
 
 
-@inlined
+@compiled_with(forceinline=True, fastmath=("contract", "nnan", "nsz"))
 def _tanh(value: float32) -> float32:
     """To float32's precision, in vector instructions: the library's is ten times slower.
 

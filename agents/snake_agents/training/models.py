@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from gymnasium import spaces
 from sb3_contrib import QRDQN, RecurrentPPO
-from stable_baselines3 import A2C, DQN, PPO, SAC
+from stable_baselines3 import A2C, DQN, SAC
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
@@ -24,14 +24,20 @@ from snake_agents.base.recipes import (
     ReplayRecipe,
     Sb3Recipe,
 )
-from snake_agents.training.fast_ppo import FastMaskablePPO, FastPPO
+from snake_agents.training.fast_base import FastAlgorithm
+from snake_agents.training.fast_dqn import FastDQN
+from snake_agents.training.fast_ppo import FastMaskablePPO, FastPPO, share_layers
 from snake_env.engine import checks
 from snake_env.engine.sources import load_reference
 from snake_env.sb3 import SmallCnn
 
-_EITHER: dict[str, type[BaseAlgorithm]] = {"a2c": A2C, "recurrent-ppo": RecurrentPPO}
-_DISCRETE = _EITHER | {"ppo": FastPPO, "maskable-ppo": FastMaskablePPO, "dqn": DQN, "qr-dqn": QRDQN}
-_CONTINUOUS = _EITHER | {"ppo": PPO, "sac": SAC}
+_EITHER: dict[str, type[BaseAlgorithm]] = {
+    "ppo": FastPPO,
+    "a2c": A2C,
+    "recurrent-ppo": RecurrentPPO,
+}
+_DISCRETE = _EITHER | {"maskable-ppo": FastMaskablePPO, "dqn": FastDQN, "qr-dqn": QRDQN}
+_CONTINUOUS = _EITHER | {"sac": SAC}
 #: The least side that SB3's own CNN takes.
 _NATURE_SIDE = 36
 
@@ -50,10 +56,8 @@ def make_model(
     if algo not in kinds:
         needed = "actions=continuous" if is_discrete else "discrete actions"
         raise checks.BadValue(f"{algo} needs {needed}")
-    if algo == "ppo" and device != "cpu":
-        kinds = {algo: PPO}
     family = "Cnn" if is_image_space(env.observation_space) else "Mlp"
-    return kinds[algo](
+    model = kinds[algo](
         f"{family}LstmPolicy" if isinstance(recipe, RecurrentPpoRecipe) else f"{family}Policy",
         env,
         learning_rate=recipe.learning_rate,
@@ -62,6 +66,9 @@ def make_model(
         device=device,
         **_settings(recipe, env),
     )
+    if isinstance(model, OnPolicyAlgorithm) and getattr(recipe, "shared", False):
+        share_layers(model)
+    return model
 
 
 def _policy_kwargs(recipe: Sb3Recipe, space: spaces.Space) -> dict[str, Any]:
@@ -95,6 +102,7 @@ def _extractor(network: str | type) -> type[BaseFeaturesExtractor]:
 def _settings(recipe: Sb3Recipe, env: VecEnv) -> dict[str, Any]:
     if isinstance(recipe, OnPolicyRecipe):
         settings = {"n_steps": recipe.rollout_steps, "gae_lambda": recipe.gae_lambda}
+        settings["vf_coef"] = recipe.value_weight
         if isinstance(recipe, PpoRecipe):
             return settings | {"batch_size": recipe.batch_size, "n_epochs": recipe.epochs}
         return settings | {"normalize_advantage": True}
@@ -132,13 +140,14 @@ def anneal(model: BaseAlgorithm, recipe: Sb3Recipe, progress: float) -> None:
 def torch_tuned_for(model: BaseAlgorithm) -> Iterator[None]:
     """Small nets run faster without checks on action distributions, and dense ones without oneDNN.
 
-    They gain little from torch's own threads, and lose much to them beside other programs.
+    They gain little from torch's own threads, and lose much to them beside other programs. The fast
+    algorithms put that many threads of their own on a dense net.
     """
     distribution, threads = torch.distributions.Distribution, torch.get_num_threads()
     validates, onednn = distribution._validate_args, torch.backends.mkldnn.enabled
     convolves = any(isinstance(it, torch.nn.Conv2d) for it in model.policy.modules())
     distribution.set_default_validate_args(False)
-    torch.set_num_threads(1)
+    torch.set_num_threads(threads if isinstance(model, FastAlgorithm) and model.is_dense else 1)
     torch.backends.mkldnn.enabled = convolves  # type: ignore[assignment]
     try:
         yield
