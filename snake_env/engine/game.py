@@ -57,6 +57,8 @@ class Game(ABC):
     #: The values that the `obs` and `actions` options can take.
     observations: ClassVar[tuple[str, ...]]
     action_modes: ClassVar[tuple[str, ...]]
+    #: For an option that is None by default, the options that are ignored once it is set.
+    overrides: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     #: The moves of the discrete action mode, in order.
     action_names: tuple[str, ...]
@@ -86,6 +88,10 @@ class Game(ABC):
         """Every option's value, as plain data. An object appears as the name of its type."""
         fields = dataclasses.fields(self.config)
         return {field.name: _plain(getattr(self.config, field.name)) for field in fields}
+
+    def option_text(self, name: str) -> str:
+        """An option's value, for the heading of a report."""
+        return str(self.options()[name])
 
     def outside_opponents(self) -> dict[int, Any]:
         """By seat, the agents that the game does not steer itself."""

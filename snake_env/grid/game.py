@@ -1,5 +1,6 @@
 """The grid game, put together."""
 
+import zlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ from snake_env.grid.deal import reset
 from snake_env.grid.draw import draw
 from snake_env.grid.flood import new_sets
 from snake_env.grid.layout import boards_for, frame_for, make_params
-from snake_env.grid.level import Level, load_levels
+from snake_env.grid.level import Level, load_levels, shipped_levels
 from snake_env.grid.reward import Info, report, step
 from snake_env.grid.rules import action_count, is_fatal
 from snake_env.grid.view import GridView
@@ -30,6 +31,7 @@ class Grid(Game):
     causes = CAUSES
     observations = OBSERVATIONS
     action_modes = ACTION_MODES
+    overrides = {"level": ("size", "walls")}  # noqa: RUF012
     config: GridConfig
     params: Params
 
@@ -73,6 +75,13 @@ class Grid(Game):
                 rows, columns = (side * image.pixel_scale(self.frame) for side in self.frame)
                 return image.observe_pixels, spaces.Box(0, 255, (rows, columns, 3), np.uint8)
 
+    def option_text(self, name: str) -> str:
+        if name != "level" or self.config.level is None:
+            return super().option_text(name)
+        names = {load_levels(it, wrap=False)[0].text: it for it in shipped_levels()}
+        labels = [names.get(text) or _label(text) for text in self.config.level]
+        return ",".join(labels) if len(labels) <= 10 else f"{len(labels)} levels"
+
     def new_boards(self, params: Params, count: int) -> Board:
         return boards_for(params, count)
 
@@ -106,3 +115,8 @@ class Grid(Game):
 
     def draw(self, view: GridView) -> Scene:
         return draw(view, (self._largest[0], self._largest[1]))
+
+
+def _label(text: str) -> str:
+    rows = text.splitlines()
+    return f"drawn {len(rows)}x{len(rows[0])} ({zlib.crc32(text.encode()):08x})"

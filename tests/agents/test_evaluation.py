@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -105,7 +107,7 @@ def test_an_sb3_zip_brings_its_own_obs_and_actions(tmp_path, algorithm, policy, 
         (("astar", GRID, 1, -1), "seed"),
         ((3, GRID), "an agent must be"),
         ((lambda env: None, GRID), "must return an agent"),
-        ((__file__, GRID), "not a Stable-Baselines3 model"),
+        ((Path(__file__).parents[2] / "README.md", GRID), "not a Stable-Baselines3 model"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

@@ -1,10 +1,12 @@
 """The `snake` command. Each subcommand imports what it needs when it runs, so --help is quick."""
 
+import io
 import sys
 
 import typer
 
 from snake_agents.cli import exporting, judging, learning, showing
+from snake_agents.cli.encoding import STAND_INS
 
 app = typer.Typer(
     help="Snake games for reinforcement learning.",
@@ -17,7 +19,15 @@ for group in (judging, learning, exporting, showing):
 
 
 def main() -> None:
+    """Bad input gets one line. Anything else is a bug, and keeps its traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=STAND_INS)
     try:
         app(prog_name="snake")
-    except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:
+    except Exception as error:
+        from snake_env.engine.checks import BadInput  # not for --help, which needs no NumPy
+
+        if not isinstance(error, BadInput | OSError):
+            raise
         sys.exit(f"snake: {' '.join(str(error).split())}")

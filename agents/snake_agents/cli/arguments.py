@@ -1,6 +1,10 @@
 """What the subcommands share."""
 
+import contextlib
 import json
+import os
+import sys
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
@@ -8,9 +12,10 @@ import typer
 from snake_agents.base.settings import parse_settings
 
 AGENT_HELP = (
-    "A name (astar, astar:heuristic=euclidean), a run's folder or an SB3 zip. "
-    "Runs and zips are unpickled: load only what you trust."
+    "A name (astar, astar:heuristic=euclidean), a file (alice.py, bob.py:Planner), "
+    "package.module:Name, a run's folder or an SB3 zip."
 )
+MOVE_TIMEOUT = 1.0
 
 Game = Annotated[str, typer.Argument(help="A game's ID or short name, such as grid.")]
 Settings = Annotated[
@@ -22,6 +27,17 @@ Episodes = Annotated[int, typer.Option(help="Episodes that each agent plays for 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
 Workers = Annotated[int | None, typer.Option(help="Processes; by default one for each core.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
+MoveTimeout = Annotated[
+    float,
+    typer.Option(
+        min=0,
+        metavar="SECONDS",
+        help="The time for one move of an agent file. 0 runs files unguarded, as for a debugger.",
+    ),
+]
+Trust = Annotated[
+    bool, typer.Option("--trust", help="Let runs and models run the code that they hold or name.")
+]
 
 
 def usual_agents(game: str) -> tuple[str, ...]:
@@ -40,12 +56,26 @@ def game_options(game: str, settings: list[str] | None, *also: str) -> dict[str,
     return options
 
 
-def print_json(data: Any) -> None:
+def print_json(data: object) -> None:
     typer.echo(json.dumps(data, indent=1))
 
 
-def working(what: str) -> Any:
-    """A spinner, where stderr is a terminal."""
+@contextlib.contextmanager
+def working(what: str) -> Iterator[None]:
+    """A spinner, where stderr is a terminal. What users' code prints meanwhile goes to stderr."""
     from rich.console import Console
 
-    return Console(stderr=True).status(f"{what} (what is new is compiled first)")
+    results = sys.stdout
+    results.flush()
+    with (
+        Console(stderr=True).status(f"{what} (what is new is compiled first)"),
+        contextlib.redirect_stdout(sys.stderr),
+    ):
+        stdout = os.dup(1)
+        os.dup2(2, 1)  # for compiled code and child processes
+        try:
+            yield
+        finally:
+            results.flush()
+            os.dup2(stdout, 1)
+            os.close(stdout)

@@ -1,5 +1,6 @@
 """`snake list`, `eval` and `duel`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,12 +8,15 @@ import typer
 
 from snake_agents.cli.arguments import (
     AGENT_HELP,
+    MOVE_TIMEOUT,
     AsJson,
     Episodes,
     Game,
+    MoveTimeout,
     Ray,
     Seed,
     Settings,
+    Trust,
     Workers,
     game_options,
     print_json,
@@ -40,9 +44,13 @@ def list_games(
 @app.command("eval")
 def evaluate(
     game: Game,
-    runs: Annotated[
+    entrants: Annotated[
         list[str] | None,
-        typer.Argument(help="Saved runs, to rank beside the baselines.", show_default=False),
+        typer.Argument(
+            metavar="[AGENT]...",
+            help="Agent files or saved runs, to rank beside the baselines.",
+            show_default=False,
+        ),
     ] = None,
     agents: Annotated[
         list[str] | None,
@@ -51,28 +59,36 @@ def evaluate(
     episodes: Episodes = 100,
     seed: Seed = 0,
     settings: Settings = None,
+    move_timeout: MoveTimeout = MOVE_TIMEOUT,
+    csv: Annotated[Path | None, typer.Option(help="Save a row for each episode here.")] = None,
     search: Annotated[
         bool, typer.Option("--search", help="Also show nodes, path length and time of searches.")
     ] = False,
     workers: Workers = None,
     ray: Ray = None,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Rank agents on the same starts."""
+    from snake_agents.base.files import check_output
+    from snake_agents.base.trust import trusting
     from snake_agents.cli.tables import print_ranking, print_searches
     from snake_agents.evaluation.ranking import baselines, rank
 
-    agents_to_rank = [*(runs or []), *(agents or baselines(game))]
-    with working("Playing"):
-        ranking = rank(
-            game, agents_to_rank, episodes, seed, game_options(game, settings), workers, ray
-        )
+    if csv:
+        check_output(csv, (".csv",))
+    names, options = [*(entrants or []), *(agents or baselines(game))], game_options(game, settings)
+    with working("Playing"), trusting(trust):
+        ranking = rank(game, names, episodes, seed, options, workers, ray, move_timeout)
     if as_json:
         print_json(ranking.as_data())
-        return
-    print_ranking(ranking)
-    if search:
-        print_searches(ranking)
+    else:
+        print_ranking(ranking)
+        if search:
+            print_searches(ranking)
+    if csv:
+        ranking.write_csv(csv)
+        typer.echo(f"Saved the episodes in {csv}", err=True)
 
 
 @app.command()
@@ -89,18 +105,22 @@ def duel(
         Path | None,
         typer.Option("--plot", "--out", help="The plot of the shares; by default duel-N.png."),
     ] = None,
+    move_timeout: MoveTimeout = MOVE_TIMEOUT,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Set two agents against each other, and judge by their share of the cells or the score."""
     from snake_agents.base import files
+    from snake_agents.cli.tables import print_failures
     from snake_agents.evaluation import duels, plots
-    from snake_env.engine.registry import find_id, game_type
+    from snake_env.engine.registry import game_type
 
     path = files.check_output(plot or files.first_free("duel", ".png"), plots.KINDS)
+    options = game_options(game, settings) | {"move_timeout": move_timeout, "trust": trust}
     with working("Playing"):
-        result = duels.duel(first, second, game, seeds, seed, **game_options(game, settings))
+        result = duels.duel(first, second, game, seeds, seed, **options)
     kind: Any = game_type(game)
-    names, title = [first, second], f"{find_id(game)}, {seeds} seeds from both sides"
+    names, title = [first, second], f"{result.board}, {seeds} seeds from both sides"
     plots.plot_duel(result, names, title, kind.standing, path)
     means = result.standings.mean(axis=(0, 1)).tolist()
     winner = None if result.winner is None else names[result.winner]
@@ -109,6 +129,10 @@ def duel(
             "share": result.share,
             "interval": result.interval,
             f"mean_{kind.standing}": means,
+            "board": result.board,
+            "seed": seed,
+            "forfeits": [Counter(it.cause for it in theirs) for theirs in result.failures],
+            "failures": [theirs[0]._asdict() if theirs else None for theirs in result.failures],
         }
         print_json(
             {"agents": names, "seeds": seeds, **figures, "winner": winner, "plot": str(path)}
@@ -120,4 +144,7 @@ def duel(
     )
     typer.echo(f"Share of {first}: {result.share:.1%}{interval}")
     typer.echo(f"Verdict: {'too close to call' if winner is None else f'{winner} wins'}")
+    for name, failures in zip(names, result.failures, strict=True):
+        if failures:
+            print_failures({f"{name} forfeited {len(failures)} of {2 * seeds} games": failures[0]})
     typer.echo(f"Saved the plot in {path}", err=True)

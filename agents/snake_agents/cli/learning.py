@@ -161,14 +161,15 @@ def plot(
     from snake_agents.base import files
     from snake_agents.base.runs import read_record
     from snake_agents.evaluation import plots
-    from snake_agents.evaluation.ranking import options_of_runs, rank
+    from snake_agents.evaluation.boards import board_for
+    from snake_agents.evaluation.ranking import rank
 
     path = files.check_output(out or files.first_free("curves", ".png"), plots.KINDS)
     records = {str(run): read_record(run) for run in runs}
     env_id, *others = sorted({record["env_id"] for record in records.values()})
     if others:
         raise ValueError(f"these runs are of different games, {env_id} and {others[0]}")
-    options = options_of_runs(env_id, list(records), {}, "plot them apart")
+    options = board_for(env_id, list(records), {}, "plot them apart")
     names = agents or usual_agents(env_id)
     with working("Playing the baselines"):
         reports = rank(env_id, names, episodes, 0, options).reports

@@ -33,13 +33,13 @@ def _put_on(
     thoughts: bool,
     by_hand: bool,
 ) -> None:
-    from snake_agents.evaluation.ranking import options_of_runs
+    from snake_agents.evaluation.boards import board_for
     from snake_agents.viewer import recorder, window
     from snake_agents.viewer.live_game import LiveGame
     from snake_env.engine.registry import find_id
 
     agent, options = agent or usual_agents(game)[0], game_options(game, settings)
-    options = options_of_runs(find_id(game), [agent], options) | options
+    options = board_for(find_id(game), [agent], options)
     if path and not by_hand:
         with working("Recording"):
             recorder.record(agent, game, path, seed, thoughts=thoughts, **options)

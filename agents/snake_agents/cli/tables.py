@@ -1,57 +1,92 @@
 """Rankings as tables in the terminal."""
 
+import itertools
+import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from snake_agents.base.failures import Failure
+from snake_agents.cli.encoding import printable
 from snake_agents.evaluation.ranking import Ranking
 from snake_agents.evaluation.report import Report
 
 if TYPE_CHECKING:
     from snake_agents.training.sweeps import Sweep
 
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
-def print_table(title: str, columns: dict[str, bool], rows: Iterable[Sequence[str]]) -> None:
-    """`columns` tells which hold numbers."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for name, is_number in columns.items():
-        table.add_column(name, justify="right" if is_number else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*row)
+
+def _console() -> Console:
     # Users' paths and options are text, not Rich markup.
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
-        console.width = 160
-    console.print(title, style="bold")
+        console.width = 200
+    return console
+
+
+def _shown(text: str, console: Console) -> str:
+    """A file's name or an agent's message must not move the cursor."""
+    return printable(_CONTROLS.sub(lambda it: ascii(it[0])[1:-1], text), console.encoding)
+
+
+def print_table(title: str, columns: dict[str, bool], rows: Iterable[Sequence[str]]) -> None:
+    """`columns` tells which hold numbers."""
+    table, console = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True), _console()
+    for name, is_number in columns.items():
+        justify: Literal["right", "left"] = "right" if is_number else "left"
+        table.add_column(_shown(name, console), justify=justify, overflow="fold", no_wrap=is_number)
+    for row in rows:
+        table.add_row(*(_shown(cell, console) for cell in row))
+    console.print(_shown(title, console), style="bold")
     console.print(table)
 
 
 def print_ranking(ranking: Ranking) -> None:
-    options = (f"{key}={textwrap.shorten(str(it), 40)}" for key, it in ranking.options.items())
-    title = ", ".join(
-        [ranking.env_id, *options, f"{ranking.episodes} episodes, seed {ranking.seed}"]
-    )
-    numbers = dict.fromkeys(("score", "95%", "won", "steps", "µs/move"), True)
+    title = f"{ranking.board}, {ranking.episodes} episodes, seed {ranking.seed}"
+    numbers = dict.fromkeys(("score", "95%", "lead", "won", "steps", "µs/move"), True)
+    reports = list(ranking.reports.values())
+    leads = [one.gap_to(other) for one, other in itertools.pairwise(reports)]
     rows = (
         (
             f"{name}*" if report.learns else name,
             f"{report.mean_score:.1f}",
             _margin(report.interval),
+            "" if lead is None else f"{lead.mean:.1f}{' ' if lead.is_real else '?'}",
             _percent(report.win_rate),
             f"{report.steps.mean():,.0f}",
             f"{1e6 * report.seconds_per_move:.2f}",
             _deaths(report),
         )
-        for name, report in ranking.reports.items()
+        for (name, report), lead in itertools.zip_longest(ranking.reports.items(), leads)
     )
     print_table(title, {"agent": False, **numbers, "ended by": False}, rows)
-    if any(report.learns for report in ranking.reports.values()):
+    if leads:
+        print(" lead: over the next row, in paired episodes; real (95%) unless marked ?")
+    if any(report.learns for report in reports):
         print(" * learns as it plays, each episode from the same weights")
+    for name, report in ranking.reports.items():
+        print_failures({name: report.failure})
+        if report.unplayed and report.failure and report.failure.step is not None:
+            print(
+                f"  It kept failing, so its last {report.unplayed} episodes count as 0, unplayed."
+            )
+
+
+def print_failures(failures: Mapping[str, Failure | None]) -> None:
+    """Each agent's first failure, with its traceback."""
+    console = _console()
+    for name, failure in failures.items():
+        if failure is not None:
+            console.print(_shown(f"\n{name}: {failure}", console), style="bold", soft_wrap=True)
+            if failure.traceback:
+                trace = textwrap.indent(failure.traceback, "  ")
+                console.print(_shown(trace, console), soft_wrap=True)
 
 
 def _margin(interval: tuple[float, float] | None) -> str:

@@ -1,8 +1,7 @@
 """Plays any agent on the same starts as every other."""
 
-import copy
+import dataclasses
 import math
-from collections.abc import Callable, Iterable
 from typing import Any
 
 import gymnasium as gym
@@ -10,9 +9,15 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from snake_agents.base.agent import Agent, batch_of
+from snake_agents.base.guard import Guarded, guarded, guarding_opponents
+from snake_agents.base.opponents import check_opponents, controllers_of
+from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.runner import AgentRunner
-from snake_agents.base.specs import AgentSpec, resolve_agent
-from snake_agents.evaluation.report import Report
+from snake_agents.base.specs import AgentSpec, Options, as_it_began, names_code, resolve_agent
+from snake_agents.base.trust import trusting
+from snake_agents.evaluation.boards import board_for, describe_board
+from snake_agents.evaluation.one_by_one import play_guarded, play_here
+from snake_agents.evaluation.report import Report, episode_seeds, join_reports
 from snake_env.engine import checks
 from snake_env.engine.game import Game
 from snake_env.engine.registry import find_id, make_game
@@ -29,19 +34,30 @@ def evaluate(
     *,
     batch_size: int | None = None,
     max_episode_steps: int | None = None,
+    move_timeout: float | None = None,
+    trust: bool = False,
     **options: Any,
 ) -> Report:
     """Play `episodes` whole episodes of the game `env_id`, with these options.
 
     `agent` is an agent's name (with options, as in "astar:heuristic=euclidean"), a run's folder,
-    an SB3 zip, an object with `predict`, or a function from env to agent. Loading a run or a zip
-    unpickles it: load only what you trust.
+    an SB3 zip or model, "file.py", "file.py:Name", "package.module:Name", a function `act(board)`,
+    a class or object with `act` or `predict`, or a function from env to agent. A run plays the
+    board that it trained on, but for the options given here. `trust` lets it run the code it holds.
 
-    Built-in agents and SB3 models play batches. Any other agent plays one env from `gym.make`,
+    Built-in agents and models play batches. An agent with `predict` plays one env from `gym.make`,
     unless `batch_size` is given. Results do not depend on it.
+
+    What a hand-written agent raises reaches the caller. With `move_timeout`, in seconds, it plays
+    in a process of its own instead, and a failure ends just that episode.
     """
-    numbers, limits = range(check_episodes(episodes)), (batch_size, max_episode_steps)
-    return play_episodes(agent, find_id(env_id), numbers, checks.seed(seed), options, *limits)
+    env_id, numbers, seed = find_id(env_id), range(check_episodes(episodes)), checks.seed(seed)
+    with trusting(trust):
+        options = board_for(env_id, [agent], options)
+        board, limits = describe_board(env_id, options), (batch_size, max_episode_steps)
+        agent, options = guarded(agent, move_timeout), guarding_opponents(options, move_timeout)
+        report = play_episodes(agent, env_id, numbers, seed, options, *limits)
+    return dataclasses.replace(report, board=board)
 
 
 def play_episodes(
@@ -49,101 +65,81 @@ def play_episodes(
     env_id: str,
     numbers: range,
     seed: int,
-    options: dict[str, Any],
+    options: Options,
     batch_size: int | None = None,
     max_episode_steps: int | None = None,
 ) -> Report:
-    spec = resolve_agent(agent, env_id, options)
-    game = make_game(env_id, **spec.options)
-    limit = game.step_limit
-    if max_episode_steps is not None:
-        limit = checks.whole("max_episode_steps", max_episode_steps, 1, 2**62)
     if batch_size is not None:
-        size = checks.whole("batch_size", batch_size, 1)
-        size = size if as_it_began(agent) is agent else 1
-    elif spec.takes_batches:
-        size = boards_at_once(game)
+        batch_size = checks.whole("batch_size", batch_size, 1)
+    if max_episode_steps is None:
+        limit = make_game(env_id, **options).step_limit
     else:
-        size = 0
+        limit = checks.whole("max_episode_steps", max_episode_steps, 1, 2**62)
+    if isinstance(agent, Guarded):
+        return play_guarded(agent, env_id, numbers, seed, options, limit)
+    spec = resolve_agent(agent, env_id, options)
+    if spec.form == "act" or (spec.form == "predict" and batch_size is None):
+        return play_here(spec, env_id, numbers, seed, limit)
 
+    game = make_game(env_id, **spec.options)
+    size = batch_size or boards_at_once(game)
+    if as_it_began(spec) is not spec or any(map(plays_alone, game.outside_opponents().values())):
+        size = 1
     parts, env = [], None
-    for first in range(0, len(numbers), size or 1):
-        part = numbers[first : first + (size or 1)]
-        if env is None or batch_of(env).count != len(part):
-            env = _make_env(env_id, spec, len(part) if size else 0)
-        if (fresh := as_it_began(agent)) is not agent:
-            spec = resolve_agent(fresh, env_id, options)
-        parts.append(_play(env, spec.make, episode_seeds(seed, part), limit))
+    for first in range(0, len(numbers), size):
+        part = numbers[first : first + size]
+        if env is None or env.num_envs != len(part):
+            mode = AutoresetMode.DISABLED
+            env = gym.make_vec(env_id, len(part), autoreset_mode=mode, **spec.options)
+        with spec.imports():
+            parts.append(_play(env, as_it_began(spec), episode_seeds(seed, part), limit))
+        check_opponents(batch_of(env), part[0])
     return join_reports(parts)
 
 
-def check_episodes(episodes: Any, name: str = "episodes", most: int = MAX_EPISODES) -> int:
+def check_episodes(episodes: object, name: str = "episodes", most: int = MAX_EPISODES) -> int:
     return checks.whole(name, episodes, 1, most)
 
 
 def boards_at_once(game: Game) -> int:
-    space: Any = game.observation_space
-    each = sum(array.nbytes for array in game.new_boards(game.params, 1)) + 4 * math.prod(
-        space.shape
-    )
+    boards = sum(array.nbytes for array in game.new_boards(game.params, 1))
+    each = boards + 4 * math.prod(game.observation_space.shape or ())
     return max(min(_BATCH_BOARDS, _BATCH_BYTES // each), 1)
 
 
-def as_it_began(agent: Any) -> Any:
-    """A copy of a user's object that learns, so that no episode changes the original."""
-    is_users_learner = hasattr(agent, "learn_from") and not isinstance(agent, Agent | type)
-    return copy.deepcopy(agent) if is_users_learner else agent
+def plays_alone(agent: object) -> bool:
+    """Whether its games must be played one at a time: a file may keep memory in its globals."""
+    return isinstance(agent, Guarded) or names_code(agent)
 
 
-def episode_seeds(seed: int, numbers: Iterable[int]) -> np.ndarray:
-    """For each episode, the seed of its game and the seed of its agent."""
-    sequences = (np.random.SeedSequence([seed, number]) for number in numbers)
-    return np.array([sequence.generate_state(2, np.uint64) for sequence in sequences])
-
-
-def _make_env(env_id: str, spec: AgentSpec, boards: int) -> Any:
-    if not boards:
-        return gym.make(env_id, **spec.options)
-    return gym.make_vec(env_id, boards, autoreset_mode=AutoresetMode.DISABLED, **spec.options)
-
-
-def _play(env: Any, make_agent: Callable[[Any], Any], seeds: np.ndarray, limit: int) -> Report:
+def _play(env: gym.vector.VectorEnv, spec: AgentSpec, seeds: np.ndarray, limit: int) -> Report:
     """Play one episode on each board of `env`."""
-    batch, is_single = batch_of(env), isinstance(env, gym.Env)
-    env_seeds, agent_seeds = seeds.T.tolist()
-    observation, _ = env.reset(seed=env_seeds[0] if is_single else env_seeds)
-    runner, starts = AgentRunner(make_agent(env), env.unwrapped), np.ones(batch.count, np.bool_)
-    if isinstance(runner.agent, Agent):
-        runner.agent.seed(agent_seeds)
-    for _ in range(limit):
-        observation, rewards, terminated, truncated, info = env.step(
-            runner.act(observation, starts)
-        )
-        starts = np.zeros(batch.count, np.bool_)
-        runner.learn_from(rewards, terminated | truncated)
-        if np.count_nonzero(terminated | truncated) == batch.count:
-            break
+    batch, (env_seeds, agent_seeds) = batch_of(env), seeds.T.tolist()
+    for controller in controllers_of(batch):
+        controller.restart()
+    observation, _ = env.reset(seed=env_seeds)
+    with RandomStreams() as streams:
+        streams.start(agent_seeds[0])
+        runner, starts = AgentRunner(spec.make(env), batch), np.ones(batch.count, np.bool_)
+        if isinstance(runner.agent, Agent):
+            runner.agent.seed(agent_seeds)
+        for _ in range(limit):
+            observation, rewards, terminated, truncated, info = env.step(
+                runner.act(observation, starts)
+            )
+            starts = np.zeros(batch.count, np.bool_)
+            runner.learn_from(rewards, terminated | truncated)
+            if np.count_nonzero(terminated | truncated) == batch.count:
+                break
     played = batch.world.episodes.copy()
     return Report(
-        scores=np.atleast_1d(info["score"]),
+        scores=info["score"],
         steps=played["steps"],
         returns=played["total_reward"],
-        wins=np.atleast_1d(info["is_success"]),
+        wins=info["is_success"],
         causes=np.array([batch.game.causes[cause] or "time" for cause in played["cause"]]),
+        seeds=seeds[:, 0],
         counts=runner.agent.counts() if isinstance(runner.agent, Agent) else {},
-        seconds_per_move=runner.seconds / played["steps"].sum(),
+        seconds_per_move=runner.watch.seconds / played["steps"].sum(),
         learns=runner.learns,
     )
-
-
-def join_reports(parts: list[Report]) -> Report:
-    arrays = {
-        name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("scores", "steps", "returns", "wins", "causes")
-    }
-    counts = {
-        name: np.concatenate([part.counts[name] for part in parts]) for name in parts[0].counts
-    }
-    seconds = sum(part.seconds_per_move * part.steps.sum() for part in parts)
-    per_move = float(seconds / arrays["steps"].sum())
-    return Report(**arrays, counts=counts, seconds_per_move=per_move, learns=parts[0].learns)

@@ -1,39 +1,64 @@
 """Several agents on one game, best first."""
 
-import tempfile
-from collections.abc import Sequence
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from snake_agents.base import runs
+from snake_agents.base.guard import Guarded, guarded, guarding_opponents
+from snake_agents.base.opponents import close_seats
 from snake_agents.base.registry import profile_of
-from snake_agents.evaluation.episodes import check_episodes, join_reports, play_episodes
-from snake_agents.evaluation.report import Report
-from snake_agents.evaluation.workers import run_tasks
+from snake_agents.base.specs import Options
+from snake_agents.evaluation.boards import board_for, describe_board, options_in_effect
+from snake_agents.evaluation.csv_files import write_csv
+from snake_agents.evaluation.episodes import check_episodes, play_episodes
+from snake_agents.evaluation.one_by_one import BLOCK
+from snake_agents.evaluation.report import Report, join_reports
+from snake_agents.evaluation.shipping import Parcel
+from snake_agents.evaluation.workers import count_workers, run_tasks
 from snake_env.engine import checks
-from snake_env.engine.game import AGENT_OPTIONS
+from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
-
-_EPISODES_A_TASK = 512
 
 
 class Ranking(NamedTuple):
     env_id: str
-    #: The options that differ from the game's defaults.
-    options: dict[str, Any]
+    #: The options that were given or that runs brought, as plain data.
+    options: Options
     episodes: int
     seed: int
     reports: dict[str, Report]
+    board: str
 
     def as_data(self) -> dict[str, Any]:
-        rows = [{"agent": name, **report.summary()} for name, report in self.reports.items()]
+        rows, reports = [], list(self.reports.items())
+        for place, (name, report) in enumerate(reports, 1):
+            gaps = [(other, report.gap_to(its)) for other, its in reports[place:]]
+            lead = [{"over": it, **gap._asdict(), "is_real": gap.is_real} for it, gap in gaps[:1]]
+            beats = [other for other, gap in gaps if gap.is_real]
+            rows.append(
+                {"agent": name, **report.summary(), "lead": next(iter(lead), None), "beats": beats}
+            )
         return {
             "env_id": self.env_id,
             "options": self.options,
+            "board": self.board,
             "episodes": self.episodes,
             "seed": self.seed,
             "agents": rows,
+            "seeds": reports[0][1].seeds.tolist(),
         }
+
+    def write_csv(self, path: Path) -> None:
+        header = ("agent", "episode", "seed", "score", "steps", "return", "won", "cause", "board")
+        write_csv(path, header, self._rows())
+
+    def _rows(self) -> Iterator[tuple[object, ...]]:
+        for name, it in self.reports.items():
+            columns = (it.seeds, it.scores, it.steps, it.returns, it.wins.astype(int), it.causes)
+            for episode, row in enumerate(zip(*(it.tolist() for it in columns), strict=True)):
+                yield name, episode, *row, self.board
 
 
 def baselines(game: str) -> list[str]:
@@ -45,72 +70,53 @@ def rank(
     agents: Sequence[str],
     episodes: int,
     seed: int,
-    options: dict[str, Any],
+    options: Options,
     workers: int | None = 1,
     ray: str | None = None,
+    move_timeout: float | None = None,
 ) -> Ranking:
     """Runs bring the options that they trained with, where `options` does not say otherwise."""
     env_id, episodes, seed = find_id(game), check_episodes(episodes), checks.seed(seed)
-    options = options_of_runs(env_id, agents, options) | options
-    # Levels go as text and runs as bytes, since a worker on another machine shares no disk.
-    checked = make_game(env_id, **options).options()
-    sent = {key: checked[key] for key in options}
-    files = {it: _files_of(Path(it)) if ray and it not in baselines(game) else {} for it in agents}
-    parts = [
-        range(episodes)[at : at + _EPISODES_A_TASK] for at in range(0, episodes, _EPISODES_A_TASK)
-    ]
-    # Names that are not baselines are the likeliest to be wrong, so they go first.
-    queue = sorted(files, key=baselines(game).__contains__)
-    tasks = {
-        (it, part): (it, files[it], env_id, part, seed, sent) for it in queue for part in parts
+    options = board_for(env_id, agents, options)
+    board, checked = describe_board(env_id, options), make_game(env_id, **options).options()
+    shown = {
+        key: it if isinstance(it, str | list) else checked[key]
+        for key, it in options_in_effect(env_id, options).items()
     }
+    options = guarding_opponents(options, move_timeout)
+    if "opponents" in options:  # a mistake there is no agent's fault
+        close_seats(Batch(make_game(env_id, **options), 1))
+    # Names that are not baselines are the likeliest to be wrong, so they go first.
+    queue = sorted(dict.fromkeys(agents), key=baselines(game).__contains__)
+    entrants = {name: guarded(name, move_timeout) for name in queue}
+    shares = None if ray else count_workers(workers)
+    tasks = {}
+    for name, agent in entrants.items():
+        parcel = Parcel.of(env_id, [agent], options, is_far=ray is not None)
+        for part in _parts(episodes, agent, shares):
+            tasks[name, part] = (parcel, env_id, part, seed)
     played = {}
     for key, report in run_tasks(_play_part, tasks, 1 if len(tasks) == 1 else workers, ray):
         if isinstance(report, Exception):
             raise report
-        played[key] = report
-    reports = {agent: join_reports([played[agent, part] for part in parts]) for agent in files}
-    order = sorted(reports, key=lambda it: (-reports[it].mean_score, reports[it].steps.mean()))
-    return Ranking(env_id, options, episodes, seed, {agent: reports[agent] for agent in order})
+        played[key] = dataclasses.replace(report, board=board)
+    reports = {it: join_reports([played[key] for key in tasks if key[0] == it]) for it in queue}
+    ranked = dict(sorted(reports.items(), key=lambda it: _standing(it[1])))
+    return Ranking(env_id, shown, episodes, seed, ranked, board)
 
 
-def _files_of(path: Path) -> dict[str, bytes]:
-    paths = (
-        [path / name for name in (runs.RECORD, runs.MODEL, runs.NET)] if path.is_dir() else [path]
-    )
-    return {it.name: it.read_bytes() for it in paths if it.is_file()}
+def _parts(episodes: int, agent: object, workers: int | None) -> list[range]:
+    """Whole blocks. A guarded agent gets one part a worker, since each part loads it anew."""
+    parts = (workers or 64) if isinstance(agent, Guarded) else 1024
+    size = BLOCK * math.ceil(episodes / parts / BLOCK)
+    return [range(episodes)[at : at + size] for at in range(0, episodes, size)]
 
 
-def _play_part(
-    agent: str, files: dict[str, bytes], env_id: str, numbers: range, seed: int, options: dict
-) -> Report:
-    if not files:
+def _play_part(parcel: Parcel, env_id: str, numbers: range, seed: int) -> Report:
+    with parcel.opened() as ((agent,), options):
         return play_episodes(agent, env_id, numbers, seed, options)
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        copy = Path(folder) if runs.RECORD in files else Path(folder, *files)
-        return play_episodes(copy, env_id, numbers, seed, options)
 
 
-def options_of_runs(
-    env_id: str, agents: Sequence[str], given: dict[str, Any], advice: str | None = None
-) -> dict[str, Any]:
-    """The game's options, where the runs among the agents trained with other than the defaults."""
-    folders = [Path(it) for it in agents if it not in baselines(env_id) and Path(it).is_dir()]
-    records = [record for record in map(runs.read_record, folders) if record["env_id"] == env_id]
-    if not records:
-        return {}
-    settled = {*AGENT_OPTIONS, *given, *(("level",) if "size" in given else ())}
-    trained = [make_game(env_id, **record["options"]).options() for record in records]
-    shared = {}
-    for key, default in make_game(env_id).options().items():
-        values = [options[key] for options in trained]
-        if key in settled:
-            continue
-        if any(value != values[0] for value in values):
-            advice = advice or f"choose with --set {key}=..."
-            raise ValueError(f"these runs trained with different {key}; {advice}")
-        if values[0] != default:
-            shared[key] = values[0]
-    return shared
+def _standing(report: Report) -> tuple[float, ...]:
+    """Among equal scores, one that works comes first, and then the quicker."""
+    return -report.mean_score, report.failure is not None, report.unplayed, report.steps.mean()

@@ -1,11 +1,24 @@
 """The result of an evaluation."""
 
+import dataclasses
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
+
+from snake_agents.base.failures import Failure
+from snake_env.engine.checks import BadValue
+
+_BY_EPISODE = ("scores", "steps", "returns", "wins", "causes", "seeds")
+
+
+def episode_seeds(seed: int, numbers: Iterable[int]) -> np.ndarray:
+    """For each episode, the seed of its game and the seed of its agent."""
+    sequences = (np.random.SeedSequence([seed, number]) for number in numbers)
+    return np.array([sequence.generate_state(2, np.uint64) for sequence in sequences])
 
 
 def interval_of(samples: np.ndarray) -> tuple[float, float] | None:
@@ -14,6 +27,18 @@ def interval_of(samples: np.ndarray) -> tuple[float, float] | None:
         return None
     margin = stdtrit(len(samples) - 1, 0.975) * samples.std(ddof=1) / np.sqrt(len(samples))
     return float(samples.mean() - margin), float(samples.mean() + margin)
+
+
+class Gap(NamedTuple):
+    """One agent's score less another's, episode by episode."""
+
+    mean: float
+    #: Student's 95% interval for the mean.
+    interval: tuple[float, float] | None
+
+    @property
+    def is_real(self) -> bool:
+        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +50,20 @@ class Report:
     returns: np.ndarray
     wins: np.ndarray
     causes: np.ndarray
+    #: What `env.reset(seed=...)` takes to deal the episode again.
+    seeds: np.ndarray
     #: What the agent itself counted, such as the nodes of a search.
     counts: dict[str, np.ndarray]
-    #: The time spent in `predict`, over the number of moves.
+    #: The time spent in the agent, over the number of moves.
     seconds_per_move: float
     #: Whether the agent learned as it played, each episode from the same weights.
     learns: bool = False
+    #: The game that was played, with the options that differ from its defaults.
+    board: str = ""
+    #: Under a guard, the first error, illegal move or timeout.
+    failure: Failure | None = None
+    #: The last episodes, which count as 0 because the agent did not load or was given up.
+    unplayed: int = 0
 
     @property
     def mean_score(self) -> float:
@@ -45,9 +78,23 @@ class Report:
     def win_rate(self) -> float:
         return float(self.wins.mean())
 
+    @property
+    def worst(self) -> int:
+        """The episode with the lowest score, of those played; among equals, the shortest."""
+        played = max(len(self.scores) - self.unplayed, 1)
+        return int(np.lexsort((self.steps[:played], self.scores[:played]))[0])
+
+    def gap_to(self, other: "Report") -> Gap:
+        """Pairing the episodes takes out the luck of the start, which both agents shared."""
+        if not np.array_equal(self.seeds, other.seeds):
+            raise BadValue("only reports of the same episodes and seed can be paired")
+        differences = self.scores - other.scores
+        return Gap(float(differences.mean()), interval_of(differences))
+
     def summary(self) -> dict[str, Any]:
         """The figures, as plain data."""
         return {
+            "board": self.board,
             "episodes": len(self.scores),
             "mean_score": self.mean_score,
             "interval": self.interval,
@@ -55,14 +102,45 @@ class Report:
             "mean_steps": float(self.steps.mean()),
             "mean_return": float(self.returns.mean()),
             "causes": dict(Counter(self.causes.tolist()).most_common()),
+            "worst_episode": self.worst,
             "seconds_per_move": self.seconds_per_move,
             "learns": self.learns,
             "counts": {name: int(values.sum()) for name, values in self.counts.items()},
+            "failure": self.failure and self.failure._asdict(),
+            "unplayed": self.unplayed,
         }
 
     def __repr__(self) -> str:
         margin = "" if self.interval is None else f" ± {self.interval[1] - self.mean_score:.1f}"
         return (
-            f"<Report of {len(self.scores)} episodes: score {self.mean_score:.1f}{margin}, "
-            f"{self.win_rate:.0%} won, {self.steps.mean():.0f} steps>"
+            f"<Report of {len(self.scores)} episodes of {self.board}: "
+            f"score {self.mean_score:.1f}{margin}, {self.win_rate:.0%} won, "
+            f"{self.steps.mean():.0f} steps{f'; {self.failure}' if self.failure else ''}>"
         )
+
+
+def join_reports(parts: Sequence[Report]) -> Report:
+    """Parts that come after the agent was given up count as unplayed, whoever played them."""
+    parts = list(parts)
+    last = next((i for i, part in enumerate(parts) if part.unplayed), len(parts))
+    parts[last + 1 :] = [_as_unplayed(it, parts[last].causes[-1]) for it in parts[last + 1 :]]
+    arrays: Any = {
+        name: np.concatenate([getattr(it, name) for it in parts]) for name in _BY_EPISODE
+    }
+    counted = [name for name in parts[0].counts if all(name in it.counts for it in parts)]
+    seconds = sum(part.seconds_per_move * part.steps.sum() for part in parts)
+    return Report(
+        **arrays,
+        counts={name: np.concatenate([it.counts[name] for it in parts]) for name in counted},
+        seconds_per_move=float(seconds / max(arrays["steps"].sum(), 1)),
+        learns=parts[0].learns,
+        board=parts[0].board,
+        failure=next((part.failure for part in parts if part.failure), None),
+        unplayed=sum(part.unplayed for part in parts),
+    )
+
+
+def _as_unplayed(report: Report, cause: str) -> Report:
+    zeros: Any = {name: np.zeros_like(getattr(report, name)) for name in _BY_EPISODE[:4]}
+    count = len(report.scores)
+    return dataclasses.replace(report, **zeros, causes=np.full(count, cause), unplayed=count)

@@ -6,7 +6,7 @@ import numpy as np
 
 from snake_agents.base.opponents import Controller, Place
 from snake_agents.base.specs import resolve_agent
-from snake_agents.evaluation.episodes import episode_seeds
+from snake_agents.evaluation.report import episode_seeds
 from snake_agents.viewer.keyboard import Keyboard
 from snake_agents.viewer.thoughts import Bars, draw_thoughts, mark_players
 from snake_env.engine import checks

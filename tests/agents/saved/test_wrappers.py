@@ -206,12 +206,13 @@ def test_frames_and_memory_follow_each_snake_of_a_colony():
             known = {}
         controller.steer()
         (question, (_, memory)), roster = asked[-1], place.team.roster
-        size, before, known = place.observations.shape[1], known, {}
+        seen = place.team.observe()
+        size, before, known = seen.shape[1], known, {}
         for row, snake in enumerate(zip(roster.boards, roster.ids, strict=True)):
             frame, hidden = before.get(snake, (0, 0))
             assert (question.observations[row, :size] == frame).all()
             assert not question.memory or (question.memory[0][row] == hidden).all()
-            known[snake] = place.observations[row], memory[0][row]
+            known[snake] = seen[row], memory[0][row]
         counts.append((len(known.keys() - before.keys()), len(before.keys() - known.keys())))
         place.team.steer(generator.integers(5, size=len(roster.ids)))
         batch.step_steered(ask_opponents=False)

@@ -1,0 +1,125 @@
+"""What runs in a guarded process."""
+
+import contextlib
+import faulthandler
+import io
+import mmap
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable, MutableSequence
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+import cloudpickle
+
+from snake_agents.base import thoughts
+from snake_agents.base.failures import Failure, OpponentFailed
+from snake_agents.base.random_streams import RandomStreams
+from snake_agents.base.specs import AgentSpec, Options, resolve_agent
+from snake_agents.base.stopwatch import LOADING, SHARED, Referee, Stopwatch
+from snake_agents.base.trust import trusting
+from snake_env.engine import registry
+
+_MOST_PRINTED = 50_000
+Shared = MutableSequence[float]
+#: Makes the object whose methods the guard calls, given the numbers that both can read.
+MakeHost = Callable[[AgentSpec, Stopwatch, Shared], Any]
+
+
+class Setting(NamedTuple):
+    """What a process takes over from the one that asked for it."""
+
+    folder: str
+    path: list[str]
+    environment: dict[str, str]
+    trust: bool
+    env_id: str
+    shared_file: str
+    stack_file: str
+    timeout: float
+    may_warm_up: bool
+
+
+class Job(NamedTuple):
+    agent: object
+    registration: registry.Registration
+    options: Options
+    make_host: MakeHost
+
+
+def map_numbers(path: str) -> Any:
+    with Path(path).open("r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0)).cast("d")
+
+
+class _Rationed(io.TextIOBase):
+    """Thirty agents that print on each move would bury the table."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._left = stream, _MOST_PRINTED
+
+    def write(self, text: str) -> int:
+        if self._left >= 0:
+            self._stream.write(text[: self._left])
+            self._left -= 0 if thoughts.is_watched() else len(text)
+            if self._left < 0:
+                self._stream.write("\n[the rest of what this agent prints is left out]\n")
+            self._stream.flush()
+        return len(text)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._stream, name)
+
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
+
+def serve(connection: Connection, setting: Setting) -> None:
+    """Load the agent, and then answer each call until the guard hangs up."""
+    os.chdir(setting.folder)
+    sys.path[:], sys.argv[:] = setting.path, ["agent"]
+    os.environ.update(setting.environment)
+    sys.stdout = sys.stderr = _Rationed(sys.stderr)
+    stack_file = Path(setting.stack_file).open("w")  # noqa: SIM115
+    faulthandler.enable(stack_file, all_threads=False)
+    if sys.platform != "win32":
+        faulthandler.register(signal.SIGTERM, stack_file, all_threads=False, chain=True)
+    shared = map_numbers(setting.shared_file)
+    referee, pid = Referee(shared, setting.timeout, setting.may_warm_up), os.getpid()
+    connection.send(pid)
+    with contextlib.ExitStack() as stack, contextlib.suppress(EOFError, OSError):
+        stack.enter_context(trusting(setting.trust))
+        host = None
+
+        def load(job_bytes: bytes) -> bytes:
+            nonlocal host
+            job: Job = pickle.loads(job_bytes)
+            if (game := job.registration).env_id not in registry.GAMES:
+                registry.register(game.env_id, game.game, game.name, **game.presets)
+            with RandomStreams() as streams:
+                streams.start(0)  # for what it draws as it loads
+                spec = resolve_agent(job.agent, game.env_id, job.options)
+            stack.enter_context(spec.imports())
+            brought = {k: it for k, it in spec.options.items() if it is not job.options.get(k)}
+            host = job.make_host(spec._replace(file=None), referee, shared[len(SHARED) :])
+            return cloudpickle.dumps(brought)
+
+        reply = _answer(referee.within, (LOADING, load, connection.recv_bytes()), False)
+        while os.getpid() == pid:  # a process that the agent forked must not answer
+            connection.send(reply)
+            method, arguments, is_watched = connection.recv()
+            reply = _answer(getattr(host, method), arguments, is_watched)
+    os._exit(0)  # whatever threads the agent started
+
+
+def _answer(function: Callable, arguments: tuple, is_watched: bool) -> tuple[object, list]:
+    with thoughts.collect() if is_watched else contextlib.nullcontext([]) as marks:
+        try:
+            return function(*arguments), marks
+        except OpponentFailed as error:
+            return error, marks
+        except BaseException as error:
+            return Failure.of(error), marks

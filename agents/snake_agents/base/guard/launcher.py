@@ -1,0 +1,130 @@
+"""The process that guarded processes are forked from, so that each starts in milliseconds.
+
+Multiprocessing's own fork server would run the caller's script again in each, and cannot load a
+game's kernels beforehand.
+"""
+
+import atexit
+import contextlib
+import functools
+import gc
+import multiprocessing
+import os
+import pickle
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from multiprocessing.connection import Client, Connection, Listener
+
+import psutil
+
+from snake_agents.base.guard.inside import Setting, serve
+from snake_agents.base.registry import profile_of
+from snake_env.engine.batch import Batch
+from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.registry import GAMES, make_game
+
+_START = (
+    "import pickle, sys; sys.path[:], key = pickle.load(sys.stdin.buffer); "
+    f"import {__name__} as it; it.main(key)"
+)
+_starting = threading.Lock()
+
+
+class Launcher:
+    """It ends, with all that it started, once its stdin closes: so it cannot outlive its parent."""
+
+    def __init__(self) -> None:
+        self._key, self._owner = secrets.token_bytes(32), os.getpid()
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            # Sets of names then have the same order in each run.
+            env=os.environ | {"PYTHONHASHSEED": "0"},
+            start_new_session=True,  # Ctrl-C is for the parent
+        )
+        assert self._process.stdin and self._process.stdout
+        self._lifeline = self._process.stdin
+        pickle.dump((sys.path, self._key), self._lifeline)
+        self._lifeline.flush()
+        atexit.register(self._close)
+        with self._process.stdout as answer:
+            try:
+                #: For files that must not outlast it.
+                self.folder, self._address = pickle.load(answer)
+            except EOFError:
+                raise OSError("the process that guards agents did not start") from None
+
+    @property
+    def is_usable(self) -> bool:
+        return self._owner == os.getpid() and self._process.poll() is None
+
+    def start(self, setting: Setting) -> tuple[Connection, psutil.Process]:
+        connection = Client(self._address, authkey=self._key)
+        connection.send(setting)
+        return connection, psutil.Process(connection.recv())
+
+    def _close(self) -> None:
+        self._lifeline.close()
+        if self.is_usable:
+            with contextlib.suppress(subprocess.TimeoutExpired):  # a fork may hold the pipe too
+                self._process.wait(1)
+
+
+_first_launcher = functools.cache(Launcher)
+
+
+def launcher() -> Launcher:
+    with _starting:
+        if not _first_launcher().is_usable:
+            _first_launcher.cache_clear()
+        return _first_launcher()
+
+
+def kill_descendants(process: psutil.Process) -> None:
+    with contextlib.suppress(psutil.Error):
+        for child in process.children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+
+
+def main(key: bytes) -> None:
+    folder, lifeline = tempfile.mkdtemp(prefix="snake-guard-"), os.dup(0)
+    is_windows = sys.platform == "win32"
+    listener = Listener(None if is_windows else f"{folder}/socket", backlog=64, authkey=key)
+    os.write(1, pickle.dumps((folder, listener.address)))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # `input()` then fails at once
+    os.dup2(2, 1)
+
+    def follow_parent() -> None:
+        os.read(lifeline, 1)
+        kill_descendants(psutil.Process())
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(0)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+    context = (
+        multiprocessing.get_context("spawn") if is_windows else multiprocessing.get_context("fork")
+    )
+    while True:
+        with contextlib.suppress(EOFError, ConnectionError), listener.accept() as connection:
+            setting: Setting = connection.recv()
+            _warm_up(setting.env_id)
+            context.Process(target=serve, args=(connection, setting)).start()
+
+
+@functools.cache
+def _warm_up(env_id: str) -> None:
+    """Load what every process for this game would. No user's code runs here."""
+    if env_id in GAMES:
+        profile_of(env_id)
+        game = make_game(env_id)
+        batch = Batch(game.with_open_seats() if isinstance(game, MultiplayerGame) else game, 1)
+        batch.reset([0])
+        team = batch.game.team(batch, [0])
+        team.observe()
+    gc.freeze()  # or a collection of all that is loaded would fall into some move

@@ -1,0 +1,110 @@
+"""Which board is played, when runs bring their own, and what it is called."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from snake_agents.base import runs
+from snake_agents.base.guard import Guarded
+from snake_agents.base.registry import profile_of
+from snake_agents.base.saved import run_of
+from snake_agents.base.specs import Options
+from snake_env.engine.checks import BadInput, BadValue
+from snake_env.engine.game import AGENT_OPTIONS
+from snake_env.engine.registry import find_game, find_id, game_type, make_game
+
+
+def board_for(
+    env_id: str,
+    agents: Iterable[object],
+    given: Mapping[str, object],
+    advice: str | None = None,
+    open_seats: bool = False,
+) -> Options:
+    """`given`, and the other options of the game that the runs among the agents trained with.
+
+    An option that is given displaces those of the runs that conflict with it. With `open_seats`
+    the agents take all the seats, so the runs' opponents do not matter.
+    """
+    env_id, given = find_id(env_id), dict(given)
+    folders = [it for it in (_run_in(env_id, it) for it in agents) if it]
+    records = {it: runs.read_record(it) for it in folders}
+    records = {it: record for it, record in records.items() if record["env_id"] == env_id}
+    if not records:
+        return given
+    defaults, settled = make_game(env_id).options(), {*AGENT_OPTIONS, *given}
+    settled.update(["opponents"] if open_seats else [])
+    for option, overridden in game_type(env_id).overrides.items():
+        if given.get(option) is not None:
+            settled.update(overridden)
+        elif given.keys() & overridden:
+            settled.add(option)
+    # Checked first, since a record may be anyone's.
+    trained = [runs.options_of(it, skip=settled) for it in records]
+    shared = {}
+    for key in (key for key in defaults if key not in settled):
+        values = [_comparable(it["options"].get(key, defaults[key])) for it in records.values()]
+        if any(value != values[0] for value in values):
+            advice = advice or f"choose with --set {key}=..."
+            raise BadValue(f"these runs trained with different {key}; {advice}")
+        if values[0] != _comparable(defaults[key]):
+            shared[key] = trained[0][key]
+    played = _without_misfits(env_id, shared, given)
+    checked = make_game(env_id, **played).options()
+    return {key: checked[key] for key in played} | given
+
+
+def _run_in(env_id: str, agent: object) -> Path | None:
+    if not isinstance(agent, str | os.PathLike):
+        return None
+    if isinstance(agent, str) and agent.partition(":")[0] in profile_of(env_id).agents:
+        return None
+    return Path(agent) if Path(agent).is_dir() else run_of(Path(agent))
+
+
+def _comparable(value: object) -> object:
+    """JSON has no tuples."""
+    return list(map(_comparable, value)) if isinstance(value, list | tuple) else value
+
+
+def _without_misfits(env_id: str, trained: Options, given: Options) -> Options:
+    """A run's 40 walls give way to `size=4`, and its three opponents to `snakes=2`."""
+    without_one = ({key: it for key, it in trained.items() if key != out} for out in trained)
+    for kept in (trained, *without_one, {}) if given else ():
+        with contextlib.suppress(BadInput):
+            make_game(env_id, **kept | given)
+            return kept | given
+    return trained | given
+
+
+def options_in_effect(env_id: str, options: Mapping[str, object]) -> Options:
+    """Without those that another option overrides."""
+    chosen, overrides = {**find_game(env_id).presets, **options}, game_type(env_id).overrides
+    idle = {it for key, others in overrides.items() if chosen.get(key) is not None for it in others}
+    return {key: it for key, it in options.items() if key not in idle}
+
+
+def describe_board(env_id: str, options: Mapping[str, object]) -> str:
+    """Such as "SnakeGrid-v0, level=rooms, food=2"."""
+    game = make_game(env_id, **options)
+    checked, defaults = game.options(), make_game(env_id).options()
+    words = [find_id(env_id)]
+    for key, value in options_in_effect(env_id, options).items():
+        if checked[key] == defaults[key]:
+            continue
+        if isinstance(value, dict):
+            words += [f"{key}.{name}={it}" for name, it in checked[key].items() if name in value]
+        elif key == "opponents":
+            words.append(f"{key}={_names(value)}")
+        else:
+            words.append(f"{key}={game.option_text(key)}")
+    return ", ".join(words)
+
+
+def _names(agent: object) -> str:
+    if isinstance(agent, list | tuple):
+        return ",".join(map(_names, agent))
+    if isinstance(agent, str | os.PathLike | Guarded):
+        return str(agent)
+    return getattr(agent, "__name__", type(agent).__name__)

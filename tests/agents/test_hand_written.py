@@ -1,0 +1,271 @@
+"""An agent that is written once, for one board, plays the same in every place."""
+
+import copy
+import pickle
+import random
+from pathlib import Path
+from textwrap import dedent
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import snake_agents
+from snake_agents import duel, evaluate, match
+from snake_agents.base.guard import guarded
+from snake_agents.evaluation.replays import Replay
+from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.registry import find_id, game_type, make_game
+from tests.helpers import AGENTS, ARENA, GRID, started
+
+#: It uses both generators and its own memory, so any slip in seeding or in renewing it shows.
+WANDERER = """
+import random
+import numpy as np
+
+class Wanderer:
+    def __init__(self):
+        self.calls = random.randrange(3)
+
+    def act(self, board):
+        self.calls += 1
+        return (self.calls // 7 + (random.random() < 0.2) + int(np.random.normal() > 1)) % 3
+"""
+PREDICTOR = """
+import numpy as np
+
+class Careful:
+    def __init__(self, env):
+        self.env, self.size = env.unwrapped, env.unwrapped.board.size
+
+    def predict(self, observation, state=None, episode_start=None, deterministic=True):
+        assert observation.shape == self.env.observation_space.shape
+        assert episode_start[0] == (state is None)
+        return np.random.choice(np.flatnonzero(self.env.action_masks())), (state or 0) + 1
+"""
+FOR_SEVERAL = [name for name in AGENTS if issubclass(game_type(name), MultiplayerGame)]
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, code):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(dedent(code))
+    return name
+
+
+def short(game):
+    return {"max_steps": 60} if "max_steps" in make_game(game).options() else {}
+
+
+def results(report):
+    return [it.tolist() for it in (report.scores, report.steps, report.returns, report.causes)]
+
+
+def played_out(replay, episode):
+    replay.deal(episode)
+    while not replay.batch.ended()[0]:
+        replay.batch.step_steered()
+    return replay.batch.world.episodes[["steps", "total_reward"]][0].item()
+
+
+@pytest.mark.parametrize("code", [WANDERER, PREDICTOR], ids=["act", "predict"])
+@pytest.mark.parametrize("game", AGENTS)
+def test_an_episode_is_the_same_guarded_or_not_and_in_a_replay(game, code):
+    file, options = write("mine.py", code), short(game)
+    report = evaluate(file, game, 4, 3, **options)
+    assert results(evaluate(file, game, 4, 3, move_timeout=20, **options)) == results(report)
+    for agent in (file, guarded(file, 20)):
+        replay = Replay.of_episode(agent, game, 3, options)
+        for episode in (2, 0, 2):
+            assert played_out(replay, episode) == (report.steps[episode], report.returns[episode])
+        replay.close()
+
+
+@pytest.mark.parametrize("game", AGENTS)
+def test_a_built_in_agents_episode_is_the_same_in_a_replay(game):
+    for agent in ("random", "neural"):
+        report, replay = (
+            evaluate(agent, game, 3, **short(game)),
+            Replay.of_episode(agent, game, 0, short(game)),
+        )
+        for episode in (2, 1):
+            assert played_out(replay, episode) == (report.steps[episode], report.returns[episode])
+
+
+@pytest.mark.parametrize("code", [WANDERER, PREDICTOR], ids=["act", "predict"])
+@pytest.mark.parametrize("game", FOR_SEVERAL)
+def test_seats_give_the_same_games_to_a_file_its_class_and_its_guard(game, code):
+    file, options = write("mine.py", code), short(game) | game_type(game).duel_options
+    exec(code, written := {})
+    kind = written.get("Wanderer") or written["Careful"]
+    agents = (file, kind, guarded(file, 20))
+    duels = [duel(it, "random", game, 2, **options).shares.tolist() for it in agents]
+    assert duels == [duels[0]] * 3
+    ends = []
+    for agent in agents:
+        env = gym.make(find_id(game), opponents=agent, **options)
+        env.reset(seed=1)
+        for _ in range(20):
+            env.unwrapped.batch.step_steered()
+        ends.append(env.unwrapped.get_state())
+    assert ends == [ends[0]] * 3
+
+    seats = make_game(game, **options).seats
+    agents = [guarded(file, 20), *["random"] * (seats - 1)]
+    result = match(agents, game, seats + 1, **options)
+    replay = Replay.of_game(agents, game, 0, options)
+    played_out(replay, seats)
+    standings = replay.game.standings(replay.batch.world.boards)[0]
+    assert standings.tolist() == result.scores[seats].tolist()
+
+
+def test_the_quick_deal_is_that_of_the_reports_seed():
+    starts = []
+
+    class Noter:
+        def __init__(self, board):
+            starts.append(str(board))
+
+        def act(self, board):
+            return random.randrange(3)
+
+    report = evaluate(Noter, GRID, 30, 9, walls=9, food=3)
+    seeds = report.seeds.tolist()
+    assert starts == [started(seed=seed, walls=9, food=3).render() for seed in seeds]
+
+
+def test_every_way_to_name_an_agent(monkeypatch):
+    code = """
+        OPTIONS = {"actions": "absolute"}
+
+        def act(board):
+            return "UP" if board.food[0][0] < board.head[0] else 2
+
+        class Stateful:
+            def act(self, board):
+                return act(board)
+
+        class Plain:
+            def predict(self, observation):
+                return act(self.board), None
+
+            def __init__(self, env):
+                self.board = env.unwrapped.board
+
+        instance = Stateful()
+    """
+    write("pupils/alice.py", code), write("pupils/__init__.py", "")
+    Path("bom.py").write_bytes(b"\xef\xbb\xbf" + dedent(code).replace("\n", "\r\n").encode())
+    monkeypatch.syspath_prepend(".")
+    module = __import__("pupils.alice").alice
+    names = ["bom.py", Path("bom.py"), "bom.py:Stateful", "bom.py:instance", "pupils.alice:Plain"]
+    objects = [module, module.act, module.Stateful, module.instance, module.Plain]
+    expected = evaluate(lambda b: module.act(b), GRID, 5, actions="absolute")
+    for agent in (*names, *objects):
+        assert results(evaluate(agent, GRID, 5)) == results(expected), agent
+    assert results(evaluate(module.act, GRID, 5, move_timeout=20)) == results(expected)
+
+
+def test_a_function_whose_names_do_not_tell_is_tried():
+    made = evaluate(lambda e: snake_agents.make("astar", e), GRID, 2)
+    assert results(made) == results(evaluate("astar", GRID, 2))
+
+
+@pytest.mark.parametrize("move_timeout", [None, 20])
+def test_files_of_one_name_keep_their_own_helpers(move_timeout):
+    for folder, move in (("a", "left"), ("b", "forward")):
+        write(f"{folder}/helper.py", f"MOVE = {move!r}")
+        write(f"{folder}/late.py", "def same(it): return it")
+        write(
+            f"{folder}/agent.py",
+            """
+            import helper
+
+            def act(board):
+                import late
+                return late.same(helper.MOVE)
+            """,
+        )
+    reports = [evaluate(f"{it}/agent.py", GRID, 1, move_timeout=move_timeout) for it in "ab"]
+    assert [it.causes[0] for it in reports] == ["starved", "wall"]
+    result = match(["a/agent.py", "b/agent.py"], ARENA, 2, snakes=2, max_steps=300)
+    assert result.counts["wall"][:, 1].all()
+
+
+def test_the_callers_generators_go_on_undisturbed():
+    def draws():
+        return random.random(), np.random.random()
+
+    random.seed(1), np.random.seed(1)
+    expected = draws()
+    random.seed(1), np.random.seed(1)
+    file = write("mine.py", WANDERER)
+    evaluate(file, GRID, 2), duel(file, file, ARENA, 1, max_steps=5)
+    assert draws() == expected
+
+
+@pytest.mark.parametrize("move", [None, "up", 3, -1, 1.0, True, [0], np.nan])
+def test_an_illegal_move_is_refused(move):
+    with pytest.raises(ValueError, match="is no move; the moves are forward, left, right") as error:
+        evaluate(lambda board: move, GRID, 1)
+    assert ('"actions": "absolute"' in str(error.value)) == (move == "up")
+
+
+def test_continuous_moves_are_numbers_or_names():
+    options = {"actions": "continuous", "max_steps": 30}
+    reports = [evaluate(lambda board, m=it: m, ARENA, 2, **options) for it in ("right", 1, [1.0])]
+    assert results(reports[0]) == results(reports[1]) == results(reports[2])
+    for move in ([0, 1], np.inf, "0.5"):
+        with pytest.raises(ValueError, match="is no move"):
+            evaluate(lambda board, m=move: m, ARENA, 1, **options)
+
+
+def test_in_python_an_error_reaches_the_caller_with_its_place():
+    with pytest.raises(ZeroDivisionError) as error:
+        evaluate(lambda board: (board.hunger < 2 and "left") or 1 / 0, GRID, 1)
+    assert error.value.__notes__ == ["In episode 0, at step 2"]
+
+
+def test_a_snake_that_is_off_the_field_is_not_asked():
+    seats = set()
+
+    def act(board):
+        seats.add(board.seat)
+        assert len(board.snakes[board.seat].bones)
+        return "forward"
+
+    result = match([act] * 4, ARENA, 1, max_steps=300)
+    assert seats == {0, 1, 2, 3} and result.counts["wall"].all()
+
+
+@pytest.mark.parametrize("declares", [False, True])
+def test_a_class_written_for_batches_gets_them(declares):
+    rows = []
+
+    class Batched:
+        takes_batches = declares
+
+        def __init__(self, env):
+            self.count = env.num_envs
+
+        def predict(self, observations, state=None, episode_start=None, deterministic=True):
+            rows.append(len(observations))
+            return np.ones(self.count, int), None
+
+    duel(Batched, "fuzzy", ARENA, 3, max_steps=2)
+    evaluate(Batched, ARENA, 3, batch_size=None if declares else 3, max_steps=2)
+    assert rows == [3] * 10
+
+
+def test_an_env_is_copied_with_its_opponents_memory():
+    env = gym.make(ARENA, opponents=write("mine.py", WANDERER)).unwrapped
+    env.reset(seed=0), env.step(0)
+    envs = [env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    for _ in range(15):
+        for it in envs:
+            it.step(1)
+    assert len({it.get_state() for it in envs}) == 1
