@@ -13,6 +13,7 @@ from matplotlib.image import imsave
 import snake_agents
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.recorder import save_gif
+from snake_agents.viewer.seating import seat_agents
 from snake_agents.viewer.window import Viewer
 from snake_env.grid.level import STEPS
 from snake_env.rendering.picture import picture_of
@@ -52,7 +53,7 @@ def draw_games() -> None:
 
 
 def show_after(agent: str, game: str, steps: int, seed: int = 0, **options: Any) -> LiveGame:
-    show = LiveGame(agent, game, seed, options)
+    show = LiveGame(*seat_agents([agent], game, seed, options))
     for _ in range(steps):
         show.step()
     return show
@@ -60,12 +61,14 @@ def show_after(agent: str, game: str, steps: int, seed: int = 0, **options: Any)
 
 def draw_arena() -> None:
     show = show_after("hunter", "arena", 300, opponents=["hunter", "fuzzy", "astar"])
-    show.select(2)
+    show.select_next()
+    show.select_next()
+    show.with_thoughts = True
     # Stop when the sensor has something to show.
-    while not (bars := show.scene(True)[1]) or sorted(bars.values.values())[1] < 0.2:
+    while not (bars := show.shot().bars) or sorted(bars[0].values.values())[1] < 0.2:
         show.step()
     plain = picture_of(show.game.draw(show.batch.view(0)))
-    imsave(FOLDER / "arena.png", np.hstack([plain, picture_of(show.scene(True)[0])]))
+    imsave(FOLDER / "arena.png", np.hstack([plain, picture_of(show.shot().scene)]))
 
 
 def draw_all_four() -> None:
@@ -94,8 +97,14 @@ def draw_window() -> None:
     view = chase.batch.view(0)
     while np.sort(np.hypot(*(view.mice.positions - view.tanks.positions[0]).T))[2] > 150:
         chase.step()  # until there are mice to choose between
-    for name, show in (("window", show_after("filler", "grid", 301)), ("pursuit", chase)):
-        stage = Viewer(show, with_thoughts=True)
+    worst = snake_agents.evaluate("astar", "grid").worst
+    death = LiveGame(*seat_agents(["astar"], "grid", 0, {}), worst)
+    while not death.is_over:
+        death.step()
+    shows = {"window": show_after("filler", "grid", 301), "pursuit": chase, "death": death}
+    for name, show in shows.items():
+        show.with_thoughts = True
+        stage = Viewer(show)
         stage.frame(0)
         pygame.image.save(stage.window.get_surface(), FOLDER / f"{name}.png")
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from snake_agents.base.planner import Planner
     from snake_agents.base.profile import GameProfile
     from snake_agents.base.registry import make
-    from snake_agents.base.thoughts import show_bars, show_cells, show_label, show_path
+    from snake_agents.base.thoughts import is_watched, show_bars, show_cells, show_label, show_path
     from snake_agents.evaluation.duels import duel
     from snake_agents.evaluation.episodes import evaluate
     from snake_agents.evaluation.matches import match
@@ -33,6 +33,7 @@ __all__ = [
     "duel",
     "evaluate",
     "export",
+    "is_watched",
     "make",
     "match",
     "record",
@@ -58,6 +59,7 @@ _HOMES = {
     "duel": "evaluation.duels",
     "evaluate": "evaluation.episodes",
     "export": "training.exporting",
+    "is_watched": "base.thoughts",
     "make": "base.registry",
     "match": "evaluation.matches",
     "record": "viewer.recorder",

@@ -4,12 +4,12 @@ import functools
 
 import numpy as np
 
-from snake_env.engine.scene import BACKGROUND, CHEQUER, FIELD, RADIUS, Scene, Words
+from snake_env.engine.scene import BACKGROUND, CHEQUER, FIELD, RADIUS, Scene
+from snake_env.rendering.lettering import lettering, write
 from snake_env.rendering.paint import Place, paint
-from snake_env.rendering.window import pygame
 
 MARGIN, SCORE_LINE = 16, 32
-_LEAST_WIDTH = 240
+STATUS_LETTERS, _LABEL_LETTERS, _LEAST_WIDTH = 19, 12, 240
 
 
 def usual_size(scene: Scene) -> tuple[int, int]:
@@ -36,29 +36,15 @@ def picture_of(scene: Scene, size: tuple[int, int] | None = None) -> np.ndarray:
         table = np.concatenate(shapes)
         table[:, :RADIUS] += scene.margin
         paint(picture, place, table)
-    surface, x = surface_of(picture), MARGIN
+    x = MARGIN
     for words in scene.status:
-        x = surface.blit(lettering(words, 28), (x, MARGIN)).right + 14
-    for (x, y), words in scene.labels:
-        letters = lettering(words, 18)
-        centre = (
-            place.left + place.scale * (x + scene.margin),
-            place.top + place.scale * (y + scene.margin),
-        )
-        surface.blit(letters, letters.get_rect(center=centre).clamp(surface.get_rect()))
+        x = write(picture, words, STATUS_LETTERS, x, MARGIN - 2) + 14
+    for point, words in scene.labels:
+        centre = (place.left, place.top) + place.scale * np.add(point, scene.margin)
+        extent = np.array(lettering(words, _LABEL_LETTERS).shape[1::-1])
+        corner = np.maximum(np.minimum(centre - extent / 2, size - extent), 0)
+        write(picture, words, _LABEL_LETTERS, *corner.astype(int).tolist())
     return picture
-
-
-def surface_of(picture: np.ndarray) -> pygame.Surface:
-    """The same pixels, for pygame."""
-    return pygame.image.frombuffer(picture.data, picture.shape[1::-1], "RGB")
-
-
-@functools.lru_cache(maxsize=1024)
-def lettering(words: Words, size: int) -> pygame.Surface:
-    # The font is not kept: it dies with any pygame.quit(), which other envs call when they close.
-    pygame.font.init()
-    return pygame.Font(None, size).render(words.text, True, words.colour)
 
 
 @functools.lru_cache(maxsize=8)

@@ -1,4 +1,4 @@
-"""The render modes, for any game. pygame loads only when something is drawn."""
+"""The render modes, for any game. What draws is loaded only when it is needed."""
 
 from __future__ import annotations
 
@@ -48,11 +48,10 @@ class Renderer:
     def show(self, fps: float) -> None:
         """In `human` mode, put the first board in the window."""
         if self._mode == "human":
-            from snake_env.rendering.picture import surface_of
             from snake_env.rendering.window import Window
 
-            picture = surface_of(self._picture(0))
-            self._window = self._window or Window(self._batch.game.name, picture.size)
+            picture = self._picture(0)
+            self._window = self._window or Window(self._batch.game.name, picture.shape[1::-1])
             self._window.show(picture, fps)
 
     def close(self) -> None:

@@ -2,37 +2,81 @@
 
 import os
 
+import numpy as np
+
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would land in users' stdout
 
 import pygame
 
+if not getattr(pygame, "IS_CE", False):
+    raise ModuleNotFoundError(
+        "a window needs pygame-ce, and plain pygame has been installed over it (pictures and "
+        "videos need neither); run: pip uninstall -y pygame pygame-ce && pip install pygame-ce",
+        name="pygame-ce",
+    )
+
+#: Blocked while our windows live. SDL forgets that when its display is shut, as it does them.
+_CANARY = pygame.NUMEVENTS - 2
+#: Kept for good once SDL has freed them: pygame would free them again, and their memory may by
+#: then be another window's.
+_lost: list[pygame.Window] = []
+_living: list[pygame.Window] = []
+
+
+def surface_of(picture: np.ndarray) -> pygame.Surface:
+    """The same pixels, for pygame."""
+    return pygame.image.frombuffer(picture.data, picture.shape[1::-1], "RGB")
+
+
+def _note_losses() -> None:
+    """Many envs call `pygame.quit()` when they close, which ends every window of the process."""
+    if not (pygame.display.get_init() and pygame.event.get_blocked(_CANARY)):
+        _lost.extend(_living)
+        _living.clear()
+
 
 class Window:
-    """A window of its own for each env, so that closing one leaves the others alone."""
+    """A window of its own for each env. It opens again if anything but its user closes it."""
 
     def __init__(self, title: str, size: tuple[int, int]) -> None:
-        pygame.display.init()
-        self._window: pygame.Window | None = pygame.Window(f"snake {title}", size, resizable=True)
-        self._clock = pygame.Clock()
+        self._title, self._size, self._clock = f"snake {title}", size, pygame.Clock()
+        self._window: pygame.Window | None = None
+        self._is_closed = False
 
-    def show(self, picture: pygame.Surface, fps: float) -> None:
+    def _open(self) -> pygame.Window:
+        _note_losses()
+        if self._window is None or self._window not in _living:
+            pygame.display.init()
+            pygame.event.set_blocked(_CANARY)
+            self._window = pygame.Window(self._title, self._size, resizable=True)
+            _living.append(self._window)
+        return self._window
+
+    def show(self, picture: np.ndarray, fps: float) -> None:
         """Show `picture` for one frame. Once the user has closed the window, do nothing."""
-        if self._window is None:
+        if self._is_closed:
             return
+        window, surface = self._open(), surface_of(picture)
         for event in pygame.event.get():
-            if event.type == pygame.WINDOWCLOSE and event.window is self._window:
+            if event.type == pygame.WINDOWCLOSE and event.window is window:
                 self.close()
                 return
-            if event.type == pygame.WINDOWCLOSE and event.window is not None:
+            if event.type == pygame.WINDOWCLOSE and event.window in _living:
                 pygame.event.post(event)  # for the env that owns that window
-        screen = self._window.get_surface()
-        place = picture.get_rect().fit(screen.get_rect())
-        screen.fill(picture.get_at((0, 0)))
-        screen.blit(pygame.transform.smoothscale(picture, place.size), place)
-        self._window.flip()
+        screen = window.get_surface()
+        self._size, place = screen.size, surface.get_rect().fit(screen.get_rect())
+        screen.fill(surface.get_at((0, 0)))
+        screen.blit(pygame.transform.smoothscale(surface, place.size), place)
+        window.flip()
         self._clock.tick(fps)
 
     def close(self) -> None:
-        if self._window is not None:
+        _note_losses()
+        if self._window is not None and self._window in _living:
+            _living.remove(self._window)
             self._window.destroy()
-            self._window = None
+        self._window, self._is_closed = None, True
+
+    def __del__(self) -> None:
+        if _living:  # an env that is dropped unclosed takes its window with it
+            self.close()

@@ -63,3 +63,50 @@ def test_pictures_need_no_display_and_cost_nothing_until_asked_for():
         SDL_VIDEODRIVER="no-such-driver",
     )
     assert output == "False (544, 512, 3)"
+
+
+def test_another_envs_close_leaves_our_windows_working():
+    """In a process of its own, since the fault was a crash."""
+    output = run_python(
+        """
+        import gc, gymnasium as gym, snake_env
+        from snake_env.rendering.window import pygame
+
+        ours = [gym.make("SnakeGrid-v0", render_mode="human") for _ in range(3)]
+        for env in ours:
+            env.metadata["render_fps"] = 0
+            env.reset()
+        for end in ("close", pygame.display.quit, pygame.quit):
+            other = gym.make("CartPole-v1", render_mode="human")
+            other.reset()
+            other.close() if end == "close" else end()
+            other = gym.make("CartPole-v1", render_mode="human")
+            other.reset()
+            ours[0].step(0), ours[0].reset(), ours[1].reset(), gc.collect(), other.step(0)
+            print(*(it.unwrapped._renderer._window._window.title for it in ours[:2]))
+        for env in ours:
+            env.close()
+        other.step(0), other.close()
+        """,
+        SDL_AUDIODRIVER="dummy",
+    )
+    assert output.splitlines() == ["snake grid snake grid"] * 3
+
+
+def test_under_plain_pygame_pictures_work_and_a_window_says_what_to_do(tmp_path):
+    (tmp_path / "pygame.py").write_text("")  # like plain pygame, it has no IS_CE and no Window
+    output = run_python(
+        """
+        import gymnasium as gym, snake_agents
+
+        env = gym.make("snake_env:SnakeGrid-v0", render_mode="rgb_array")
+        env.reset()
+        print(env.render().shape, snake_agents.record("greedy", "grid", "a.gif", size=3).exists())
+        try:
+            gym.make("SnakeGrid-v0", render_mode="human").reset()
+        except ImportError as error:
+            print(error)
+        """,
+        cwd=tmp_path,
+    )
+    assert output.startswith("(544, 512, 3) True") and output.endswith("pip install pygame-ce")

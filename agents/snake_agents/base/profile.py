@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from snake_agents.base.agent import Agent
+from snake_agents.base.keys import Keys
 from snake_agents.base.neural import Neural
+from snake_agents.base.overlay import Overlay
 from snake_agents.base.random import Random
 from snake_agents.base.recipes import RecipeBook, general_recipes
+from snake_agents.base.server import Server
 
 
 @dataclass(kw_only=True)
@@ -21,6 +24,12 @@ class GameProfile:
     #: The agents that a new run is ranked beside. The first is the one to watch.
     baselines: tuple[str, ...] = ("random",)
     recipes: RecipeBook = general_recipes
+    #: How the keyboard plays it.
+    keys: type[Keys] = Keys
+    #: Where its players are in its picture.
+    overlay: Overlay = field(default_factory=Overlay)
+    #: What `snake serve` and `snake join` run.
+    server: Server | None = None
 
     def __post_init__(self) -> None:
         self.agents = {"random": Random, **self.agents, "neural": self.agents.get("neural", Neural)}

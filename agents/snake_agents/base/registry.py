@@ -7,9 +7,10 @@ from typing import Any
 
 from snake_agents.base.agent import Agent, SeatEnv, batch_of
 from snake_agents.base.profile import GameProfile
+from snake_agents.base.server import Server
 from snake_env.engine import checks
 from snake_env.engine.game import Game
-from snake_env.engine.registry import game_type
+from snake_env.engine.registry import GAMES, game_type
 
 
 def profile_of(game: str | Game | type[Game]) -> GameProfile:
@@ -40,3 +41,9 @@ def make(name: str, env: Any, seat: int | None = None, **options: Any) -> Agent:
     agent = agents[checks.choice("the agent", name, agents)]
     checks.known_options(f"the agent {name}", options, agent_options(agent))
     return agent(env, **options)
+
+
+def servers() -> dict[str, Server]:
+    """By the name of each game that has one."""
+    found = {game.name: profile_of(game.name).server for game in GAMES.values()}
+    return {name: server for name, server in found.items() if server}

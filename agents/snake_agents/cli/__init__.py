@@ -5,16 +5,18 @@ import sys
 
 import typer
 
-from snake_agents.cli import exporting, judging, learning, showing
+from snake_agents.cli import exporting, judging, learning, serving, showing
 from snake_agents.cli.encoding import STAND_INS
+from snake_agents.cli.repeats import NoRepeats
 
 app = typer.Typer(
+    cls=NoRepeats,
     help="Snake games for reinforcement learning.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (judging, learning, exporting, showing):
+for group in (judging, learning, exporting, showing, serving):
     app.add_typer(group.app)
 
 

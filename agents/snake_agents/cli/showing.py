@@ -1,126 +1,173 @@
-"""`snake play`, `watch`, `serve` and `join`."""
+"""`snake play` and `snake watch`."""
 
-import itertools
 import secrets
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from snake_agents.cli.arguments import (
     AGENT_HELP,
+    MOVE_TIMEOUT,
     Game,
+    MoveTimeout,
     Settings,
+    Trust,
     game_options,
     usual_agents,
     working,
 )
 
+if TYPE_CHECKING:
+    from snake_agents.viewer.seating import Seating
+
 app = typer.Typer()
 
-AnyAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help=AGENT_HELP)]
-AnySeed = Annotated[int | None, typer.Option(help="Decides the games; by default a new one.")]
+HUMAN = "human"
+Agents = Annotated[
+    list[str] | None,
+    typer.Option("--agent", metavar="AGENT", help=f"One for each seat, in order. {AGENT_HELP}"),
+]
 Record = Annotated[Path | None, typer.Option(help="Save the first episode as a .gif or an .mp4.")]
-Thoughts = Annotated[bool, typer.Option("--thoughts", help="Show what the agent thinks.")]
 
 
-def _put_on(
-    game: str,
-    agent: str | None,
-    seed: int,
-    settings: list[str] | None,
-    path: Path | None,
-    thoughts: bool,
-    by_hand: bool,
-) -> None:
-    from snake_agents.evaluation.boards import board_for
-    from snake_agents.viewer import recorder, window
-    from snake_agents.viewer.live_game import LiveGame
-    from snake_env.engine.registry import find_id
-
-    agent, options = agent or usual_agents(game)[0], game_options(game, settings)
-    options = board_for(find_id(game), [agent], options)
-    if path and not by_hand:
-        with working("Recording"):
-            recorder.record(agent, game, path, seed, thoughts=thoughts, **options)
-    else:
-        window.require_display()
-        with working("Setting up"):
-            show = LiveGame(agent, game, seed, options)
-        show.by_hand = by_hand
-        window.Viewer(
-            show, thoughts, recorder.Recorder(path, show.game.fps) if path else None
-        ).run()
-    if path:
-        typer.echo(f"Saved {path}", err=True)
+def _say(text: str) -> None:
+    typer.echo(text, err=True)
 
 
 @app.command()
 def play(
     game: Game,
-    agent: AnyAgent = None,
-    seed: AnySeed = None,
+    agents: Agents = None,
+    seed: Annotated[int | None, typer.Option(help="Decides the games; by default new.")] = None,
     settings: Settings = None,
     record: Record = None,
+    move_timeout: MoveTimeout = MOVE_TIMEOUT,
+    trust: Trust = False,
 ) -> None:
-    """Play with the arrow keys. H hands over to the agent."""
-    _put_on(
-        game, agent, secrets.randbits(32) if seed is None else seed, settings, record, False, True
-    )
+    """Play with the keyboard, in the first seat or that of `--agent human`. H hands over."""
+    from snake_agents.base.trust import trusting
+    from snake_agents.viewer import window
+    from snake_agents.viewer.live_game import LiveGame
+    from snake_agents.viewer.recorder import Recorder
+    from snake_agents.viewer.seating import seat_agents
+    from snake_env.engine.checks import BadValue
+
+    agents, options = agents or [HUMAN], game_options(game, settings)
+    if agents.count(HUMAN) > 1:
+        raise BadValue(f"the keyboard steers one seat, so only one agent can be {HUMAN}")
+    seat = agents.index(HUMAN) if HUMAN in agents else 0
+    agents = [usual_agents(game)[0] if it == HUMAN else it for it in agents]
+    recorder, seed = record and Recorder(record), secrets.randbits(32) if seed is None else seed
+    window.require_display()
+    with trusting(trust):
+        with working("Setting up"):
+            seating = seat_agents(agents, game, seed, options, move_timeout)
+            show = LiveGame(*seating, keyboard=seat, report=_say)
+        with closing(show):
+            window.Viewer(show, recorder).run()
+    if record:
+        _say(f"Saved {record}")
 
 
 @app.command()
 def watch(
     game: Game,
-    agent: AnyAgent = None,
-    seed: Annotated[int, typer.Option(help="Decides the games played.")] = 0,
+    agents: Agents = None,
+    seed: Annotated[int | None, typer.Option(help="Decides the games; by default 0.")] = None,
     settings: Settings = None,
-    record: Record = None,
-    thoughts: Thoughts = False,
-) -> None:
-    """Watch an agent in a window, or with --record, save a video with no display."""
-    _put_on(game, agent, seed, settings, record, thoughts, False)
-
-
-@app.command()
-def serve(
-    game: Annotated[str, typer.Argument(help="Only colony can be served.")] = "colony",
-    port: Annotated[int, typer.Option(help="0 takes a free one.")] = 8000,
-    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    house: Annotated[
-        list[str] | None,
-        typer.Option(metavar="AGENT", help=f"A house bot. {AGENT_HELP} Repeatable."),
+    episode: Annotated[
+        int | None, typer.Option(min=0, help="Show exactly this episode of `snake eval`.")
     ] = None,
-    tick: Annotated[float, typer.Option(help="Seconds between ticks.")] = 0.15,
-    per_address: Annotated[int, typer.Option(help="Bots that one other machine may have.")] = 20,
-    seed: AnySeed = None,
-    settings: Settings = None,
+    worst: Annotated[bool, typer.Option("--worst", help="Show `snake eval`'s worst.")] = False,
+    episodes: Annotated[
+        int | None, typer.Option(help="Those that --worst looks through; by default 100.")
+    ] = None,
+    tournament: Annotated[
+        Path | None, typer.Option(help="A tournament's folder, of which --episode is a game.")
+    ] = None,
+    last: Annotated[
+        int | None, typer.Option(min=0, help="Start this many moves before the end.")
+    ] = None,
+    thoughts: Annotated[bool, typer.Option("--thoughts", help="Show what it thinks.")] = False,
+    record: Record = None,
+    move_timeout: MoveTimeout = MOVE_TIMEOUT,
+    trust: Trust = False,
 ) -> None:
-    """Serve the colony game to bots, with a live page."""
-    from snake_agents.games.colony.server import app as server
-    from snake_agents.games.colony.server.host import Host
-    from snake_env.engine.registry import game_type
+    """Watch agents in a window, or with --record, save a video with no display."""
+    from snake_agents.base.trust import trusting
+    from snake_agents.viewer.live_game import LiveGame
+    from snake_agents.viewer.recorder import Recorder
+    from snake_agents.viewer.seating import seat_agents
+    from snake_env.engine.checks import BadValue
 
-    if game_type(game).name != "colony":
-        raise ValueError(f"only colony can be served, not {game}")
-    with working("Setting up"):
-        hosted = Host(house or (), seed, **game_options(game, settings))
-    server.serve(hosted, host, port, tick, per_address, lambda url: typer.echo(f"Serving on {url}"))
+    if tournament and (episode is None or agents or settings or worst or seed is not None):
+        raise BadValue("--tournament needs --episode, and brings its own agents, seed and options")
+    if worst and (episode is not None or len(agents or ()) > 1):
+        raise BadValue("--worst picks the episode, and takes one agent; see --set opponents=...")
+    if episodes is not None and not worst:
+        raise BadValue("--episodes is for --worst; to see one episode, give --episode")
+    agents, options, seed = (
+        agents or [usual_agents(game)[0]],
+        game_options(game, settings),
+        seed or 0,
+    )
+    recorder = record and Recorder(record)
+    if not recorder:
+        from snake_agents.viewer import window
+
+        window.require_display()
+    with trusting(trust):
+        with working("Setting up"):
+            if worst:
+                episode = _worst(agents[0], game, episodes, seed, options, move_timeout)
+            if tournament and episode is not None:
+                seating, episode = _stored_game(tournament, episode, game)
+            else:
+                seating = seat_agents(
+                    agents, game, seed, options, move_timeout, episode is not None
+                )
+            show = LiveGame(*seating, episode or 0, with_thoughts=thoughts, report=_say)
+        with closing(show):
+            if recorder:
+                with working("Recording"):
+                    recorder.film(show, last)
+                _say(f"Saved {record}")
+                return
+            viewer = window.Viewer(show, goes_on=episode is None)
+            if last is not None:
+                viewer.show_the_end(last)
+            viewer.run()
 
 
-@app.command()
-def join(
-    url: Annotated[str, typer.Argument(help="The server's, such as http://127.0.0.1:8000.")],
-    agent: Annotated[str, typer.Option(help=AGENT_HELP)] = "greedy",
-    name: Annotated[str | None, typer.Option(help="3 to 16 letters and digits.")] = None,
-    ticks: Annotated[int | None, typer.Option(min=1, help="Leave after this many.")] = None,
-) -> None:
-    """Play a colony agent against a server."""
-    from snake_agents.games.colony.server import client
-    from snake_agents.games.colony.server.protocol import name_for
+def _worst(
+    agent: str,
+    game: str,
+    episodes: int | None,
+    seed: int,
+    options: dict[str, Any],
+    move_timeout: float,
+) -> int:
+    from snake_agents.evaluation.episodes import evaluate
 
-    name = name or name_for(agent, secrets.randbelow(10_000))
-    for tick, data in enumerate(itertools.islice(client.play(url, agent, name), ticks)):
-        if tick % 50 == 0 or tick + 1 == ticks:
-            cells = sum(len(snake["body"]) for snake in data["snakes"])
-            typer.echo(f"{name}, tick {tick + 1}: {cells} cells in {len(data['snakes'])} snakes")
+    episodes = 100 if episodes is None else episodes
+    report = evaluate(agent, game, episodes, seed, move_timeout=move_timeout, **options)
+    worst = report.worst
+    _say(
+        f"The worst of {episodes} is episode {worst}: a score of {report.scores[worst]} "
+        f"in {report.steps[worst]} steps, ended by {report.causes[worst]}."
+    )
+    return worst
+
+
+def _stored_game(folder: Path, number: int, game: str) -> "tuple[Seating, int]":
+    from snake_agents.evaluation.tournaments import stored_game
+    from snake_agents.viewer.seating import seat_sides
+    from snake_env.engine.checks import BadValue
+    from snake_env.engine.registry import find_id
+
+    it = stored_game(folder, number)
+    if it.env_id != find_id(game):
+        raise BadValue(f"{folder} is a tournament of {it.env_id}, not of {game}")
+    return seat_sides(it.sides, it.env_id, it.seed, it.options, it.move_timeout), it.episode

@@ -1,87 +1,270 @@
-"""A game that is being played or watched: its agents, and who has the keyboard."""
+"""An episode that is being played or watched: its agents, its past, and who has the keyboard."""
 
-from typing import Any
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from snake_agents.base.opponents import Controller, Place
-from snake_agents.base.specs import resolve_agent
-from snake_agents.evaluation.report import episode_seeds
-from snake_agents.viewer.keyboard import Keyboard
-from snake_agents.viewer.thoughts import Bars, draw_thoughts, mark_players
-from snake_env.engine import checks
+from snake_agents.base import thoughts
+from snake_agents.base.agent import Agent
+from snake_agents.base.failures import Failure
+from snake_agents.base.opponents import Place
+from snake_agents.base.registry import profile_of
+from snake_agents.base.thoughts import Bars
+from snake_agents.evaluation.replays import Replay
+from snake_agents.viewer.history import Death, History, Moment
+from snake_agents.viewer.marks import draw_cross, draw_mark, lay_over
+from snake_agents.viewer.shot import DIM, Shot
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import MultiplayerGame
-from snake_env.engine.registry import find_id, make_game
-from snake_env.engine.scene import Scene
+from snake_env.engine.game import MultiplayerGame, Outcome
+from snake_env.engine.scene import WHITE, Words
+from snake_env.engine.view import View
+
+_SECONDS_OF_A_CROSS = 2
 
 
 class LiveGame:
-    """Games for several players go on after seat 0 has died, as in a match."""
+    """The agents choose after each step, so that a picture can show what they will do."""
 
-    def __init__(self, agent: Any, env_id: str, seed: int, options: dict[str, Any]) -> None:
-        env_id, self._seed = find_id(env_id), checks.seed(seed)
-        game = make_game(env_id, **resolve_agent(agent, env_id, options).options)
-        self.agents = {0: agent}
+    def __init__(
+        self,
+        replay: Replay,
+        names: Sequence[str],
+        episode: int = 0,
+        *,
+        with_thoughts: bool = False,
+        keyboard: int | None = None,
+        report: Callable[[str], None] | None = None,
+    ) -> None:
+        """`keyboard` is the seat that a person starts in. `report` is told of agents' failures."""
+        self._replay, self.game, self.batch = replay, replay.game, replay.batch
+        self._names, self._profile, self._report = names, profile_of(self.game), report
+        #: Those that can be selected. The game itself steers any others.
+        self.seats = sorted(replay.controllers)
+        self.selected, self._by_hand = keyboard or 0, keyboard is not None
+        self.with_thoughts = with_thoughts
+        game, self._everyone = self.game, None
+        #: Whether seat 0 is the learner of a Gymnasium env, whose end is the episode's.
+        self._has_learner = not isinstance(game, MultiplayerGame) or game.params.solo
         if isinstance(game, MultiplayerGame):
-            self.agents = game.opponents_by_seat() | self.agents
+            self._everyone = game.team(self.batch, range(game.seats), with_dead=True)
             game = game.with_open_seats()
-        self.game, self.batch = game, Batch(game, 1)
-        self._controller = [
-            Controller(self.agents[seat], self.batch, [seat]) for seat in range(game.seats)
-        ]
-        self.batch.opponents += self._controller
-        self.keyboard, self.selected, self.by_hand = Keyboard(), 0, False
-        self.episode = 0
-        self.restart(0)
+        #: A board for looking at the past, which leaves the game and its agents as they are.
+        self._screen = Batch(game, 1)
+        self.deal(episode)
 
-    def restart(self, episode: int) -> None:
-        """Deal the game that `evaluate` plays as this episode."""
-        self.batch.reset(episode_seeds(self._seed, [episode])[:, 0].tolist())
+    def deal(self, episode: int) -> None:
+        self._replay.deal(episode)
         self.episode = episode
-        self.keyboard.clear()
-        self.batch.steer_opponents()
+        self._failures: dict[int, Failure | None] = {}
+        self._blank = dataclasses.replace(self.game.draw(self.batch.view(0)), status=[])
+        self.forget_keys()
+        self.history = History(self._new_moment({}))
+        self._think()
+
+    def close(self) -> None:
+        self._replay.close()
 
     @property
     def steps(self) -> int:
-        return int(self.batch.world.episodes["steps"][0])
+        """Of the moment that is shown, as is all that follows."""
+        return self.history.shown.step
 
     @property
     def is_over(self) -> bool:
-        return bool(self.batch.ended()[0]) or (
-            not self.by_hand and self.steps >= self.game.step_limit
-        )
+        moment = self.history.shown
+        if moment.has_ended or self.by_hand:
+            return moment.has_ended
+        death = moment.deaths.get(0)
+        has_failed = death and death.message is not None and death.step == moment.step
+        return bool(has_failed and self._has_learner) or moment.step >= self.game.step_limit
 
     @property
-    def place(self) -> Place:
-        return self._controller[self.selected].places[0]
+    def view(self) -> View:
+        return self._view_of(self.history.shown)
+
+    def _view_of(self, moment: Moment) -> View:
+        self._screen.set_states([0], [moment.state], None)
+        return self._screen.view(0)
+
+    @property
+    def by_hand(self) -> bool:
+        """Whether the keyboard has the selected seat."""
+        return self._by_hand
+
+    @by_hand.setter
+    def by_hand(self, by_hand: bool) -> None:
+        self._by_hand = by_hand
+        self._think()
+
+    def forget_keys(self) -> None:
+        self.keys = self._profile.keys(self._place(self.selected).team.batch.game)
+
+    def select_next(self) -> None:
+        self.selected = self.seats[(self.seats.index(self.selected) + 1) % len(self.seats)]
+        self.by_hand = False
+        self.forget_keys()
+
+    def _place(self, seat: int) -> Place:
+        return next(it for it in self._replay.controllers[seat].places if seat in it.team.seats)
+
+    def _agent(self, seat: int) -> Agent | None:
+        agent = self._place(seat).runner.agent
+        return agent if isinstance(agent, Agent) else None
+
+    def sliders(self) -> dict[str, np.ndarray]:
+        agent = self._agent(self.selected)
+        return agent.sliders() if agent and not self.by_hand else {}
+
+    def player_label(self, seat: int) -> str:
+        name = "you" if self.by_hand and seat == self.selected else self._names[seat]
+        return f"{seat + 1}: {name}" if self.game.seats > 1 else name
 
     def step(self) -> None:
-        """The agents choose after a step, so that a picture can show what they will do."""
+        """In the past, an agent's game is seen again, and the keyboard's goes another way."""
+        history = self.history
         if self.is_over:
             return
         if self.by_hand:
-            self._steer_by_hand()
+            if (move := self.keys.move(self.view, self.selected)) is None:
+                return
+            if history.shown is not history.latest:
+                self._go_back()
+            self._steer_by_hand(move)
+        elif history.shown is not history.latest:
+            history.move(1)
+            return
         self.batch.step_steered(ask_opponents=False)
-        if not self.is_over:
-            self.batch.steer_opponents()
+        deaths = dict(history.latest.deaths)
+        for death in self._deaths():
+            deaths.pop(death.seat, None)
+            deaths[death.seat] = death
+        history.add(self._new_moment(deaths))
+        self._think()
 
-    def _steer_by_hand(self) -> None:
-        """In the colony game the keyboard steers the colony's oldest snake."""
-        place = self.place
-        game, actions = place.team.batch.game, np.array(place.actions)
+    def _new_moment(self, deaths: dict[int, Death]) -> Moment:
+        self._unasked = list(self.batch.opponents)
+        step, has_ended = self.batch.world.episodes["steps"][0], self.batch.ended()[0]
+        return Moment(int(step), self.batch.get_state(0), deaths, bool(has_ended))
+
+    def _go_back(self) -> None:
+        """To the agents it is a new episode, since what they remember has not happened."""
+        self.history.forget_the_future()
+        self.batch.set_states([0], [self.history.latest.state], None)
+        self._unasked = list(self.batch.opponents)
+        self._think()
+
+    def _think(self) -> None:
+        """Ask each agent that has not yet chosen its move, but one that the keyboard replaces."""
+        moment, resting = self.history.latest, None
+        if moment.has_ended:
+            return
+        if self.by_hand:
+            controller, team = (
+                self._replay.controllers[self.selected],
+                self._place(self.selected).team,
+            )
+            team.observe()
+            resting = controller if len(controller.places) == len(team) == 1 else None
+        for controller in [it for it in self._unasked if it is not resting]:
+            self._unasked.remove(controller)
+            with thoughts.collect() as shown:
+                controller.steer()
+            for seat in self.seats:
+                if self._replay.controllers[seat] is controller:
+                    moment.thoughts[seat] = list(shown)
+                    moment.drawings.pop(seat, None)
+                    self._note_failure(seat, moment)
+        self._keep_drawing()
+
+    def _note_failure(self, seat: int, moment: Moment) -> None:
+        failure = self._replay.controllers[seat].failures.get(0)
+        is_new, self._failures[seat] = failure is not self._failures.get(seat), failure
+        # A learner that has failed ends the episode, also when the keyboard hands back to it.
+        if failure is not None and (is_new or (self._has_learner and not seat)):
+            site = self._profile.overlay.heads(self.batch.view(0), seat)[:1]
+            moment.deaths.pop(seat, None)
+            moment.deaths[seat] = Death(seat, moment.step, failure.cause, site, failure.message)
+            if self._report and is_new:
+                self._report(f"{self._names[seat]}: {failure}\n{failure.traceback}".rstrip())
+
+    def _keep_drawing(self) -> None:
+        """An agent can draw only what it thinks now, so that is kept with the moment."""
+        moment, seat = self.history.latest, self.selected
+        if not self.with_thoughts or self.by_hand or moment.has_ended or seat in moment.drawings:
+            return
+        drawing = dataclasses.replace(self._blank, shapes=[], labels=[], below=None)
+        moment.drawings[seat], agent = drawing, self._agent(seat)
+        if agent and len(self._place(seat).team) and (bars := agent.draw_thoughts(drawing)):
+            moment.thoughts.setdefault(seat, []).append(bars)
+
+    def _steer_by_hand(self, move: str) -> None:
+        """Of a seat with several players, the keyboard steers the oldest."""
+        place = self._place(self.selected)
+        team, game = place.team, place.team.batch.game
         place.has_played = False  # an agent must not learn from a move that it did not make
-        if len(actions):
-            move = self.keyboard.move(place.team.batch)
-            actions[0] = game.as_actions(np.array([move]))[0]
-            place.team.steer(actions)
+        action = game.as_actions(np.array([game.action_names.index(move)]))
+        actions = action if len(team) == 1 else np.array(place.actions)
+        actions[np.flatnonzero(team.roster.seats == self.selected)[:1]] = action
+        team.steer(actions)
+        place.actions = actions
 
-    def select(self, seat: int) -> None:
-        self.selected, self.by_hand = seat % self.game.seats, False
+    def _deaths(self) -> Iterator[Death]:
+        """Of the step just made. A seat of several players dies with the last of them."""
+        causes: dict[int, int] = {}
+        if self._everyone is not None:
+            outcome, seats = self._everyone.survey()[1], self._everyone.roster.seats
+            died = self._died(outcome)
+            causes = dict(zip(seats[died].tolist(), outcome.causes[died].tolist(), strict=True))
+            causes = {seat: it for seat, it in causes.items() if died[seats == seat].all()}
+        if self._has_learner:
+            outcome = self.batch.steered_results[1]
+            causes.pop(0, None)
+            causes |= {0: outcome.causes[0]} if self._died(outcome)[0] else {}
+        for seat, cause in causes.items():
+            before, after = self._view_of(self.history.latest), self.batch.view(0)
+            game, action = self.game, None
+            if seat in self.seats and len(actions := (place := self._place(seat)).actions):
+                game, action = place.team.batch.game, actions[0]
+            site = self._profile.overlay.crash_site(before, after, seat, action, game)
+            yield Death(seat, self.steps + 1, self.game.causes[cause], site)
 
-    def scene(self, with_thoughts: bool) -> tuple[Scene, Bars | None]:
-        scene, bars = self.game.draw(self.batch.view(0)), None
-        if not self.is_over:
-            mark_players(scene, self.place, self.by_hand)
-            bars = draw_thoughts(scene, self.place) if with_thoughts and not self.by_hand else None
-        return scene, bars
+    def _died(self, outcome: Outcome) -> np.ndarray:
+        is_out_of_time = outcome.causes == self.game.logic.time_cause
+        return (outcome.causes != 0) & ~is_out_of_time & ~outcome.info.is_success
+
+    def shot(self) -> Shot:
+        self._keep_drawing()
+        moment, view, overlay = self.history.shown, self.view, self._profile.overlay
+        scene, bars, notes = self.game.draw(view), [], []
+        if self.with_thoughts and not self.by_hand and not moment.has_ended:
+            if self.selected in moment.drawings:
+                lay_over(scene, moment.drawings[self.selected])
+            elif self._agent(self.selected):
+                notes.append(
+                    Words("No thoughts were kept of this step. Backspace plays it again.", DIM)
+                )
+            for thought in moment.thoughts.get(self.selected, ()):
+                if isinstance(thought, Bars):
+                    bars.append(thought)
+                elif len(thought.positions) or thought.kind != "label":
+                    draw_mark(scene, overlay, thought)
+                else:
+                    notes.append(Words(thought.text, tuple(thought.colour)))
+        if self.game.seats > 1 and not moment.has_ended:
+            # The keyboard steers the oldest, and a net's outputs are the youngest's.
+            heads = overlay.heads(view, self.selected)
+            is_oldest = self.by_hand or (self._has_learner and not self.selected)
+            for point in overlay.points(scene, heads[:1] if is_oldest else heads[-1:]):
+                scene.ring(point, overlay.ring * scene.pixel, 1.5 * scene.pixel, WHITE, 0.7)
+        event = ""
+        for death in moment.deaths.values():
+            if moment.step - death.step < _SECONDS_OF_A_CROSS * self.game.fps:
+                for point in overlay.points(scene, death.site):
+                    draw_cross(scene, point, death.cause)
+            what = "died" if death.message is None else "failed"
+            why = death.cause if death.message is None else f"{death.cause}, {death.message}"
+            who = f"Player {death.seat + 1} {what}" if self.game.seats > 1 else what.title()
+            event = f"{who} at step {death.step}: {why}"
+        names = [self.player_label(seat) for seat in range(self.game.seats)]
+        return Shot(scene, names, f"episode {self.episode}, step {moment.step}", event, bars, notes)

@@ -1,59 +1,89 @@
-"""The panel beside the picture: who plays, the bars, and the keys."""
+"""The panel beside the picture: the timeline, an agent's bars and notes, and the keys."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from snake_agents.viewer.thoughts import Bars
-from snake_env.engine.scene import BACKGROUND, CHEQUER, FOOD, PLAYERS, TEXT, Words
-from snake_env.rendering.picture import MARGIN, lettering
-from snake_env.rendering.window import pygame
+import numpy as np
 
-WIDTH = 250
-_DIM, _BAR = (150, 160, 178), tuple(PLAYERS[0].tolist())
-_LINE, _LABEL, _BAR_WIDTH = 22, 72, 116
+from snake_agents.base.thoughts import Bars
+from snake_agents.viewer.shot import DIM, LINE
+from snake_env.engine.scene import BACKGROUND, FOOD, PLAYERS, TEXT, Words
+from snake_env.rendering.lettering import shortened, wrapped, write
+from snake_env.rendering.picture import MARGIN
 
-
-class Panel(NamedTuple):
-    heading: Sequence[str] = ()
-    thoughts: Bars | None = None
-    weights: Bars | None = None
-    chosen_weight: int = -1
-    keys: Sequence[tuple[str, str]] = ()
+WIDTH = 280
+_LETTERS, _LABEL, _BAR_WIDTH, _BAR_HEIGHT, _ROOM = 13, 84, 120, 13, WIDTH - MARGIN
+_TRACK = (43, 52, 69)
 
 
-def draw_panel(surface: pygame.Surface, panel: Panel) -> list[pygame.Rect]:
-    """Draw it along the right edge. Return where the weights' bars are; each spans -1 to 1."""
-    left, y = surface.width - WIDTH, MARGIN + 2
-    surface.fill(BACKGROUND, (left, 0, WIDTH, surface.height))
+class Track(NamedTuple):
+    """Where a bar lies in the panel."""
 
-    def write(text: str, x: int, colour: tuple[int, ...]) -> None:
-        surface.blit(lettering(Words(text, colour), 21), (left + x, y))
+    x: int
+    y: int
+    width: int
 
-    for place, line in enumerate(panel.heading):
-        write(line, 0, _DIM if place else TEXT)
-        y += _LINE
-    tracks = []
-    for bars in filter(None, (panel.thoughts, panel.weights)):
-        y += _LINE // 2
-        write(bars.title, 0, TEXT)
-        is_weights, values = bars is panel.weights, bars.values.values()
-        high = max(1, *map(abs, values))
-        low = -high if is_weights or min(values) < 0 else 0
+    def is_near(self, x: int, y: int) -> bool:
+        return -6 <= x - self.x <= self.width + 6 and -3 <= y - self.y <= _BAR_HEIGHT + 3
+
+    def share_at(self, x: int) -> float:
+        return min(max((x - self.x) / self.width, 0), 1)
+
+
+class Panel:
+    """Each call draws below the last. What does not fit is left out."""
+
+    def __init__(self, height: int) -> None:
+        self.pixels = np.empty((height, WIDTH, 3), np.uint8)
+        self.pixels[:], self._y = BACKGROUND, MARGIN
+
+    def _write(self, text: str, x: int, room: int, colour: tuple[int, ...]) -> None:
+        write(self.pixels, Words(shortened(text, _LETTERS, room), colour), _LETTERS, x, self._y)
+
+    def _bar(self, track: Track, ends: Sequence[float], is_chosen: bool = False) -> Track:
+        row = self.pixels[track.y : track.y + _BAR_HEIGHT, track.x : track.x + track.width]
+        start, stop = sorted(round((track.width - 2) * share) for share in ends)
+        row[:], row[:, start : stop + 2] = _TRACK, FOOD if is_chosen else PLAYERS[0]
+        self._y += LINE
+        return track
+
+    def note(self, words: Words) -> None:
+        for line in wrapped(words.text, _LETTERS, _ROOM):
+            self._write(line, 0, _ROOM, words.colour)
+            self._y += LINE
+
+    def timeline(self, share: float) -> Track:
+        return self._bar(Track(0, self._y + 2, _ROOM), (0, share))
+
+    def bars(self, bars: Bars, chosen: int | None = None) -> list[Track]:
+        """With one `chosen`, they are sliders, from -1 to 1."""
+        self._y += LINE // 2
+        self.note(Words(bars.title))
+        finite = [it for it in bars.values.values() if math.isfinite(it)]
+        high = max([1, *map(abs, finite)])
+        low = -high if chosen is not None or min(finite, default=0) < 0 else 0
+        tracks = []
         for place, (name, value) in enumerate(bars.values.items()):
-            y += _LINE
-            is_chosen = is_weights and place == panel.chosen_weight
-            track = pygame.Rect(left + _LABEL, y + 1, _BAR_WIDTH, 13)
-            zero, end = (track.x + track.w * (it - low) / (high - low) for it in (0, value))
-            pygame.draw.rect(surface, CHEQUER, track, border_radius=4)
-            filled = pygame.Rect(min(zero, end), track.y, max(abs(end - zero), 2), track.h)
-            pygame.draw.rect(surface, FOOD if is_chosen else _BAR, filled, border_radius=4)
-            write(name, 0, FOOD if is_chosen else _DIM)
-            write(f"{value:.2f}", _LABEL + _BAR_WIDTH + 8, _DIM)
-            tracks += [track] * is_weights
-        y += _LINE
-    y = max(y + _LINE // 2, surface.height - MARGIN - _LINE * len(panel.keys))
-    for key, meaning in panel.keys:
-        write(key, 0, TEXT)
-        write(meaning, _LABEL + 12, _DIM)
-        y += _LINE
-    return tracks
+            self._write(name, 0, _LABEL - 4, FOOD if place == chosen else DIM)
+            figure = f"{value:.2f}" if abs(value) < 100 else f"{value:.3g}"
+            self._write(figure, _LABEL + _BAR_WIDTH + 6, WIDTH, DIM)
+            end = 0 if math.isnan(value) else min(max(value, low), high)
+            ends = [(it - low) / (high - low) for it in (0, end)]
+            tracks.append(self._bar(Track(_LABEL, self._y + 2, _BAR_WIDTH), ends, place == chosen))
+        return tracks
+
+    def thoughts(self, bars: Sequence[Bars], notes: Sequence[Words]) -> None:
+        for each in bars:
+            self.bars(each)
+        self._y += LINE // 2
+        for words in notes[: len(self.pixels) // LINE]:
+            self.note(words)
+
+    def keys(self, keys: Sequence[tuple[str, str]]) -> None:
+        """At the foot, if there is room."""
+        self._y = max(self._y + LINE // 2, len(self.pixels) - MARGIN // 2 - LINE * len(keys))
+        for key, meaning in keys:
+            self._write(key, 0, _LABEL + 8, TEXT)
+            self._write(meaning, _LABEL + 12, _ROOM - _LABEL, DIM)
+            self._y += LINE

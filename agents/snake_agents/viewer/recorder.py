@@ -2,51 +2,76 @@
 
 import importlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from snake_agents.base.files import check_output, replacing
+from snake_agents.base.trust import trusting
 from snake_agents.viewer.live_game import LiveGame
-from snake_agents.viewer.panel import WIDTH, Panel, draw_panel
-from snake_agents.viewer.thoughts import Bars
+from snake_agents.viewer.panel import Panel
+from snake_agents.viewer.seating import seat_agents
+from snake_agents.viewer.shot import Shot
+from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
-from snake_env.engine.scene import Scene
-from snake_env.rendering.picture import picture_of, surface_of, usual_size
 
 MAX_FRAMES, _MAX_FPS, _LAST_FRAME_MS = 600, 30, 1500
-Shot = tuple[Scene, Bars | None]
 
 
 class Recorder:
-    """Keeps every step's scene. When they grow too many it keeps every other, and so on."""
+    """Keeps every step's shot. When they grow too many it keeps every other, and so on."""
 
-    def __init__(self, path: Path, fps: int) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = check_output(path, (".gif", ".mp4"))
         self._is_gif = path.suffix.lower() == ".gif"
         if not self._is_gif:
             with needs_extra("video"):
                 self._ffmpeg = importlib.import_module("imageio_ffmpeg")
-        self._stride, self._fps = -(-fps // _MAX_FPS), fps
-        self.shots: list[Shot] = []
+        self._stride, self._fps = 1, _MAX_FPS
+        self._shots: list[tuple[int, Shot]] = []
 
-    def note(self, steps: int, is_last: bool, shoot: Callable[[], Shot]) -> None:
-        if is_last or steps % self._stride == 0:
-            self.shots.append(shoot())
-        if len(self.shots) == MAX_FRAMES and not is_last:
-            self.shots, self._stride = self.shots[::2], 2 * self._stride
+    def wants(self, step: int) -> bool:
+        return not self._shots or (step - self._shots[0][0]) % self._stride == 0
 
-    def _frames(self, shots: list[Shot]) -> Iterator[np.ndarray]:
-        width, height = (side + side % 2 for side in usual_size(shots[0][0]))  # as H.264 needs
-        has_bars = any(bars for _, bars in self.shots)
-        for scene, bars in shots:
-            frame = picture_of(scene, (width, height))
-            if has_bars:
-                frame = np.pad(frame, ((0, 0), (0, WIDTH), (0, 0)))
-                draw_panel(surface_of(frame), Panel(thoughts=bars))
+    def note(self, show: LiveGame) -> None:
+        """A step that a player has gone back to replaces all from there on."""
+        if not self._shots:
+            self._stride, self._fps = -(-show.game.fps // _MAX_FPS), show.game.fps
+        while self._shots and self._shots[-1][0] >= show.steps:
+            self._shots.pop()
+        if show.is_over or self.wants(show.steps):
+            self._shots.append((show.steps, show.shot()))
+        if len(self._shots) == MAX_FRAMES and not show.is_over:
+            self._shots, self._stride = self._shots[::2], 2 * self._stride
+
+    def film(self, show: LiveGame, last: int | None = None) -> None:
+        """Play the episode, and save it: all of it, or only so many of its last moves."""
+        if last is not None:
+            while not show.is_over:
+                show.step()
+            show.history.seek(show.steps - last)
+        self.note(show)
+        with_thoughts = show.with_thoughts
+        while not show.is_over:
+            show.with_thoughts = False  # a shot draws them, and most steps of a long game get none
+            show.step()
+            show.with_thoughts = with_thoughts
+            self.note(show)
+        self.save()
+
+    def _frames(self, every: int = 1) -> Iterator[np.ndarray]:
+        shots = [shot for _, shot in self._shots]
+        width, height = (side + side % 2 for side in shots[0].usual_size())  # as H.264 needs
+        has_panel = any(shot.bars or shot.notes for shot in shots)
+        for shot in shots[::-every][::-1]:
+            frame = shot.picture((width, height))
+            if has_panel:
+                panel = Panel(height)
+                panel.thoughts(shot.bars, shot.notes)
+                frame = np.hstack([frame, panel.pixels])
             yield frame
 
     def save(self) -> None:
@@ -55,15 +80,16 @@ class Recorder:
             (self._save_gif if self._is_gif else self._save_mp4)(draft, fps)
 
     def _save_gif(self, path: Path, fps: int) -> None:
-        samples = self._frames(self.shots[:: -(len(self.shots) // 4 + 1)])
-        durations = [round(1000 / fps, -1)] * (len(self.shots) - 1) + [_LAST_FRAME_MS]
-        save_gif(path, self._frames(self.shots), list(samples), durations)
+        samples = list(self._frames(len(self._shots) // 4 + 1))
+        durations = [round(1000 / fps, -1)] * (len(self._shots) - 1) + [_LAST_FRAME_MS]
+        save_gif(path, self._frames(), samples, durations)
 
     def _save_mp4(self, path: Path, fps: int) -> None:
-        size = next(self._frames(self.shots)).shape[1::-1]
-        encoder = self._ffmpeg.write_frames(path, size, fps=fps, macro_block_size=2)
+        size = next(self._frames()).shape[1::-1]
+        # Without "file:", ffmpeg takes the start of a name such as 12:30.mp4 for a protocol.
+        encoder = self._ffmpeg.write_frames(f"file:{path}", size, fps=fps, macro_block_size=2)
         encoder.send(None)
-        for frame in self._frames(self.shots):
+        for frame in self._frames():
             encoder.send(frame)
         encoder.close()
 
@@ -84,21 +110,29 @@ def save_gif(
 
 
 def record(
-    agent: Any,
+    agent: object,
     env_id: str,
-    path: str | os.PathLike,
+    path: str | os.PathLike[str],
     seed: int = 0,
     *,
+    episode: int | None = None,
+    last: int | None = None,
     thoughts: bool = False,
-    **options: Any,
+    move_timeout: float | None = None,
+    trust: bool = False,
+    **options: object,
 ) -> Path:
-    """Save one episode as a .gif or an .mp4, with no display."""
-    show = LiveGame(agent, env_id, seed, options)
-    film = Recorder(Path(path), show.game.fps)
-    while True:
-        film.note(show.steps, show.is_over, lambda: show.scene(thoughts))
-        if show.is_over:
-            break
-        show.step()
-    film.save()
-    return film.path
+    """Save one episode as a .gif or an .mp4, with no display.
+
+    `agent` is anything that `evaluate` takes, or a list with one for each of the first seats.
+    With `episode`, it is exactly the one that `evaluate` scores under this seed. `last` keeps only
+    so many moves before the end.
+    """
+    recorder = Recorder(Path(path))
+    last = None if last is None else checks.whole("last", last, 0)
+    agents = agent if isinstance(agent, list | tuple) else [agent]
+    with trusting(trust):
+        seating = seat_agents(agents, env_id, seed, options, move_timeout, episode is not None)
+        with closing(LiveGame(*seating, episode or 0, with_thoughts=thoughts)) as show:
+            recorder.film(show, last)
+    return recorder.path

@@ -2,32 +2,33 @@
 
 import os
 import time
+from collections.abc import Callable
+from functools import partial
 
-from snake_agents.viewer.keyboard import ARROWS
+from snake_agents.base.thoughts import Bars
 from snake_agents.viewer.live_game import LiveGame
-from snake_agents.viewer.panel import WIDTH, Panel, draw_panel
+from snake_agents.viewer.panel import WIDTH, Panel, Track
 from snake_agents.viewer.recorder import Recorder
-from snake_agents.viewer.thoughts import Bars, chooser_of
-from snake_env.engine.chase import WEIGHTS
-from snake_env.rendering.picture import picture_of, surface_of, usual_size
-from snake_env.rendering.window import pygame
+from snake_agents.viewer.shot import DIM
+from snake_env.engine.scene import Words
+from snake_env.rendering.window import pygame, surface_of
 
 _FRAMES_A_SECOND, _PAUSE_AT_THE_END = 60, 2.0
 _SPEEDS = (0.1, 0.25, 0.5, 0.7, 1, 1.5, 2, 4, 8, 16, 64, 256)
-_WEIGHT_STEP, _LEAST_SIZE = 0.05, (WIDTH + 200, 240)
-_MOVES = {pygame.K_s: "split"} | {getattr(pygame, f"K_{name.upper()}"): name for name in ARROWS}
-_FASTER = {pygame.K_PLUS: 1, pygame.K_EQUALS: 1, pygame.K_KP_PLUS: 1}
-_FASTER |= {pygame.K_MINUS: -1, pygame.K_KP_MINUS: -1}
+_SLIDER_STEP, _LEAST_SIZE, _LEAST_USUAL_HEIGHT = 0.05, (WIDTH + 200, 280), 560
+_FASTER = {"+": 1, "=": 1, "-": -1}
+#: A key that steps goes on stepping, once it has been down for this many seconds.
+_HOLD = 0.35
+#: These stay the window's, whatever keys a game has.
+_RESERVED = ("escape", "h", "tab")
 
 
 def require_display() -> None:
     """Without one, SDL falls back on a driver that shows nothing."""
     try:
         pygame.display.init()
-        shows = "SDL_VIDEODRIVER" in os.environ or pygame.display.get_driver() not in (
-            "dummy",
-            "offscreen",
-        )
+        is_real = pygame.display.get_driver() not in ("dummy", "offscreen")
+        shows = is_real or "SDL_VIDEODRIVER" in os.environ
     except pygame.error:
         shows = False
     if not shows:
@@ -38,17 +39,22 @@ def require_display() -> None:
 
 
 class Viewer:
-    def __init__(self, show: LiveGame, with_thoughts: bool, film: Recorder | None = None) -> None:
-        self.show, self.with_thoughts, self._film = show, with_thoughts, film
-        # A player gets time to find the keys, and on a grid a pace that a person can keep.
+    def __init__(self, show: LiveGame, film: Recorder | None = None, goes_on: bool = True) -> None:
+        """`goes_on` deals the next episode after one that was watched to its end."""
+        self.show, self._film, self._goes_on = show, film, goes_on
+        # A player gets time to find the keys, and in a slow game a pace that a person can keep.
         self.is_paused = self._awaits_player = show.by_hand
         self.speed = _SPEEDS.index(0.7 if show.by_hand and show.game.fps < 20 else 1)
-        self.chosen_weight, self.is_open = 0, True
-        self._steps_due = self._over_for = 0.0
-        self._tracks: list[pygame.Rect] = []
-        self._dragged: int | None = None
-        width, height = usual_size(show.scene(False)[0])
-        size = (width + WIDTH, max(height, 480))
+        self.chosen_slider, self.is_open = 0, True
+        self._steps_due = self._over_for = self._held_for = 0.0
+        self._held: tuple[str, int] | None = None
+        #: While it hurries to the end: how many moves before that it will show.
+        self._last_moves: int | None = None
+        #: Each bar that can be dragged, and what to do with the share at which the mouse is.
+        self.handles: list[tuple[Track, Callable[[float], None]]] = []
+        self._dragged: tuple[Track, Callable[[float], None]] | None = None
+        width, height = show.shot().usual_size()
+        size = (width + WIDTH, max(height, _LEAST_USUAL_HEIGHT))
         self.window = pygame.Window(f"snake {show.game.name}", size, resizable=True)
         self.window.minimum_size = _LEAST_SIZE
         self._shoot()
@@ -65,9 +71,27 @@ class Viewer:
     def frame(self, seconds: float) -> None:
         for event in pygame.event.get():
             self._handle(event)
-        if not self.is_paused:
+        self._held_for += seconds
+        if self._last_moves is not None:
+            self._hurry(self._last_moves)
+        elif self._held and self._held_for > _HOLD:
+            self._scrub(self._held[1])
+        elif not self.is_paused:
             self._advance(seconds)
         self._draw()
+
+    def show_the_end(self, moves: int | None = None) -> None:
+        """Play on at full speed, then pause this many moves before the end."""
+        self.show.by_hand, self.is_paused = False, True
+        self._last_moves = self.show.game.fps if moves is None else moves
+
+    def _hurry(self, moves: int) -> None:
+        show, deadline = self.show, time.perf_counter() + 0.1
+        while not show.is_over and time.perf_counter() < deadline:
+            self._step()
+        if show.is_over:
+            show.history.seek(show.steps - moves)
+            self._last_moves, self._goes_on = None, False
 
     def _advance(self, seconds: float) -> None:
         show, deadline = self.show, time.perf_counter() + 1 / _FRAMES_A_SECOND
@@ -77,19 +101,34 @@ class Viewer:
             self._step()
         self._steps_due %= 1  # what a slow agent could not play is not made up
         self._over_for = self._over_for + seconds if show.is_over else 0
-        if self._over_for > _PAUSE_AT_THE_END and not show.by_hand:
-            self._restart()
+        if self._over_for > _PAUSE_AT_THE_END and self._goes_on and not show.by_hand:
+            self._deal(show.episode + 1)
 
     def _step(self) -> None:
         if not self.show.is_over:
             self.show.step()
             self._shoot()
 
+    def _scrub(self, steps: int) -> None:
+        """Going back lets a player try again, so it waits for their key."""
+        self._pause(awaits_player=steps < 0)
+        if steps < 0:
+            self.show.history.move(steps)
+        for _ in range(steps):
+            self._step()
+
+    def _seek(self, share: float) -> None:
+        self._pause(awaits_player=True)
+        self.show.history.seek(round(share * self.show.history.latest.step))
+
+    def _pause(self, awaits_player: bool) -> None:
+        self.is_paused, self._awaits_player, self._last_moves = True, awaits_player, None
+        if awaits_player:
+            self.show.forget_keys()
+
     def _shoot(self) -> None:
         if self._film is not None:
-            self._film.note(
-                self.show.steps, self.show.is_over, lambda: self.show.scene(self.with_thoughts)
-            )
+            self._film.note(self.show)
             if self.show.is_over:
                 self._end_film()
 
@@ -98,110 +137,126 @@ class Viewer:
         if film is not None:
             film.save()
 
-    def _restart(self) -> None:
+    def _deal(self, episode: int) -> None:
         self._end_film()
-        self.show.restart(self.show.episode + 1)
+        self.show.deal(episode)
+        self._last_moves = None
         if self.show.by_hand:
-            self.is_paused = self._awaits_player = True
+            self._pause(awaits_player=True)
 
     def _handle(self, event: pygame.Event) -> None:
-        if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
-            self.is_open = False
-        elif event.type == pygame.KEYDOWN and event.key in _MOVES:
-            self._press_move(_MOVES[event.key])
-        elif event.type == pygame.KEYDOWN:
-            self._press(event.key)
-        elif event.type == pygame.KEYUP and event.key in _MOVES:
-            self.show.keyboard.release(_MOVES[event.key])
-        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-            hits = (
-                at
-                for at, it in enumerate(self._tracks)
-                if it.inflate(12, 8).collidepoint(event.pos)
-            )
-            self._dragged = next(hits, None)
-        elif event.type == pygame.MOUSEBUTTONUP:
-            self._dragged = None
-        if self._dragged is not None and self._tracks and hasattr(event, "pos"):
-            self.chosen_weight, track = self._dragged, self._tracks[self._dragged]
-            self._set_weight(2 * (event.pos[0] - track.x) / track.w - 1)
+        match event.type:
+            case pygame.QUIT | pygame.WINDOWCLOSE:
+                self.is_open = False
+            case pygame.KEYDOWN:
+                self._press(_name_of(event))
+            case pygame.KEYUP:
+                self.show.keys.release(key := _name_of(event))
+                self._held = None if self._held and self._held[0] == key else self._held
+            case pygame.MOUSEWHEEL if event.y:
+                self._scrub(-event.y)
+            case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
+                at = (event.pos[0] - self._panel_x, event.pos[1])
+                self._dragged = next((it for it in self.handles if it[0].is_near(*at)), None)
+            case pygame.MOUSEBUTTONUP:
+                self._dragged = None
+        if self._dragged and hasattr(event, "pos"):
+            track, drag = self._dragged
+            drag(track.share_at(event.pos[0] - self._panel_x))
 
-    def _press_move(self, name: str) -> None:
-        if self.show.by_hand:
-            self.show.keyboard.press(name)
+    def _press(self, key: str) -> None:
+        show, sliders = self.show, self.show.sliders()
+        if show.by_hand and key not in _RESERVED and show.keys.press(key):
             self.is_paused &= not self._awaits_player
             self._awaits_player = False
-        elif name in ("up", "down"):
-            self.chosen_weight = (self.chosen_weight + (1 if name == "down" else -1)) % len(WEIGHTS)
-        elif name in ARROWS and (weights := self._weights()):
-            change = _WEIGHT_STEP if name == "right" else -_WEIGHT_STEP
-            self._set_weight(weights.values[WEIGHTS[self.chosen_weight]] + change)
-
-    def _press(self, key: int) -> None:
-        show = self.show
+            return
         match key:
-            case pygame.K_ESCAPE | pygame.K_q:
-                self.is_open = False
-            case pygame.K_SPACE:
+            case "up" | "down" if sliders:
+                self.chosen_slider += 1 if key == "down" else -1
+            case "left" | "right" if sliders:
+                value = list(sliders.values())[self.chosen_slider % len(sliders)][0]
+                value += _SLIDER_STEP if key == "right" else -_SLIDER_STEP
+                self._slide(self.chosen_slider, (value + 1) / 2)
+            case "n" | "right" | "b" | "left":
+                self._held, self._held_for = (key, 1 if key in ("n", "right") else -1), 0
+                self._scrub(self._held[1])
+            case "home":
+                self._seek(0)
+            case "e" | "end":
+                self.show_the_end()
+            case "space":
                 self.is_paused, self._awaits_player = not self.is_paused, False
-            case pygame.K_n:
-                self.is_paused, self._awaits_player = True, False
-                self._step()
-            case pygame.K_r:
-                self._restart()
-            case pygame.K_t:
-                self.with_thoughts = not self.with_thoughts
-            case pygame.K_h:
+                self._last_moves = None
+            case "r" | "backspace":
+                self._deal(show.episode + (key == "r"))
+            case "t":
+                show.with_thoughts = not show.with_thoughts
+            case "h":
                 show.by_hand = not show.by_hand
-                show.keyboard.clear()
-            case pygame.K_TAB if show.game.seats > 1:
-                show.select(show.selected + 1)
+                if show.by_hand:
+                    self._pause(awaits_player=True)
+                else:
+                    self.is_paused &= not self._awaits_player
+            case "tab":
+                show.select_next()
+            case "escape" | "q":
+                self.is_open = False
             case _:
                 self.speed = min(max(self.speed + _FASTER.get(key, 0), 0), len(_SPEEDS) - 1)
 
-    def _weights(self) -> Bars | None:
-        notes = chooser_of(self.show.place.runner.agent)
-        if notes is None or self.show.by_hand:
-            return None
-        return Bars("The chooser's weights", {name: float(notes[name]) for name in WEIGHTS})
+    def _slide(self, slider: int, share: float) -> None:
+        if values := list(self.show.sliders().values()):
+            self.chosen_slider = slider % len(values)
+            values[self.chosen_slider][0] = min(max(round(2 * share - 1, 2), -1), 1)
 
-    def _set_weight(self, value: float) -> None:
-        if self._weights():
-            notes = chooser_of(self.show.place.runner.agent)
-            notes[WEIGHTS[self.chosen_weight]] = min(max(round(value, 2), -1), 1)
+    @property
+    def _panel_x(self) -> int:
+        return max(self.window.size[0] - WIDTH, 1)
 
     def _draw(self) -> None:
-        screen, (scene, thoughts) = self.window.get_surface(), self.show.scene(self.with_thoughts)
-        screen.blit(surface_of(picture_of(scene, (max(screen.width - WIDTH, 1), screen.height))))
-        panel = Panel(self._heading(), thoughts, self._weights(), self.chosen_weight, self._keys())
-        self._tracks = draw_panel(screen, panel)
+        screen, show, shot = self.window.get_surface(), self.show, self.show.shot()
+        panel = Panel(screen.height)
+        panel.note(Words(show.player_label(show.selected)))
+        panel.note(Words(self._pace(), DIM))
+        self.handles = [(panel.timeline(show.steps / max(show.history.latest.step, 1)), self._seek)]
+        panel.thoughts(shot.bars, shot.notes)
+        if sliders := {name: float(it[0]) for name, it in show.sliders().items()}:
+            tracks = panel.bars(Bars("Its weights", sliders), self.chosen_slider % len(sliders))
+            self.handles += [(it, partial(self._slide, at)) for at, it in enumerate(tracks)]
+        panel.keys(self._legend())
+        screen.blit(surface_of(shot.picture((self._panel_x, screen.height))))
+        screen.blit(surface_of(panel.pixels), (self._panel_x, 0))
         self.window.flip()
 
-    def _heading(self) -> list[str]:
-        show = self.show
-        player = "keyboard" if show.by_hand else str(show.agents[show.selected])[-26:]
-        pace = f"speed {_SPEEDS[self.speed]:g}x" + (", paused" if self.is_paused else "")
-        if show.is_over:
-            pace = "game over: R plays again"
-        elif self._awaits_player and show.by_hand:
-            pace = "an arrow key starts"
-        seat = f"player {show.selected + 1}: " if show.game.seats > 1 else ""
-        return [seat + player, f"game {show.episode + 1}, step {show.steps}", pace]
+    def _pace(self) -> str:
+        if self._last_moves is not None:
+            return "playing on to the end"
+        if self.show.is_over:
+            return "game over"
+        if self._awaits_player and self.show.by_hand:
+            return "your first key starts"
+        return f"speed {_SPEEDS[self.speed]:g}x" + (", paused" if self.is_paused else "")
 
-    def _keys(self) -> list[tuple[str, str]]:
-        show, keys = self.show, []
-        if show.by_hand:
-            keys = [("arrows", "steer")] + [("S", "split")] * ("split" in show.game.action_names)
-        elif self._weights():
-            keys = [("up, down", "pick a weight"), ("left, right", "change it, or drag")]
-        keys += [("H", "hand to the agent" if show.by_hand else "take the keyboard")]
-        keys += [("Tab", "next player")] * (show.game.seats > 1)
-        keys += [("T", "hide thoughts" if self.with_thoughts else "show thoughts")]
+    def _legend(self) -> list[tuple[str, str]]:
+        show = self.show
+        keys = show.keys.legend() if show.by_hand else []
+        keys += [("arrows", "pick, change a weight")] * bool(show.sliders())
+        keys += [("H", "hand to the agent" if show.by_hand else "take over from here")]
+        keys += [("Tab", "next player")] * (len(show.seats) > 1)
         return [
             *keys,
+            ("T", "hide thoughts" if show.with_thoughts else "show thoughts"),
             ("Space", "pause"),
-            ("N", "one step"),
+            ("B, N", "a step back, forward"),
+            ("Home, E", "the start, the last moves"),
             ("+ -", "speed"),
-            ("R", "restart"),
+            ("Backspace", "this episode again"),
+            ("R", "the next episode"),
             ("Esc", "quit"),
         ]
+
+
+def _name_of(event: pygame.Event) -> str:
+    """The number pad's keys, which pygame names as "[1]", count as the others."""
+    name = pygame.key.name(event.key)
+    return name[1:-1] if len(name) == 3 and name[0] == "[" else name

@@ -9,8 +9,8 @@ import pytest
 
 class Server:
     def __init__(self, log):
-        command = "-m snake_agents serve --port 0 --tick 0.06 --house greedy --house neural"
-        command += " --set size=30,40 --set colonies=24"
+        command = "-m snake_agents serve --port 0 --tick 0.06 --house random --house neural"
+        command += " --set size=30,40 --set colonies=24 --set mass=600 --set max_snakes=2"
         self.log = log
         with log.open("w") as errors:
             self.process = subprocess.Popen(

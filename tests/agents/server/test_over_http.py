@@ -11,12 +11,16 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import parse_qsl, urlsplit
 
+import numpy as np
 import pytest
 import uvicorn
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 from uvicorn.server import ServerState
 
+from snake_agents.base.guard import guarded
+from snake_agents.base.registry import profile_of
+from snake_agents.base.server import Server
 from snake_agents.games.colony.server import guard
 from snake_agents.games.colony.server.app import new_app
 from snake_agents.games.colony.server.host import Host
@@ -147,3 +151,36 @@ def test_uvicorn_has_the_private_names_that_the_guard_uses():
     made = asyncio.run(protocol())
     missing = [name for name in guard.PRIVATE_NAMES if not hasattr(made, name)]
     assert not missing, f"uvicorn has moved {missing}; mend {guard.__file__}"
+
+
+def test_serve_and_join_go_through_the_games_profile(snake, monkeypatch):
+    class Echo(Server):
+        def serve(self, settings, say):
+            say(f"{settings.port} {settings.agents} {settings.options}")
+
+        def join(self, url, agent, name, ticks):
+            yield f"{url} {agent}"
+
+    assert "has no server" in snake("serve pursuit")
+    monkeypatch.setattr(profile_of("pursuit"), "server", Echo())
+    assert (
+        snake("serve pursuit --port 5 --agent patrol --set mice=3") == "5 ['patrol'] {'mice': 3}\n"
+    )
+    assert snake("join there --game pursuit") == "there fuzzy\n"
+
+
+def test_a_file_plays_as_house_bot_and_joined_and_outlasts_its_errors(server, snake, caplog):
+    Path("flaky.py").write_text(
+        "def act(board):\n"
+        "    assert board.snakes and board.steps != 2, 'the third move'\n"
+        "    return ['up', 'left'][board.steps % 2]\n"
+    )
+    assert "flaky" in snake(f"join {server.url} --agent flaky.py --ticks 5").splitlines()[-1]
+    assert caplog.text.count("AssertionError: the third move") == 2  # the line, and its traceback
+    host, heads = Host([guarded("flaky.py", 5)], seed=1, walls=0, mass=6), []
+    for _ in range(6):
+        heads.append(host.batch.view(0).snakes[0].body[0])
+        host.tick()
+    assert np.diff(heads, axis=0)[2:].tolist() == [[0, -1], [-1, 0], [0, -1]]
+    Path("broken.py").write_text("def act(")
+    assert "SyntaxError" in snake("serve --agent broken.py --port 0")

@@ -10,47 +10,19 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from snake_agents import evaluate, record
+from snake_agents import Agent, evaluate, record
 from snake_agents.viewer import recorder as film
-from snake_agents.viewer.live_game import LiveGame
-from snake_agents.viewer.thoughts import chooser_of
-from snake_agents.viewer.window import Viewer
-from snake_env.rendering.picture import picture_of
-from snake_env.rendering.window import pygame
+from tests.agents.viewer.helpers import drag, live, played_out, tap
 from tests.helpers import AGENTS, run_python
 
 STORED_RUN = Path(__file__).parents[2] / "data" / "run-format-1"
-THOUGHTLESS = {"random", "greedy", "zigzag", "patrol"}
-
-
-@pytest.fixture
-def stage_for():
-    stages = []
-
-    def make(game, agent, by_hand=False, **options):
-        pygame.display.init(), pygame.event.clear()
-        show = LiveGame(agent, game, 0, options)
-        show.by_hand = by_hand
-        stages.append(Viewer(show, with_thoughts=False))
-        return stages[-1]
-
-    yield make
-    for stage in stages:
-        stage.window.destroy()
-
-
-def tap(stage, *keys, seconds=0):
-    for key in keys:
-        for kind in (pygame.KEYDOWN, pygame.KEYUP):
-            pygame.event.post(pygame.Event(kind, key=pygame.key.key_code(key)))
-    stage.frame(seconds)
 
 
 @pytest.mark.parametrize("actions", ["relative", "absolute"])
 def test_quick_keys_are_queued_and_none_leads_into_the_neck(stage_for, actions):
     stage = stage_for("grid", "greedy", True, level="....*\n.....\n.>>H.", actions=actions)
-    tap(stage, "left", "up", "up", "left", "space")
-    heads = [(tap(stage, "n"), stage.show.batch.view(0).head)[1] for _ in range(3)]
+    tap(stage, "left", "up", "up", "left")
+    heads = [(tap(stage, "n"), stage.show.view.head)[1] for _ in range(3)]
     assert heads == [(1, 3), (1, 2), (1, 1)]
 
 
@@ -84,9 +56,9 @@ def test_a_selected_character_goes_to_the_keyboard_and_back(stage_for, game, age
 
 def test_the_keyboard_steers_and_splits_a_colonys_oldest_snake(stage_for):
     stage = stage_for("colony", "neural", True, walls=0, colonies=1, snakes=1, mass=3)
-    row, column = stage.show.batch.view(0).snakes[0].body[0]
+    row, column = stage.show.view.snakes[0].body[0]
     tap(stage, "up", "n", "n", "s", "n")
-    assert [it.body[0] for it in stage.show.batch.view(0).snakes] == [
+    assert [it.body[0] for it in stage.show.view.snakes] == [
         (row - 2, column),
         (row - 1, column),
     ]
@@ -95,16 +67,10 @@ def test_the_keyboard_steers_and_splits_a_colonys_oldest_snake(stage_for):
 def test_weights_follow_keys_and_mouse(stage_for):
     stage = stage_for("pursuit", "fuzzy")
     tap(stage, "down", "left", "left")
-    track = stage._tracks[2]
-    pygame.event.post(pygame.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=track.center))
-    pygame.event.post(pygame.Event(pygame.MOUSEMOTION, pos=(track.x - 50, 0)))
-    pygame.event.post(pygame.Event(pygame.MOUSEBUTTONUP, button=1, pos=(0, 0)))
+    drag(stage, 3, 0.5, -1)
     tap(stage, "n")
-    assert chooser_of(stage.show.place.runner.agent)[["distance", "angle", "time"]].item() == (
-        1,
-        0.9,
-        -1,
-    )
+    weights = {name: it[0] for name, it in stage.show.sliders().items()}
+    assert weights == {"distance": 1, "angle": 0.9, "time": -1}
 
 
 @pytest.mark.parametrize(
@@ -112,36 +78,60 @@ def test_weights_follow_keys_and_mouse(stage_for):
     [(game, name) for game in AGENTS for name in AGENTS[game]] + [("grid", STORED_RUN)],
 )
 def test_every_agent_can_be_watched_and_most_show_thoughts(game, agent):
-    show = LiveGame(agent, game, 0, {})
+    show = live(agent, game)
     for _ in range(3):
         show.step()
-    (plain, _), (scene, bars) = show.scene(False), show.scene(True)
-    has_thoughts = bars is not None or (picture_of(plain) != picture_of(scene)).any()
-    assert has_thoughts == (agent not in THOUGHTLESS)
-    if bars and bars.title == "Action probabilities":
-        assert sum(bars.values.values()) == pytest.approx(1, abs=1e-5)
+    plain, show.with_thoughts = show.shot(), True
+    shot = show.shot()
+    has_thoughts = bool(shot.bars) or (plain.picture() != shot.picture()).any()
+    agents = AGENTS[game]
+    assert has_thoughts == (
+        agent not in agents or agents[agent].draw_thoughts != Agent.draw_thoughts
+    )
+    for bars in shot.bars:
+        assert bars.title != "Action probabilities" or sum(bars.values.values()) == pytest.approx(1)
 
 
 def test_a_long_game_is_sped_up_to_fit_and_is_the_one_evaluated(tmp_path, monkeypatch):
     monkeypatch.setattr(film, "MAX_FRAMES", 20)
     record("zigzag", "grid", tmp_path / "out.gif", 7, size=4)
-    show = LiveGame("zigzag", "grid", 7, {"size": 4})
-    while not show.is_over:
-        show.step()
+    show = played_out(live("zigzag", "grid", seed=7, size=4))
     assert show.steps == evaluate("zigzag", "grid", 1, 7, size=4).steps[0] > 40
     with Image.open(tmp_path / "out.gif") as gif:
         assert 10 <= gif.n_frames <= 20
         gif.seek(gif.n_frames - 1)
-        assert (
-            np.abs(np.array(gif.convert("RGB"), float) - picture_of(show.scene(False)[0])).mean()
-            < 2
-        )
+        assert np.abs(np.array(gif.convert("RGB"), float) - show.shot().picture()).mean() < 2
 
 
 @pytest.mark.parametrize("game", ["arena", "colony", "pursuit"])
 def test_record_makes_a_video(snake, game):
     snake(f"watch {game} --record out.mp4 --thoughts --set max_steps=8")
     assert imageio_ffmpeg.count_frames_and_secs("out.mp4")[0] == (5 if game == "pursuit" else 9)
+
+
+@pytest.mark.parametrize("name", ["12:30.mp4", "-a%d.MP4", "pipe:1.mp4", "é:.gif"])
+def test_any_name_of_a_file_is_only_that(snake, name):
+    snake(f"watch grid --agent zigzag --set size=4 --last 3 --record={name}")
+    assert [it.name for it in Path().iterdir()] == [name]
+    assert imageio_ffmpeg.count_frames_and_secs(Path(name).absolute())[0] >= 4
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("watch grid --agent bfs --agent dfs", "has one seat, and cannot take 2 agents"),
+        ("watch pursuit --agent fuzzy --agent patrol --set tanks=1", "cannot take 2 agents"),
+        ("watch grid --seed 1 --seed=2", "--seed is given twice"),
+        ("join here --agent greedy --agent neural", "--agent is given twice"),
+        ("train grid --out a --out b", "--out is given twice"),
+        ("watch grid --worst --episode 3", "--worst picks the episode"),
+        ("watch grid --episodes 3", "give --episode"),
+        ("watch arena --tournament results", "needs --episode"),
+        ("play arena --agent human --agent human", "only one agent"),
+    ],
+)
+def test_nothing_that_is_given_is_dropped(snake, line, words):
+    assert words in snake(line)
 
 
 def test_with_no_display_it_says_what_to_do(tmp_path):

@@ -6,6 +6,7 @@ from snake_agents.games.arena.hunter import Hunter
 from snake_agents.games.arena.policy import ArenaPolicy
 from snake_agents.games.arena.recipes import recipes
 from snake_agents.games.arena.reflexes import Counting, Fuzzy
+from snake_agents.games.arena.viewing import ArenaOverlay
 
 PROFILE = GameProfile(
     agents={
@@ -17,4 +18,5 @@ PROFILE = GameProfile(
     },
     baselines=("hunter", "fuzzy", "random"),
     recipes=recipes,
+    overlay=ArenaOverlay(),
 )

@@ -9,6 +9,7 @@ from snake_agents.games.grid.policy import GridPolicy
 from snake_agents.games.grid.recipes import recipes
 from snake_agents.games.grid.safe import Safe
 from snake_agents.games.grid.searchers import AStar, BreadthFirst, DepthFirst
+from snake_agents.games.grid.viewing import GridKeys, GridOverlay
 from snake_agents.games.grid.zigzag import Zigzag
 
 PROFILE = GameProfile(
@@ -26,4 +27,6 @@ PROFILE = GameProfile(
     },
     baselines=("astar", "greedy", "random"),
     recipes=recipes,
+    keys=GridKeys,
+    overlay=GridOverlay(),
 )

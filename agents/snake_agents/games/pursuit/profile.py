@@ -4,9 +4,11 @@ from snake_agents.base.profile import GameProfile
 from snake_agents.games.pursuit.fuzzy import Fuzzy, Rival
 from snake_agents.games.pursuit.patrol import Patrol
 from snake_agents.games.pursuit.recipes import recipes
+from snake_agents.games.pursuit.viewing import PursuitOverlay
 
 PROFILE = GameProfile(
     agents={"fuzzy": Fuzzy, "rival": Rival, "patrol": Patrol},
     baselines=("fuzzy", "random"),
     recipes=recipes,
+    overlay=PursuitOverlay(),
 )

@@ -53,7 +53,8 @@ class Connection:
 def play(url: str, agent: object, name: str) -> Iterator[SentData]:
     """Join the server at `url`, and play for as long as the ticks that this yields are taken."""
     server = Connection(url)
-    Mirror(agent, (66, 66))  # a bad agent is named, and a good one compiled, before it joins
+    # A bad agent is named, and a good one compiled, before it joins.
+    Mirror(agent, (66, 66)).controller.close()
     key = {"user": name, "session": server.ask("session", user=name), "energe": "exact"}
     data: SentData = server.ask("data", **key)
     with _reading_data():

@@ -7,9 +7,8 @@ import math
 import secrets
 import time
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from snake_agents.games.colony.server.protocol import (
     name_for,
     walled_field,
 )
+from snake_agents.games.colony.server.second_chances import SecondChances
 from snake_env.colony.board import PATIENCE, PLAYING, Board, Params, strike_off_dead
 from snake_env.colony.config import START_LENGTH, ColonyConfig
 from snake_env.colony.deal import balance_food, clear_colony, hatch
@@ -100,17 +100,20 @@ class Snapshot:
 
 
 class Host:
-    def __init__(self, house: Sequence[Any] = (), seed: int | None = None, **options: Any) -> None:
+    def __init__(
+        self, house: Sequence[object] = (), seed: int | None = None, **options: object
+    ) -> None:
         for name in filter(options.__contains__, _FIXED):
-            raise ValueError(f"a server takes no {name}")
+            raise checks.BadValue(f"a server takes no {name}")
         mass = checks.whole("mass", options.get("mass", ColonyConfig().mass), START_LENGTH)
         seats = {"colonies": min(MOST_BOTS, mass // START_LENGTH)}
         game = Colony(**seats | options, snakes=1, max_steps=checks.LARGEST).with_open_seats()
         checks.sides("size", game.config.size, 3, MAX_SIDE)
         if len(house) > game.seats:
-            raise ValueError(f"the server has room for {game.seats} bots, not {len(house)}")
+            raise checks.BadValue(f"the server has room for {game.seats} bots, not {len(house)}")
         self.batch = Batch(game, 1)
         self._house = [Controller(agent, self.batch, [seat]) for seat, agent in enumerate(house)]
+        self._chances = list(map(SecondChances, self._house))
         self.batch.opponents = [*self._house]
         self.batch.reset([seed])
         self._board, self._taken = pick(self.batch.world.boards, 0), np.zeros(game.seats, np.bool_)
@@ -131,7 +134,7 @@ class Host:
         vars(self).pop("snapshot", None)
 
     @functools.cached_property
-    def _populator(self) -> Any:
+    def _populator(self) -> Callable[..., None]:
         world = self.batch.world
         return kernel(populate, world.params, world.boards, world.episodes, self._taken)
 
@@ -147,6 +150,8 @@ class Host:
         self._ticks += 1
         for controller in self._house:
             controller.learn()  # before new snakes take the slots of the dead
+        for chances in self._chances:
+            chances.give()
         now, living = time.monotonic(), self._board.colonies["snakes"].tolist()
         for key, bot in list(self.bots.items()):
             bot.starvations += not living[bot.colony]
@@ -214,7 +219,7 @@ class Host:
         bot = self._hear(name, session, keys, SILENCE_WHEN_HIDDEN if is_hidden else SILENCE)
         bot.keys.extend(keys[: _MOST_KEYS - len(bot.keys)])
 
-    def page_data(self, **more: Any) -> str:
+    def page_data(self, **more: object) -> str:
         """What the live page shows. It holds no session."""
         snapshot, view = self.snapshot, self.snapshot.view
         if snapshot.page_data is None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from snake_agents.base.opponents import Controller
 from snake_agents.games.colony.server.protocol import COMMANDS, CONTENTS, walled_field
+from snake_agents.games.colony.server.second_chances import SecondChances
 from snake_env.colony.board import FOOD, PATIENCE, cell_at, offset
 from snake_env.colony.game import Colony
 from snake_env.engine.batch import Batch
@@ -35,10 +36,12 @@ class Mirror:
         )
         self._batch = Batch(game.with_open_seats(), 1)
         self.controller = Controller(agent, self._batch, [0])
+        self._chances = SecondChances(self.controller)
         self._batch.reset([0])
         self._params, self._board = game.params, pick(self._batch.world.boards, 0)
         self._board.state["listed"] = 0
         self.controller.steer()
+        self._chances.give()
         self._snakes: list[SentSnake] = []
 
     def copy(self, data: SentData) -> None:
@@ -66,6 +69,7 @@ class Mirror:
     def commands(self) -> str:
         """The agent's moves on the board that was last copied."""
         self.controller.steer()
+        self._chances.give()
         slots = self._board.roster[: len(self._snakes)]
         return "".join(COMMANDS[it] for it in self._board.snakes["action"][slots])
 

@@ -1,0 +1,35 @@
+"""What a game's server offers to `snake serve` and `snake join`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+
+class ServerSettings(NamedTuple):
+    host: str
+    #: 0 takes a free one.
+    port: int
+    #: The agents that play on the server itself.
+    agents: Sequence[object]
+    seed: int | None
+    #: The game's options.
+    options: Mapping[str, object]
+    #: For a server with a clock, the seconds between ticks; None for its usual pace.
+    tick: float | None = None
+    #: The most bots that one other machine may have; None for the server's usual limit.
+    per_address: int | None = None
+
+
+class Server(ABC):
+    """A profile holds one. Import what only serving needs in its methods, as it is optional."""
+
+    #: Whether `serve` and `join` mean this game when they are told none.
+    is_default = False
+
+    @abstractmethod
+    def serve(self, settings: ServerSettings, say: Callable[[str], None]) -> None:
+        """Serve until interrupted. Once the port is open, say a line that ends with its URL."""
+
+    @abstractmethod
+    def join(self, url: str, agent: object, name: str | None, ticks: int | None) -> Iterator[str]:
+        """Play on the server at `url`, for this many ticks or for good. Yield lines to print."""

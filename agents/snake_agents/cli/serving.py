@@ -1,0 +1,86 @@
+"""`snake serve` and `snake join`."""
+
+from typing import Annotated
+
+import typer
+
+from snake_agents.base.server import Server, ServerSettings
+from snake_agents.cli.arguments import (
+    AGENT_HELP,
+    MOVE_TIMEOUT,
+    MoveTimeout,
+    Settings,
+    Trust,
+    game_options,
+    usual_agents,
+)
+
+app = typer.Typer()
+
+_GAME_HELP = "A game that has a server; by default the usual one."
+
+
+def _server_of(game: str | None) -> tuple[str, Server]:
+    from snake_agents.base.registry import profile_of, servers
+    from snake_env.engine.checks import BadValue
+
+    game = game or next(name for name, server in servers().items() if server.is_default)
+    if (server := profile_of(game).server) is None:
+        raise BadValue(f"{game} has no server; these games have one: {', '.join(servers())}")
+    return game, server
+
+
+@app.command()
+def serve(
+    game: Annotated[str | None, typer.Argument(help=_GAME_HELP)] = None,
+    port: Annotated[int, typer.Option(help="0 takes a free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    agents: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--agent", "--house", metavar="AGENT", help=f"A house bot. {AGENT_HELP} Repeatable."
+        ),
+    ] = None,
+    tick: Annotated[float | None, typer.Option(help="Seconds between ticks.")] = None,
+    per_address: Annotated[
+        int | None, typer.Option(help="Bots that one other machine may have.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Decides the game; by default new.")] = None,
+    settings: Settings = None,
+    move_timeout: MoveTimeout = MOVE_TIMEOUT,
+    trust: Trust = False,
+) -> None:
+    """Serve a game to bots and people."""
+    from snake_agents.base.guard import guarded
+    from snake_agents.base.trust import trusting
+
+    game, server = _server_of(game)
+    house, options = (
+        [guarded(it, move_timeout) for it in agents or ()],
+        game_options(game, settings),
+    )
+    with trusting(trust):
+        server.serve(
+            ServerSettings(host, port, house, seed, options, tick, per_address), typer.echo
+        )
+
+
+@app.command()
+def join(
+    url: Annotated[str, typer.Argument(help="The server's, such as http://127.0.0.1:8000.")],
+    agent: Annotated[str | None, typer.Option(help=AGENT_HELP)] = None,
+    name: Annotated[str | None, typer.Option(help="The name to play under.")] = None,
+    ticks: Annotated[int | None, typer.Option(min=1, help="Leave after this many.")] = None,
+    game: Annotated[str | None, typer.Option(help=_GAME_HELP)] = None,
+    move_timeout: MoveTimeout = MOVE_TIMEOUT,
+    trust: Trust = False,
+) -> None:
+    """Play an agent on a server."""
+    from snake_agents.base.guard import guarded
+    from snake_agents.base.trust import trusting
+
+    game, server = _server_of(game)
+    player = guarded(agent or usual_agents(game)[0], move_timeout)
+    with trusting(trust):
+        for line in server.join(url, player, name, ticks):
+            typer.echo(line)

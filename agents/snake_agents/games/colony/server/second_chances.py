@@ -1,0 +1,24 @@
+"""A served game has no next episode, so an agent that fails is tried again on the next tick."""
+
+import logging
+
+from snake_agents.base.opponents import Controller
+from snake_env.engine.checks import BadValue
+
+
+class SecondChances:
+    def __init__(self, controller: Controller) -> None:
+        self._controller, self._told = controller, set[str]()
+
+    def give(self) -> None:
+        """Each kind of failure is logged once."""
+        if (failure := self._controller.failures.pop(0, None)) is None:
+            return
+        text = f"{self._controller.agent}: {failure}\n{failure.traceback}".rstrip()
+        if failure.step is None and not self._told:
+            raise BadValue(text)
+        is_given_up = self._controller.is_given_up
+        if (kind := "given up" if is_given_up else failure.cause) not in self._told:
+            self._told.add(kind)
+            more = "\nIt is no longer asked for moves." * is_given_up
+            logging.getLogger(__name__).warning("%s%s", text, more)
