@@ -4,15 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from numpy.typing import ArrayLike
 
+from snake_env.adapters.batched import InfoWriter, Seeds, ShowsBoards, Step, batched_space, seeds_for
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadType, BadValue
-from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.lineup import Lineup
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
+from snake_env.engine.team import team_of
 
 
-def open_game(env_id: str, options: Mapping[str, Any]) -> MultiplayerGame:
+def open_game(env_id: str, options: Mapping[str, object]) -> MultiplayerGame:
     """The game `env_id`, with every seat steered from outside."""
     if "opponents" in options:
         raise BadType("this env takes no opponents: every seat is an agent")
@@ -23,49 +28,110 @@ def open_game(env_id: str, options: Mapping[str, Any]) -> MultiplayerGame:
 
 
 def crowd_env(
-    env_id: str, num_envs: int = 1, threads: int | None = None, **options: Any
-) -> "CrowdEnv":
-    """`num_envs` boards of the game `env_id`, with all their players in one flat batch."""
-    return CrowdEnv(open_game(env_id, options), num_envs, threads)
+    env_id: str,
+    num_envs: int = 1,
+    threads: int | None = None,
+    *,
+    fixed_agents: bool = False,
+    numeric_info: bool = False,
+    **options: object,
+) -> "CrowdVectorEnv | ChangingCrowd":
+    """`num_envs` boards of the game `env_id`, with all their players in one flat batch.
+
+    It is a Gymnasium `VectorEnv` where seats are fixed, and with `fixed_agents`.
+    """
+    game = open_game(env_id, options)
+    batch = Batch(game, num_envs, threads=threads, players=game.most_players)
+    if checks.flag("fixed_agents", fixed_agents) or game.player:
+        return CrowdVectorEnv(game, batch, numeric_info)
+    return ChangingCrowd(game, batch)
 
 
-class CrowdEnv:
-    """As a vector env with next-step autoreset, but the rows are players, and may come and go.
+class CrowdVectorEnv(ShowsBoards, VectorEnv):
+    """All the rows of a board end their episode together, and start anew on the next step.
+
+    Until then, the row of a player that is out sees zeros and earns nothing, and its
+    `info["alive"]` is False.
+    """
+
+    def __init__(self, game: MultiplayerGame, batch: Batch, numeric_info: bool) -> None:
+        self.batch, self._lineup = batch, Lineup(game, batch)
+        self.num_envs = len(self._lineup)
+        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
+        self.single_observation_space = game.observation_space
+        self.single_action_space = game.action_space
+        self.observation_space = batched_space(game.observation_space, self.num_envs)
+        self.action_space = batched_space(game.action_space, self.num_envs)
+        self._info = InfoWriter(game.causes, numeric_info)
+        self._everyone = np.ones(self.num_envs, np.bool_)
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        if isinstance(options, dict) and "reset_mask" in options:
+            raise BadValue("a crowd takes no reset_mask: it deals each board anew when it ends")
+        self.batch.reset(seeds_for(seed, self.batch.count), options)
+        observations, *_, info = self._results()
+        return observations, info
+
+    def step(self, actions: ArrayLike) -> Step:
+        self.batch.require_started()
+        self._lineup.steer(np.asarray(actions))
+        self.batch.step_steered(reset_ended=True)
+        return self._results()
+
+    def _results(self) -> Step:
+        lineup = self._lineup
+        observations, outcome, played = lineup.survey()
+        roster, ended = lineup.team.roster, self.batch.ended()[lineup.boards]
+        info = self._info(outcome, self._everyone)
+        more = {
+            "alive": played & ~outcome.terminated,
+            "board": lineup.boards.copy(),
+            "seat": lineup.spread(roster.seats, -1).copy(),
+            "id": lineup.spread(roster.ids, -1).copy(),
+        }
+        for key, values in more.items():
+            info[key], info["_" + key] = values, self._everyone.copy()
+        return observations, outcome.rewards, ended & ~outcome.truncated, outcome.truncated, info
+
+    def action_masks(self) -> np.ndarray:
+        return self._lineup.action_masks()
+
+
+class ChangingCrowd(ShowsBoards):
+    """As a vector env with next-step autoreset, but the rows are players, who come and go.
 
     `info["board"]` and `info["id"]` tell who is in each row. A player that leaves the game is
     listed one last time, and the action in that row is ignored.
     """
 
-    def __init__(self, game: MultiplayerGame, num_envs: int, threads: int | None = None) -> None:
-        self.batch = Batch(game, num_envs, threads=threads, players=game.most_players)
-        self.num_envs = self.batch.count
+    def __init__(self, game: MultiplayerGame, batch: Batch) -> None:
+        self.batch, self.num_envs = batch, batch.count
         self.single_observation_space = game.observation_space
         self.single_action_space = game.action_space
-        self.everyone = game.team(self.batch, range(game.seats), with_dead=True)
+        self.everyone = team_of(batch, range(game.seats), with_dead=True)
 
-    def reset(self, *, seed: int | None = None) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """Board i under seed s is the parallel env under seed s + i."""
-        self.batch.reset(None if seed is None else range(checks.seed(seed), seed + self.num_envs))
+    @property
+    def unwrapped(self) -> "ChangingCrowd":
+        return self
+
+    def reset(self, *, seed: Seeds = None) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        self.batch.reset(seeds_for(seed, self.batch.count))
         observations, *_, info = self._results()
         return observations, info
 
-    def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, np.ndarray]]:
+    def step(self, actions: ArrayLike) -> Step:
         self.batch.require_started()
         self.everyone.steer(np.asarray(actions))
         self.batch.step_steered(reset_ended=True)
         return self._results()
 
-    def _results(self) -> tuple[np.ndarray, Any, Any, Any, dict[str, np.ndarray]]:
+    def _results(self) -> Step:
         observations, outcome = self.everyone.survey()
         roster, info = self.everyone.roster, outcome.info._asdict()
         info["board"], info["seat"], info["id"] = roster.boards, roster.seats, roster.ids
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, info
 
-    @property
-    def board(self) -> tuple[Any, ...]:
-        """A live, read-only view of each board."""
-        return tuple(map(self.batch.view, range(self.num_envs)))
-
     def action_masks(self) -> np.ndarray:
-        self.batch.require_started()
         return self.everyone.action_masks()

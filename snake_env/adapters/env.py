@@ -23,7 +23,7 @@ class GameEnv(gym.Env):
     game_type: ClassVar[type[Game]]
 
     def __init__(
-        self, render_mode: str | None = None, game: str | type[Game] | None = None, **options: Any
+        self, render_mode: str | None = None, game: str | type[Game] | None = None, **options: object
     ) -> None:
         made = load_game(game or self.game_type)(**options)
         self.batch = Batch(made, 1)
@@ -31,6 +31,7 @@ class GameEnv(gym.Env):
         self.metadata, self.render_mode = metadata_for(made), render_mode
         self._renderer = Renderer(self.batch, render_mode)
         self._choices = int(made.action_space.n) if self.batch.is_discrete else 0
+        self.causes, self._numeric_info = made.causes, checks.flag("numeric_info", numeric_info)
         self._playing = False
         self._outcome = self.batch.new_outcome()
         self._open_views()
@@ -61,7 +62,7 @@ class GameEnv(gym.Env):
         observations, outcome = self.batch.reset([seed], options)
         super().reset(seed=None if seed is None else checks.seed(seed))
         info = {key: array.item() for key, array in outcome.info._asdict().items()}
-        return self._adopt(observations, outcome), info
+        return self._adopt(observations, outcome), info | ({"cause": 0} if self._numeric_info else {})
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._choices:
@@ -86,7 +87,12 @@ class GameEnv(gym.Env):
         _, rewards, causes, entries = self._views
         shape, dtype = batch.observation_layout
         observations = np.empty(shape, dtype)
-        batch.run_pass(batch.world, command, observations, self._outcome, batch.scratches[0], 0, 1)
+        with batch.lock:
+            try:
+                scratch = batch.scratches[0]
+                batch.run_pass(batch.world, command, observations, self._outcome, scratch, 0, 1)
+            except Exception as error:
+                raise batch.explained(error, self._outcome) from None
         info: dict[str, Any] = {}
         for key, values in entries:
             info[key] = values[0]
@@ -96,6 +102,8 @@ class GameEnv(gym.Env):
             info["cause"] = batch.game.causes[cause]
             truncated = cause == batch.game.logic.time_cause
             terminated = not truncated
+        if self._numeric_info:
+            info["cause"] = cause
         self._playing = not cause
         batch.latest = observation = observations[0]
         if self.render_mode == "human":
@@ -118,6 +126,15 @@ class GameEnv(gym.Env):
     def action_masks(self) -> np.ndarray:
         """False for each action that dies at once; all True when every action does."""
         return self.batch.action_masks()[0]
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
+        """For `gymnasium.utils.play`."""
+        import pygame
+
+        game = self.batch.game
+        moves = np.array([game.action_names.index(it) for it in game.keys.values()])
+        codes = [getattr(pygame, f"K_{it if len(it) == 1 else it.upper()}") for it in game.keys]
+        return {(code,): it for code, it in zip(codes, game.as_actions(moves), strict=True)}
 
     def get_state(self) -> State:
         """The whole game as it stands, its generator included."""

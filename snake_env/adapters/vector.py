@@ -7,6 +7,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from snake_env.adapters.batched import InfoWriter, Seeds, ShowsBoards, Step, batched_space, seeds_for
+from numpy.typing import ArrayLike
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadValue
@@ -16,7 +18,7 @@ from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import METADATA, Renderer, metadata_for
 
 
-class GameVectorEnv(VectorEnv):
+class GameVectorEnv(ShowsBoards, VectorEnv):
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     game_type: ClassVar[type[Game]]
 
@@ -27,8 +29,9 @@ class GameVectorEnv(VectorEnv):
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         threads: int | None = None,
+        numeric_info: bool = False,
         game: str | type[Game] | None = None,
-        **options: Any,
+        **options: object,
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
             checks.choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
@@ -38,18 +41,18 @@ class GameVectorEnv(VectorEnv):
         self.num_envs = self.batch.count
         self.single_observation_space = made.observation_space
         self.single_action_space = made.action_space
-        self.observation_space = _batched(made.observation_space, self.num_envs)
+        self.observation_space = batched_space(made.observation_space, self.num_envs)
         self.action_space = batch_space(made.action_space, self.num_envs)
         self.metadata = metadata_for(made) | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
-        self._cause_names = np.array(made.causes)
+        self.causes, self._info = made.causes, InfoWriter(made.causes, numeric_info)
         self._everyone = np.ones(self.num_envs, np.bool_)
 
     def reset(
         self,
         *,
-        seed: int | Sequence[int | None] | None = None,
+        seed: Seeds = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
         chosen = self._everyone
@@ -60,22 +63,13 @@ class GameVectorEnv(VectorEnv):
                     f"reset_mask must be {self.num_envs} booleans, "
                     f"not {chosen.dtype.name} of shape {chosen.shape}"
                 )
-        observations, outcome = self.batch.reset(self._seeds(seed), options, chosen)
+        observations, outcome = self.batch.reset(seeds_for(seed, self.num_envs), options, chosen)
         if isinstance(seed, int):
             super().reset(seed=seed)
         self._renderer.show(self.metadata["render_fps"])
-        return observations, _masked(outcome.info, chosen)
+        return observations, self._info(outcome, chosen)
 
-    def _seeds(self, seed: Any) -> Sequence[Any] | None:
-        if seed is None:
-            return None
-        if not isinstance(seed, list | tuple | range | np.ndarray):
-            return range(checks.seed(seed), checks.seed(seed) + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise BadValue(f"{self.num_envs} envs need {self.num_envs} seeds, not {len(seed)}")
-        return list(seed)
-
-    def step(self, actions: Any) -> tuple[np.ndarray, Any, Any, Any, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> Step:
         mode = self.autoreset_mode
         outcome = self.batch.new_outcome()
         observations = self.batch.step(actions, outcome, mode is AutoresetMode.NEXT_STEP)
@@ -87,16 +81,6 @@ class GameVectorEnv(VectorEnv):
             self.render()
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, info
 
-    def _info(self, outcome: Outcome, mask: np.ndarray) -> dict[str, Any]:
-        info = _masked(outcome.info, mask)
-        has_cause = outcome.causes != 0
-        ended = has_cause.nonzero()[0]
-        if len(ended):
-            info["cause"] = np.zeros(self.num_envs, self._cause_names.dtype)
-            info["cause"][ended] = self._cause_names[outcome.causes[ended]]
-            info["_cause"] = has_cause
-        return info
-
     def _reset_ended(self, observations: np.ndarray, outcome: Outcome) -> dict[str, Any]:
         """Same-step mode: deal ended boards anew, and put their last step in the info."""
         ended = outcome.terminated | outcome.truncated
@@ -105,20 +89,16 @@ class GameVectorEnv(VectorEnv):
             return self._info(outcome, self._everyone)
         last_observations = np.empty(self.num_envs, object)
         last_observations[indices] = np.fromiter(observations[indices], object, len(indices))
-        current = self.batch.reset_ended(observations, ended, self.batch.new_outcome()).info
-        for new, last in zip(current, outcome.info, strict=True):
+        current = self.batch.reset_ended(observations, ended, self.batch.new_outcome())
+        current.causes[:] = 0
+        for new, last in zip(current.info, outcome.info, strict=True):
             np.copyto(new, last, where=~ended)
-        return _masked(current, self._everyone) | {
+        return self._info(current, self._everyone) | {
             "final_obs": last_observations,
             "_final_obs": ended,
             "final_info": self._info(outcome, ended),
             "_final_info": ended.copy(),
         }
-
-    @property
-    def board(self) -> tuple[Any, ...]:
-        """A live, read-only view of each board."""
-        return tuple(map(self.batch.view, range(self.num_envs)))
 
     def action_masks(self) -> np.ndarray:
         return self.batch.action_masks()
@@ -126,12 +106,12 @@ class GameVectorEnv(VectorEnv):
     def get_state(self) -> list[State]:
         return list(map(self.batch.get_state, range(self.num_envs)))
 
-    def set_state(self, state: State | Sequence[State], seed: Any = None) -> np.ndarray:
+    def set_state(self, state: State | Sequence[State], seed: Seeds = None) -> np.ndarray:
         """Restore a state for each board, or one state on all, and return the observations."""
         states: Any = state if isinstance(state, list | tuple) else [state] * self.num_envs
         if len(states) != self.num_envs:
             raise BadValue(f"{self.num_envs} envs need {self.num_envs} states, not {len(states)}")
-        self.batch.set_states(range(self.num_envs), states, self._seeds(seed))
+        self.batch.set_states(range(self.num_envs), states, seeds_for(seed, self.num_envs))
         return self.batch.observe()[0]
 
     def render(self) -> Any:
@@ -142,21 +122,3 @@ class GameVectorEnv(VectorEnv):
 
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
-
-
-def _batched(space: Any, count: int) -> Any:
-    """`batch_space`, but a box's bounds are views: copies would outweigh the boards themselves."""
-    if not space.shape:
-        return batch_space(space, count)
-    batched = batch_space(space, 1)
-    batched._shape = (count, *space.shape)
-    for bound in ("low", "high", "bounded_below", "bounded_above"):
-        setattr(batched, bound, np.broadcast_to(getattr(space, bound), batched._shape))
-    return batched
-
-
-def _masked(arrays: Any, mask: np.ndarray) -> dict[str, Any]:
-    info = {}
-    for key, array in zip(arrays._fields, arrays, strict=True):
-        info[key], info["_" + key] = array, mask.copy()
-    return info

@@ -28,7 +28,7 @@ SNAKE = np.dtype(
         # angle: clockwise from the x axis, with y down; (dx, dy): the same as a unit vector
         *[
             (name, float)
-            for name in ("x", "y", "angle", "dx", "dy", "turn", "since_bone", "reward")
+            for name in ("x", "y", "angle", "dx", "dy", "turn", "since_bone")
         ],
         # newest: the slot of the last bone dropped; growth: bones still to be added
         *[(name, np.int32) for name in ("length", "growth", "newest", "score")],
@@ -42,7 +42,7 @@ SNAKE = np.dtype(
 class Board(NamedTuple):
     """One arena, or with a leading axis on each array, a batch."""
 
-    state: Any
+    state: np.record
     snakes: np.ndarray
     #: Entry 0 ends a list. Then, for each snake, its head and a ring of bones; then the pellets.
     things: np.ndarray
@@ -111,7 +111,7 @@ def first_pellet(params: Params) -> int:
 
 
 @inlined
-def bone_of(params: Params, snake: Any, seat: int, place: int) -> int:
+def bone_of(params: Params, snake: np.record, seat: int, place: int) -> int:
     """The thing `place` bones behind the head, from 1."""
     slot = snake.newest - (place - 1)
     return head_of(params, seat) + 1 + (slot if slot >= 0 else slot + params.max_length - 1)
@@ -133,7 +133,7 @@ def is_obstacle(params: Params, board: Board, index: int, seat: int) -> bool:
 
 
 @inlined
-def in_frame_of(snake: Any, x: float, y: float) -> tuple[float, float]:
+def in_frame_of(snake: np.record, x: float, y: float) -> tuple[float, float]:
     """How far a point is ahead of the head, and to its right."""
     x, y = x - snake.x, y - snake.y
     return x * snake.dx + y * snake.dy, y * snake.dx - x * snake.dy
@@ -190,7 +190,7 @@ def things_within(
 
 
 @inlined
-def things_ahead(params: Params, board: Board, snake: Any, reach: float, behind: float) -> Near:
+def things_ahead(params: Params, board: Board, snake: np.record, reach: float, behind: float) -> Near:
     """The same for the half disc ahead of a snake, and a strip `behind` it."""
     back_x, back_y = reach * abs(snake.dy) + behind, reach * abs(snake.dx) + behind
     return things_within(

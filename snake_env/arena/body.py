@@ -3,12 +3,13 @@
 import math
 from typing import Any
 
+import numpy as np
 from snake_env.arena.board import Board, Params, bone_of, head_of, put, remove
 from snake_env.engine.jit import compiled, inlined
 
 
 @inlined
-def face(snake: Any, angle: float) -> None:
+def face(snake: np.record, angle: float) -> None:
     snake.angle = angle - math.tau * math.floor(angle / math.tau)
     snake.dx, snake.dy = math.cos(snake.angle), math.sin(snake.angle)
 

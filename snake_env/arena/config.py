@@ -19,7 +19,7 @@ class ArenaConfig:
     size: Any = option(600, "side, or (height, width)")
     snakes: int = option(4, "snakes, the learner included")
     food: int = option(8, "pellets on the field")
-    opponents: Any = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each seat")
+    opponents: object = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each seat", shapes_state=False)
     bone_radius: float = option(6, "bones lie one radius apart")
     start_length: int = option(20, "bones at the start, the head included")
     max_length: int = option(200, "a pellet adds 3 bones, up to this")
@@ -31,7 +31,7 @@ class ArenaConfig:
     actions: str = option("discrete", " or ".join(ACTION_MODES))
     obs: str = option("rays", ", ".join(OBSERVATIONS))
     rewards: dict[str, float] = option(REWARDS, "the reward for each event")
-    debug: bool = option(False, "whether pictures show the sector sensors")
+    debug: bool = option(False, "whether pictures show the sector sensors", shapes_state=False)
 
     def __post_init__(self) -> None:
         self.size = checks.sides("size", self.size, 10, 100_000)
@@ -45,7 +45,4 @@ class ArenaConfig:
         self.sensor_radius = checks.number("sensor_radius", self.sensor_radius, 3 * radius, 1e5)
         self.max_steps = checks.whole("max_steps", self.max_steps, 1)
         self.respawn = checks.flag("respawn", self.respawn)
-        self.actions = checks.choice("actions", self.actions, ACTION_MODES)
-        self.obs = checks.choice("obs", self.obs, OBSERVATIONS)
-        self.rewards = checks.weights("rewards", self.rewards, REWARDS)
         self.debug = checks.flag("debug", self.debug)

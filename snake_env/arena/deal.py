@@ -4,7 +4,6 @@ import math
 
 from snake_env.arena.board import (
     PELLET,
-    PLAYING,
     Board,
     Params,
     first_pellet,
@@ -31,7 +30,7 @@ def reset(params: Params, board: Board, rng: Rng) -> None:
 
 @compiled
 def try_to_deal(params: Params, board: Board, rng: Rng) -> bool:
-    board.state.steps, board.state.cause = 0, PLAYING
+    board.state.steps = 0
     for square in range(len(board.squares)):
         board.squares[square] = 0
     seats = len(board.snakes)
@@ -40,7 +39,6 @@ def try_to_deal(params: Params, board: Board, rng: Rng) -> bool:
         seat = (first + turn) % seats
         snake = board.snakes[seat]
         snake.score = snake.ate = snake.kills = snake.cause = 0
-        snake.reward = 0.0
         if not try_to_spawn(params, board, rng, seat):
             return False
     return True

@@ -13,10 +13,11 @@ from snake_env.arena.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS
 from snake_env.arena.deal import reset, try_to_deal
 from snake_env.arena.draw import draw
 from snake_env.arena.reward import Info
-from snake_env.arena.rules import is_fatal
+from snake_env.arena.rules import is_fatal, tick
+from snake_env.arena.steer import steer_continuous, steer_discrete
 from snake_env.arena.view import ArenaView
 from snake_env.engine.checks import BadValue
-from snake_env.engine.game import Logic, MultiplayerGame, Outcome
+from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.scene import Scene
 from snake_env.engine.trial import can_deal
 
@@ -31,6 +32,7 @@ _OBSERVERS: dict[str, tuple] = {
 class Arena(MultiplayerGame):
     name, player, fps = "arena", "snake", 30
     config_type = ArenaConfig
+    view_type, info_type = ArenaView, reward.Info
     causes = CAUSES
     observations = OBSERVATIONS
     action_modes = ACTION_MODES
@@ -39,22 +41,17 @@ class Arena(MultiplayerGame):
     config: ArenaConfig
     params: Params
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+    def setup(self) -> None:
         config = self.config
         self.seats, self.step_limit = config.snakes, config.max_steps
         self.step_work = 4000 * config.snakes
         self.params = self._make_params()
         observer, *box = _OBSERVERS[config.obs]
         self.observation_space = spaces.Box(*box)
-        step: Callable
-        if config.actions == "discrete":
-            self.action_space = spaces.Discrete(3)
-            self.steer, step = reward.steer_discrete, reward.step_discrete
-        else:
-            self.action_space = spaces.Box(-1, 1, (1,), np.float32)
-            self.steer, step = reward.steer_continuous, reward.step_continuous
-        self.logic = Logic(reset, step, reward.report, observer, is_fatal, time_cause=TIME)
+        is_discrete = config.actions == "discrete"
+        self.action_space = spaces.Discrete(3) if is_discrete else spaces.Box(-1, 1, (1,), np.float32)
+        steer = steer_discrete if is_discrete else steer_continuous
+        self.logic = MultiplayerLogic(reset, steer, tick, reward.result, reward.report, observer, is_fatal, TIME)
         if not can_deal(try_to_deal, self.params, new_boards(self.params, 1)):
             raise BadValue(
                 f"a field of size {config.size} is too small for {config.snakes} snakes of "
@@ -89,22 +86,8 @@ class Arena(MultiplayerGame):
     def as_actions(self, moves: np.ndarray) -> np.ndarray:
         return moves if self.config.actions == "discrete" else TURNS[moves, None].astype(np.float32)
 
-    def seat_outcomes(self, boards: Board) -> Outcome:
-        snakes, ending = boards.snakes, boards.state["cause"][:, None]
-        terminated = (ending == WON) | (~snakes["alive"] & (not self.config.respawn))
-        truncated = (ending == TIME) & ~terminated
-        causes = np.where(truncated & (snakes["cause"] == 0), TIME, snakes["cause"])
-        info = Info(snakes["score"], snakes["cause"] == WON, snakes["ate"], snakes["kills"])
-        return Outcome(snakes["reward"], terminated, truncated, causes, info)
-
     def new_boards(self, params: Params, count: int) -> Board:
         return new_boards(params, count)
-
-    def new_info(self, count: int) -> Info:
-        return Info(*(np.empty(count, kind) for kind in (np.int64, np.bool_, np.int64, np.int64)))
-
-    def view(self, board: Callable[[], Board]) -> ArenaView:
-        return ArenaView(board, self.params)
 
     def draw(self, view: ArenaView) -> Scene:
         return draw(view, self.params, self.config.debug)

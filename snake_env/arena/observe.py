@@ -130,7 +130,7 @@ def write_way(params: Params, board: Board, index: int, vector: np.ndarray, at: 
 
 
 @inlined
-def is_outside(params: Params, snake: Any, ahead: float, right: float) -> bool:
+def is_outside(params: Params, snake: np.record, ahead: float, right: float) -> bool:
     x = snake.x + ahead * snake.dx - right * snake.dy
     y = snake.y + ahead * snake.dy + right * snake.dx
     return wall_gap(params, x, y) < 0

@@ -24,17 +24,19 @@ from snake_env.arena.board import (
 )
 from snake_env.arena.body import crawl, lift_snake
 from snake_env.arena.deal import drop_pellet, try_to_spawn
+from snake_env.arena.steer import steer_built_in
 from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.rng import Rng
 
 
 @inlined
-def move_all(params: Params, board: Board, rng: Rng) -> int:
+def tick(params: Params, board: Board, rng: Rng) -> int:
     """Play one step, and return the cause of the game's end or PLAYING.
 
     Each phase is over for all snakes before the next begins, so no seat has an advantage.
     """
     snakes, living = board.snakes, 0
+    steer_built_in(params, board)
     board.state.steps += 1
     for seat in range(len(snakes)):
         snakes[seat].ate = snakes[seat].kills = snakes[seat].cause = 0

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 from snake_env.arena.board import (
     Board,
     Params,
@@ -74,7 +75,7 @@ def wall_cut(
 
 
 @inlined
-def wall_threats(params: Params, snake: Any, radius: float, corners: Any) -> tuple[float, float]:
+def wall_threats(params: Params, snake: np.record, radius: float, corners: Any) -> tuple[float, float]:
     x1, y1, x2, y2 = corners
     x, y = min(max(snake.x, 0.0), params.width), min(max(snake.y, 0.0), params.height)
     least, walls, walls_meet = math.inf, 0, False
@@ -94,7 +95,7 @@ def wall_threats(params: Params, snake: Any, radius: float, corners: Any) -> tup
 
 
 @inlined
-def threats_of(params: Params, snake: Any, sector: int, least: float, bones: int) -> Threats:
+def threats_of(params: Params, snake: np.record, sector: int, least: float, bones: int) -> Threats:
     radius = radius_of(params, sector)
     nearness = density = wall = corner = 0.0
     if bones:

@@ -1,16 +1,16 @@
 """What a player can see of an arena."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_env.arena.board import CAUSES, first_pellet, head_of
-from snake_env.engine.game import read_only
-from snake_env.engine.view import TimedView, text_map
+from snake_env.arena.board import Board, Params, first_pellet, head_of
+from snake_env.engine.lazy import lazy_array, lazy_plane, lazy_tuple, mapped, ordered
+from snake_env.engine.view import MultiplayerView, text_map
 
 
 class Snake(NamedTuple):
-    #: (x, y) of each bone, head first; none while it is off the field.
+    #: (x, y) of each bone, head first; off the field none, but the asked snake keeps its head.
     bones: np.ndarray
     #: Radians, clockwise from the x axis.
     angle: float
@@ -18,15 +18,11 @@ class Snake(NamedTuple):
     score: int
 
 
-class ArenaView(TimedView):
+class ArenaView(MultiplayerView):
     """A live, read-only view. x runs right and y down; `str` gives a rough map."""
 
-    __slots__ = ()
-    _causes = CAUSES
-
-    def _points(self, indices: np.ndarray) -> np.ndarray:
-        things = self._board().things.take(indices)
-        return read_only(np.column_stack([things["x"], things["y"]]))
+    _arrays: Board
+    _params: Params
 
     @property
     def bone_radius(self) -> float:
@@ -34,22 +30,41 @@ class ArenaView(TimedView):
 
     @property
     def food(self) -> np.ndarray:
-        return self._points(first_pellet(self._params) + np.arange(self._params.food))
+        return lazy_array(_pellet, self, (self._params.food, 2))
 
     @property
     def snakes(self) -> tuple[Snake, ...]:
         """By seat."""
-        snakes, records, ring = [], self._board().snakes, self._params.max_length - 1
-        fields = (
-            records[name].tolist() for name in ("length", "newest", "angle", "alive", "score")
-        )
-        for seat, (length, newest, *rest) in enumerate(zip(*fields, strict=True)):
-            slots = 1 + (newest + 1 - np.arange(length)) % ring
-            slots[:1] = 0
-            snakes.append(Snake(self._points(head_of(self._params, seat) + slots), *rest))
-        return tuple(snakes)
+        return lazy_tuple(_snake, self, len(self._params.built_in))
+
+    @property
+    def you(self) -> Snake:
+        """The snake that is asked."""
+        return _snake(self, self.seat)
 
     def __str__(self) -> str:
         layers = [(self.food, "*"), *((snake.bones, "o") for snake in self.snakes)]
         layers += [(snake.bones[:1], str(seat % 10)) for seat, snake in enumerate(self.snakes)]
         return text_map(self.size, layers)
+
+
+def _snake(view: ArenaView, seat: int) -> Snake:
+    snake = view._arrays.snakes[seat]
+    length = max(int(snake["length"]), int(seat == view.seat))
+    bones = lazy_array(_bone, (view, seat, int(snake["newest"])), (length, 2))
+    return Snake(bones, float(snake["angle"]), bool(snake["alive"]), int(snake["score"]))
+
+
+def _bone(source: tuple[ArenaView, int, int], place: Any, axis: Any) -> np.ndarray:
+    view, seat, newest = source
+    slot = (place > 0) * (1 + (newest + 1 - place) % (view._params.max_length - 1))
+    return _coordinate(view, head_of(view._params, seat) + slot, axis)
+
+
+def _pellet(view: ArenaView, place: Any, axis: Any) -> np.ndarray:
+    return _coordinate(view, first_pellet(view._params) + place, axis)
+
+
+def _coordinate(view: ArenaView, index: Any, axis: Any) -> np.ndarray:
+    things = view._arrays.things
+    return things["x"][index] * (1 - axis) + things["y"][index] * axis

@@ -26,7 +26,7 @@ LEARNER = 0
 STATE = np.dtype(
     [
         ("births", np.int64),
-        # listed: the entries of `roll`; spare: the entries of `free`; mass: food plus snake cells
+        # listed: the entries of `roster`; spare: the entries of `free`; mass: food plus snake cells
         *[(name, np.int32) for name in ("steps", "cause", "listed", "spare", "mass", "food")],
         ("leader", np.int64),
     ]
@@ -48,7 +48,7 @@ SNAKE = np.dtype(
 class Board(NamedTuple):
     """One board, or with a leading axis on each array, a batch."""
 
-    state: Any
+    state: np.record
     cells: np.ndarray
     #: For a snake's cell: four times its colony, plus the heading that leads toward its head.
     marks: np.ndarray
@@ -68,6 +68,8 @@ class Rewards(NamedTuple):
 
 
 class Params(NamedTuple):
+    #: The slot of the snake that observes and acts.
+    player: int
     #: Whether the game has a learner, and ends with it, as in Gymnasium.
     solo: bool
     #: For each colony, whether the built-in opponent steers it.
@@ -113,13 +115,18 @@ def toward_head(params: Params, board: Board, cell: int) -> int:
 
 
 @inlined
-def snake_at(board: Board, place: int) -> Any:
-    """The snake at this place in the roll."""
+def snake_at(board: Board, place: int) -> np.record:
+    """The snake at this place in the roster."""
     return board.snakes[uintp(board.roster[uintp(place)])]
 
 
 @inlined
-def add_snake(board: Board, colony: int, head: int, tail: int, length: int) -> Any:
+def own_snake(params: Params, board: Board) -> np.record:
+    return board.snakes[uintp(params.player)]
+
+
+@inlined
+def add_snake(board: Board, colony: int, head: int, tail: int, length: int) -> np.record:
     state = board.state
     state.spare -= 1
     board.roster[state.listed] = board.free[state.spare]
@@ -148,14 +155,14 @@ def strike_off_dead(board: Board) -> None:
 
 
 @inlined
-def push_head(board: Board, snake: Any, cell: int) -> None:
+def push_head(board: Board, snake: np.record, cell: int) -> None:
     board.cells[uintp(snake.head)], board.cells[uintp(cell)] = BODY, HEAD
     board.marks[uintp(snake.head)] = board.marks[uintp(cell)] = 4 * snake.colony + snake.heading
     snake.head = cell
 
 
 @inlined
-def pull_tail(params: Params, board: Board, snake: Any) -> None:
+def pull_tail(params: Params, board: Board, snake: np.record) -> None:
     if snake.stacked:
         snake.stacked -= 1
     else:

@@ -22,7 +22,7 @@ class ColonyConfig:
     snakes: int = option(5, "snakes that each colony starts with")
     mass: int = option(400, "food plus snake cells")
     max_snakes: int = option(64, "for one colony; beyond it a split does nothing")
-    opponents: Any = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each colony")
+    opponents: object = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each colony", shapes_state=False)
     max_steps: int = option(1000, "steps after which the game is truncated")
     actions: str = option("absolute", "0 left, 1 right, 2 up, 3 down, 4 split")
     obs: str = option("view", "the 9x9 cells around the head")
@@ -36,9 +36,6 @@ class ColonyConfig:
         self.snakes = checks.whole("snakes", self.snakes, 1)
         self.mass = checks.whole("mass", self.mass, 0)
         self.max_steps = checks.whole("max_steps", self.max_steps, 1)
-        self.actions = checks.choice("actions", self.actions, ("absolute",))
-        self.obs = checks.choice("obs", self.obs, ("view",))
-        self.rewards = checks.weights("rewards", self.rewards, REWARDS)
         if self.snakes > self.max_snakes:
             raise BadValue(f"snakes is {self.snakes}, above max_snakes, {self.max_snakes}")
         if self.mass < (needed := START_LENGTH * self.colonies * self.snakes):

@@ -5,7 +5,6 @@ from numpy import uintp
 from snake_env.colony.board import (
     EMPTY,
     FOOD,
-    PLAYING,
     WALL,
     Board,
     Params,
@@ -25,7 +24,7 @@ from snake_env.engine.rng import Rng, below
 def reset(params: Params, board: Board, rng: Rng) -> None:
     state = board.state
     state.births = state.steps = state.listed = state.mass = state.food = 0
-    state.cause, state.spare, state.leader = PLAYING, params.slots, -1
+    state.spare, state.leader = params.slots, -1
     for place in range(params.slots):
         board.free[place] = params.slots - 1 - place
     for cell in range(len(board.cells)):

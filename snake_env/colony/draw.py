@@ -21,7 +21,7 @@ def draw(view: ColonyView) -> Scene:
     scene.discs(centres[kinds == board.FOOD], 0.22, FOOD)
     is_snake = kinds < board.WALL
     taken, centres, is_head = taken[is_snake], centres[is_snake], kinds[is_snake] == board.HEAD
-    colours, ahead = colour_of(view.owners.flat[taken]), view.links.reshape(-1, 2)[taken, ::-1]
+    colours, ahead = colour_of(view.owners.flat[taken]), view.links().reshape(-1, 2)[taken, ::-1]
     body = centres[~is_head]
     scene.lines(body, body + ahead[~is_head], 0.36, faded(colours[~is_head], 0.2))
     scene.discs(centres[is_head], 0.5, colours[is_head])

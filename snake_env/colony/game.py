@@ -1,7 +1,5 @@
 """The colony game, put together."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,24 +7,23 @@ import numpy as np
 from gymnasium import spaces
 
 from snake_env.colony import reward
-from snake_env.colony.board import CAUSES, SIGHT, SPLIT, TIME, Board, Params, Rewards, new_boards
+from snake_env.colony.board import CAUSES, LEARNER, SIGHT, SPLIT, TIME, Board, Params, Rewards, new_boards
 from snake_env.colony.config import BUILT_IN_OPPONENT, ColonyConfig
 from snake_env.colony.deal import reset
 from snake_env.colony.draw import draw
 from snake_env.colony.observe import VIEW_SIZE, observe
-from snake_env.colony.rules import is_fatal
-from snake_env.colony.team import ColonyTeam
+from snake_env.colony.rules import is_fatal, tick
+from snake_env.colony.steer import count_players, player_at, steer
 from snake_env.colony.view import ColonyView
-from snake_env.engine.game import Logic, MultiplayerGame
+from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.scene import Scene
 
-if TYPE_CHECKING:
-    from snake_env.engine.batch import Batch
 
 
 class Colony(MultiplayerGame):
     name, player, fps = "colony", None, 10
     config_type = ColonyConfig
+    view_type, info_type = ColonyView, reward.Info
     causes = CAUSES
     observations, action_modes = ("view",), ("absolute",)
     action_names = ("left", "right", "up", "down", "split")
@@ -36,12 +33,12 @@ class Colony(MultiplayerGame):
     config: ColonyConfig
     params: Params
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+    def setup(self) -> None:
         config = self.config
         self.seats, self.step_limit = config.colonies, config.max_steps
         self.step_work = 1000 * config.colonies * config.snakes
         self.params = Params(
+            player=LEARNER,
             solo=True,
             built_in=self.built_in_seats(),
             height=config.size[0],
@@ -57,26 +54,24 @@ class Colony(MultiplayerGame):
         )
         self.observation_space = spaces.Box(-1, 1, (VIEW_SIZE,), np.float32)
         self.action_space = spaces.Discrete(SPLIT + 1)
-        self.logic = Logic(reset, reward.step, reward.report, observe, is_fatal, time_cause=TIME)
+        self.logic = MultiplayerLogic(reset, steer, tick, reward.result, reward.report, observe, is_fatal, TIME, count_players, player_at)
 
     @property
     def most_players(self) -> int:
         return self.params.slots
 
-    def team(self, batch: Batch, seats: Sequence[int], with_dead: bool = False) -> ColonyTeam:
-        return ColonyTeam(batch, seats, with_dead)
+    @property
+    def keys(self) -> dict[str, str]:
+        return {name: name for name in self.action_names[:SPLIT]} | {"s": "split"}
+
+    def name_of(self, seat: int, player_id: int) -> str:
+        return f"colony_{seat}_snake_{player_id}"
 
     def standings(self, boards: Board) -> np.ndarray:
         return boards.colonies["cells"].copy()
 
     def new_boards(self, params: Params, count: int) -> Board:
         return new_boards(params, count)
-
-    def new_info(self, count: int) -> reward.Info:
-        return reward.new_info(count)
-
-    def view(self, board: Callable[[], Board]) -> ColonyView:
-        return ColonyView(board, self.params)
 
     def draw(self, view: ColonyView) -> Scene:
         return draw(view)

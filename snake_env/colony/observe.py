@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from snake_env.colony.board import LEARNER, SIGHT, Board, Params
+from snake_env.colony.board import SIGHT, Board, Params, own_snake
 from snake_env.engine.jit import inlined
 
 SIDE = 2 * SIGHT + 1
@@ -16,7 +16,7 @@ CENTRE = VIEW_SIZE // 2
 
 
 @intrinsic
-def _copy_row(typing_context: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
+def _copy_row(typing_context: Any, source: Any, at: Any, target: np.record, to: Any) -> Any:
     """In vector instructions: Numba would copy so short a row one number at a time."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
@@ -33,12 +33,7 @@ def _copy_row(typing_context: Any, source: Any, at: Any, target: Any, to: Any) -
 
 
 @inlined
-def write_view(params: Params, cells: np.ndarray, head: int, view: np.ndarray) -> None:
-    corner = head - SIGHT * params.stride - SIGHT
-    for row in range(SIDE):
-        _copy_row(cells, corner + row * params.stride, view, row * SIDE)
-
-
-@inlined
 def observe(params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
-    write_view(params, board.cells, board.snakes[LEARNER].head, out[i])
+    corner, view = own_snake(params, board).head - SIGHT * params.stride - SIGHT, out[i]
+    for row in range(SIDE):
+        _copy_row(board.cells, corner + row * params.stride, view, row * SIDE)

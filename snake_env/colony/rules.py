@@ -4,6 +4,7 @@ from typing import Any
 
 from numpy import uintp
 
+import numpy as np
 from snake_env.colony.board import (
     EMPTY,
     FOOD,
@@ -17,6 +18,7 @@ from snake_env.colony.board import (
     Params,
     add_snake,
     offset,
+    own_snake,
     pull_tail,
     push_head,
     snake_at,
@@ -24,6 +26,7 @@ from snake_env.colony.board import (
     toward_head,
 )
 from snake_env.colony.deal import balance_food
+from snake_env.colony.steer import steer_built_in
 from snake_env.engine.jit import inlined
 from snake_env.engine.rng import Rng, below
 
@@ -32,6 +35,7 @@ from snake_env.engine.rng import Rng, below
 def tick(params: Params, board: Board, rng: Rng) -> int:
     """Play one tick, and return the cause of the game's end or PLAYING."""
     state, living = board.state, 0
+    steer_built_in(params, board)
     state.steps += 1
     strike_off_dead(board)
     movers = state.listed
@@ -46,11 +50,25 @@ def tick(params: Params, board: Board, rng: Rng) -> int:
     balance_food(params, board, rng)
     if not (board.snakes[LEARNER].length if params.solo else living):
         return STARVED
-    return TIME if state.steps >= params.max_steps else PLAYING
+    if state.steps < params.max_steps:
+        return PLAYING
+    state.leader = leader(board)
+    return TIME
 
 
 @inlined
-def act(params: Params, board: Board, snake: Any) -> None:
+def leader(board: Board) -> int:
+    """The colony with more cells than any other, or -1."""
+    best, most = -1, 0
+    for colony in range(len(board.colonies)):
+        cells = board.colonies[colony].cells
+        if cells >= most:
+            best, most = colony if cells > most else -1, cells
+    return best
+
+
+@inlined
+def act(params: Params, board: Board, snake: np.record) -> None:
     snake.ate, snake.lost, snake.stuck = False, False, True
     if snake.action == SPLIT:
         split(params, board, snake)
@@ -61,7 +79,7 @@ def act(params: Params, board: Board, snake: Any) -> None:
 
 
 @inlined
-def crawl(params: Params, board: Board, snake: Any) -> None:
+def crawl(params: Params, board: Board, snake: np.record) -> None:
     cell = snake.head + offset(params.stride, snake.heading)
     content = board.cells[uintp(cell)]
     if content < EMPTY:
@@ -79,14 +97,14 @@ def crawl(params: Params, board: Board, snake: Any) -> None:
 
 
 @inlined
-def can_split(params: Params, board: Board, snake: Any) -> bool:
+def can_split(params: Params, board: Board, snake: np.record) -> bool:
     # The cut cannot fall among stacked cells, or two snakes would share a square.
     has_cut = 0 < snake.length // 2 < snake.length - snake.stacked
     return has_cut and board.colonies[snake.colony].snakes < params.max_snakes
 
 
 @inlined
-def split(params: Params, board: Board, snake: Any) -> None:
+def split(params: Params, board: Board, snake: np.record) -> None:
     if not can_split(params, board, snake):
         return
     cut, rear_length = snake.tail, snake.length - snake.length // 2
@@ -100,7 +118,7 @@ def split(params: Params, board: Board, snake: Any) -> None:
 
 
 @inlined
-def go_hungry(params: Params, board: Board, snake: Any) -> None:
+def go_hungry(params: Params, board: Board, snake: np.record) -> None:
     snake.hunger += not snake.ate
     if snake.hunger < PATIENCE:
         return
@@ -117,15 +135,11 @@ def go_hungry(params: Params, board: Board, snake: Any) -> None:
 
 
 @inlined
-def starves_after(params: Params, board: Board, snake: Any, action: int) -> bool:
+def is_fatal(params: Params, board: Board, action: int) -> bool:
     """Whether the snake dies on this tick, if no other takes its food first."""
+    snake = own_snake(params, board)
     if action == SPLIT:
         left = snake.length // 2 if can_split(params, board, snake) else snake.length
     else:
         left = snake.length + (board.cells[snake.head + offset(params.stride, action)] == FOOD)
     return left <= 1 and snake.hunger == PATIENCE - 1
-
-
-@inlined
-def is_fatal(params: Params, board: Board, action: int) -> bool:
-    return starves_after(params, board, board.snakes[LEARNER], action)

@@ -1,16 +1,16 @@
 """Actions on their way into a kernel, and masks on their way out."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.jit import inlined
 
 
 def store_actions(
-    actions: np.ndarray, store: np.ndarray, space: Any, ended: Callable[[], np.ndarray], row: str
+    actions: np.ndarray, store: np.ndarray, space: spaces.Space, ended: Callable[[], np.ndarray], row: str
 ) -> None:
     """Check the actions, but for those of rows that have `ended`, and copy them into `store`."""
     is_discrete = store.ndim == 1
@@ -26,16 +26,18 @@ def store_actions(
         for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & ~ended()):
             raise BadValue(f"an action must be finite; {row} {i} got {actions[i]}")
         return
-    unsigned, choices = store.view(np.uint64), int(space.n)
+    unsigned, choices = store.view(np.uint64), spaces.flatdim(space)
     if len(store) and unsigned[unsigned.argmax()] >= choices:
         for i in np.flatnonzero((unsigned >= choices) & ~ended()):
             raise BadValue(f"an action must be 0 to {choices - 1}; {row} {i} got {actions[i]}")
 
 
 @inlined
-def allow_all_if_doomed(mask: np.ndarray) -> None:
+def fill_mask(is_fatal: Callable, params: tuple, board: tuple, mask: np.ndarray) -> None:
+    """False for each action that dies at once; all True when every action does."""
     doomed = True
     for action in range(len(mask)):
+        mask[action] = not is_fatal(params, board, action)
         doomed &= not mask[action]
     for action in range(len(mask)):
         mask[action] |= doomed

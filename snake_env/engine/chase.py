@@ -19,7 +19,7 @@ CHASE = np.dtype(
 
 
 class Chase(NamedTuple):
-    notes: Any
+    notes: np.record
 
 
 class Targets(NamedTuple):
@@ -45,7 +45,7 @@ def new_targets(count: int) -> Targets:
 
 @inlined
 def pick_target(
-    usual: Chooser, notes: Any, targets: Targets, count: int, now: int, is_new: bool
+    usual: Chooser, notes: np.record, targets: Targets, count: int, now: int, is_new: bool
 ) -> int:
     """A target that is given up at the time limit stays ruled out for as long again."""
     if is_new:

@@ -4,12 +4,13 @@ import dataclasses
 import math
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 LARGEST = 2**31 - 1
+Value = TypeVar("Value")
 
 
 class BadInput(Exception):
@@ -21,6 +22,10 @@ class BadValue(BadInput, ValueError):
 
 
 class BadType(BadInput, TypeError):
+    pass
+
+
+class BadIndex(BadInput, IndexError):
     pass
 
 
@@ -95,6 +100,10 @@ def known_options(owner: str, options: Collection[str], known: Collection[str]) 
             raise BadType(f"{owner} has no option {name!r} ({words}); {hint}")
 
 
-def option(default: Any, meaning: str) -> Any:
-    """A config field, with the line that `snake list` shows for it."""
-    return dataclasses.field(default_factory=lambda: default, metadata={"meaning": meaning})
+def option(default: Value, meaning: str, *, shapes_state: bool = True) -> Value:
+    """A config field, with the line that `snake list` shows for it.
+
+    A saved state fits any game whose options agree, but for those that do not `shapes_state`.
+    """
+    about = {"meaning": meaning, "shapes_state": shapes_state}
+    return dataclasses.field(default_factory=lambda: default, metadata=about)

@@ -22,6 +22,11 @@ Options = Mapping[str, object]
 
 _LIBRARIES = {*sys.stdlib_module_names, "llvmlite", "numba", "numpy", "scipy"} - {"__main__"}
 _PLAIN = (int, float, str, bytes, bool, type(None))
+#: The code that extends Numba is not reached through names, so it counts by its text.
+_EXTENSIONS = ("compiled_view", "dense", "intrinsics", "lazy", "lazy_type")
+_NATIVE_SOURCE = hashlib.sha256(
+    b"".join(Path(__file__).with_stem(it).read_bytes() for it in _EXTENSIONS)
+).hexdigest()
 _frozen: dict[str, FunctionType] = {}
 
 
@@ -33,9 +38,8 @@ class Derived(NamedTuple):
 
 
 def native(function: Function) -> Function:
-    """For a function that its own module teaches to Numba: its Python body is not compiled."""
-    source = Path(function.__code__.co_filename).read_bytes()
-    vars(function)["native_source"] = hashlib.sha256(source).hexdigest()
+    """For a function that the engine teaches to Numba: its Python body is not compiled."""
+    vars(function)["native_source"] = _NATIVE_SOURCE
     return function
 
 

@@ -1,29 +1,43 @@
 """What a game must provide. The batch and the adapters know nothing else about it."""
 
-from __future__ import annotations
-
-import copy
 import dataclasses
+import functools
 import os
+import typing
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
 
 from snake_env.engine import checks
-from snake_env.engine.checks import BadValue
-
-if TYPE_CHECKING:
-    from snake_env.engine.batch import Batch
-    from snake_env.engine.opponents import Opponent
-    from snake_env.engine.scene import Scene
-    from snake_env.engine.team import Team
+from snake_env.engine.checks import option
+from snake_env.engine.jit import Kernels, inlined
+from snake_env.engine.opponents import Opponent
+from snake_env.engine.scene import Scene
+from snake_env.engine.sources import is_reference
+from snake_env.engine.user_code import Observation, Reward, UserFunction
+from snake_env.engine.view import View
 
 #: These options belong to the agent. The score depends only on the others.
 AGENT_OPTIONS = ("obs", "actions", "rewards")
-_SEATING = ("player", "solo", "built_in")
+ARROW_KEYS = ("up", "right", "down", "left")
+_DTYPES = {int: np.int64, float: np.float64, bool: np.bool_}
+
+
+@dataclasses.dataclass
+class Config:
+    """A game's options. `Game` checks these three; a subclass checks its own in `__post_init__`."""
+
+    obs: Any = option("default", "the observation")
+    actions: str = option("default", "the kind of action")
+    rewards: Any = option({}, "the reward for each event")
+
+
+@inlined
+def is_never_fatal(params: tuple, board: tuple, action: int) -> bool:
+    return False
 
 
 class Logic(NamedTuple):
@@ -31,9 +45,9 @@ class Logic(NamedTuple):
 
     reset: Callable  #: (params, board, rng)
     step: Callable  #: (params, board, rng, action) -> reward, index in `causes`
-    report: Callable  #: (board, stepped, info, i): fills entry i of each info array
-    observe: Callable  #: (params, board, scratch, observations, i)
-    is_fatal: Callable  #: (params, board, action) -> whether the action dies at once
+    report: Callable  #: (params, board, stepped) -> an `info_type`
+    observe: Callable  #: (params, board, scratch, observations, i): fills all of entry i
+    is_fatal: Callable = is_never_fatal  #: (params, board, action) -> whether it dies at once
     time_cause: int = -1  #: the cause that truncates rather than terminates, if any
 
 
@@ -44,6 +58,7 @@ class Outcome(NamedTuple):
     terminated: np.ndarray
     truncated: np.ndarray
     causes: np.ndarray
+    #: An `info_type` of arrays.
     info: Any
 
 
@@ -52,32 +67,64 @@ class Game(ABC):
 
     name: ClassVar[str]
     config_type: ClassVar[type]
+    view_type: ClassVar[type[View]] = View
+    #: A named tuple of `int`, `float` and `bool`, with `score` and `is_success` among its fields.
+    info_type: ClassVar[Any]
     #: Why a game can end. Index 0, "", is a game that goes on.
     causes: ClassVar[tuple[str, ...]]
-    #: The values that the `obs` and `actions` options can take.
-    observations: ClassVar[tuple[str, ...]]
-    action_modes: ClassVar[tuple[str, ...]]
+    #: The names that the `obs` and `actions` options can take.
+    observations: ClassVar[tuple[str, ...]] = ("default",)
+    action_modes: ClassVar[tuple[str, ...]] = ("default",)
     #: For an option that is None by default, the options that are ignored once it is set.
     overrides: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     #: The moves of the discrete action mode, in order.
     action_names: tuple[str, ...]
     config: Any
-    logic: Logic
+    logic: Any
     #: A named tuple of numbers and arrays, passed to every compiled function.
     params: Any
     observation_space: spaces.Space
     action_space: Any
     #: A limit on an episode's steps that only an agent that circles for ever can reach.
-    step_limit: int
+    step_limit = 100_000
     #: Roughly what a step costs, in bytes of observation. It decides when threads pay.
     step_work = 1000
     fps = 12
     seats = 1
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: object) -> None:
         self.check_option_names(options)
-        self.config = self.config_type(**options)
+        obs, rewards = options.get("obs", ""), options.get("rewards")
+        self.own_observation = self.own_reward = None
+        if is_reference(obs) or not isinstance(obs, str):
+            self.own_observation = Observation.of(options.pop("obs"))
+        if is_reference(rewards) or callable(rewards):
+            self.own_reward = Reward.of(options.pop("rewards"))
+        self.config = config = self.config_type(**options)
+        checks.choice("obs", config.obs, self.observations)
+        checks.choice("actions", config.actions, self.action_modes)
+        config.rewards = checks.weights("rewards", config.rewards, self.config_type().rewards)
+        self.kernels = Kernels()
+        self.setup()
+        if self.own_observation:
+            config.obs, self.observation_space = self.own_observation, self.own_observation.space
+        config.rewards = self.own_reward or config.rewards
+
+    @abstractmethod
+    def setup(self) -> None:
+        """From `config`, set `params`, `logic`, `observation_space` and `action_space`."""
+
+    @abstractmethod
+    def new_boards(self, params: Any, count: int) -> Any:
+        """A named tuple of zeroed arrays, a row for each board, large enough for `params`.
+
+        Among them is `state`, of records with a field `cause`, which the engine keeps up to date.
+        """
+
+    @abstractmethod
+    def draw(self, view: Any) -> Scene:
+        """A picture of a view."""
 
     @classmethod
     def check_option_names(cls, options: Collection[str]) -> None:
@@ -93,35 +140,32 @@ class Game(ABC):
         """An option's value, for the heading of a report."""
         return str(self.options()[name])
 
-    def outside_opponents(self) -> dict[int, Any]:
+    @property
+    def keys(self) -> Mapping[str, str]:
+        """From a key's name to a move's: the arrows for the moves named after them, then digits."""
+        arrows = {name: name for name in self.action_names if name in ARROW_KEYS}
+        others = [name for name in self.action_names if name not in arrows]
+        return arrows | dict(zip("1234567890", others, strict=False))
+
+    def stepper(self) -> Callable:
+        """The compiled `step` of `Logic`."""
+        return self.logic.step
+
+    def outside_opponents(self) -> dict[int, object]:
         """By seat, the agents that the game does not steer itself."""
         return {}
 
-    def as_seen_with(self, agent_options: Mapping[str, Any]) -> Self:
+    def as_seen_with(self, agent_options: Mapping[str, object]) -> Self:
         """The same game, for a player with another `obs`, `actions` or `rewards`."""
         return type(self)(**vars(self.config) | dict(agent_options))
 
-    def team(self, batch: Batch, seats: Sequence[int], with_dead: bool = False) -> Team:
-        """The players in these seats; `with_dead`, also those who left on the last step."""
-        from snake_env.engine.team import FixedTeam, LonePlayer
-
-        return FixedTeam(batch, seats) if isinstance(self, MultiplayerGame) else LonePlayer(batch)
-
-    def plug_ins(self, batch: Batch) -> list[Opponent]:
-        """Python code of the user's that runs before each step."""
+    def plug_ins(self, boards: Callable[[], Any]) -> list[Opponent]:
+        """Python code of the user's that runs on `boards()` before each step."""
         return []
 
     def as_actions(self, moves: np.ndarray) -> np.ndarray:
         """Indices into `action_names`, as actions in this game's action mode."""
         return moves
-
-    @abstractmethod
-    def new_boards(self, params: Any, count: int) -> Any:
-        """A named tuple of zeroed arrays, a row for each board, large enough for `rules`."""
-
-    @abstractmethod
-    def new_info(self, count: int) -> Any:
-        """A named tuple with an array for each key of `info`."""
 
     def new_outcome(self, count: int) -> Outcome:
         return Outcome(
@@ -129,103 +173,33 @@ class Game(ABC):
             np.empty(count, np.bool_),
             np.empty(count, np.bool_),
             np.empty(count, np.uint8),
-            self.new_info(count),
+            self.info_type._make([np.empty(count, it) for it in _dtypes_of(self.info_type)]),
         )
 
     def new_scratch(self, boards: Any) -> np.ndarray:
         """Working memory for one thread."""
         return np.zeros(0)
 
-    def params_for_reset(self, options: Mapping[str, Any]) -> Any:
-        """The rules that deal an episode under `reset(options=...)`."""
+    def params_for_reset(self, options: Mapping[str, object]) -> Any:
+        """The params that deal an episode under `reset(options=...)`."""
         return self.params
 
     def check_restored(self, board: Any) -> None:  # noqa: B027
         """Refuse a saved board that this game's observation cannot show."""
 
-    @abstractmethod
-    def view(self, board: Callable[[], Any]) -> Any:
-        """What a player can see of the board that `board()` returns."""
 
-    @abstractmethod
-    def draw(self, view: Any) -> Scene:
-        """A picture of a view."""
+@functools.cache
+def _dtypes_of(info_type: type) -> list[np.dtype]:
+    return [np.dtype(_DTYPES[it]) for it in typing.get_type_hints(info_type).values()]
 
 
-class MultiplayerGame(Game):
-    """A game for several players.
-
-    Its rules have `solo` (whether a learner plays, as in Gymnasium) and `built_in` (the seats that
-    the game steers itself). With one player a seat they also have `seat`, the one that observes
-    and acts; any other game gives its own `team` and `standings`.
-    """
-
-    #: What a seat's one player is called; None where players come and go.
-    player: ClassVar[str | None]
-    built_in_opponent: ClassVar[str]
-    #: The first seat in which an opponent has something to steer.
-    first_opponent = 1
-    #: What `standings` counts, and the options of a duel.
-    standing = "score"
-    duel_options: ClassVar[dict[str, Any]] = {}
-    #: Compiled: (params, board, action). It sets the seat's next move.
-    steer: Callable
-
-    @property
-    def most_players(self) -> int:
-        return self.seats
-
-    def with_params(self, **changes: Any) -> Self:
-        twin = copy.copy(self)
-        twin.params = self.params._replace(**changes)
-        return twin
-
-    def with_open_seats(self) -> Self:
-        """The game with every seat steered from outside, and none whose death ends it."""
-        return self.with_params(solo=False, built_in=np.zeros(self.seats, np.bool_))
-
-    def as_seen_with(self, agent_options: Mapping[str, Any]) -> Self:
-        twin = super().as_seen_with(agent_options)
-        return twin.with_params(
-            **{it: getattr(self.params, it) for it in _SEATING if it in self.params._fields}
-        )
-
-    def opponents_by_seat(self) -> dict[int, Any]:
-        given, seats = self.config.opponents, range(self.first_opponent, self.seats)
-        agents = list(given) if isinstance(given, list | tuple) else [given] * len(seats)
-        if len(agents) not in (len(seats), self.seats - 1):
-            raise BadValue(f"{self.seats} seats need {len(seats)} opponents, not {len(agents)}")
-        agents = [self.built_in_opponent] * (len(seats) - len(agents)) + agents
-        paths = (os.fspath(it) if isinstance(it, os.PathLike) else it for it in agents)
-        return dict(zip(seats, paths, strict=True))
-
-    def built_in_seats(self) -> np.ndarray:
-        agents = self.opponents_by_seat()
-        return np.array([agents.get(seat) == self.built_in_opponent for seat in range(self.seats)])
-
-    def outside_opponents(self) -> dict[int, Any]:
-        agents = self.opponents_by_seat() if self.params.solo else {}
-        return {seat: agent for seat, agent in agents.items() if not self.params.built_in[seat]}
-
-    def seat_outcomes(self, boards: Any) -> Outcome:
-        """With one player a seat: what the last step brought, by board and seat."""
-        raise NotImplementedError
-
-    def standings(self, boards: Any) -> np.ndarray:
-        """What a duel is judged by, by board and seat."""
-        return self.seat_outcomes(boards).info.score.copy()
-
-
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if isinstance(value, list | tuple):
         return type(value)(map(_plain, value))
     if isinstance(value, dict):
         return {key: _plain(it) for key, it in value.items()}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, UserFunction):
+        return value.reference
     return value if isinstance(value, str | int | float | None) else f"<{type(value).__name__}>"
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
-    return array

@@ -44,8 +44,24 @@ def _lower_pick(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @intrinsic
-def with_player(typing_context: Any, params: Any, seat: Any) -> Any:
-    """For kernels: `rules._replace(player=seat)`."""
+def put(typing_context: Any, arrays: Any, index: Any, values: Any) -> Any:
+    """For kernels, the reverse of `pick`: one entry of each array, from a tuple of numbers."""
+    if len(arrays) != len(values):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        for place, (array, kind) in enumerate(zip(arrays, values, strict=True)):
+            value = context.cast(builder, builder.extract_value(args[2], place), kind, array.dtype)
+            setitem = context.get_function(operator.setitem, types.none(array, index, array.dtype))
+            setitem(builder, (builder.extract_value(args[0], place), args[1], value))
+        return context.get_dummy_value()
+
+    return types.none(arrays, index, values), emit
+
+
+@intrinsic
+def with_player(typing_context: Any, params: Any, player: Any) -> Any:
+    """For kernels: `rules._replace(player=player)`."""
     place = params.fields.index("player")
     return params(params, types.int64), lambda _, builder, __, args: builder.insert_value(
         *args, place

@@ -96,3 +96,19 @@ def kernel(function: Function, *example_args: object) -> Function:
 def _toolchain() -> tuple:
     versions = (sys.version, numba.__version__, np.__version__)
     return *versions, numba_internals.target_description(), _RECIPE
+
+
+class Kernels(dict[str, Callable]):
+    """Kernels by name, each made on first use. A copy shares them, and a pickle leaves them out."""
+
+    def of(self, make: Callable[..., Callable], owner: object, *example_args: object) -> Callable:
+        """The kernel of the function `make(owner)`."""
+        if (found := self.get(make.__name__)) is None:
+            found = self[make.__name__] = kernel(make(owner), *example_args)
+        return found
+
+    def __reduce__(self) -> tuple:
+        return Kernels, ()
+
+    def __deepcopy__(self, memo: dict) -> "Kernels":
+        return self

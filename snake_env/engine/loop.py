@@ -1,14 +1,14 @@
 """The compiled loops that run any game over a batch of boards."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_env.engine.actions import allow_all_if_doomed
-from snake_env.engine.game import Logic, Outcome
-from snake_env.engine.intrinsics import pick
+from snake_env.engine.actions import fill_mask
+from snake_env.engine.game import Game, Outcome
+from snake_env.engine.intrinsics import pick, put
+from snake_env.engine.user_kernels import observer_of, payer_of
 
 # Records in a state are packed: padding would make equal states differ as bytes.
 EPISODE = np.dtype(
@@ -38,9 +38,12 @@ class World(NamedTuple):
     step_limit: int
 
 
-@functools.cache
-def pass_over_boards(logic: Logic) -> Callable:
-    reset, step, report, observe, _, time_cause = logic
+def pass_over_boards(game: Game) -> Callable:
+    """With no rows in `observations`, the pass makes none."""
+    reset, report, time_cause = game.logic.reset, game.logic.report, game.logic.time_cause
+    step, observe, pay = game.stepper(), observer_of(game), payer_of(game)
+    user_observes, user_pays = game.own_observation is not None, game.own_reward is not None
+    has_learner = (lambda params: params.solo) if "solo" in game.params._fields else (lambda _: True)
 
     def run_pass(
         world: World,
@@ -60,31 +63,41 @@ def pass_over_boards(logic: Logic) -> Callable:
             reward = 0.0
             if stepped:
                 reward, episode.cause = step(world.params, board, episode, world.actions[i])
+                board.state.cause = episode.cause
                 episode.steps += 1
-                episode.total_reward += reward
+                episode.total_reward += 0.0 if user_pays else reward
                 episode.truncated = episode.steps >= world.step_limit or episode.cause == time_cause
             elif command == STEP_OR_RESET or command == RESET_CHOSEN:
+                board.state.cause = episode.cause = 0
                 reset(world.params, board, episode)
-                episode.steps, episode.total_reward = 0, 0.0
-                episode.cause, episode.truncated = 0, False
+                episode.steps, episode.total_reward, episode.truncated = 0, 0.0, False
                 world.epochs[i] += 1
-            outcome.rewards[i] = reward
+            # For a user's reward this only marks the boards to pay.
+            outcome.rewards[i] = stepped and has_learner(world.params) if user_pays else reward
             outcome.terminated[i] = episode.cause != 0 and episode.cause != time_cause
             outcome.truncated[i] = episode.truncated
             outcome.causes[i] = episode.cause
-            report(board, stepped, outcome.info, i)
-            observe(world.params, board, scratch, observations, i)
+            put(outcome.info, i, report(world.params, board, stepped))
+            if not user_observes and len(observations):
+                observe(world.params, board, scratch, observations, i)
+        # Users' code comes last, so that if it raises, every board has still made its step.
+        for i in range(np.uintp(start), np.uintp(stop if user_observes or user_pays else 0)):
+            if command == RESET_CHOSEN and not world.chosen[i]:
+                continue
+            if user_pays and outcome.rewards[i]:
+                pay(world.params, pick(world.boards, i), outcome, i)
+                world.episodes[i].total_reward += outcome.rewards[i]
+            if user_observes and len(observations):
+                observe(world.params, pick(world.boards, i), scratch, observations, i)
 
     return run_pass
 
 
-@functools.cache
-def mask_actions(is_fatal: Callable) -> Callable:
-    def fill_masks(params: Any, boards: Any, masks: np.ndarray) -> None:
+def mask_actions(game: Game) -> Callable:
+    is_fatal = game.logic.is_fatal
+
+    def fill_masks(params: tuple, boards: tuple, masks: np.ndarray) -> None:
         for i in range(len(masks)):
-            board = pick(boards, i)
-            for action in range(masks.shape[1]):
-                masks[i, action] = not is_fatal(params, board, action)
-            allow_all_if_doomed(masks[i])
+            fill_mask(is_fatal, params, pick(boards, i), masks[i])
 
     return fill_masks

@@ -1,4 +1,4 @@
-"""The one place that uses Numba's private API to compile, store and load a kernel."""
+"""The one place that names Numba's private API: to compile, store and load, and for our types."""
 
 import pickle
 from collections.abc import Callable, Iterator
@@ -11,7 +11,13 @@ from numba import types
 from numba.core import cgutils, compiler, lowering, serialize, typed_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import register_pass
+from numba.core.errors import NumbaError, TypingError, UnsupportedBytecodeError
+from numba.core.imputils import RefType, iternext_impl
 from numba.core.registry import cpu_target
+from numba.core.typing.templates import AttributeTemplate
+from numba.np.unsafe.ndarray import to_fixed_tuple
+
+__all__ = ["AttributeTemplate", "NumbaError", "RefType", "TypingError", "UnsupportedBytecodeError", "cgutils", "iternext_impl", "to_fixed_tuple"]
 
 #: Without reference counting, code is several times faster but cannot allocate.
 REFERENCE_COUNTING = "_nrt"
@@ -50,11 +56,11 @@ def target_description() -> tuple:
     return cpu_target.target_context.codegen().magic_tuple()
 
 
-def arrays_in(builder: Any, kind: Any, value: ir.Value) -> Iterator[tuple[Any, ir.Value]]:
+def _arrays_in(builder: Any, kind: Any, value: ir.Value) -> Iterator[tuple[Any, ir.Value]]:
     if isinstance(kind, types.Array):
         yield kind, value
     for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
-        yield from arrays_in(builder, part, builder.extract_value(value, place))
+        yield from _arrays_in(builder, part, builder.extract_value(value, place))
 
 
 class _LayoutChecks(lowering.Lower):
@@ -64,7 +70,7 @@ class _LayoutChecks(lowering.Lower):
         super().pre_lower()
         builder, is_wrong = self.builder, cgutils.false_bit
         for argument in zip(self.fndesc.argtypes, self.fnargs, strict=True):
-            for kind, value in arrays_in(builder, *argument):
+            for kind, value in _arrays_in(builder, *argument):
                 if kind.layout == "C":
                     array = self.context.make_array(kind)(self.context, builder, value)
                     is_wrong = builder.or_(is_wrong, _is_out_of_order(builder, array))

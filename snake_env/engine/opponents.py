@@ -1,13 +1,12 @@
-"""Games for several players: the agents that take seats."""
+"""Those who move before each step of a batch, beside its learners."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from snake_env.engine.batch import Batch
+from snake_env.engine import rng
 
 
 class Opponent(Protocol):
@@ -17,14 +16,20 @@ class Opponent(Protocol):
     def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None: ...
 
 
-def make_opponents(batch: "Batch") -> list[Opponent]:
-    """An opponent for each distinct agent among the seats that the game does not steer itself."""
-    groups: dict[Any, tuple[Any, list[int]]] = {}
-    for seat, agent in batch.game.outside_opponents().items():
+def make_opponents(agents: Mapping[int, object], batch: object) -> list[Opponent]:
+    """An opponent for each distinct agent among these, which are given by seat."""
+    groups: dict[object, tuple[object, list[int]]] = {}
+    for seat, agent in agents.items():
         key = agent if isinstance(agent, str) else id(agent)
         groups.setdefault(key, (agent, []))[1].append(seat)
     if not groups:
         return []
     # The games never import the agents, which register this function.
-    hire = entry_points(group="snake_env")["opponent"].load()
-    return [hire(agent, batch, seats) for agent, seats in groups.values()]
+    make = entry_points(group="snake_env")["opponent"].load()
+    return [make(agent, batch, seats) for agent, seats in groups.values()]
+
+
+def seed_opponents(opponents: list[Opponent], episodes: np.ndarray, boards: Sequence[int]) -> None:
+    """From those boards' own generators, so that a board's seed decides its opponents too."""
+    for opponent in opponents:
+        opponent.seed(boards, rng.scramble(~episodes["rng"][boards]))

@@ -12,7 +12,7 @@ from numpy import uint64
 from snake_env.engine import checks
 from snake_env.engine.jit import inlined
 
-Rng = Any
+Rng = np.record
 RNG = np.dtype([("rng", uint64)])
 
 _STRIDE = uint64(0x9E3779B97F4A7C15)
@@ -40,6 +40,6 @@ def uniform(generator: Rng) -> float:
     return below(generator, 2**32) / 2**32
 
 
-def states_from(seeds: Iterable[Any]) -> np.ndarray:
+def states_from(seeds: Iterable[object]) -> np.ndarray:
     """A generator state for each seed. Nearby seeds give unrelated streams."""
     return scramble(np.array([checks.seed(seed) % _LARGEST_PRIME for seed in seeds], uint64))

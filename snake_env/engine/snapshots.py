@@ -1,8 +1,18 @@
-"""A saved board, as `get_state` returns it."""
+"""Saved boards, as `get_state` returns them and `set_state` takes them."""
 
+import dataclasses
+import hashlib
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
+
+from snake_env.engine.game import AGENT_OPTIONS, Game
+from snake_env.engine.intrinsics import pick
+from snake_env.engine.loop import EPISODE, World
+from snake_env.engine.memory import copy_rows, widened
 
 from snake_env.engine.checks import BadType, BadValue
 
@@ -16,10 +26,6 @@ class State:
     rows: tuple[bytes, ...] = field(repr=False)
     checksum: int
 
-    @classmethod
-    def of(cls, game: str, rows: tuple[bytes, ...]) -> "State":
-        return cls(game, rows, _checksum(rows))
-
 
 def _checksum(rows: tuple[bytes, ...]) -> int:
     checksum = 0
@@ -28,7 +34,7 @@ def _checksum(rows: tuple[bytes, ...]) -> int:
     return checksum
 
 
-def check_state(state: Any, game: str) -> None:
+def _check(state: object, game: str) -> None:
     """Kernels trust every index in a board, so only what `get_state` made may be restored."""
     if not isinstance(state, State):
         raise BadType(f"a state must come from get_state(), not be a {type(state).__name__}")
@@ -36,3 +42,48 @@ def check_state(state: Any, game: str) -> None:
         raise BadValue("this state comes from another game, or from one with other options")
     if state.checksum != _checksum(state.rows):
         raise BadValue("this state was changed after get_state() returned it")
+
+
+def identity_of(game: Game, world: World) -> str:
+    fields = dataclasses.fields(game.config)
+    names = [it.name for it in fields if it.metadata.get("shapes_state", True)]
+    options = {key: it for key, it in game.options().items() if key in names}
+    options = {key: it for key, it in options.items() if key not in AGENT_OPTIONS}
+    layout = [array.dtype for array in (world.episodes, *world.boards)]
+    return hashlib.sha256(repr((game.name, options, layout)).encode()).hexdigest()[:16]
+
+
+def take(world: World, identity: str, index: int) -> State:
+    rows = tuple([array[index].tobytes() for array in (world.episodes, *world.boards)])
+    return State(identity, rows, _checksum(rows))
+
+
+def restore(
+    game: Game, world: World, identity: str, indices: Sequence[int], states: Sequence[State]
+) -> World:
+    """Put the states on these boards. The world that it returns may have wider arrays."""
+    # A search puts one state on many boards, so each is unpacked only once.
+    places: dict[int, list[int]] = {}
+    for index, state in zip(indices, states, strict=True):
+        places.setdefault(id(state), []).append(index)
+    saved = [_unpack(game, world, identity, it) for it in {id(it): it for it in states}.values()]
+    for _, board in saved:
+        world = widened(game, world, board)
+    for chosen, (episode, board) in zip(places.values(), saved, strict=True):
+        where = slice(chosen[0], chosen[0] + 1) if len(chosen) == 1 else np.array(chosen)
+        world.episodes[where] = episode
+        for array, row in zip(world.boards, board, strict=True):
+            copy_rows(row, array, where)
+        world.epochs[where] += 1
+    return world
+
+
+def _unpack(game: Game, world: World, identity: str, state: State) -> tuple[np.ndarray, tuple]:
+    """The state's episode and board, each as a batch of one."""
+    _check(state, identity)
+    board = world.boards._make(
+        np.frombuffer(row, array.dtype).reshape((1, -1, *array.shape[2:])[: array.ndim])
+        for row, array in zip(state.rows[1:], world.boards, strict=True)
+    )
+    game.check_restored(pick(board, 0))
+    return np.frombuffer(state.rows[0], EPISODE), board

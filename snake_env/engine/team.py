@@ -1,36 +1,29 @@
 """The players in some seats, on every board of a batch, as one flat batch of rows."""
 
-from __future__ import annotations
-
-import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from snake_env.engine.actions import allow_all_if_doomed, store_actions
-from snake_env.engine.game import Outcome, read_only
-from snake_env.engine.intrinsics import pick, with_player
-from snake_env.engine.jit import kernel
+from snake_env.engine import rows, user_kernels
+from snake_env.engine.actions import store_actions
+from snake_env.engine.batch import Batch
+from snake_env.engine.game import Outcome
+from snake_env.engine.lazy import read_only
+from snake_env.engine.multiplayer import MultiplayerGame
+from snake_env.engine.rows import Roster, Wanted
 
-if TYPE_CHECKING:
-    from snake_env.engine.batch import Batch
 
-
-class Roster(NamedTuple):
-    """Who is in each row."""
-
-    boards: np.ndarray
-    seats: np.ndarray
-    #: Below the team's `slots`. A player keeps its slot, but another may get it afterwards.
-    slots: np.ndarray
-    #: No other player on the board gets this one during the episode.
-    ids: np.ndarray
+def team_of(batch: Batch, seats: Sequence[int], with_dead: bool = False) -> "Team":
+    """The players in these seats; `with_dead`, also those who left on the last step."""
+    if not isinstance(batch.game, MultiplayerGame):
+        return LonePlayer(batch)
+    return FixedTeam(batch, seats) if batch.game.player else ChangingTeam(batch, seats, with_dead)
 
 
 class Team(ABC):
-    """Every method is about the rows that `observe` last listed."""
+    """Every method is about the rows that were last listed."""
 
     batch: Batch
     seats: list[int]
@@ -40,32 +33,27 @@ class Team(ABC):
     def __len__(self) -> int:
         return len(self.roster.boards)
 
-    @functools.cached_property
-    def _kernels(self) -> dict[Callable, Callable]:
-        return {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_kernels"}
-
-    def _run(self, function: Callable, *more: Any) -> Any:
-        arguments = (self.batch.game.params, self.batch.world.boards, *more)
-        if function not in self._kernels:
-            self._kernels[function] = kernel(function, *arguments)
-        return self._kernels[function](*arguments)
-
     def ended(self) -> np.ndarray:
         return self.batch.ended()[self.roster.boards]
+
+    def list_players(self) -> Roster:
+        """List the players as they are now."""
+        return self.roster
 
     @abstractmethod
     def observe(self) -> np.ndarray:
         """List the players as they are now, and give what each sees."""
 
-    def roster_of(self, observations: Any) -> Roster:
+    def roster_of(self, observations: object) -> Roster:
         """The players as they are now, which it already knows if it made these observations."""
         return self.roster
 
     def survey(self) -> tuple[np.ndarray, Outcome]:
         return self.observe(), self.outcome()
+
+    @abstractmethod
+    def views(self) -> list[Any]:
+        """List the players as they are now, and give each its own `board`."""
 
     @abstractmethod
     def steer(self, actions: np.ndarray) -> None:
@@ -82,94 +70,6 @@ class Team(ABC):
     def names(self) -> list[str]: ...
 
 
-class FixedTeam(Team):
-    """One player a seat, for the whole game. The rows go seat by seat."""
-
-    def __init__(self, batch: Batch, seats: Sequence[int]) -> None:
-        game: Any = batch.game
-        #: As its first seat sees it, for a planner to read.
-        self.batch = batch.seen_as(game.with_params(player=seats[0]))
-        self.seats, self.slots = list(seats), max(seats) + 1
-        boards, by_row = np.tile(np.arange(batch.count), len(seats)), np.repeat(seats, batch.count)
-        self.roster = Roster(read_only(boards), *[read_only(by_row)] * 3)
-        self._columns = np.array(seats)
-        self._actions = np.concatenate([self.batch.world.actions] * len(seats))
-
-    def observe(self) -> np.ndarray:
-        batch = self.batch
-        batch.require_started()
-        (_, *shape), dtype = batch.observation_layout
-        observations = np.empty((len(self), *shape), dtype)
-        self._run(
-            _observe_rows(batch.game.logic.observe), self.roster, batch.scratches[0], observations
-        )
-        return observations
-
-    def steer(self, actions: np.ndarray) -> None:
-        game: Any = self.batch.game
-        store_actions(actions, self._actions, game.action_space, self.ended, "row")
-        self._run(_steer_rows(game.steer), self.roster, self._actions)
-
-    def outcome(self) -> Outcome:
-        game: Any = self.batch.game
-        *arrays, info = game.seat_outcomes(self.batch.world.boards)
-        rows = [it.T.take(self._columns, axis=0).ravel() for it in (*arrays, *info)]
-        return Outcome._make((*rows[: len(arrays)], info._make(rows[len(arrays) :])))
-
-    def action_masks(self) -> np.ndarray:
-        masks = self.batch.new_masks(len(self))
-        self._run(_mask_rows(self.batch.game.logic.is_fatal), self.roster, masks)
-        return masks
-
-    def names(self) -> list[str]:
-        game: Any = self.batch.game
-        return [f"{game.player}_{seat}" for seat in self.roster.seats.tolist()]
-
-
-@functools.cache
-def _observe_rows(observe: Callable) -> Callable:
-    def observe_rows(
-        params: Any, boards: Any, roster: Roster, scratch: np.ndarray, out: np.ndarray
-    ) -> None:
-        for row in range(len(out)):
-            observe(
-                with_player(params, roster.seats[row]),
-                pick(boards, roster.boards[row]),
-                scratch,
-                out,
-                row,
-            )
-
-    return observe_rows
-
-
-@functools.cache
-def _steer_rows(steer: Callable) -> Callable:
-    def steer_rows(params: Any, boards: Any, roster: Roster, actions: np.ndarray) -> None:
-        for row in range(len(actions)):
-            steer(
-                with_player(params, roster.seats[row]),
-                pick(boards, roster.boards[row]),
-                actions[row],
-            )
-
-    return steer_rows
-
-
-@functools.cache
-def _mask_rows(is_fatal: Callable) -> Callable:
-    def mask_rows(params: Any, boards: Any, roster: Roster, masks: np.ndarray) -> None:
-        for row in range(len(masks)):
-            board = pick(boards, roster.boards[row])
-            for action in range(masks.shape[1]):
-                masks[row, action] = not is_fatal(
-                    with_player(params, roster.seats[row]), board, action
-                )
-            allow_all_if_doomed(masks[row])
-
-    return mask_rows
-
-
 class LonePlayer(Team):
     """The player of a game for one. `Batch.step_steered` makes its move."""
 
@@ -180,14 +80,136 @@ class LonePlayer(Team):
     def observe(self) -> np.ndarray:
         return self.batch.observe()[0]
 
+    def views(self) -> list[Any]:
+        return list(map(self.batch.view, range(self.batch.count)))
+
     def steer(self, actions: np.ndarray) -> None:
         self.batch.take_actions(actions)
 
     def outcome(self) -> Outcome:
-        return self.batch.steered_results[1]
+        return self.batch.steered_outcome
 
     def action_masks(self) -> np.ndarray:
         return self.batch.action_masks()
 
     def names(self) -> list[str]:
         return ["player"] * len(self)
+
+
+class _Several(Team):
+    _has_observed = False
+
+    def _run_users_code(self, make: Callable, *more: object, outcome: Outcome | None) -> None:
+        game = self.batch.game
+        if not (game.own_observation or game.own_reward):
+            return self.batch.run(make, *more)
+        with user_kernels.compiling(game):
+            game.kernels.of(make, game, game.params, self.batch.world.boards, *more)
+        try:
+            return self.batch.run(make, *more)
+        except Exception as error:
+            raise user_kernels.explained(game, error, self._views(), outcome) from None
+
+    def _new_observations(self, count: int) -> np.ndarray:
+        self.batch.require_started()
+        (_, *shape), dtype = self.batch.observation_layout
+        return np.empty((count, *shape), dtype)
+
+    def observe(self) -> np.ndarray:
+        with self.batch.lock:
+            roster = self.list_players()
+            observations = self._new_observations(len(self))
+            arguments = (roster, self.batch.scratches[0], observations)
+            self._run_users_code(rows.observing, *arguments, outcome=None)
+        if not self._has_observed:
+            self._has_observed = True
+            user_kernels.check_in_space(self.batch.game, observations)
+        return observations
+
+    def views(self) -> list[Any]:
+        self.list_players()
+        return self._views()
+
+    def _views(self) -> list[Any]:
+        return list(map(self.batch.view, self.roster.boards.tolist(), self.roster.slots.tolist()))
+
+    def steer(self, actions: np.ndarray) -> None:
+        batch, like = self.batch, self.batch.world.actions
+        checked = np.empty((len(self), *like.shape[1:]), like.dtype)
+        with batch.lock:
+            store_actions(actions, checked, batch.game.action_space, self.ended, "row")
+            batch.run(rows.steering, batch.world.episodes, self.roster, checked)
+
+    def outcome(self) -> Outcome:
+        outcome = self.batch.game.new_outcome(len(self))
+        self.batch.run(rows.reporting, self.roster, outcome)
+        return self._paid(outcome)
+
+    def _paid(self, outcome: Outcome) -> Outcome:
+        if self.batch.game.own_reward:
+            arguments = (self.batch.world.episodes, self.roster, outcome)
+            self._run_users_code(rows.paying, *arguments, outcome=outcome)
+        return outcome
+
+    def action_masks(self) -> np.ndarray:
+        masks = self.batch.new_masks(len(self))
+        self.batch.run(rows.masking, self.roster, masks)
+        return masks
+
+    def names(self) -> list[str]:
+        game: Any = self.batch.game
+        return list(map(game.name_of, self.roster.seats.tolist(), self.roster.ids.tolist()))
+
+
+class FixedTeam(_Several):
+    """One player a seat, for the whole game. The rows go seat by seat."""
+
+    def __init__(self, batch: Batch, seats: Sequence[int]) -> None:
+        game: Any = batch.game
+        #: As its first seat sees it, for a planner to read.
+        self.batch = batch.seen_as(game.with_params(player=seats[0]))
+        self.seats, self.slots = list(seats), max(seats) + 1
+        boards, by_row = np.tile(np.arange(batch.count), len(seats)), np.repeat(seats, batch.count)
+        self.roster = Roster(read_only(boards), *[read_only(by_row)] * 3)
+
+
+class ChangingTeam(_Several):
+    """Players that come and go. The rows go board by board."""
+
+    def __init__(self, batch: Batch, seats: Sequence[int], with_dead: bool) -> None:
+        game: Any = batch.game
+        self.batch, self.seats, self.slots = batch, list(seats), game.most_players
+        chosen = np.isin(np.arange(game.seats), seats)
+        is_all = with_dead and bool(chosen.all()) and not game.params.solo
+        self._wanted = Wanted(chosen, with_dead, is_all)
+        self.roster = Roster(*read_only(np.zeros((len(Roster._fields), 0), np.int64)))
+        self._latest: object = ()
+
+    def _list(self, observes: bool) -> tuple[np.ndarray, Outcome]:
+        batch = self.batch
+        with batch.lock:
+            count = batch.run(rows.counting, self._wanted)
+            columns = np.empty((len(Roster._fields), count), np.int64)
+            results = self._new_observations(count * observes), batch.game.new_outcome(count)
+            batch.run(rows.surveying, self._wanted, columns, batch.scratches[0], *results)
+            self.roster = Roster(*read_only(columns))  # the kernels trust its indices
+        return results
+
+    def list_players(self) -> Roster:
+        self._list(observes=False)
+        return self.roster
+
+    def observe(self) -> np.ndarray:
+        is_users = self.batch.game.own_observation is not None
+        self._latest = observations = super().observe() if is_users else self._list(True)[0]
+        return observations
+
+    def roster_of(self, observations: object) -> Roster:
+        return self.roster if observations is self._latest else self.list_players()
+
+    def survey(self) -> tuple[np.ndarray, Outcome]:
+        if self.batch.game.own_observation:
+            return super().survey()
+        observations, outcome = self._list(observes=True)
+        self._latest = observations
+        return observations, self._paid(outcome)

@@ -7,11 +7,17 @@ GIL, so a plain thread pool does as well and has neither fault.
 import functools
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from queue import SimpleQueue
-from typing import Any
 
 _HEAD_START = 300
+
+
+class Lock(type(threading.RLock())):  # type: ignore[misc]
+    """A re-entrant lock whose copy is a new one."""
+
+    def __reduce__(self) -> tuple:
+        return Lock, ()
 
 
 def usable_cores() -> int:
@@ -48,7 +54,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_jobs.cache_clear)
 
 
-def run_split(kernel: Callable, args: tuple, scratches: list[Any], count: int) -> None:
+def run_split(kernel: Callable, args: tuple, scratches: Sequence[object], count: int) -> None:
     """Call `kernel(*args, scratch, start, stop)` over `count` boards, a thread for each scratch."""
     threads = len(scratches)
     if threads == 1:

@@ -1,8 +1,6 @@
 """Kernels cannot fail, so a game whose deal may not fit is tried out when it is set up."""
 
-import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -13,15 +11,14 @@ from snake_env.engine.rng import RNG
 _TRIES = 16
 
 
-def can_deal(try_to_deal: Callable, params: Any, boards: Any) -> bool:
+def can_deal(try_to_deal: Callable, params: tuple, boards: tuple) -> bool:
     """Whether `try_to_deal(params, board, rng)` succeeds often enough to retry until it does."""
     arguments = (params, boards, np.zeros(1, RNG))
     return kernel(_retrying(try_to_deal), *arguments)(*arguments)
 
 
-@functools.cache
 def _retrying(try_to_deal: Callable) -> Callable:
-    def deal_soon(params: Any, boards: Any, generators: np.ndarray) -> bool:
+    def deal_soon(params: tuple, boards: tuple, generators: np.ndarray) -> bool:
         dealt = False
         for _ in range(_TRIES):
             dealt = dealt or try_to_deal(params, pick(boards, 0), generators[0])

@@ -1,32 +1,57 @@
-"""What the games' views share."""
+"""What a player can see of a board: the base of each game's view."""
 
+import functools
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+
+from snake_env.engine.lazy import read_only
 
 _TEXT_COLUMNS = 60
 
 
 class View:
-    """A live, read-only view of what a player can see of the board that `board()` returns."""
+    """A live, read-only view of one board. Its properties are the fields of `board`.
 
-    __slots__ = ("_board", "_params")
-    _causes: ClassVar[tuple[str, ...]]
+    Each property is written once, and runs both as plain Python and inside users' compiled
+    functions. It reads `self._arrays`, the board, and `self._params`.
+    """
 
-    def __init__(self, board: Callable[[], Any], params: Any) -> None:
-        self._board, self._params = board, params
+    def __init__(
+        self, boards: Callable[[], tuple], index: int, params: Any, causes: tuple[str, ...]
+    ) -> None:
+        self._boards, self._index, self._params, self._causes = boards, index, params, causes
+
+    @functools.cached_property
+    def _arrays(self) -> Any:
+        boards: Any = self._boards()
+        return boards._make(_row_of(array, self._index) for array in boards)
+
+    def _detach(self) -> None:
+        """For when the batch replaces its arrays."""
+        vars(self).pop("_arrays", None)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_arrays"}
 
     @property
     def cause(self) -> str | None:
         """Why the game ended, if it has."""
-        return self._causes[self._board().state["cause"]] or None
+        return self._causes[self._arrays.state.cause] or None
+
+    @property
+    def seat(self) -> int:
+        """Who is asked."""
+        return 0
 
 
-class TimedView(View):
-    """For a game with `max_steps`."""
+class MultiplayerView(View):
+    """For a game with `max_steps` and a field of one size."""
 
-    __slots__ = ()
+    @property
+    def seat(self) -> int:
+        return self._params.player
 
     @property
     def size(self) -> tuple[Any, Any]:
@@ -34,7 +59,23 @@ class TimedView(View):
 
     @property
     def steps(self) -> int:
-        return int(self._board().state["steps"])
+        return self._arrays.state.steps
+
+
+def fields_of(view_type: type[View]) -> dict[str, Callable]:
+    """The function behind each property."""
+    members = {name: getattr(view_type, name) for name in dir(view_type)}
+    return {name: it.fget for name, it in members.items() if isinstance(it, property) and it.fget}
+
+
+def _row_of(array: np.ndarray, index: int) -> object:
+    if array.ndim > 1:
+        return read_only(array[index])
+    # A structure's fields read as Python numbers, many times faster than a NumPy record's.
+    return _structure(array.dtype).from_buffer(array, index * array.itemsize)
+
+
+_structure: Callable[[np.dtype], Any] = functools.cache(np.ctypeslib.as_ctypes_type)
 
 
 def text_map(size: tuple[float, float], layers: list[tuple[np.ndarray, str]]) -> str:

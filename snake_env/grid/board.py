@@ -36,7 +36,7 @@ STATE = np.dtype(
 class Board(NamedTuple):
     """One board, or with a leading axis on each array, a batch."""
 
-    state: Any
+    state: np.record
     cells: np.ndarray
     #: A ring of the cells that the head has entered, by tick.
     body: np.ndarray

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from snake_env.engine.checks import BadValue
 from snake_env.engine.game import Game, Logic
 from snake_env.engine.scene import Scene
-from snake_env.grid import image, lookahead, observe
+from snake_env.grid import image, lookahead, observe, reward
 from snake_env.grid.board import CAUSES, Board, Params
 from snake_env.grid.config import ACTION_MODES, OBSERVATIONS, GridConfig
 from snake_env.grid.deal import reset
@@ -18,7 +18,6 @@ from snake_env.grid.draw import draw
 from snake_env.grid.flood import new_sets
 from snake_env.grid.layout import boards_for, frame_for, make_params
 from snake_env.grid.level import Level, load_levels, shipped_levels
-from snake_env.grid.reward import Info, report, step
 from snake_env.grid.rules import action_count, is_fatal
 from snake_env.grid.view import GridView
 
@@ -28,6 +27,7 @@ _RELATIVE_NAMES, _ABSOLUTE_NAMES = ("forward", "left", "right"), ("up", "right",
 class Grid(Game):
     name = "grid"
     config_type = GridConfig
+    view_type, info_type = GridView, reward.Info
     causes = CAUSES
     observations = OBSERVATIONS
     action_modes = ACTION_MODES
@@ -35,8 +35,7 @@ class Grid(Game):
     config: GridConfig
     params: Params
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+    def setup(self) -> None:
         config = self.config
         if config.level is None:
             levels, walls = [Level(("." * config.size[1],) * config.size[0])], config.walls
@@ -50,7 +49,7 @@ class Grid(Game):
         self.action_space = spaces.Discrete(action_count(self.params))
         self.action_names = _ABSOLUTE_NAMES if self.params.absolute else _RELATIVE_NAMES
         observer, self.observation_space = self._observation()
-        self.logic = Logic(reset, step, report, observer, is_fatal)
+        self.logic = Logic(reset, reward.step, reward.report, observer, is_fatal)
         #: Whether the snake is safe for as long as it never strays.
         self.has_plain_lanes = config.level is None and not (
             walls or config.wrap or any(it % 2 for it in config.size)
@@ -85,13 +84,10 @@ class Grid(Game):
     def new_boards(self, params: Params, count: int) -> Board:
         return boards_for(params, count)
 
-    def new_info(self, count: int) -> Info:
-        return Info(np.empty(count, np.int64), np.empty(count, np.bool_), np.empty(count, np.bool_))
-
     def new_scratch(self, boards: Board) -> np.ndarray:
         return new_sets(boards)
 
-    def params_for_reset(self, options: Mapping[str, Any]) -> Params:
+    def params_for_reset(self, options: Mapping[str, object]) -> Params:
         if options.get("level") is None:
             return self.params
         levels = load_levels(options["level"], self.config.wrap)
@@ -109,9 +105,6 @@ class Grid(Game):
                 f"this level is larger than the {self.frame[0] - 2}x{self.frame[1] - 2} cells that "
                 f"obs={self.config.obs!r} shows here; make the env with a larger size"
             )
-
-    def view(self, board: Callable[[], Board]) -> GridView:
-        return GridView(board, self.params)
 
     def draw(self, view: GridView) -> Scene:
         return draw(view, (self._largest[0], self._largest[1]))

@@ -11,9 +11,9 @@ from snake_env.grid.rules import heading_after, move
 
 
 class Info(NamedTuple):
-    score: np.ndarray
-    is_success: np.ndarray
-    ate: np.ndarray
+    score: int
+    is_success: bool
+    ate: bool
 
 
 @inlined
@@ -51,7 +51,5 @@ def is_astray(board: Board) -> int:
 
 
 @inlined
-def report(board: Board, stepped: bool, info: Info, i: int) -> None:
-    info.score[i] = board.state.score
-    info.is_success[i] = board.state.cause == WON
-    info.ate[i] = stepped and board.state.hunger == 0
+def report(params: Params, board: Board, stepped: bool) -> Info:
+    return Info(board.state.score, board.state.cause == WON, stepped and board.state.hunger == 0)

@@ -1,36 +1,30 @@
 """What a player can see of a grid board."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from snake_env.engine.game import read_only
+from snake_env.engine.lazy import Cells, lazy_array, lazy_plane, lazy_tuple, mapped, ordered
 from snake_env.engine.view import View
-from snake_env.grid.board import CAUSES, EDGE, EMPTY, FOOD, NEVER, WALL
+from snake_env.grid.board import EDGE, EMPTY, NEVER, WALL, Board, Params
 from snake_env.grid.level import ARROWS, STEPS, Position
 
 
 class GridView(View):
     """A live, read-only view. Positions are (row, column), from 0; `str` gives level text."""
 
-    __slots__ = ()
-    _causes = CAUSES
-
-    def _number(self, name: str) -> int:
-        return int(self._board().state[name])
-
-    def _field(self) -> np.ndarray:
-        height, width = self.size
-        frame = self._board().cells[: self._number("frame")].reshape(-1, self._number("stride"))
-        return frame[1 : height + 1, 1 : width + 1]
+    _arrays: Board
+    _params: Params
 
     def positions(self, cells: np.ndarray) -> np.ndarray:
         """From the game's own cell numbers to an array of (row, column)."""
-        return np.column_stack(np.divmod(cells, self._number("stride"))) - 1
+        return np.column_stack(_position(self._arrays.state.stride, cells))
 
     @property
     def size(self) -> tuple[int, int]:
-        return self._number("height"), self._number("width")
+        state = self._arrays.state
+        return state.height, state.width
 
     @property
     def grow(self) -> bool:
@@ -43,53 +37,53 @@ class GridView(View):
     @property
     def walls(self) -> np.ndarray:
         """True for each wall cell."""
-        return read_only(self._field() == WALL)
+        return lazy_plane(_is_wall, self, self.size, self._arrays.state.stride, 1)
 
     @property
     def free_in(self) -> np.ndarray:
         """For each body cell, the step from now on which it is free (the tail's is 1); else 0."""
-        field, before_tail = self._field(), self._number("clock") - self.length
-        return read_only(np.where((field > EMPTY) & (field < EDGE), field - before_tail, 0))
+        return lazy_plane(_free_in, self, self.size, self._arrays.state.stride, 1)
 
     @property
     def food(self) -> tuple[Position, ...]:
-        return _pairs(self.positions(np.sort(self._board().foods[: self._number("food_count")])))
+        board = self._arrays
+        return mapped(_position, board.state.stride, ordered(board.foods, board.state.food_count))
 
     @property
     def body(self) -> tuple[Position, ...]:
         """The snake's cells, head first."""
-        return _pairs(self.body_array())
+        state = self._arrays.state
+        return mapped(_position, state.stride, lazy_array(_segment, self, (state.length,)))
 
     def body_array(self) -> np.ndarray:
-        ticks = self._number("clock") - np.arange(self.length)
-        return self.positions(self._board().body[ticks & self._number("ring_mask")])
+        return self.positions(_segment(self, np.arange(self.length)))
 
     @property
     def head(self) -> Position:
-        row, column = divmod(self._number("head"), self._number("stride"))
-        return row - 1, column - 1
+        state = self._arrays.state
+        return _position(state.stride, state.head)
 
     @property
     def heading(self) -> int:
         """0 up, 1 right, 2 down, 3 left."""
-        return self._number("heading")
+        return self._arrays.state.heading
 
     @property
     def length(self) -> int:
-        return self._number("length")
+        return self._arrays.state.length
 
     @property
     def score(self) -> int:
-        return self._number("score")
+        return self._arrays.state.score
 
     @property
     def hunger(self) -> int:
         """Steps since the last meal."""
-        return self._number("hunger")
+        return self._arrays.state.hunger
 
     @property
     def patience(self) -> int | None:
-        patience = self._number("patience")
+        patience = self._arrays.state.patience
         return None if patience == NEVER else patience
 
     def links(self) -> list[int]:
@@ -106,13 +100,29 @@ class GridView(View):
         return [self.heading, *links[1:]] if links else []
 
     def __str__(self) -> str:
-        field = self._field()
-        symbols = np.where(field == WALL, "#", np.where(field == FOOD, "*", "."))
+        symbols = np.where(self.walls, "#", ".")
+        for cell in self.food:
+            symbols[cell] = "*"
         for cell, heading in zip(self.body[1:], self.links(), strict=True):
             symbols[cell] = ARROWS[heading]
         symbols[self.head] = "H"
         return "\n".join(map("".join, symbols.tolist()))
 
 
-def _pairs(positions: np.ndarray) -> tuple[Position, ...]:
-    return tuple(zip(*positions.T.tolist(), strict=True))
+def _position(stride: int, cell: Any) -> Position:
+    row = cell // stride
+    return row - 1, cell - row * stride - 1
+
+
+def _segment(view: GridView, place: Any) -> np.ndarray:
+    board = view._arrays
+    return board.body[(board.state.clock - place) & board.state.ring_mask]
+
+
+def _is_wall(view: GridView, cell: Cells) -> np.ndarray:
+    return view._arrays.cells[cell] == WALL
+
+
+def _free_in(view: GridView, cell: Cells) -> np.ndarray:
+    state, content = view._arrays.state, view._arrays.cells[cell]
+    return ((content > EMPTY) & (content < EDGE)) * (content - (state.clock - state.length))

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 from snake_env.engine.jit import inlined
 from snake_env.pursuit.board import CHASE_IT, EVADE, Params, bearing
 
@@ -11,7 +12,7 @@ _WANDER_SPEED, _DRIFT, _PULL = 0.25, 0.15, 0.3
 
 @inlined
 def behave(
-    params: Params, behaviour: int, entity: Any, target: Any, steps: int
+    params: Params, behaviour: int, entity: np.record, target: np.record, steps: int
 ) -> tuple[float, float]:
     if behaviour == CHASE_IT:
         return bearing(entity, target.x - entity.x, target.y - entity.y), entity.top_speed
@@ -21,7 +22,7 @@ def behave(
 
 
 @inlined
-def wander(params: Params, entity: Any, steps: int) -> tuple[float, float]:
+def wander(params: Params, entity: np.record, steps: int) -> tuple[float, float]:
     """Slow and drifting, and the farther from the middle, the more drawn to it."""
     drift = wave(steps / 173 + entity.phase) + wave(steps / 67 + 7 * entity.phase)
     x, y = params.width / 2 - entity.x, params.height / 2 - entity.y

@@ -25,7 +25,6 @@ ENTITY = np.dtype(
         *[(name, float) for name in ("x", "y", "angle", "dx", "dy", "top_speed", "top_turn")],
         # What its behaviour has set, and where its own drift begins.
         *[(name, float) for name in ("turn", "speed", "phase")],
-        ("reward", float),
         # target: the entity that its behaviour is about; lives: how often it has come back
         *[(name, np.int32) for name in ("mood", "target", "lives", "score")],
         ("caught", np.int64),
@@ -36,7 +35,7 @@ ENTITY = np.dtype(
 class Board(NamedTuple):
     """One field, or with a leading axis on each array, a batch."""
 
-    state: Any
+    state: np.record
     entities: np.ndarray
     #: For each tank, the memory and the random weights of the built-in rival.
     chases: np.ndarray
@@ -77,13 +76,13 @@ def new_boards(params: Params, count: int) -> Board:
 
 
 @inlined
-def in_frame_of(entity: Any, x: float, y: float) -> tuple[float, float]:
+def in_frame_of(entity: np.record, x: float, y: float) -> tuple[float, float]:
     """A vector as its parts ahead of an entity and to its right."""
     return x * entity.dx + y * entity.dy, y * entity.dx - x * entity.dy
 
 
 @inlined
-def bearing(entity: Any, x: float, y: float) -> float:
+def bearing(entity: np.record, x: float, y: float) -> float:
     """The turn after which an entity would head along this vector."""
     ahead, right = in_frame_of(entity, x, y)
     return math.atan2(right, ahead)

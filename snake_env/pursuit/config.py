@@ -28,8 +28,8 @@ class PursuitConfig:
     mice: int = option(15, "mice on the field")
     tanks: int = option(1, "tanks, the learner's included")
     crowd: bool = option(False, "whether mice chase and avoid each other")
-    behaviours: dict[str, Any] = option(MOODS, "for each mood, a behaviour's name or a function")
-    opponents: Any = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each rival")
+    behaviours: dict[str, Any] = option(MOODS, "for each mood, a behaviour's name or a function", shapes_state=False)
+    opponents: object = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each rival", shapes_state=False)
     max_steps: int = option(3600, "steps after which the game is truncated")
     actions: str = option("discrete", " or ".join(ACTION_MODES))
     obs: str = option("nearest", "the walls, the nearest mice and the nearest rival")
@@ -41,9 +41,6 @@ class PursuitConfig:
         self.tanks = checks.whole("tanks", self.tanks, 1, 100)
         self.crowd = checks.flag("crowd", self.crowd)
         self.max_steps = checks.whole("max_steps", self.max_steps, 1)
-        self.actions = checks.choice("actions", self.actions, ACTION_MODES)
-        self.obs = checks.choice("obs", self.obs, ("nearest",))
-        self.rewards = checks.weights("rewards", self.rewards, REWARDS)
         if not isinstance(self.behaviours, Mapping):
             raise BadType(f"behaviours must be a dict with keys of {', '.join(MOODS)}")
         for mood, behaviour in self.behaviours.items():

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.rng import Rng, uniform
 from snake_env.pursuit.board import (
@@ -10,7 +11,6 @@ from snake_env.pursuit.board import (
     CALM_BEYOND,
     MOUSE_SPEED,
     MOUSE_TURN,
-    PLAYING,
     SEARCHING,
     TANK_SPEED,
     TANK_TURN,
@@ -25,10 +25,10 @@ _TRIES = 32
 
 @compiled
 def reset(params: Params, board: Board, rng: Rng) -> None:
-    board.state.steps, board.state.cause = 0, PLAYING
+    board.state.steps = 0
     for index in range(len(board.entities)):
         entity = board.entities[index]
-        entity.score = entity.caught = entity.lives = entity.reward = 0
+        entity.score = entity.caught = entity.lives = 0
         if index < len(params.built_in):
             entity.top_speed, entity.top_turn, entity.mood = TANK_SPEED, TANK_TURN, SEARCHING
             put_anywhere(params, entity, rng)
@@ -53,7 +53,7 @@ def release_mouse(params: Params, board: Board, rng: Rng, index: int) -> None:
 
 
 @inlined
-def put_anywhere(params: Params, entity: Any, rng: Rng) -> None:
+def put_anywhere(params: Params, entity: np.record, rng: Rng) -> None:
     entity.x, entity.y = uniform(rng) * params.width, uniform(rng) * params.height
     entity.angle, entity.phase = uniform(rng) * math.tau, uniform(rng)
     entity.dx, entity.dy = math.cos(entity.angle), math.sin(entity.angle)

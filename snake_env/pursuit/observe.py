@@ -37,7 +37,7 @@ def observe(params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, 
 
 
 @inlined
-def write_entity(tank: Any, other: Any, squared: float, vector: np.ndarray) -> None:
+def write_entity(tank: np.record, other: np.record, squared: float, vector: np.ndarray) -> None:
     """Its offset and velocity; zeros if it is infinitely far, and so does not exist."""
     scale, speed = max(math.sqrt(squared), SCALE), other.speed / MOUSE_SPEED * (squared < math.inf)
     vector[0], vector[1] = in_frame_of(tank, (other.x - tank.x) / scale, (other.y - tank.y) / scale)

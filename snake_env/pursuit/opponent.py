@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 from snake_env.engine.chase import Targets, pick_target
 from snake_env.engine.fuzzy import Chooser
 from snake_env.engine.jit import compiled
@@ -18,7 +19,7 @@ def pick_mouse(
     board: Board,
     seat: int,
     chooser: Chooser,
-    notes: Any,
+    notes: np.record,
     targets: Targets,
     is_new: bool,
 ) -> int:

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snake_env.engine.checks import BadValue
-from snake_env.pursuit.board import PLAYING
+from snake_env.pursuit.board import PLAYING, Board, Params
 
-if TYPE_CHECKING:
-    from snake_env.engine.batch import Batch
 
 _COPIED = ("x", "y", "angle", "top_speed", "top_turn", "turn", "speed")
 
@@ -24,8 +23,8 @@ class Movers:
     angle: np.ndarray
     top_speed: np.ndarray
     top_turn: np.ndarray
-    turn: Any
-    speed: Any
+    turn: ArrayLike
+    speed: ArrayLike
     target_x: np.ndarray
     target_y: np.ndarray
     board: np.ndarray
@@ -33,15 +32,14 @@ class Movers:
 
 
 class PlugIn:
-    def __init__(self, batch: "Batch", mood: int, behaviour: Callable[[Movers], Any]) -> None:
-        self._batch, self._mood, self._behaviour = batch, mood, behaviour
+    def __init__(self, params: Params, boards: Callable[[], Board], mood: int, behaviour: Callable[[Movers], object]) -> None:
+        self._params, self._boards, self._mood, self._behaviour = params, boards, mood, behaviour
 
     def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None:
         pass
 
     def steer(self) -> None:
-        world = self._batch.world
-        entities, state, built_in = world.boards.entities, world.boards.state, world.params.built_in
+        (state, entities, *_), built_in = self._boards(), self._params.built_in
         chosen = (entities["mood"] == self._mood) & (state["cause"] == PLAYING)[:, None]
         chosen[:, : len(built_in)] &= built_in
         where = boards, _ = chosen.nonzero()

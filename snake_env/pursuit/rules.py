@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 from snake_env.engine.jit import inlined
 from snake_env.engine.rng import Rng
 from snake_env.pursuit.behaviours import behave
@@ -43,7 +44,7 @@ def tick(params: Params, board: Board, rng: Rng) -> int:
 
 
 @inlined
-def move(params: Params, entity: Any) -> None:
+def move(params: Params, entity: np.record) -> None:
     entity.turn = min(max(entity.turn, -entity.top_turn), entity.top_turn)
     entity.speed = min(max(entity.speed, 0.0), entity.top_speed)
     angle = entity.angle + entity.turn
@@ -54,5 +55,10 @@ def move(params: Params, entity: Any) -> None:
 
 
 @inlined
-def is_fatal(params: Params, board: Board, action: int) -> bool:
-    return False
+def has_won(params: Params, board: Board) -> bool:
+    """Of several tanks, the one with the top score at the end."""
+    tanks, score = len(params.built_in), board.entities[params.player].score
+    won = board.state.cause == TIME and tanks > 1
+    for rival in range(tanks * won):
+        won &= rival == params.player or score > board.entities[rival].score
+    return won

@@ -1,12 +1,12 @@
 """What a player can see of a pursuit."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_env.engine.game import read_only
-from snake_env.engine.view import TimedView, text_map
-from snake_env.pursuit.board import CAUSES
+from snake_env.engine.lazy import lazy_array, lazy_plane, lazy_tuple, mapped, ordered
+from snake_env.engine.view import MultiplayerView, text_map
+from snake_env.pursuit.board import Board, Params
 from snake_env.pursuit.config import MOODS
 
 _MOODS = np.array(list(MOODS))
@@ -21,34 +21,50 @@ class Entities(NamedTuple):
     moods: np.ndarray
 
 
-class PursuitView(TimedView):
+class PursuitView(MultiplayerView):
     """A live, read-only view. x runs right and y down; `str` gives a rough map."""
 
-    __slots__ = ()
-    _causes = CAUSES
-
-    def _entities(self, part: slice) -> Entities:
-        it = self._board().entities[part]
-        columns = (
-            np.column_stack([it["x"], it["y"]]),
-            it["angle"],
-            it["speed"],
-            _MOODS[it["mood"]],
-        )
-        return Entities._make(read_only(column.copy()) for column in columns)
+    _arrays: Board
+    _params: Params
 
     @property
     def tanks(self) -> Entities:
-        return self._entities(slice(len(self._params.built_in)))
+        return _entities(self, 0, len(self._params.built_in))
 
     @property
     def mice(self) -> Entities:
-        return self._entities(slice(len(self._params.built_in), None))
+        return _entities(self, len(self._params.built_in), self._params.mice)
 
     @property
     def scores(self) -> tuple[int, ...]:
-        return tuple(self._board().entities["score"][: len(self._params.built_in)].tolist())
+        return lazy_tuple(_score, self, len(self._params.built_in))
 
     def __str__(self) -> str:
         tanks = [(point[None], str(seat % 10)) for seat, point in enumerate(self.tanks.positions)]
         return text_map(self.size, [(self.mice.positions, "m"), *tanks])
+
+
+def _entities(view: PursuitView, first: int, count: int) -> Entities:
+    part = view._arrays.entities[first : first + count]
+    return Entities(
+        lazy_array(_coordinate, part, (count, 2)),
+        lazy_array(_entry, part["angle"], (count,)),
+        lazy_array(_entry, part["speed"], (count,)),
+        lazy_array(_mood, part["mood"], (count,)),
+    )
+
+
+def _coordinate(entities: np.ndarray, place: Any, axis: Any) -> np.ndarray:
+    return entities["x"][place] * (1 - axis) + entities["y"][place] * axis
+
+
+def _entry(column: np.ndarray, place: Any) -> np.ndarray:
+    return column[place]
+
+
+def _mood(moods: np.ndarray, place: Any) -> np.ndarray:
+    return _MOODS[moods[place]]
+
+
+def _score(view: PursuitView, seat: int) -> int:
+    return int(view._arrays.entities[seat]["score"])

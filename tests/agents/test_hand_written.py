@@ -14,7 +14,7 @@ import snake_agents
 from snake_agents import duel, evaluate, match
 from snake_agents.base.guard import guarded
 from snake_agents.evaluation.replays import Replay
-from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_id, game_type, make_game
 from tests.helpers import AGENTS, ARENA, GRID, started
 

@@ -15,6 +15,7 @@ from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.runner import AgentRunner
 from snake_agents.base.specs import AgentSpec, Options, Same
 from snake_agents.base.stopwatch import Stopwatch
+from snake_env.engine.team import team_of
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_id
@@ -65,7 +66,7 @@ def team_for(batch: Batch, seats: Sequence[int] | None, options: Options) -> Tea
     chosen = {key: options.get(key, present[key]) for key in AGENT_OPTIONS}
     if any(chosen[key] != present[key] for key in chosen):
         batch = batch.seen_as(batch.game.as_seen_with(chosen))
-    return LonePlayer(batch) if seats is None else batch.game.team(batch, seats)
+    return LonePlayer(batch) if seats is None else team_of(batch, seats)
 
 
 def no_moves(team: Team) -> np.ndarray:

@@ -200,7 +200,7 @@ def _report(
     causes = np.array(["time", *game.causes[1:], *failures.CAUSES])
     names = counts[0] if len(counts) == len(rows) else ()
     return Report(
-        scores=rows[:, _SCORE].astype(game.new_info(1).score.dtype),
+        scores=rows[:, _SCORE].astype(game.new_outcome(1).info.score.dtype),
         steps=rows[:, _STEPS].astype(np.int64),
         returns=rows[:, _RETURN].copy(),
         wins=rows[:, _WIN] != 0,

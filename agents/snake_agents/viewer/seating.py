@@ -11,7 +11,7 @@ from snake_agents.evaluation.boards import board_for
 from snake_agents.evaluation.matches import Sides
 from snake_agents.evaluation.replays import Replay
 from snake_env.engine.checks import BadValue
-from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
 
 

@@ -23,8 +23,9 @@ import psutil
 
 from snake_agents.base.guard.inside import Setting, serve
 from snake_agents.base.registry import profile_of
+from snake_env.engine.team import team_of
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import GAMES, make_game
 
 _START = (
@@ -125,6 +126,6 @@ def _warm_up(env_id: str) -> None:
         game = make_game(env_id)
         batch = Batch(game.with_open_seats() if isinstance(game, MultiplayerGame) else game, 1)
         batch.reset([0])
-        team = batch.game.team(batch, [0])
+        team = team_of(batch, [0])
         team.observe()
     gc.freeze()  # or a collection of all that is loaded would fall into some move

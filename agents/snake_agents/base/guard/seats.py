@@ -14,7 +14,7 @@ from snake_agents.base.specs import AgentSpec, Options, as_it_began
 from snake_agents.base.stopwatch import Stopwatch
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadInput
-from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.multiplayer import MultiplayerGame
 
 #: In a game without end, this many moves count as an episode played well.
 _LONG_EPISODE = 1000

@@ -1,0 +1,48 @@
+"""The room that a batch takes: its limit, and more of it for a larger board."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from snake_env.engine.checks import BadValue
+from snake_env.engine.game import Game
+from snake_env.engine.loop import World
+
+MAX_BYTES = 2**32
+
+
+def observation_bytes(game: Game) -> int:
+    space = game.observation_space
+    return math.prod(space.shape or ()) * np.dtype(space.dtype).itemsize
+
+
+def check_memory(game: Game, board: Iterable[np.ndarray], count: int, players: int = 1) -> None:
+    """`board` is a batch of one. `players` is the most observations that are made for it."""
+    each = sum(array.nbytes for array in board) + players * observation_bytes(game)
+    if count * each > MAX_BYTES:
+        raise BadValue(
+            f"{count} boards of this size would take {count * each / 2**30:.1f} GiB; "
+            f"the limit is {MAX_BYTES >> 30} GiB, or {MAX_BYTES // each} boards"
+        )
+
+
+def widened(game: Game, world: World, needed: tuple) -> World:
+    """`world`, or a copy whose boards' arrays can hold `needed`, a batch of one."""
+    pairs, count = list(zip(world.boards, needed, strict=True)), len(world.episodes)
+    if all(old.shape[1:] >= new.shape[1:] for old, new in pairs):
+        return world
+    widest = [max(old[:1], new, key=np.size) for old, new in pairs]
+    check_memory(game, widest, count)
+    boards = world.boards._make(np.zeros((count, *it.shape[1:]), it.dtype) for it in widest)
+    for old, wider in zip(world.boards, boards, strict=True):
+        copy_rows(old, wider, slice(None))
+    return world._replace(boards=boards)
+
+
+def copy_rows(source: np.ndarray, target: np.ndarray, where: slice | np.ndarray) -> None:
+    if source.shape[1:] == target.shape[1:]:
+        target[where] = source
+    else:
+        target[where] = 0
+        target[where, : source.shape[1]] = source
