@@ -10,4 +10,29 @@ from snake_env.engine.rng import below, uniform
 from snake_env.engine.scene import FOOD, PLAYERS, WALL, Scene, centres_of, scores_line
 from snake_env.engine.view import MultiplayerView, View
 
-__all__ = ["FOOD", "PLAYERS", "WALL", "Config", "Game", "Logic", "MultiplayerGame", "MultiplayerLogic", "MultiplayerView", "Player", "Result", "Scene", "View", "below", "centres_of", "checks", "compiled", "inlined", "lazy_array", "lazy_plane", "lazy_tuple", "option", "scores_line", "uniform"]
+__all__ = [
+    "FOOD",
+    "PLAYERS",
+    "WALL",
+    "Config",
+    "Game",
+    "Logic",
+    "MultiplayerGame",
+    "MultiplayerLogic",
+    "MultiplayerView",
+    "Player",
+    "Result",
+    "Scene",
+    "View",
+    "below",
+    "centres_of",
+    "checks",
+    "compiled",
+    "inlined",
+    "lazy_array",
+    "lazy_plane",
+    "lazy_tuple",
+    "option",
+    "scores_line",
+    "uniform",
+]

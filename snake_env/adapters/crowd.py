@@ -7,7 +7,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import ArrayLike
 
-from snake_env.adapters.batched import InfoWriter, Seeds, ShowsBoards, Step, batched_space, seeds_for
+from snake_env.adapters.batched import (
+    InfoWriter,
+    Seeds,
+    ShowsBoards,
+    Step,
+    batched_space,
+    seeds_for,
+)
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadType, BadValue

@@ -23,7 +23,11 @@ class GameEnv(gym.Env):
     game_type: ClassVar[type[Game]]
 
     def __init__(
-        self, render_mode: str | None = None, game: str | type[Game] | None = None, **options: object
+        self,
+        render_mode: str | None = None,
+        numeric_info: bool = False,
+        game: str | type[Game] | None = None,
+        **options: object,
     ) -> None:
         made = load_game(game or self.game_type)(**options)
         self.batch = Batch(made, 1)
@@ -62,7 +66,9 @@ class GameEnv(gym.Env):
         observations, outcome = self.batch.reset([seed], options)
         super().reset(seed=None if seed is None else checks.seed(seed))
         info = {key: array.item() for key, array in outcome.info._asdict().items()}
-        return self._adopt(observations, outcome), info | ({"cause": 0} if self._numeric_info else {})
+        return self._adopt(observations, outcome), info | (
+            {"cause": 0} if self._numeric_info else {}
+        )
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._choices:

@@ -6,9 +6,16 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-
-from snake_env.adapters.batched import InfoWriter, Seeds, ShowsBoards, Step, batched_space, seeds_for
 from numpy.typing import ArrayLike
+
+from snake_env.adapters.batched import (
+    InfoWriter,
+    Seeds,
+    ShowsBoards,
+    Step,
+    batched_space,
+    seeds_for,
+)
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadValue

@@ -5,7 +5,7 @@ they are until the tail takes them. So a step touches only the two ends of a sna
 and pellets are `things`, chained into a list for each square of a coarse grid.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import int64, uintp
@@ -26,10 +26,7 @@ THING = np.dtype([("x", float), ("y", float), ("next", np.int32), ("owner", np.i
 SNAKE = np.dtype(
     [
         # angle: clockwise from the x axis, with y down; (dx, dy): the same as a unit vector
-        *[
-            (name, float)
-            for name in ("x", "y", "angle", "dx", "dy", "turn", "since_bone")
-        ],
+        *[(name, float) for name in ("x", "y", "angle", "dx", "dy", "turn", "since_bone")],
         # newest: the slot of the last bone dropped; growth: bones still to be added
         *[(name, np.int32) for name in ("length", "growth", "newest", "score")],
         # What happened on the last step.
@@ -190,7 +187,9 @@ def things_within(
 
 
 @inlined
-def things_ahead(params: Params, board: Board, snake: np.record, reach: float, behind: float) -> Near:
+def things_ahead(
+    params: Params, board: Board, snake: np.record, reach: float, behind: float
+) -> Near:
     """The same for the half disc ahead of a snake, and a strip `behind` it."""
     back_x, back_y = reach * abs(snake.dy) + behind, reach * abs(snake.dx) + behind
     return things_within(

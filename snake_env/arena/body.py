@@ -1,9 +1,9 @@
 """How a snake's body moves, appears and goes."""
 
 import math
-from typing import Any
 
 import numpy as np
+
 from snake_env.arena.board import Board, Params, bone_of, head_of, put, remove
 from snake_env.engine.jit import compiled, inlined
 

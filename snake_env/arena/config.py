@@ -19,7 +19,9 @@ class ArenaConfig:
     size: Any = option(600, "side, or (height, width)")
     snakes: int = option(4, "snakes, the learner included")
     food: int = option(8, "pellets on the field")
-    opponents: object = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each seat", shapes_state=False)
+    opponents: object = option(
+        BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each seat", shapes_state=False
+    )
     bone_radius: float = option(6, "bones lie one radius apart")
     start_length: int = option(20, "bones at the start, the head included")
     max_length: int = option(200, "a pellet adds 3 bones, up to this")

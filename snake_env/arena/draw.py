@@ -20,7 +20,7 @@ def draw(view: ArenaView, params: Params, debug: bool) -> Scene:
     scene.rim()
     radius = max(view.bone_radius, scene.pixel)
     scene.discs(view.food, 0.8 * radius, FOOD)
-    shown = {seat: snake for seat, snake in enumerate(snakes) if len(snake.bones) > 1}
+    shown = {seat: snake for seat, snake in enumerate(snakes) if len(snake.bones)}
     for seat, snake in shown.items():
         shares = np.arange(len(snake.bones) - 2, -1, -1) * (0.5 / len(snake.bones))
         scene.path(snake.bones[::-1], radius, faded(colour_of(seat), shares))

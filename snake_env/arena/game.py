@@ -1,18 +1,15 @@
 """The arena, put together."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from snake_env.arena import observe, reward
-from snake_env.arena.board import CAUSES, TIME, TURNS, WON, Board, Params, Rewards, new_boards
+from snake_env.arena.board import CAUSES, TIME, TURNS, Board, Params, Rewards, new_boards
 from snake_env.arena.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS, ArenaConfig
 from snake_env.arena.deal import reset, try_to_deal
 from snake_env.arena.draw import draw
-from snake_env.arena.reward import Info
 from snake_env.arena.rules import is_fatal, tick
 from snake_env.arena.steer import steer_continuous, steer_discrete
 from snake_env.arena.view import ArenaView
@@ -49,9 +46,13 @@ class Arena(MultiplayerGame):
         observer, *box = _OBSERVERS[config.obs]
         self.observation_space = spaces.Box(*box)
         is_discrete = config.actions == "discrete"
-        self.action_space = spaces.Discrete(3) if is_discrete else spaces.Box(-1, 1, (1,), np.float32)
+        self.action_space = (
+            spaces.Discrete(3) if is_discrete else spaces.Box(-1, 1, (1,), np.float32)
+        )
         steer = steer_discrete if is_discrete else steer_continuous
-        self.logic = MultiplayerLogic(reset, steer, tick, reward.result, reward.report, observer, is_fatal, TIME)
+        self.logic = MultiplayerLogic(
+            reset, steer, tick, reward.result, reward.report, observer, is_fatal, TIME
+        )
         if not can_deal(try_to_deal, self.params, new_boards(self.params, 1)):
             raise BadValue(
                 f"a field of size {config.size} is too small for {config.snakes} snakes of "

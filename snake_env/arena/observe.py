@@ -1,7 +1,6 @@
 """The arena's observations, all in the snake's own frame."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy import float32

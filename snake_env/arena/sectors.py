@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+
 from snake_env.arena.board import (
     Board,
     Params,
@@ -75,7 +76,9 @@ def wall_cut(
 
 
 @inlined
-def wall_threats(params: Params, snake: np.record, radius: float, corners: Any) -> tuple[float, float]:
+def wall_threats(
+    params: Params, snake: np.record, radius: float, corners: Any
+) -> tuple[float, float]:
     x1, y1, x2, y2 = corners
     x, y = min(max(snake.x, 0.0), params.width), min(max(snake.y, 0.0), params.height)
     least, walls, walls_meet = math.inf, 0, False

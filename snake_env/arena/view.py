@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snake_env.arena.board import Board, Params, first_pellet, head_of
-from snake_env.engine.lazy import lazy_array, lazy_plane, lazy_tuple, mapped, ordered
+from snake_env.engine.lazy import lazy_array, lazy_tuple
 from snake_env.engine.view import MultiplayerView, text_map
 
 
@@ -50,7 +50,7 @@ class ArenaView(MultiplayerView):
 
 def _snake(view: ArenaView, seat: int) -> Snake:
     snake = view._arrays.snakes[seat]
-    length = max(int(snake["length"]), int(seat == view.seat))
+    length = max(int(snake["length"]), int(view._is_asked and seat == view.seat))
     bones = lazy_array(_bone, (view, seat, int(snake["newest"])), (length, 2))
     return Snake(bones, float(snake["angle"]), bool(snake["alive"]), int(snake["score"]))
 

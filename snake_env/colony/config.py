@@ -22,7 +22,9 @@ class ColonyConfig:
     snakes: int = option(5, "snakes that each colony starts with")
     mass: int = option(400, "food plus snake cells")
     max_snakes: int = option(64, "for one colony; beyond it a split does nothing")
-    opponents: object = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each colony", shapes_state=False)
+    opponents: object = option(
+        BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each colony", shapes_state=False
+    )
     max_steps: int = option(1000, "steps after which the game is truncated")
     actions: str = option("absolute", "0 left, 1 right, 2 up, 3 down, 4 split")
     obs: str = option("view", "the 9x9 cells around the head")

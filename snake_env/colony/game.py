@@ -1,13 +1,20 @@
 """The colony game, put together."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 from gymnasium import spaces
 
 from snake_env.colony import reward
-from snake_env.colony.board import CAUSES, LEARNER, SIGHT, SPLIT, TIME, Board, Params, Rewards, new_boards
+from snake_env.colony.board import (
+    CAUSES,
+    LEARNER,
+    SIGHT,
+    SPLIT,
+    TIME,
+    Board,
+    Params,
+    Rewards,
+    new_boards,
+)
 from snake_env.colony.config import BUILT_IN_OPPONENT, ColonyConfig
 from snake_env.colony.deal import reset
 from snake_env.colony.draw import draw
@@ -17,7 +24,6 @@ from snake_env.colony.steer import count_players, player_at, steer
 from snake_env.colony.view import ColonyView
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.scene import Scene
-
 
 
 class Colony(MultiplayerGame):
@@ -54,7 +60,18 @@ class Colony(MultiplayerGame):
         )
         self.observation_space = spaces.Box(-1, 1, (VIEW_SIZE,), np.float32)
         self.action_space = spaces.Discrete(SPLIT + 1)
-        self.logic = MultiplayerLogic(reset, steer, tick, reward.result, reward.report, observe, is_fatal, TIME, count_players, player_at)
+        self.logic = MultiplayerLogic(
+            reset,
+            steer,
+            tick,
+            reward.result,
+            reward.report,
+            observe,
+            is_fatal,
+            TIME,
+            count_players,
+            player_at,
+        )
 
     @property
     def most_players(self) -> int:

@@ -1,10 +1,8 @@
 """The rules of the colony game."""
 
-from typing import Any
-
+import numpy as np
 from numpy import uintp
 
-import numpy as np
 from snake_env.colony.board import (
     EMPTY,
     FOOD,

@@ -6,16 +6,16 @@ import numpy as np
 
 from snake_env.colony.board import (
     BODY,
-    Board,
-    Params,
     FOOD,
     HEAD,
     SIGHT,
     STEPS,
     WALL,
+    Board,
+    Params,
     offset,
 )
-from snake_env.engine.lazy import Cells, lazy_array, lazy_plane, lazy_tuple, mapped, ordered
+from snake_env.engine.lazy import Cells, lazy_array, lazy_plane, lazy_tuple, mapped
 from snake_env.engine.view import MultiplayerView
 
 
@@ -122,4 +122,6 @@ def _snake(view: ColonyView, slot: int) -> Snake:
     for _ in range(int(snake["length"]) - len(cells)):
         cells.append(cells[-1] + offset(stride, int(marks[cells[-1]]) & 3))
     body = mapped(_position, stride, cells[::-1])
-    return Snake(int(snake["id"]), int(snake["colony"]), body, int(snake["hunger"]), int(snake["score"]))
+    return Snake(
+        int(snake["id"]), int(snake["colony"]), body, int(snake["hunger"]), int(snake["score"])
+    )

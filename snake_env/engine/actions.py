@@ -10,7 +10,11 @@ from snake_env.engine.jit import inlined
 
 
 def store_actions(
-    actions: np.ndarray, store: np.ndarray, space: spaces.Space, ended: Callable[[], np.ndarray], row: str
+    actions: np.ndarray,
+    store: np.ndarray,
+    space: spaces.Space,
+    ended: Callable[[], np.ndarray],
+    row: str,
 ) -> None:
     """Check the actions, but for those of rows that have `ended`, and copy them into `store`."""
     is_discrete = store.ndim == 1

@@ -153,7 +153,10 @@ class Batch:
             for i, seed in enumerate(seeds or ())
             if seed is not None and (chosen is None or chosen[i])
         }
-        generators, params = rng.states_from(given.values()), self.game.params_for_reset(options or {})
+        generators, params = (
+            rng.states_from(given.values()),
+            self.game.params_for_reset(options or {}),
+        )
         with self.lock:
             is_first = not self.started
             if chosen is not None:
@@ -161,7 +164,9 @@ class Batch:
             if params is not self.game.params:
                 self._adopt(memory.widened(self.game, self.world, self.game.new_boards(params, 1)))
             if is_first and len(given) < self.count:  # not sooner, or all copies would deal alike
-                self._seed(range(self.count), np.random.default_rng().integers(2**63, size=self.count))
+                self._seed(
+                    range(self.count), np.random.default_rng().integers(2**63, size=self.count)
+                )
             if given:
                 for array in self.world.boards:
                     array[list(given)] = 0  # so that equal seeds give equal states
@@ -255,7 +260,7 @@ class Batch:
             game = self.game
             params = game.params if player is None else game.params._replace(player=player)
             view = game.view_type(self.started_boards, index, params, game.causes)
-            self._views[index, player] = view
+            view._is_asked, self._views[index, player] = player is not None, view
         return view
 
     @functools.cached_property

@@ -49,7 +49,9 @@ class BoardArrays:
                 raise AttributeError(f"there is no field {name!r}, but {', '.join(dir(self))}")
             if not self._record and self._parts_of(name)[0]:
                 return BoardArrays(batch, name)
-            gather = _gathering(viewer_for(batch.game.view_type, batch.game.causes), self._reader(name))
+            gather = _gathering(
+                viewer_for(batch.game.view_type, batch.game.causes), self._reader(name)
+            )
             batch.game.kernels[key] = kernel(gather, batch.game.params, batch.world.boards)
         with batch.lock:
             return read_only(batch.game.kernels[key](batch.game.params, batch.started_boards()))

@@ -1,4 +1,4 @@
-"""Teaches Numba a game's view: each field compiles to its property, on a board that is read-only."""
+"""Teaches Numba a game's view: each field compiles to its property, on a read-only board."""
 
 import contextlib
 import functools
@@ -108,7 +108,7 @@ def _build_viewer(*getters: tuple[str, Callable]) -> Any:
 
 def viewer_for(view_type: type[View], causes: tuple[str, ...]) -> Any:
     """For kernels: a function from `(params, board)` to a view of that board."""
-    fields = fields_of(view_type) | {"_causes": lambda view: causes}
+    fields = fields_of(view_type) | {"_causes": lambda _: causes, "_is_asked": lambda _: True}
     return Derived(_build_viewer, tuple((name, allocating(it)) for name, it in fields.items()))
 
 

@@ -1,7 +1,7 @@
 """The sequences that a view's fields return.
 
-In Python each function gives a plain tuple or a read-only array. In compiled code it gives a `Lazy`,
-which works out only the entries that are read, so `board.walls[row, column]` costs one load.
+In Python each function gives a plain tuple or a read-only array. In compiled code it gives a
+`Lazy`, which works out only the entries that are read, so `board.walls[row, column]` is one load.
 """
 
 import functools
@@ -67,7 +67,11 @@ def _entry(row: Any, column: int) -> Any:
 
 @native
 def lazy_plane(
-    at: Callable[[Source, Cells], np.ndarray], source: Source, size: tuple[int, int], stride: int, border: int
+    at: Callable[[Source, Cells], np.ndarray],
+    source: Source,
+    size: tuple[int, int],
+    stride: int,
+    border: int,
 ) -> np.ndarray:
     """`at(source, cell)` over a field that is stored flat, in rows of `stride`, inside a border.
 

@@ -1,4 +1,4 @@
-"""Teaches Numba the `Lazy`: entry i is `at(source, start + i * step)`, and every index is checked."""
+"""Teaches Numba the `Lazy`, whose entry i is `at(source, start + i * step)`. It checks indices."""
 
 import operator
 from collections.abc import Callable
@@ -159,9 +159,13 @@ def _iternext(context: Any, builder: Any, signature: Any, args: Any, result: Any
     kind = signature.args[0].lazy
     iterator = context.make_helper(builder, signature.args[0], args[0])
     place = builder.load(iterator.place)
-    goes_on = builder.icmp_signed("<", place, context.make_helper(builder, kind, iterator.lazy).count)
+    goes_on = builder.icmp_signed(
+        "<", place, context.make_helper(builder, kind, iterator.lazy).count
+    )
     result.set_valid(goes_on)
     with builder.if_then(goes_on):
         reading = kind.item(kind, types.intp)
-        result.yield_(context.compile_internal(builder, _unchecked, reading, (iterator.lazy, place)))
+        result.yield_(
+            context.compile_internal(builder, _unchecked, reading, (iterator.lazy, place))
+        )
         builder.store(builder.add(place, place.type(1)), iterator.place)

@@ -43,7 +43,9 @@ def pass_over_boards(game: Game) -> Callable:
     reset, report, time_cause = game.logic.reset, game.logic.report, game.logic.time_cause
     step, observe, pay = game.stepper(), observer_of(game), payer_of(game)
     user_observes, user_pays = game.own_observation is not None, game.own_reward is not None
-    has_learner = (lambda params: params.solo) if "solo" in game.params._fields else (lambda _: True)
+    has_learner = (
+        (lambda params: params.solo) if "solo" in game.params._fields else (lambda _: True)
+    )
 
     def run_pass(
         world: World,

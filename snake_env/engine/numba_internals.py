@@ -17,7 +17,16 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-__all__ = ["AttributeTemplate", "NumbaError", "RefType", "TypingError", "UnsupportedBytecodeError", "cgutils", "iternext_impl", "to_fixed_tuple"]
+__all__ = [
+    "AttributeTemplate",
+    "NumbaError",
+    "RefType",
+    "TypingError",
+    "UnsupportedBytecodeError",
+    "cgutils",
+    "iternext_impl",
+    "to_fixed_tuple",
+]
 
 #: Without reference counting, code is several times faster but cannot allocate.
 REFERENCE_COUNTING = "_nrt"

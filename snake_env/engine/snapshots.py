@@ -5,16 +5,14 @@ import hashlib
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
+from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.game import AGENT_OPTIONS, Game
 from snake_env.engine.intrinsics import pick
 from snake_env.engine.loop import EPISODE, World
 from snake_env.engine.memory import copy_rows, widened
-
-from snake_env.engine.checks import BadType, BadValue
 
 
 @dataclass(frozen=True)

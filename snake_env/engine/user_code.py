@@ -95,7 +95,9 @@ class Observation(UserFunction):
         self.space = space
         code = self.function.__code__
         for before, step in itertools.pairwise(dis.get_instructions(code)):
-            stored = step.argval[0] if isinstance(step.argval, tuple) and step.argval else step.argval
+            stored = (
+                step.argval[0] if isinstance(step.argval, tuple) and step.argval else step.argval
+            )
             is_store = step.opname.startswith("STORE_FAST") and stored == code.co_varnames[1]
             if is_store and not before.argrepr.endswith("="):  # `out += 1` stays in place
                 raise BadValue(f"{self} replaces `{stored}`; write `{stored}[:] = ...` to fill it")

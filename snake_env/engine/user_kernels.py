@@ -3,8 +3,8 @@
 import collections
 import contextlib
 import functools
-import linecache
 import math
+import os
 import re
 import traceback
 from collections.abc import Callable, Iterable, Iterator
@@ -23,9 +23,9 @@ from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import allocating, checked
 from snake_env.engine.numba_internals import NumbaError, TypingError, UnsupportedBytecodeError
 from snake_env.engine.user_code import Observation, UserFunction
-from snake_env.engine.view import View, fields_of
+from snake_env.engine.view import View
 
-_MUST = "MUST: "
+_OURS_OR_NUMBAS = re.compile(r"[/\\](snake_env|numba)[/\\]")
 
 
 def observer_of(game: Game) -> Callable:
@@ -82,7 +82,7 @@ def _events_reader(game: Game) -> Callable:
     def events_of(outcome: Outcome, i: int) -> Any:
         info, cause = pick(outcome.info, i), outcome.causes[i]
         died = (cause != 0) & (cause != time) & (not info.is_success)
-        return events(*(info + (died, causes[cause] or None)))  # noqa: RUF005
+        return events(*(info[:] + (died, causes[cause] or None)))  # noqa: RUF005
 
     return events_of
 
@@ -98,14 +98,14 @@ def _checked(user: UserFunction) -> Callable:
 @intrinsic
 def _returns_nothing(typing: Any, result: Any) -> Any:
     if result != types.none:
-        raise TypingError(f"{_MUST}an observation must write into `out`, and return nothing")
+        raise TypingError("an observation must write into `out`, and return nothing")
     return types.none(result), lambda context, *_: context.get_dummy_value()
 
 
 @intrinsic
 def _as_number(typing: Any, result: Any) -> Any:
     if not isinstance(result, types.Integer | types.Float | types.Boolean):
-        raise TypingError(f"{_MUST}a reward must return one number on every path")
+        raise TypingError("a reward must return one number on every path")
     return types.float64(types.float64), lambda _, __, ___, args: args[0]
 
 
@@ -125,13 +125,27 @@ def compiling(game: Game) -> Iterator[None]:
 
 
 def _why_not(game: Game, text: str) -> str:
-    names = " or ".join(map(repr, _functions_of(game)))
-    if found := re.search(f"{_MUST}(.*)", text):
-        return f"{names} does not compile: {found[1]}"
-    return names + text
+    users = _functions_of(game)
+    if found := re.search(r"(an observation|a reward) must .*", text):
+        (user,) = (it for it in users if found[1].endswith(it.kind))
+        return f"{user} does not compile: {found[0]}"
+    # Numba nests one report in another, each further indented. The innermost comes first.
+    places = re.finditer(r'^( *)File "(.+)", line (\d+):$', text, re.MULTILINE)
+    own = [it for it in places if not _OURS_OR_NUMBAS.search(os.path.abspath(it[2]))]  # noqa: PTH100
+    names = " or ".join(repr(it) for it in users if f"def {it.__name__}(" in text or f" {it.__name__}_" in text)
+    if not own:
+        return f"{names or users[0]} does not compile: {text.strip().splitlines()[-1].strip()}"
+    indent, file, line = own[0].groups()
+    reports = re.findall(rf"Failed in .*\n{indent}(\S.*)\n(?:\s*>>> (.*))?", text[: own[0].start()])
+    reason, call = reports[-1] if reports else ("Numba does not support this", "")
+    reason = f"Numba cannot do {call}" if call else reason
+    source = linecache.getline(file, int(line)).strip()
+    return f"{names or users[0]} does not compile, at line {line} of {file}, `{source}`: {reason[:300]}"
 
 
-def explained(game: Game, error: Exception, views: Iterable[View], outcome: Outcome | None) -> Exception:
+def explained(
+    game: Game, error: Exception, views: Iterable[View], outcome: Outcome | None
+) -> Exception:
     """Compiled code tells no place, so this runs the user's functions again as plain Python."""
     users = _functions_of(game)
     if not users or isinstance(error, BadInput):

@@ -18,6 +18,9 @@ class View:
     functions. It reads `self._arrays`, the board, and `self._params`.
     """
 
+    #: False where the view is for nobody in particular.
+    _is_asked = True
+
     def __init__(
         self, boards: Callable[[], tuple], index: int, params: Any, causes: tuple[str, ...]
     ) -> None:

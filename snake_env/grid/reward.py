@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from snake_env.engine.jit import inlined
 from snake_env.engine.rng import Rng
 from snake_env.grid.board import PLAYING, WON, Board, Params, food_distance, position

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from snake_env.engine.lazy import Cells, lazy_array, lazy_plane, lazy_tuple, mapped, ordered
+from snake_env.engine.lazy import Cells, lazy_array, lazy_plane, mapped, ordered
 from snake_env.engine.view import View
 from snake_env.grid.board import EDGE, EMPTY, NEVER, WALL, Board, Params
 from snake_env.grid.level import ARROWS, STEPS, Position

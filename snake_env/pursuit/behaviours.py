@@ -1,9 +1,9 @@
 """How entities move. A behaviour gives a turn and a speed, which the rules hold to the limits."""
 
 import math
-from typing import Any
 
 import numpy as np
+
 from snake_env.engine.jit import inlined
 from snake_env.pursuit.board import CHASE_IT, EVADE, Params, bearing
 

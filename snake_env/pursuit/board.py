@@ -1,7 +1,7 @@
 """How a pursuit is stored. Tanks and mice are entities of one kind, the tanks first."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 

@@ -28,8 +28,12 @@ class PursuitConfig:
     mice: int = option(15, "mice on the field")
     tanks: int = option(1, "tanks, the learner's included")
     crowd: bool = option(False, "whether mice chase and avoid each other")
-    behaviours: dict[str, Any] = option(MOODS, "for each mood, a behaviour's name or a function", shapes_state=False)
-    opponents: object = option(BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each rival", shapes_state=False)
+    behaviours: dict[str, Any] = option(
+        MOODS, "for each mood, a behaviour's name or a function", shapes_state=False
+    )
+    opponents: object = option(
+        BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each rival", shapes_state=False
+    )
     max_steps: int = option(3600, "steps after which the game is truncated")
     actions: str = option("discrete", " or ".join(ACTION_MODES))
     obs: str = option("nearest", "the walls, the nearest mice and the nearest rival")

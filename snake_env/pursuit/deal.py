@@ -1,9 +1,9 @@
 """The start of an episode, and where a caught mouse comes back."""
 
 import math
-from typing import Any
 
 import numpy as np
+
 from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.rng import Rng, uniform
 from snake_env.pursuit.board import (

@@ -1,12 +1,12 @@
 """The pursuit, put together."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
 
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
+from snake_env.engine.opponents import Opponent
 from snake_env.engine.scene import Scene
 from snake_env.pursuit import observe, reward
 from snake_env.pursuit.board import (
@@ -24,12 +24,9 @@ from snake_env.pursuit.config import ACTION_MODES, BEHAVIOURS, BUILT_IN_OPPONENT
 from snake_env.pursuit.deal import reset
 from snake_env.pursuit.draw import draw
 from snake_env.pursuit.plug_in import PlugIn
-from snake_env.pursuit.reward import Info
 from snake_env.pursuit.rules import tick
 from snake_env.pursuit.steer import steer_continuous, steer_discrete
-from snake_env.engine.opponents import Opponent
 from snake_env.pursuit.view import PursuitView
-
 
 _AT_TOP_SPEED = np.column_stack([TURNS, np.ones(len(TURNS))]).astype(np.float32)
 
@@ -67,9 +64,13 @@ class Pursuit(MultiplayerGame):
         )
         self.observation_space = spaces.Box(-1, 1, (observe.SIZE,), np.float32)
         is_discrete = config.actions == "discrete"
-        self.action_space = spaces.Discrete(3) if is_discrete else spaces.Box(-1, 1, (2,), np.float32)
+        self.action_space = (
+            spaces.Discrete(3) if is_discrete else spaces.Box(-1, 1, (2,), np.float32)
+        )
         steer = steer_discrete if is_discrete else steer_continuous
-        self.logic = MultiplayerLogic(reset, steer, tick, reward.result, reward.report, observe.observe, time_cause=TIME)
+        self.logic = MultiplayerLogic(
+            reset, steer, tick, reward.result, reward.report, observe.observe, time_cause=TIME
+        )
 
     def plug_ins(self, boards: Callable[[], Board]) -> list[Opponent]:
         by_mood = enumerate(self.config.behaviours.values())

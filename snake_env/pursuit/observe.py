@@ -1,7 +1,6 @@
 """The one observation, in the tank's own frame."""
 
 import math
-from typing import Any
 
 import numpy as np
 

@@ -1,9 +1,9 @@
 """How a tank picks a mouse with the fuzzy chooser. The built-in rivals do, with random weights."""
 
 import math
-from typing import Any
 
 import numpy as np
+
 from snake_env.engine.chase import Targets, pick_target
 from snake_env.engine.fuzzy import Chooser
 from snake_env.engine.jit import compiled

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from snake_env.engine.checks import BadValue
 from snake_env.pursuit.board import PLAYING, Board, Params
-
 
 _COPIED = ("x", "y", "angle", "top_speed", "top_turn", "turn", "speed")
 
@@ -32,7 +30,13 @@ class Movers:
 
 
 class PlugIn:
-    def __init__(self, params: Params, boards: Callable[[], Board], mood: int, behaviour: Callable[[Movers], object]) -> None:
+    def __init__(
+        self,
+        params: Params,
+        boards: Callable[[], Board],
+        mood: int,
+        behaviour: Callable[[Movers], object],
+    ) -> None:
         self._params, self._boards, self._mood, self._behaviour = params, boards, mood, behaviour
 
     def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None:

@@ -21,7 +21,9 @@ def result(params: Params, board: Board) -> Result:
     reward = params.rewards.catch * tank.caught
     if params.rewards.facing != 0 and params.mice and board.state.steps:
         mouse = board.entities[nearest(board, params.player, tanks, len(board.entities))[1]]
-        reward += params.rewards.facing * math.cos(bearing(tank, mouse.x - tank.x, mouse.y - tank.y))
+        reward += params.rewards.facing * math.cos(
+            bearing(tank, mouse.x - tank.x, mouse.y - tank.y)
+        )
     return Result(reward, board.state.cause, False, board.state.cause == TIME)
 
 

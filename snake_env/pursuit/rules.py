@@ -1,9 +1,9 @@
 """The rules of the pursuit."""
 
 import math
-from typing import Any
 
 import numpy as np
+
 from snake_env.engine.jit import inlined
 from snake_env.engine.rng import Rng
 from snake_env.pursuit.behaviours import behave

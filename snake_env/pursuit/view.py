@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_env.engine.lazy import lazy_array, lazy_plane, lazy_tuple, mapped, ordered
+from snake_env.engine.lazy import lazy_array, lazy_tuple
 from snake_env.engine.view import MultiplayerView, text_map
 from snake_env.pursuit.board import Board, Params
 from snake_env.pursuit.config import MOODS

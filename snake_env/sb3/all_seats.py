@@ -62,7 +62,11 @@ class AllSeatsVecEnv(ShowsBoards, VecEnv):
             infos[row]["TimeLimit.truncated"] = bool(played[row] and not has_left[row])
             if played[row]:
                 total, steps = float(self._returns[row]), int(self._lengths[row])
-                infos[row]["episode"] = {"r": total, "l": steps, "t": time.time() - self._started_at}
+                infos[row]["episode"] = {
+                    "r": total,
+                    "l": steps,
+                    "t": time.time() - self._started_at,
+                }
         self._returns[dones] = self._lengths[dones] = 0
         if ended.any():
             batch.reset_ended(batch.no_observations, ended, batch.steered_outcome)
@@ -78,7 +82,9 @@ class AllSeatsVecEnv(ShowsBoards, VecEnv):
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"cannot set {attr_name!r}: a game's options are fixed once it is made")
+        raise AttributeError(
+            f"cannot set {attr_name!r}: a game's options are fixed once it is made"
+        )
 
     def env_method(
         self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object

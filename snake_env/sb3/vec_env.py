@@ -9,10 +9,14 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
+from snake_env.adapters.batched import ShowsBoards
+from snake_env.adapters.crowd import open_game
+from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
 from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import Renderer
+from snake_env.sb3.all_seats import AllSeatsVecEnv
 from snake_env.sb3.infos import LazyInfos, as_dicts
 
 
@@ -24,23 +28,34 @@ def make_vec_env(
     max_episode_steps: int | None = None,
     render_mode: str | None = "rgb_array",
     threads: int | None = None,
-    **options: Any,
-) -> "GameVecEnv":
-    """`n_envs` boards of a game with these options. Board i plays as one env seeded `seed + i`."""
-    batch = Batch(make_game(env_id, **options), n_envs, max_episode_steps, threads)
-    env = GameVecEnv(batch, gym.spec(find_id(env_id)), render_mode)
+    seats: str = "one",
+    **options: object,
+) -> "GameVecEnv | AllSeatsVecEnv":
+    """`n_envs` boards of a game with these options. Board i plays as one env seeded `seed + i`.
+
+    With `seats="all"`, every player on those boards is an env, so that one policy plays them all.
+    """
+    spec = gym.spec(find_id(env_id))
+    env: GameVecEnv | AllSeatsVecEnv
+    if checks.choice("seats", seats, ("one", "all")) == "one":
+        batch = Batch(make_game(env_id, **options), n_envs, max_episode_steps, threads)
+        env = GameVecEnv(batch, spec, render_mode)
+    else:
+        game = open_game(env_id, options)
+        batch = Batch(game, n_envs, max_episode_steps, threads, game.most_players)
+        env = AllSeatsVecEnv(game, batch, spec, render_mode)
     if seed is not None:
         env.seed(seed)
     return env
 
 
-class GameVecEnv(VecEnv):
+class GameVecEnv(ShowsBoards, VecEnv):
     """Reports episodes as SB3's `Monitor` does, so it needs no `VecMonitor`."""
 
     #: The fast algorithms set it while they learn: `infos` is then like a list, but not one.
     has_lazy_infos = False
 
-    def __init__(self, batch: Batch, spec: Any, render_mode: str | None) -> None:
+    def __init__(self, batch: Batch, spec: object, render_mode: str | None) -> None:
         self.batch, self.spec, self.render_mode = batch, spec, render_mode
         self.renderer = Renderer(batch, render_mode)
         self._members = [_Member(self, index) for index in range(batch.count)]
@@ -116,18 +131,13 @@ class GameVecEnv(VecEnv):
             if not cause or cause == self.batch.game.logic.time_cause:
                 info["TimeLimit.truncated"] = True
 
-    @property
-    def board(self) -> tuple[Any, ...]:
-        """A live, read-only view of each board."""
-        return tuple(member.board for member in self._members)
-
     def action_masks(self) -> np.ndarray:
         return self.batch.action_masks()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self._members[i], attr_name) for i in self._get_indices(indices)]
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         raise AttributeError(
             f"cannot set {attr_name!r}: a game's options are fixed once it is made"
         )

@@ -87,7 +87,7 @@ class Neural(Agent):
 
     def save(self, path: str | os.PathLike) -> None:
         game = self.batch.game
-        options = {"obs": game.config.obs, "actions": game.config.actions}
+        options = {key: game.options()[key] for key in ("obs", "actions")}
         about = {"agent": "neural", "game": game.name, "options": options}
         save_net(path, self.net, about | {"rate": self.rate, "memory": self.memory})
 

@@ -1,13 +1,13 @@
 """Agents that read the boards of their own env, and are compiled."""
 
 import copy
-import functools
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium import RewardWrapper
 from gymnasium.vector import VectorRewardWrapper
+from numpy.typing import ArrayLike
 
 from snake_agents.base.agent import Agent
 from snake_env.engine.checks import BadValue
@@ -77,18 +77,21 @@ class Planner(Agent):
         memory, actions = self.mind.memory, np.zeros(self.batch.count, np.int64)
         return world.params, world.boards, world.epochs, self._known_epochs, memory, actions
 
-    def act(self, observations: Any, count: int) -> np.ndarray:
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         if observations is not self.batch.latest:
             self._check_is_latest(observations, count)
-        arguments = self._arguments()
-        run_split(self.kernel, arguments, [self.mind.tools, *self._more_tools], self.batch.count)
-        return self.as_actions(arguments[-1])
+        with self.batch.lock:
+            arguments = self._arguments()
+            run_split(
+                self.kernel, arguments, [self.mind.tools, *self._more_tools], self.batch.count
+            )
+            return self.as_actions(arguments[-1])
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         """From what `decide` returned for each board to the env's actions."""
         return self.batch.game.as_actions(decided)
 
-    def _check_is_latest(self, observations: Any, count: int) -> None:
+    def _check_is_latest(self, observations: ArrayLike, count: int) -> None:
         self.batch.require_started()
         if count != self.batch.count or (
             self._sees_raw
@@ -106,15 +109,14 @@ def _wrappers(env: Any) -> Iterator[Any]:
         env = vars(env)["venv" if "venv" in vars(env) else "env"]
 
 
-def _is_transparent(wrapper: Any) -> bool:
+def _is_transparent(wrapper: object) -> bool:
     changes_rewards = isinstance(wrapper, RewardWrapper | VectorRewardWrapper)
     return changes_rewards or type(wrapper).__name__ in _TRANSPARENT
 
 
-@functools.cache
 def _over_boards(decide: Callable) -> Callable:
     def decide_all(
-        params: Any,
+        params: tuple,
         boards: Any,
         epochs: np.ndarray,
         known_epochs: np.ndarray,

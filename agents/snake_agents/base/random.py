@@ -19,7 +19,7 @@ class Random(Agent):
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env)
-        self._seeds = np.random.default_rng(None if seed is None else checks.seed(seed))
+        self._seed: int | np.random.Generator | None = None if seed is None else checks.seed(seed)
         self._generators = np.zeros(0, RNG)
 
     def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
@@ -31,7 +31,9 @@ class Random(Agent):
 
     def _have_generators(self, count: int) -> None:
         if count != len(self._generators):
-            self.seed(self._seeds.integers(2**63, size=count).tolist())
+            # Not sooner: without a seed, all copies of the agent would play alike.
+            self._seed = source = np.random.default_rng(self._seed)
+            self.seed(source.integers(2**63, size=count).tolist())
 
     def act(self, observations: Any, count: int) -> np.ndarray:
         boards, generators = self.roster_of(observations).boards, self.batch.count

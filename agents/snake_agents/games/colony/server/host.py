@@ -69,10 +69,10 @@ class Bot:
 class Snapshot:
     """The board between two changes. All who ask share the work of describing it."""
 
-    def __init__(self, params: Params, board: Board) -> None:
+    def __init__(self, params: Params, board: Board, view: ColonyView) -> None:
         self._params, self._board = params, board
         self._bodies: dict[int, list[str]] = {}
-        self.view = ColonyView(lambda: board, params)
+        self.view = view
         self.snakes: dict[int, list[Snake]] = {}
         for snake in self.view.snakes:
             self.snakes.setdefault(snake.colony, []).append(snake)
@@ -140,7 +140,7 @@ class Host:
 
     @functools.cached_property
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.batch.game.params, self._board)
+        return Snapshot(self.batch.game.params, self._board, self.batch.view(0))
 
     def tick(self) -> None:
         for bot in self.bots.values():
