@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from snake_agents.base.profile import GameProfile
     from snake_agents.base.registry import make
     from snake_agents.base.thoughts import is_watched, show_bars, show_cells, show_label, show_path
+    from snake_agents.base.trust import trusting
     from snake_agents.evaluation.duels import duel
     from snake_agents.evaluation.episodes import evaluate
     from snake_agents.evaluation.matches import match
@@ -45,6 +46,7 @@ __all__ = [
     "sweep",
     "tournament",
     "train",
+    "trusting",
 ]
 
 # Loaded on first use, so that `snake --help` needs neither Numba nor torch.
@@ -70,6 +72,7 @@ _HOMES = {
     "show_path": "base.thoughts",
     "sweep": "training.sweeps",
     "tournament": "evaluation.tournaments",
+    "trusting": "base.trust",
     "train": "training.trainer",
 }
 

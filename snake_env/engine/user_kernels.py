@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import functools
+import linecache
 import math
 import os
 import re
@@ -132,7 +133,9 @@ def _why_not(game: Game, text: str) -> str:
     # Numba nests one report in another, each further indented. The innermost comes first.
     places = re.finditer(r'^( *)File "(.+)", line (\d+):$', text, re.MULTILINE)
     own = [it for it in places if not _OURS_OR_NUMBAS.search(os.path.abspath(it[2]))]  # noqa: PTH100
-    names = " or ".join(repr(it) for it in users if f"def {it.__name__}(" in text or f" {it.__name__}_" in text)
+    names = " or ".join(
+        repr(it) for it in users if f"def {it.__name__}(" in text or f" {it.__name__}_" in text
+    )
     if not own:
         return f"{names or users[0]} does not compile: {text.strip().splitlines()[-1].strip()}"
     indent, file, line = own[0].groups()
@@ -140,7 +143,8 @@ def _why_not(game: Game, text: str) -> str:
     reason, call = reports[-1] if reports else ("Numba does not support this", "")
     reason = f"Numba cannot do {call}" if call else reason
     source = linecache.getline(file, int(line)).strip()
-    return f"{names or users[0]} does not compile, at line {line} of {file}, `{source}`: {reason[:300]}"
+    place = f"at line {line} of {file}, `{source}`"
+    return f"{names or users[0]} does not compile, {place}: {reason[:300]}"
 
 
 def explained(

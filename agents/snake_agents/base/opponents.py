@@ -14,7 +14,8 @@ from snake_agents.base.seat_runners import SeatRunner, runner_for, team_for
 from snake_agents.base.specs import AgentSpec, Options, names_code, resolve_agent
 from snake_agents.base.stopwatch import Stopwatch
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import AGENT_OPTIONS, Game, MultiplayerGame
+from snake_env.engine.game import AGENT_OPTIONS, Game
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.team import Team
 
 

@@ -15,12 +15,11 @@ from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.runner import AgentRunner
 from snake_agents.base.specs import AgentSpec, Options, Same
 from snake_agents.base.stopwatch import Stopwatch
-from snake_env.engine.team import team_of
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_id
 from snake_env.engine.snapshots import State
-from snake_env.engine.team import LonePlayer, Team
+from snake_env.engine.team import LonePlayer, Team, team_of
 from snake_env.engine.view import View
 
 

@@ -14,7 +14,7 @@ from snake_agents.evaluation.matches import deal_games, failures_in
 from snake_agents.evaluation.report import episode_seeds, interval_of
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import game_type, make_game
 
 _POINTS = 200

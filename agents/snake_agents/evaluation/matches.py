@@ -16,8 +16,10 @@ from snake_agents.evaluation.episodes import boards_at_once, check_episodes, pla
 from snake_agents.evaluation.report import episode_seeds
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import Game, MultiplayerGame
+from snake_env.engine.game import Game
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
+from snake_env.engine.team import team_of
 
 #: Each agent with its seats.
 Sides = Sequence[tuple[Any, Sequence[int]]]
@@ -121,7 +123,7 @@ def play_games(
     sides = [(agent, [seat]) for seat, agent in enumerate(agents)]
     for numbers, batch in deal_games(game, sides, seed, episodes):
         controllers = controllers_of(batch)
-        everyone = batch.game.team(batch, range(game.seats), with_dead=True)
+        everyone = team_of(batch, range(game.seats), with_dead=True)
         tally = np.zeros((len(game.causes), batch.count, game.seats), np.int64)
         while (playing := ~batch.ended()).any() and not all(it.failures for it in controllers):
             batch.step_steered()

@@ -16,8 +16,10 @@ from snake_agents.viewer.history import Death, History, Moment
 from snake_agents.viewer.marks import draw_cross, draw_mark, lay_over
 from snake_agents.viewer.shot import DIM, Shot
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import MultiplayerGame, Outcome
+from snake_env.engine.game import Outcome
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.scene import WHITE, Words
+from snake_env.engine.team import team_of
 from snake_env.engine.view import View
 
 _SECONDS_OF_A_CROSS = 2
@@ -47,7 +49,7 @@ class LiveGame:
         #: Whether seat 0 is the learner of a Gymnasium env, whose end is the episode's.
         self._has_learner = not isinstance(game, MultiplayerGame) or game.params.solo
         if isinstance(game, MultiplayerGame):
-            self._everyone = game.team(self.batch, range(game.seats), with_dead=True)
+            self._everyone = team_of(self.batch, range(game.seats), with_dead=True)
             game = game.with_open_seats()
         #: A board for looking at the past, which leaves the game and its agents as they are.
         self._screen = Batch(game, 1)
@@ -218,7 +220,7 @@ class LiveGame:
             causes = dict(zip(seats[died].tolist(), outcome.causes[died].tolist(), strict=True))
             causes = {seat: it for seat, it in causes.items() if died[seats == seat].all()}
         if self._has_learner:
-            outcome = self.batch.steered_results[1]
+            outcome = self.batch.steered_outcome
             causes.pop(0, None)
             causes |= {0: outcome.causes[0]} if self._died(outcome)[0] else {}
         for seat, cause in causes.items():

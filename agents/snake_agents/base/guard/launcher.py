@@ -23,10 +23,10 @@ import psutil
 
 from snake_agents.base.guard.inside import Setting, serve
 from snake_agents.base.registry import profile_of
-from snake_env.engine.team import team_of
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import GAMES, make_game
+from snake_env.engine.team import team_of
 
 _START = (
     "import pickle, sys; sys.path[:], key = pickle.load(sys.stdin.buffer); "
