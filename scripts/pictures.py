@@ -118,7 +118,7 @@ def draw_search(axes: Any, name: str, **options: Any) -> None:
     shades = np.zeros(board.size)
     shades[rows - 1, columns - 1], shades[board.walls], shades[board.free_in > 0] = 1, 2, 3
     axes.imshow(shades, cmap=ListedColormap(["#f3f4f6", "#bfe0f5", "#707a8c", "#0a64aa"]))
-    headings = plan.headings[0, : plan.notes["size"][0]]
+    headings = plan.headings[0, : plan.notes["steps"][0]]
     path = np.cumsum([board.head, *(STEPS[heading] for heading in headings)], axis=0)
     axes.plot(path[:, 1], path[:, 0], color="#11151c", linewidth=1.5)
     axes.plot(*board.food[0][::-1], "o", color="#f0a514")
