@@ -1,0 +1,179 @@
+"""`snake tournament`."""
+
+import math
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from snake_agents.cli.arguments import (
+    AGENT_HELP,
+    MOVE_TIMEOUT,
+    AsJson,
+    Game,
+    MoveTimeout,
+    Ray,
+    Seed,
+    Settings,
+    Trust,
+    Workers,
+    game_options,
+    print_json,
+    working,
+)
+
+if TYPE_CHECKING:
+    from snake_agents.evaluation.tournaments.results import Standing, Tournament
+
+app = typer.Typer()
+
+
+@app.command()
+def tournament(
+    game: Game,
+    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=AGENT_HELP)],
+    seeds: Annotated[
+        int,
+        typer.Option(
+            "--seeds", "--episodes", help="Starts; each table plays each from every seat."
+        ),
+    ] = 5,
+    seed: Seed = 0,
+    settings: Settings = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Keep the results here; a rerun plays only what is new.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(help="The cross table's picture; by default in --out, or tournament-N.png."),
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="Save a row for each seat of each game here.")
+    ] = None,
+    move_timeout: MoveTimeout = MOVE_TIMEOUT,
+    workers: Workers = None,
+    ray: Ray = None,
+    trust: Trust = False,
+    as_json: AsJson = False,
+) -> None:
+    """Let every agent meet every other, and rate them."""
+    from snake_agents.base import files
+    from snake_agents.evaluation import plots, tournaments
+
+    for path, kinds in ((plot, plots.KINDS), (csv, (".csv",))):
+        if path:
+            files.check_output(path, kinds)
+    options = game_options(game, settings)
+    with working("Playing"):
+        result = tournaments.tournament(
+            agents,
+            game,
+            seeds,
+            seed,
+            out=out,
+            move_timeout=move_timeout,
+            workers=workers,
+            ray=ray,
+            trust=trust,
+            progress=_Progress(),
+            **options,
+        )
+    if out and not plot:
+        plot = out / tournaments.PICTURE
+    else:
+        plot = plot or files.first_free("tournament", ".png")
+        tournaments.plot_tournament(result, plot)
+    if csv:
+        result.write_csv(csv)
+    if as_json:
+        print_json(result.as_data() | {"plot": str(plot)})
+        return
+    _print_standings(result)
+    _print_cross_table(result)
+    _print_failures(result)
+    typer.echo(f"\nPlayed {result.played:,} of {len(result.games):,} games; the picture is {plot}")
+    if out and result.games:
+        watch = shlex.join(["snake", "watch", game, "--tournament", str(out), "--episode", "0"])
+        typer.echo(f"{out / tournaments.LISTING} lists the games. To see game 0: {watch}")
+
+
+class _Progress:
+    """A line for each tenth of a long tournament."""
+
+    tenths = 0
+
+    def __call__(self, done: int, total: int) -> None:
+        if total >= 500 and 10 * done // total > self.tenths:
+            self.tenths = 10 * done // total
+            print(f"Played {done:,} of {total:,} games", file=sys.stderr)
+
+
+def _print_standings(result: "Tournament") -> None:
+    from snake_agents.cli.tables import print_table
+
+    rows = []
+    for place, it in enumerate(result.agents, 1):
+        lead = ""
+        for other in result.agents[place : place + 1]:
+            lead = f"{abs(it.rating - other.rating):.0f}{' ' if other.agent in it.beats else '?'}"
+        rows.append(
+            (
+                str(place),
+                it.agent,
+                f"{it.rating:.0f}",
+                f"±{it.interval[1] - it.rating:.0f}" if it.interval else "",
+                lead,
+                "" if it.share is None else f"{it.share:.0%}",
+                "" if it.mean_score is None else f"{it.mean_score:.1f}",
+                str(it.games),
+                _forfeits(it),
+            )
+        )
+    numbers = dict.fromkeys(("rating", "95%", "lead", "points", "score", "games"), True)
+    print_table(result.title, {"#": True, "agent": False, **numbers, "forfeits": False}, rows)
+    if any(row[4].endswith("?") for row in rows):
+        typer.echo(" ? this lead over the next agent may be chance\n")
+
+
+def _forfeits(standing: "Standing") -> str:
+    if standing.withdrawn:
+        return f"all: {', '.join(standing.causes)}"
+    return ", ".join(f"{cause} {count}" for cause, count in standing.causes.items())
+
+
+def _print_cross_table(result: "Tournament") -> None:
+    """In as many blocks of columns as the terminal needs."""
+    from snake_agents.cli.tables import print_table
+
+    seated = [it.agent for it in result.agents if not it.withdrawn]
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
+    longest = max(map(len, seated), default=0)
+    fitting = max((width - min(longest, width // 2) - 10) // 5, 1)
+    title = "The percentage of points that each row took from each column"
+    for first in range(0, len(seated) if result.games else 0, fitting):
+        columns = range(len(seated))[first : first + fitting]
+        rows = (
+            (str(row + 1), name, *(_cell(result.cross_table[row, it]) for it in columns))
+            for row, name in enumerate(seated)
+        )
+        print_table(
+            title, {"#": True, "agent": False} | {str(it + 1): True for it in columns}, rows
+        )
+
+
+def _cell(share: float) -> str:
+    return "-" if math.isnan(share) else f"{100 * share:.0f}"
+
+
+def _print_failures(result: "Tournament") -> None:
+    from snake_agents.cli.tables import print_failures
+
+    print_failures(
+        {
+            it.agent if it.failed_in is None else f"{it.agent}, game {it.failed_in}": it.failure
+            for it in result.agents
+        }
+    )

@@ -1,0 +1,137 @@
+"""Plays the games that a store lacks, on cores or on Ray."""
+
+import itertools
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from snake_agents.base.failures import ERROR, TIMEOUT, Failure
+from snake_agents.base.files import digest_of
+from snake_agents.base.guard import Guarded
+from snake_agents.base.guard.process import STRIKES
+from snake_agents.base.specs import Options
+from snake_agents.evaluation.matches import Games, play_games
+from snake_agents.evaluation.shipping import Parcel
+from snake_agents.evaluation.tournaments.schedule import Table
+from snake_agents.evaluation.tournaments.store import Result, Store
+from snake_agents.evaluation.tournaments.versions import is_built_in
+from snake_agents.evaluation.workers import run_tasks
+from snake_env.engine.checks import BadInput
+
+#: Takes the games played so far, and those that there are to play.
+Progress = Callable[[int, int], None]
+# A task loads its agents once, and a kill loses no more than the tasks that run.
+_GAMES_A_TASK = 32
+_SPARRING_PARTNER = "random"
+
+
+class Entrant(NamedTuple):
+    #: Under its guard, if it is hand-written.
+    agent: object
+    version: str
+
+
+@dataclass
+class Venue:
+    env_id: str
+    options: Options
+    #: The version of the board.
+    board: str
+    seats: int
+    seed: int
+    entrants: Mapping[str, Entrant]
+    store: Store
+    workers: int | None
+    ray: str | None
+
+    def _key(self, seating: Table, episode: int) -> str:
+        seated = [
+            (name, version, agent.move_timeout if isinstance(agent, Guarded) else None)
+            for name in seating
+            for agent, version in [self.entrants[name]]
+        ]
+        return digest_of({"": json.dumps([self.board, self.seed, episode, seated]).encode()})[:24]
+
+    def _parcel(self, agents: Sequence[object]) -> Parcel:
+        return Parcel.of(self.env_id, agents, self.options, is_far=self.ray is not None)
+
+    def try_out(self) -> dict[str, Failure]:
+        """Play each entrant against `random`, and return those that cannot play at all.
+
+        They get no seat, since each of their tables would cost seconds and show nothing.
+        """
+        verdicts: dict[str, Failure | None] = {}
+        tasks, seats = {}, [0] + [1] * (self.seats - 1)
+        for name, (agent, _) in self.entrants.items():
+            if known := self.store.trials.results.get(self._key((name,), 0)):
+                verdicts[name] = known.failures[0]
+            elif not is_built_in(agent, self.env_id):
+                episodes = range(STRIKES if isinstance(agent, Guarded) else 1)
+                try:
+                    parcel = self._parcel([agent, _SPARRING_PARTNER])
+                    tasks[name] = (parcel, seats, self.env_id, episodes, self.seed)
+                except BadInput as error:
+                    verdicts[name] = self._unopened(name, error)
+        for name, games in run_tasks(_play, tasks, self._workers_for(tasks), self.ray):
+            if isinstance(games, Exception):
+                verdicts[name] = self._unopened(name, games)
+                continue
+            failures = [it[0] for it in games.failures if it[0]]
+            never_moved = len(failures) == len(games.failures) and not any(
+                it.step for it in failures
+            )
+            verdicts[name] = failure = failures[0] if games.given_up[0] or never_moved else None
+            # Other failures are quick to find again, and installing a package may mend them.
+            if failure is None or failure.cause == TIMEOUT:
+                trial = Result(
+                    (name,), 0, [games.standings[0, 0].item()], [failure], int(games.steps[0])
+                )
+                self.store.trials.add({self._key((name,), 0): trial})
+        return {name: it for name, it in verdicts.items() if it}
+
+    def _unopened(self, name: str, error: Exception) -> Failure:
+        """A saved model that does not open or fit is a row of the table; all else is raised."""
+        agent = self.entrants[name].agent
+        if not (isinstance(error, BadInput) and isinstance(agent, str | os.PathLike)):
+            raise error
+        return Failure(ERROR, str(error))
+
+    def play(
+        self, fixtures: Sequence[tuple[Table, int]], progress: Progress | None
+    ) -> tuple[list[Result], int]:
+        """Every fixture's result, and how many had to be played."""
+        keys = {fixture: self._key(*fixture) for fixture in fixtures}
+        missing = [it for it in fixtures if keys[it] not in self.store.games.results]
+        tasks, parcels = {}, dict[Table, Parcel]()
+        for seating, group in itertools.groupby(missing, lambda fixture: fixture[0]):
+            episodes, names = [it for _, it in group], tuple(sorted(set(seating)))
+            if names not in parcels:
+                parcels[names] = self._parcel([self.entrants[it].agent for it in names])
+            seats = [names.index(it) for it in seating]
+            for first in range(0, len(episodes), _GAMES_A_TASK):
+                part = tuple(episodes[first : first + _GAMES_A_TASK])
+                tasks[seating, part] = (parcels[names], seats, self.env_id, part, self.seed)
+        done = 0
+        for (seating, part), games in run_tasks(_play, tasks, self._workers_for(tasks), self.ray):
+            if isinstance(games, Exception):
+                raise games
+            rows = zip(
+                part, games.standings.tolist(), games.failures, games.steps.tolist(), strict=True
+            )
+            self.store.games.add({keys[seating, it[0]]: Result(seating, *it) for it in rows})
+            done += len(part)
+            if progress:
+                progress(done, len(missing))
+        return [self.store.games.results[it] for it in keys.values()], len(missing)
+
+    def _workers_for(self, tasks: Sized) -> int | None:
+        return self.workers if len(tasks) > 1 else 1
+
+
+def _play(
+    parcel: Parcel, seats: Sequence[int], env_id: str, episodes: Sequence[int], seed: int
+) -> Games:
+    with parcel.opened() as (agents, options):
+        return play_games([agents[it] for it in seats], env_id, episodes, seed, options)

@@ -1,0 +1,154 @@
+"""What a tournament's games add up to."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from snake_agents.base.failures import Failure
+from snake_agents.base.specs import Options
+from snake_agents.evaluation.csv_files import write_csv
+from snake_agents.evaluation.report import episode_seeds
+from snake_agents.evaluation.tournaments.ratings import rate
+from snake_agents.evaluation.tournaments.store import Result
+
+
+class Standing(NamedTuple):
+    agent: str
+    rating: float
+    #: 95%; None if there was only one seed.
+    interval: tuple[float, float] | None
+    #: Those below it by more than chance.
+    beats: list[str]
+    games: int
+    #: Its share of the points against those that it met; None if it met none.
+    share: float | None
+    mean_score: float | None
+    #: The games that it forfeited, by cause.
+    causes: dict[str, int]
+    #: Its first failure, and that game's number.
+    failure: Failure | None
+    failed_in: int | None
+    #: Whether it got no seat, since it does not load, never makes a move, or always hangs.
+    withdrawn: bool
+
+
+class Tournament(NamedTuple):
+    env_id: str
+    options: Options
+    board: str
+    seed: int
+    seeds: int
+    #: Best first.
+    agents: list[Standing]
+    #: In that order: the share of the points that the row took from the column; NaN if none met.
+    cross_table: np.ndarray
+    #: By number.
+    games: list[Result]
+    #: How many of them this run had to play.
+    played: int
+
+    @property
+    def title(self) -> str:
+        starts = f"{self.seeds} start{'s' * (self.seeds > 1)}"
+        return f"{self.board}, {len(self.games):,} games from {starts}, seed {self.seed}"
+
+    def as_data(self) -> dict[str, object]:
+        agents = [
+            it._asdict() | {"failure": it.failure and it.failure._asdict()} for it in self.agents
+        ]
+        shares = np.where(np.isnan(self.cross_table), np.array(None), self.cross_table).tolist()
+        return self._asdict() | {"agents": agents, "cross_table": shares, "games": len(self.games)}
+
+    def write_csv(self, path: Path) -> None:
+        header = ("game", "episode", "seed", "seat", "agent", "score", "place", "steps", "cause")
+        write_csv(path, header, self._rows())
+
+    def _rows(self) -> Iterator[tuple[object, ...]]:
+        seeds = episode_seeds(self.seed, range(self.seeds))[:, 0].tolist()
+        for number, game in enumerate(self.games):
+            merits = _merits(game)
+            for seat, (agent, failure) in enumerate(zip(game.agents, game.failures, strict=True)):
+                place = 1 + sum(it > merits[seat] for it in merits)
+                outcome = (
+                    game.standings[seat],
+                    place,
+                    game.steps,
+                    failure.cause if failure else "",
+                )
+                yield number, game.episode, seeds[game.episode], seat, agent, *outcome
+
+
+def _merits(game: Result) -> list[float]:
+    """Seats that failed share the last place, whatever they scored."""
+    return [
+        -np.inf if failed else it for it, failed in zip(game.standings, game.failures, strict=True)
+    ]
+
+
+def _points(names: Sequence[str], games: Sequence[Result], seeds: int) -> np.ndarray:
+    """By seed, taker and giver: 1 for each game finished above the other, and a half for a tie."""
+    index = {name: place for place, name in enumerate(names)}
+    points = np.zeros((seeds, len(names), len(names)))
+    for game in games:
+        seats = zip(game.agents, _merits(game), strict=True)
+        for (one, merit), (other, its) in itertools.permutations(seats, 2):
+            if one != other:
+                points[game.episode, index[one], index[other]] += (merit > its) + (merit == its) / 2
+    return points
+
+
+def standings_of(
+    names: Sequence[str],
+    games: Sequence[Result],
+    withdrawn: Mapping[str, Failure],
+    seeds: int,
+    seats: int,
+) -> tuple[list[Standing], np.ndarray]:
+    """The entrants, best first, and their cross table."""
+    names = sorted(names)
+    points, is_out = _points(names, games, seeds), np.array([it in withdrawn for it in names])
+    shares = _shares(points.sum(axis=(0, 2)), points.sum(axis=(0, 1)))
+    points[:, np.outer(~is_out, is_out)] = seats  # as if each had beaten it at one table
+    # The results within a game hang together. At this weight they vary as a game for two does.
+    weighted = points * 3 / (seats + 1)
+    ratings, margins, gap_margins = rate(weighted, is_out if is_out.all() else ~is_out)
+    order = sorted(range(len(names)), key=lambda it: (is_out[it], -round(ratings[it], 3)))
+    leads = np.subtract.outer(ratings, ratings) > (np.inf if gap_margins is None else gap_margins)
+    seatings: dict[str, list[tuple[int, int]]] = {name: [] for name in names}
+    for number, game in enumerate(games):
+        for seat, name in enumerate(game.agents):
+            seatings[name].append((number, seat))
+
+    def standing(index: int) -> Standing:
+        name, rating = names[index], float(ratings[index])
+        scores = [games[number].standings[seat] for number, seat in seatings[name]]
+        failed = {n: it for n, seat in seatings[name] if (it := games[n].failures[seat])}
+        first, causes = min(failed, default=None), Counter(it.cause for it in failed.values())
+        margin = None if margins is None else float(margins[index])
+        return Standing(
+            agent=name,
+            rating=rating,
+            interval=None if margin is None else (rating - margin, rating + margin),
+            beats=[names[other] for other in order if leads[index, other]],
+            games=len({number for number, _ in seatings[name]}),
+            share=float(shares[index]) if scores else None,
+            mean_score=fmean(scores) if scores else None,
+            causes={withdrawn[name].cause: seeds} if name in withdrawn else dict(causes),
+            failure=withdrawn.get(name) if first is None else failed[first],
+            failed_in=first,
+            withdrawn=name in withdrawn,
+        )
+
+    total = points.sum(axis=0)[np.ix_(order, order)]
+    return list(map(standing, order)), _shares(total, total.T)
+
+
+def _shares(taken: np.ndarray, given: np.ndarray) -> np.ndarray:
+    return np.divide(
+        taken, taken + given, out=np.full(taken.shape, np.nan), where=taken + given > 0
+    )

@@ -1,0 +1,63 @@
+"""Who plays whom, and in which seats."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+#: A name for each seat.
+Table = tuple[str, ...]
+#: With more tables than this to choose from, it is enough that every two entrants meet.
+_MOST_TABLES = 15
+
+
+def draw_tables(names: Iterable[str], seats: int, earlier: Iterable[Table] = ()) -> list[Table]:
+    """The order of the names does not matter. Earlier tables are kept, so their games count."""
+    names = sorted(names)
+    if len(names) < 2:
+        return []
+    if len(names) < seats:  # each in turn gets the seats that are left over
+        return [
+            tuple(names[(first + seat) % len(names)] for seat in range(seats))
+            for first in range(len(names))
+        ]
+    tables = [it for it in earlier if len(it) == len(set(it).intersection(names)) == seats]
+    if seats == 2 or math.comb(len(names), seats) <= _MOST_TABLES:
+        return list(dict.fromkeys([*tables, *itertools.combinations(names, seats)]))
+    return _covering(names, seats, tables)
+
+
+def _covering(names: list[str], seats: int, tables: list[Table]) -> list[Table]:
+    """Add tables greedily until every two entrants have met, and spread the games evenly."""
+    unmet = {name: set(names) - {name} for name in names}
+    played = Counter[str]()
+
+    def note(table: Table) -> None:
+        played.update(table)
+        for name in table:
+            unmet[name].difference_update(table)
+
+    def merit(name: str, table: list[str]) -> tuple[int, int, int]:
+        return len(unmet[name].intersection(table)), len(unmet[name]), -played[name]
+
+    for earlier in tables:
+        note(earlier)
+    while any(unmet.values()):
+        table: list[str] = []
+        for _ in range(seats):
+            table.append(
+                max((it for it in names if it not in table), key=lambda it: merit(it, table))
+            )
+        tables.append(tuple(sorted(table)))
+        note(tables[-1])
+    return tables
+
+
+def rotations(table: Table) -> list[Table]:
+    return [table[shift:] + table[:shift] for shift in range(len(table))]
+
+
+def fixtures(tables: Sequence[Table], seeds: int) -> list[tuple[Table, int]]:
+    """Each game's seating and episode. A game's number is its place in this list."""
+    seatings = dict.fromkeys(it for table in tables for it in rotations(table))
+    return list(itertools.product(seatings, range(seeds)))
