@@ -12,10 +12,11 @@ from snake_agents.base.trust import NeedsTrust, trusting
 from snake_agents.evaluation.replays import Replay
 from snake_agents.evaluation.tournaments import stored_game
 from snake_agents.evaluation.tournaments.store import open_store, read_plan
+from snake_agents.evaluation.tournaments.versions import version_of_board
 from snake_env.engine.checks import BadInput
-from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import game_type
-from tests.helpers import AGENTS, ARENA
+from tests.helpers import AGENTS, ARENA, PURSUIT
 
 DATA = Path(__file__).parents[2] / "data"
 SMALL = {"snakes": 2, "max_steps": 60, "food": 100}
@@ -116,6 +117,13 @@ def test_functions_play_under_their_names():
         agents = {"circles": circling(move), "hunter": "hunter"}
         result = snake_agents.tournament(agents, ARENA, 2, out="results", **SMALL)
         assert (result.agents[1].agent, result.played) == ("circles", played)
+
+
+def test_a_function_among_the_options_is_part_of_the_board():
+    def version(speed):
+        return version_of_board(PURSUIT, {"behaviours": {"calm": lambda *_: speed}})
+
+    assert version(1) == version(1) != version(2)
 
 
 def test_an_interrupted_tournament_goes_on_where_it_was():

@@ -29,7 +29,7 @@ from snake_agents.evaluation.tournaments.versions import (
 from snake_agents.evaluation.workers import count_workers
 from snake_env.engine import checks
 from snake_env.engine.checks import BadInput, BadType, BadValue
-from snake_env.engine.game import MultiplayerGame
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_id, make_game
 from snake_env.engine.sources import split_reference
 

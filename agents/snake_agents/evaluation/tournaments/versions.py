@@ -5,6 +5,7 @@ import importlib.util
 import json
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from snake_agents.base.files import Files, digest_of, read_file
@@ -13,7 +14,7 @@ from snake_agents.base.registry import profile_of
 from snake_agents.base.specs import Options, names_code
 from snake_env.engine.checks import BadInput
 from snake_env.engine.registry import game_type, make_game
-from snake_env.engine.sources import files_of, split_reference
+from snake_env.engine.sources import files_of, pack, split_reference
 
 _QUOTED_FILE = re.compile(rb"""["']([^"'\s][^"'\n\0]{0,200}\.\w{1,12})["']""")
 
@@ -37,10 +38,21 @@ def version_of_board(env_id: str, options: Options) -> str:
     """It covers the options, and the code of the game and of its built-in agents."""
     checked = make_game(env_id, **options).options()
     parts = [{"": json.dumps([env_id, checked], sort_keys=True).encode()}]
-    parts += [_code(it) for it in checked.values() if names_code(it)]
+    parts += _code_in(options)
     kinds = [game_type(env_id), *profile_of(env_id).agents.values()]
     parts += map(_package, sorted({it.__module__.partition(".")[0] for it in kinds}))
     return _digest({str(place): _digest(it).encode() for place, it in enumerate(parts)})
+
+
+def _code_in(option: object) -> list[Files]:
+    """The user's own code in an option, such as a function that moves the game's creatures."""
+    if isinstance(option, Mapping):
+        option = [option[key] for key in sorted(option)]
+    if isinstance(option, list | tuple):
+        return [files for it in option for files in _code_in(it)]
+    if callable(option):
+        return [pack(option)[1]]
+    return [_code(str(option))] if names_code(option) else []
 
 
 def _digest(files: Files) -> str:
