@@ -1,11 +1,16 @@
+import csv
+import io
 import json
+import sys
 from pathlib import Path
 
 import pytest
 
 from snake_agents import evaluate
 from snake_agents.base.runs import read_record
-from snake_agents.base.settings import parse_settings
+from snake_agents.base.settings import parse_agent_options, parse_grid, parse_settings
+from snake_agents.evaluation import ranking
+from snake_agents.evaluation.csv_files import write_csv
 from tests.helpers import AGENTS, run_python
 
 
@@ -53,9 +58,13 @@ def test_list_shows_games_options_and_agents(snake):
     [
         ("eval chess", "unknown game 'chess'"),
         ("watch grid --record out.avi", "must end in .gif or .mp4"),
-        ("serve arena", "only colony"),
+        ("serve arena", "has no server"),
         ("sweep grid --vary recipe.gamma=0.9,2", "gamma must be"),
         ("eval grid --set size", "key=value"),
+        ("eval grid --set size=4 --set size=5", "size is set twice"),
+        ("eval grid nobody.py", "there is no file nobody.py"),
+        ("eval grid --csv none/a.csv", "there is no folder none"),
+        ("eval arena --set opponents=nobody", "none of the agents"),
         ("eval grid --set size=big", "size must be a whole number"),
         ("eval grid --set seed=1", "no option 'seed'"),
         ("eval grid --agent nobody", "none of the agents"),
@@ -91,6 +100,85 @@ def test_settings():
         "rewards": {"death": -5},
         "level": "a/b.txt",
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("cross,ring", ["cross", "ring"]),
+        ("[cross, ring]", ["cross", "ring"]),
+        (
+            "astar:budget=9,x=1,neural:layers=8,3,a.py:B",
+            ["astar:budget=9,x=1", "neural:layers=8,3", "a.py:B"],
+        ),
+        ("astar:budget=9,x=1", "astar:budget=9,x=1"),
+        ("10x20", (10, 20)),
+        ("0x10", (0, 10)),
+        ("5,8", (5, 8)),
+        ("Yes", True),
+        ("off", False),
+        ("{food:2, death=-1}", {"food": 2, "death": -1}),
+        ("'a,b'", "a,b"),
+        ("...", "..."),
+        ("Bob's, best\n .H\n", "Bob's, best\n .H\n"),
+        ("1e-3", 0.001),
+    ],
+)
+def test_values_are_read_as_typed(text, value):
+    assert parse_settings([f"key={text}"]) == {"key": value}
+
+
+def test_agents_options_and_values_to_vary_are_read_as_typed():
+    options = parse_agent_options("layers=8,3,rate=0.1,sides=4x4,on=no,pair=(1,2)")
+    assert options == {"layers": (8, 3), "rate": 0.1, "sides": (4, 4), "on": False, "pair": (1, 2)}
+    varied = ["size=4x6,8", "level=[cross,ring],maze", "opponents=astar:budget=9,x=1,fuzzy"]
+    assert parse_grid(varied) == {
+        "size": [(4, 6), 8],
+        "level": [["cross", "ring"], "maze"],
+        "opponents": ["astar:budget=9,x=1", "fuzzy"],
+    }
+
+
+def test_lists_sides_and_words_reach_the_game(snake):
+    quick = "--agent random --episodes 1"
+    assert "level=cross,ring, wrap=True" in snake(
+        f"eval grid {quick} --set level=cross,ring --set wrap=yes"
+    )
+    assert "size=(10, 6)" in snake(f"eval grid {quick} --set size=10x6")
+    assert "opponents=astar,ppo,fuzzy" in snake(
+        f"eval arena {quick} --set opponents=astar,ppo,fuzzy"
+    )
+
+
+@pytest.mark.parametrize("kind", [ValueError, TypeError, ModuleNotFoundError])
+def test_a_bug_keeps_its_traceback(snake, monkeypatch, kind):
+    def play(*arguments):
+        raise kind("a bug")
+
+    monkeypatch.setattr(ranking, "play_episodes", play)
+    with pytest.raises(kind, match="a bug"):
+        snake("eval grid")
+
+
+def test_a_pipe_that_knows_only_ascii_gets_the_whole_table(snake, monkeypatch):
+    Path("zoë.py").write_text("def act(board): raise ValueError('\\x1b[2J\\u2603')")
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    snake("eval grid zoë.py --agent greedy --episodes 3 --move-timeout 20")
+    pipe.seek(0)
+    text = pipe.read()
+    assert all(it in text for it in ("us/move", "+-", r"zo\xeb.py", r"\x1b[2J\u2603"))
+    assert len({len(line) for line in text.splitlines() if "|" in line}) == 1
+
+
+def test_names_stay_text_in_a_spreadsheet(tmp_path):
+    risky, plain = (
+        ["=1+1", "+a", "-a", "@a", "\ta", "007", "1e5", "3-4", "TRUE"],
+        ["a,b", "1.py", "é"],
+    )
+    write_csv(tmp_path / "a.csv", ["name", "n"], [(it, -1) for it in risky + plain])
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.reader(file))[1:]
+    assert rows == [[it, "-1"] for it in [f"'{it}" for it in risky] + plain]
 
 
 def test_resume_takes_the_first_command_again_but_no_other_settings(snake):

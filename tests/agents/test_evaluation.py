@@ -1,3 +1,5 @@
+import json
+import shutil
 from pathlib import Path
 
 import gymnasium as gym
@@ -9,6 +11,9 @@ from stable_baselines3 import DQN, PPO
 
 import snake_agents
 from snake_agents import evaluate
+from snake_agents.evaluation.boards import describe_board
+from snake_agents.evaluation.replays import Replay
+from snake_agents.evaluation.seeds import episode_seeds
 from tests.helpers import AGENTS, GRID, LEFT, started
 
 
@@ -113,3 +118,58 @@ def test_an_sb3_zip_brings_its_own_obs_and_actions(tmp_path, algorithm, policy, 
 def test_bad_input_is_named(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         evaluate(*arguments)
+
+
+@pytest.mark.parametrize("seed", [0, 7, 2**32 - 1, 2**32, 2**64 + 5, 3**100])
+def test_episode_seeds_are_numpys(seed):
+    numbers = [0, 1, 511, 2**32 - 1]
+    expected = [np.random.SeedSequence([seed, it]).generate_state(2, np.uint64) for it in numbers]
+    np.testing.assert_array_equal(episode_seeds(seed, numbers), expected)
+
+
+def test_a_gap_is_that_of_a_paired_t_test():
+    one, other = (evaluate(name, GRID, 30) for name in ("astar", "greedy"))
+    gap = one.gap_to(other)
+    interval = stats.ttest_rel(one.scores, other.scores).confidence_interval()
+    assert gap.interval == pytest.approx(tuple(interval)) and gap.is_real
+    assert not one.gap_to(one).is_real
+    with pytest.raises(ValueError, match="same episodes"):
+        one.gap_to(evaluate("greedy", GRID, 30, seed=1))
+
+
+def run_trained_with(folder, game=GRID, **options):
+    return snake_agents.train(game, "neural", steps=100, out=folder, progress=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("trained", "given", "played", "board"),
+    [
+        ({"level": "rooms"}, {}, {"level": "rooms"}, "level=rooms"),
+        ({"level": "rooms", "food": 2}, {"walls": 10}, {"food": 2}, "food=2, walls=10"),
+        ({"level": "rooms"}, {"size": 6}, {}, "size=(6, 6)"),
+        ({"size": 8, "walls": 5}, {"level": ["cross", "ring"]}, {}, "level=cross,ring"),
+        ({"size": 8, "walls": 5}, {"walls": 1}, {"size": 8}, "size=(8, 8), walls=1"),
+        ({"walls": 40, "food": 2}, {"size": 4}, {"food": 2}, "food=2, size=(4, 4)"),
+        ({"food": 2}, {"level": "ring", "walls": 3}, {"food": 2}, "food=2, level=ring"),
+    ],
+)
+def test_a_given_option_displaces_the_runs(snake, tmp_path, trained, given, played, board):
+    run = run_trained_with(tmp_path / "run", **trained)
+    report = evaluate(run, "grid", 5, **given)
+    assert report.board == f"{GRID}, {board}" and report.board in repr(report)
+    bare = shutil.copy(run / "net.npz", tmp_path)  # alone, it brings no board
+    assert_same(report, evaluate(bare, GRID, 5, **played, **given))
+    settings = " ".join(f"--set {key}={it!r}".replace(", ", ",") for key, it in given.items())
+    ranking = json.loads(snake(f"eval grid --agent {run} --episodes 5 {settings} --json"))
+    assert ranking["board"] == report.board
+    assert ranking["agents"][0]["mean_steps"] == report.steps.mean()
+    replayed = Replay.of_episode(run, GRID, 0, given)
+    assert describe_board(GRID, replayed.options) == report.board
+
+
+def test_a_duel_plays_the_runs_board_with_its_own_seats(tmp_path):
+    options = {"max_steps": 9, "snakes": 3, "opponents": ["random", "fuzzy"]}
+    run = run_trained_with(tmp_path, "arena", **options)
+    board = "SerpentArena-v0, max_steps=9, snakes=2"
+    assert snake_agents.duel(run, "fuzzy", "arena", 1, snakes=2).board == board
+    assert evaluate(run, "arena", 1, snakes=2).board == board

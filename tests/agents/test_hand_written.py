@@ -269,3 +269,26 @@ def test_an_env_is_copied_with_its_opponents_memory():
         for it in envs:
             it.step(1)
     assert len({it.get_state() for it in envs}) == 1
+
+
+def test_memory_in_globals_is_replayed_too():
+    file = write(
+        "mine.py",
+        """
+        calls = 0
+
+        def act(board):
+            global calls
+            calls += 1
+            return calls * calls // 5 % 3
+        """,
+    )
+    agent = guarded(file, 20)
+    report, replay = evaluate(agent, GRID, 515), Replay.of_episode(agent, GRID, 0, {})
+    for episode in (3, 514, 1, 0):
+        assert played_out(replay, episode) == (report.steps[episode], report.returns[episode])
+    replay, ends = Replay.of_game([agent] * 4, ARENA, 0, {"max_steps": 33}), set()
+    for _ in range(2):
+        played_out(replay, 1)
+        ends.add(replay.batch.get_state(0))
+    assert len(ends) == 1

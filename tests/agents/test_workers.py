@@ -7,8 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from snake_agents import evaluate
+from snake_agents.base.guard import guarded, guarding_opponents
 from snake_agents.base.settings import parse_grid
+from snake_agents.base.trust import is_trusting, trusting
+from snake_agents.evaluation.shipping import Parcel
 from snake_agents.evaluation.workers import LostWorker, run_tasks
+from snake_env.engine.checks import BadValue
 from tests.helpers import keep_ray_at_home
 
 STORED_RUN = Path(__file__).parents[1] / "data" / "run-format-1"
@@ -44,7 +49,7 @@ def test_a_lost_worker_costs_only_its_task(request, tmp_path, on_ray):
     tasks = {
         "once": (DIES_ONCE, {"mark": str(tmp_path / "mark")}),
         "always": ("import os; os._exit(1)", {}),
-        "bad": ("int('x')", {}),
+        "bad": ("from snake_env.engine import checks; checks.seed(-1)", {}),
         "good": ("pass", {}),
     }
     results = dict(
@@ -54,7 +59,7 @@ def test_a_lost_worker_costs_only_its_task(request, tmp_path, on_ray):
     assert kinds == {
         "once": type(None),
         "always": LostWorker,
-        "bad": ValueError,
+        "bad": BadValue,
         "good": type(None),
     }
 
@@ -84,15 +89,50 @@ def test_a_sweep_is_the_same_anywhere_and_a_rerun_skips_what_is_finished(snake, 
 
 
 def test_eval_is_the_same_anywhere(snake, cluster, tmp_path):
-    line = f"eval grid {STORED_RUN} --agent random --episodes 515 --set size=4 --json"
+    Path("pupils").mkdir()
+    Path("pupils/helper.py").write_text("from random import randrange")
+    Path("pupils/a.py").write_text("import helper\ndef act(board): return helper.randrange(3)")
+    Path("level.txt").write_text("....\n.#..\n....")
+    agents = f"{STORED_RUN} pupils/a.py pupils/helper.py --agent random --move-timeout 20"
+    line = f"eval grid {agents} --episodes 515 --set level=level.txt --json"
     results = [
         json.loads(snake(line)),
         *(command(f"{line} {it}", tmp_path) for it in ("--workers 2", f"--ray {cluster}")),
     ]
     for result in results:
         for row in result["agents"]:
-            del row["seconds_per_move"]
+            del row["seconds_per_move"], row["failure"]
     assert results == [results[0]] * 3
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_connection_to_ray_is_used_and_left_open(cluster):
+    import ray
+
+    with ray.init(cluster, logging_level="error"):
+        assert dict(run_tasks(abs, {"a": (-1,)}, None, cluster)) == {"a": 1}
+        assert ray.is_initialized()
+
+
+def test_a_worker_has_the_callers_trust_and_raises_its_bugs():
+    with trusting():
+        assert dict(run_tasks(is_trusting, {"a": ()}, 2, None)) == {"a": True}
+    with pytest.raises(ValueError, match="invalid literal"):
+        dict(
+            run_tasks(
+                exec, {"bug": ("int('x')",), "long": ("__import__('time').sleep(999)",)}, 2, None
+            )
+        )
+
+
+def test_a_parcel_plays_after_its_files_are_gone(tmp_path):
+    (file := tmp_path / "a.py").write_text("def act(board): return 'left'")
+    agents, options = [guarded(str(file), 20)], {"opponents": [file, "fuzzy"], "snakes": 3}
+    expected = evaluate(file, "arena", 2, **options).steps.tolist()
+    parcel = Parcel.of("SerpentArena-v0", agents, guarding_opponents(options, 20))
+    file.unlink()
+    with parcel.opened() as ((agent,), options):
+        assert evaluate(agent, "arena", 2, **options).steps.tolist() == expected
 
 
 def test_values_to_vary():

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-# Any odd numbers would do.
-_SPREAD, _INCREMENT = 0x2360ED051FC65DA44385DF649FCCF645, 0x5851F42D4C957F2D14057B7EF767814F
+# Any large odd number would spread a seed over all the bits.
+_SPREAD, _ALL_BITS = 0x9E3779B97F4A7C15F39CC0605CEDC835, 2**128 - 1
 
 
 class RandomStreams:
@@ -16,25 +16,32 @@ class RandomStreams:
     NumPy's is a PCG64 meanwhile, which takes a tenth of the time of its own to seed or save.
     """
 
-    def __init__(self) -> None:
-        self._bits = np.random.PCG64(0)
+    def __init__(self, has_own_process: bool = False) -> None:
+        """In a process of its own there is no caller to put back, which saves most of the time."""
+        self._bits, self._has_own_process = np.random.PCG64(0), has_own_process
+        self._state: Any = self._bits.state
         #: By board, a seed that has not been used yet, or both generators' states.
         self._streams: dict[int, int | tuple[Any, Any]] = {}
         self._board: int | None = None
         self._outer: Any = None
 
     def __enter__(self) -> Self:
-        self._outer = random.getstate(), np.random.get_bit_generator()
-        np.random.set_bit_generator(self._bits)
+        bits = np.random.get_bit_generator()
+        self._outer = None if self._has_own_process else (random.getstate(), bits)
+        if bits is not self._bits:
+            np.random.set_bit_generator(self._bits)
         return self
 
     def __exit__(self, *error: object) -> None:
+        if self._has_own_process:
+            return
         self._put_aside()
         (state, bits), self._outer = self._outer, None
         random.setstate(state)
         np.random.set_bit_generator(bits)
 
     def seed(self, board: int, seed: int) -> None:
+        self._put_aside()
         self._streams[board] = seed
 
     def switch_to(self, board: int) -> None:
@@ -52,10 +59,8 @@ class RandomStreams:
     def start(self, seed: int) -> None:
         """Begin the stream in use anew."""
         random.seed(seed)
-        state = {"state": seed * _SPREAD % 2**128, "inc": _INCREMENT}
-        np.random.set_state(
-            {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
-        )
+        self._state["state"]["state"] = seed * _SPREAD & _ALL_BITS
+        np.random.set_state(self._state)
 
     def _put_aside(self) -> None:
         if self._board is not None:

@@ -83,7 +83,8 @@ class BatchRunner(SeatRunner):
     """One call for all the rows."""
 
     def __init__(self, spec: AgentSpec, team: Team, watch: Stopwatch) -> None:
-        self._make, self.team, self._watch, self._streams = spec.make, team, watch, RandomStreams()
+        self._make, self.team, self._watch = spec.make, team, watch
+        self._streams = RandomStreams(watch.has_own_process)
         self._hire()
 
     def _hire(self) -> None:
@@ -169,7 +170,7 @@ class OneBoardRunner(SeatRunner):
 
     def __init__(self, spec: AgentSpec, team: Team, watch: Stopwatch) -> None:
         self._spec, self.team, self._watch = spec, team, watch
-        self._moves, self._streams = Moves(team.batch.game), RandomStreams()
+        self._moves, self._streams = Moves(team.batch.game), RandomStreams(watch.has_own_process)
         #: By board, epoch, seat and id.
         self._players: dict[tuple[int, ...], Callable[[Any], object]] = {}
         #: The row, the board and the agent of those who are to learn from the last move.

@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 
 class Stopwatch:
+    has_own_process = False
+
     def __init__(self) -> None:
         #: The time that moves have taken.
         self.seconds = 0.0
@@ -40,6 +42,8 @@ class Referee(Stopwatch, event.Listener):
 
     There is one in each guarded process, which hears of all its imports and compilations.
     """
+
+    has_own_process = True
 
     def __init__(self, shared: MutableSequence[float], timeout: float, may_warm_up: bool) -> None:
         super().__init__()

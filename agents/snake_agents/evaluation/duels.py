@@ -11,7 +11,8 @@ from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.matches import deal_games, failures_in
-from snake_agents.evaluation.report import episode_seeds, interval_of
+from snake_agents.evaluation.report import interval_of
+from snake_agents.evaluation.seeds import episode_seeds
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame

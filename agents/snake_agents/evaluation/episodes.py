@@ -17,7 +17,8 @@ from snake_agents.base.specs import AgentSpec, Options, as_it_began, names_code,
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.one_by_one import play_guarded, play_here
-from snake_agents.evaluation.report import Report, episode_seeds, join_reports
+from snake_agents.evaluation.report import Report, join_reports
+from snake_agents.evaluation.seeds import episode_seeds
 from snake_env.engine import checks
 from snake_env.engine.game import Game
 from snake_env.engine.registry import find_id, make_game

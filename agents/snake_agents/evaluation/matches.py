@@ -13,7 +13,7 @@ from snake_agents.base.specs import AgentSpec, Options, as_it_began, resolve_age
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import boards_at_once, check_episodes, plays_alone
-from snake_agents.evaluation.report import episode_seeds
+from snake_agents.evaluation.seeds import episode_seeds
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Game

@@ -19,13 +19,14 @@ from snake_agents.base.runner import AgentRunner
 from snake_agents.base.seat_runners import BatchRunner
 from snake_agents.base.specs import AgentSpec, Options, as_it_began
 from snake_agents.base.stopwatch import Stopwatch
-from snake_agents.evaluation.report import Report, episode_seeds, join_reports
+from snake_agents.evaluation.report import Report, join_reports
+from snake_agents.evaluation.seeds import episode_seeds
 from snake_env.engine.game import Game
 from snake_env.engine.registry import make_game
 from snake_env.engine.rng import states_from
 from snake_env.engine.team import LonePlayer
 
-#: Episodes are played in blocks of this many.
+#: Episodes are played in blocks of this many. A guarded file's globals last for one block.
 BLOCK = 512
 # A table of numbers, which a guard can read after a kill: the row in play, then the rows.
 _SCORE, _STEPS, _RETURN, _WIN, _CAUSE, _SECONDS = _COLUMNS = range(6)
@@ -50,7 +51,7 @@ class _Host:
 
     def play(self, numbers: Sequence[int], seeds: list[list[int]], first: int) -> None:
         """Fill in the table from the row `first` on."""
-        states = states_from(it for it, _ in seeds[first:])
+        states = states_from([it for it, _ in seeds[first:]])
         with self._spec.imports(), self._streams as streams:
             for row, state in enumerate(states, first):
                 self._table[0] = row
@@ -150,6 +151,7 @@ def play_guarded(
 
 def _play_block(guard: Guard, game: Game, block: range, seed: int) -> Report:
     seeds, rows = episode_seeds(seed, block), np.zeros((len(block), len(_COLUMNS)))
+    guard.forget()  # so that results do not depend on how the blocks are shared out
     listed, done, first_failure = seeds.tolist(), 0, guard.given_up
     while done < len(block) and not guard.given_up:
         np.asarray(guard.shared)[:] = 0

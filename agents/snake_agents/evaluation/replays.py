@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from snake_agents.base.guard import Guarded
-from snake_agents.base.guard.seats import options_brought
+from snake_agents.base.guard import Guard, Guarded
+from snake_agents.base.guard.seats import GuardedRunner, options_brought
 from snake_agents.base.opponents import Controller, close_seats, controllers_of
 from snake_agents.base.specs import Options, as_it_began, resolve_agent
 from snake_agents.evaluation.boards import board_for
 from snake_agents.evaluation.matches import Sides, deal, game_for, seat_sides
-from snake_agents.evaluation.report import episode_seeds
+from snake_agents.evaluation.one_by_one import BLOCK
+from snake_agents.evaluation.seeds import episode_seeds
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
@@ -23,6 +24,7 @@ class Replay:
     ) -> None:
         self.batch, self.game, self.options = batch, batch.game, options
         self._seed, self._learner = checks.seed(seed), learner
+        self._may_remember = True
         #: By seat, but for those that the game steers itself. The learner's comes before any other.
         self.controllers = {
             seat: controller
@@ -58,11 +60,32 @@ class Replay:
         return cls(seat_sides(game, sides, 1), options, seed)
 
     def deal(self, episode: int) -> None:
-        episode = checks.whole("episode", episode, 0, 2**63)
+        episode = checks.whole("episode", episode, 0, 2**32 - 1)
+        if self._learner and isinstance(runner := self._learner.places[0].runner, GuardedRunner):
+            self._catch_up(self._learner, runner.guard, episode)
+        self._deal(episode)
+
+    def _deal(self, episode: int) -> None:
         deal(self.batch, self._seed, [episode])
         if self._learner:
             seeds = episode_seeds(self._seed, [episode])[:, 1].tolist()
             self._learner.places[0].runner.seed([0], seeds)
+
+    def _catch_up(self, learner: Controller, guard: Guard, episode: int) -> None:
+        """A file that keeps memory in its globals first plays the earlier episodes of its block."""
+        guard.forget()
+        guard.pardon()
+        for earlier in range(episode - episode % BLOCK, episode) if self._may_remember else ():
+            self._deal(earlier)
+            for _ in range(self.game.step_limit):
+                self.batch.step_steered()
+                if learner.failures or self.batch.ended()[0]:
+                    break
+            if guard.is_running and not guard.has_changed():
+                self._may_remember = False
+            if guard.given_up or not self._may_remember:
+                break
+        guard.pardon()
 
     def close(self) -> None:
         close_seats(self.batch)

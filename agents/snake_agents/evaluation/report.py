@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,12 +13,6 @@ from snake_agents.base.failures import Failure
 from snake_env.engine.checks import BadValue
 
 _BY_EPISODE = ("scores", "steps", "returns", "wins", "causes", "seeds")
-
-
-def episode_seeds(seed: int, numbers: Iterable[int]) -> np.ndarray:
-    """For each episode, the seed of its game and the seed of its agent."""
-    sequences = (np.random.SeedSequence([seed, number]) for number in numbers)
-    return np.array([sequence.generate_state(2, np.uint64) for sequence in sequences])
 
 
 def interval_of(samples: np.ndarray) -> tuple[float, float] | None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import hashlib
 import io
 import mmap
 import os
@@ -90,29 +91,44 @@ def serve(connection: Connection, setting: Setting) -> None:
     shared = map_numbers(setting.shared_file)
     referee, pid = Referee(shared, setting.timeout, setting.may_warm_up), os.getpid()
     connection.send(pid)
-    with contextlib.ExitStack() as stack, contextlib.suppress(EOFError, OSError):
-        stack.enter_context(trusting(setting.trust))
-        host = None
-
-        def load(job_bytes: bytes) -> bytes:
-            nonlocal host
-            job: Job = pickle.loads(job_bytes)
-            if (game := job.registration).env_id not in registry.GAMES:
-                registry.register(game.env_id, game.game, game.name, **game.presets)
-            with RandomStreams() as streams:
-                streams.start(0)  # for what it draws as it loads
-                spec = resolve_agent(job.agent, game.env_id, job.options)
-            stack.enter_context(spec.imports())
-            brought = {k: it for k, it in spec.options.items() if it is not job.options.get(k)}
-            host = job.make_host(spec._replace(file=None), referee, shared[len(SHARED) :])
-            return cloudpickle.dumps(brought)
-
-        reply = _answer(referee.within, (LOADING, load, connection.recv_bytes()), False)
+    with contextlib.suppress(EOFError, OSError), trusting(setting.trust):
+        guest = _Guest(referee, shared[len(SHARED) :])
+        reply = _answer(referee.within, (LOADING, guest.load, connection.recv_bytes()), False)
         while os.getpid() == pid:  # a process that the agent forked must not answer
             connection.send(reply)
             method, arguments, is_watched = connection.recv()
-            reply = _answer(getattr(host, method), arguments, is_watched)
+            owner = guest if method == "has_changed" else guest.host
+            reply = _answer(getattr(owner, method), arguments, is_watched)
     os._exit(0)  # whatever threads the agent started
+
+
+class _Guest:
+    def __init__(self, watch: Stopwatch, shared: Shared) -> None:
+        self._watch, self._shared, self._for_good = watch, shared, contextlib.ExitStack()
+
+    def load(self, pickled_job: bytes) -> bytes:
+        """Returns the options that the agent brings."""
+        job: Job = pickle.loads(pickled_job)
+        if (game := job.registration).env_id not in registry.GAMES:
+            registry.register(game.env_id, game.game, game.name, **game.presets)
+        with RandomStreams() as streams:
+            streams.start(0)  # for what it draws as it loads
+            self._spec = spec = resolve_agent(job.agent, game.env_id, job.options)
+        self._for_good.enter_context(spec.imports())
+        self._as_loaded = self._digest()
+        self.host = job.make_host(spec._replace(file=None), self._watch, self._shared)
+        return cloudpickle.dumps(
+            {key: it for key, it in spec.options.items() if it is not job.options.get(key)}
+        )
+
+    def has_changed(self) -> bool:
+        return self._digest() != self._as_loaded
+
+    def _digest(self) -> bytes:
+        """Of the agent's code with all the globals that it uses, as far as they can be pickled."""
+        with contextlib.suppress(Exception):
+            return hashlib.sha256(cloudpickle.dumps(self._spec.make)).digest()
+        return b""
 
 
 def _answer(function: Callable, arguments: tuple, is_watched: bool) -> tuple[object, list]:

@@ -166,6 +166,10 @@ class Guard:
         """The agent's own `obs` and `actions`."""
         return pickle.loads(self._brought)
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.close.alive
+
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts a process of its own."""
         return vars(self) | {"_process": None, "shared": list(self.shared)}
@@ -173,7 +177,7 @@ class Guard:
     def _running(self) -> _Process:
         if self.given_up:
             raise Failed(self.given_up)
-        if self._process is None or not self._process.close.alive:
+        if self._process is None or not self.is_running:
             process = _Process(self._agent, self._game.env_id, self._numbers, self._may_warm_up)
             self._process, self.shared = process, process.shared[len(SHARED) :]
             try:
@@ -197,17 +201,34 @@ class Guard:
                 self._may_warm_up = False
             raise
 
+    def forget(self) -> None:
+        """If the agent has changed its globals, it is loaded anew for the next call."""
+        if self.has_changed():
+            self.close()
+
+    def has_changed(self) -> bool:
+        """Whether the agent has changed its globals since it was loaded."""
+        if self.is_running:
+            with contextlib.suppress(Failed):
+                return self.call("has_changed")
+        return False
+
     def note_success(self, episodes: int = 1) -> None:
         """It finished these."""
         self._strikes, self._is_proven = max(self._strikes - episodes, -_MOST_CREDIT), True
 
     def note_failure(self, failure: Failure) -> None:
         """Give it up, if it has now cost too much time."""
-        is_lost = self._process is None or not self._process.close.alive
-        self._strikes += is_lost or failure.cause == TIMEOUT
+        self._strikes += not self.is_running or failure.cause == TIMEOUT
         if not self.given_up and self._strikes >= STRIKES * (1 + self._is_proven):
             self.given_up = failure
             self.close()
+
+    def pardon(self) -> None:
+        """Clear its record, unless it does not load."""
+        self._strikes = 0
+        if self.given_up and self.given_up.step is not None:
+            self.given_up = None
 
     def close(self) -> None:
         if self._process is not None:

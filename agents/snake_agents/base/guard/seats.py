@@ -68,11 +68,12 @@ class GuardedRunner(SeatRunner):
             game.config.opponents = game.built_in_opponent
             options = options | {"opponents": game.built_in_opponent}
         host = functools.partial(_SeatHost, batch.seen_as(game), seats)
-        self._guard, self._failures = Guard(agent, game.name, options, host), failures
+        self.guard, self._failures = Guard(agent, game.name, options, host), failures
         # Its `obs` may be its own code, which must not run here.
-        actions = self._guard.brought.get("actions", options.get("actions"))
+        actions = self.guard.brought.get("actions", options.get("actions"))
         self.team = team_for(batch, seats, {"actions": actions} if actions else {})
         self._seeds: dict[int, int] = {}
+        self._is_learner = seats is None
         self._must_restart, self._good_moves = False, 0
 
     def seed(self, boards: Sequence[int], seeds: Sequence[int]) -> None:
@@ -80,20 +81,22 @@ class GuardedRunner(SeatRunner):
 
     def restart(self) -> None:
         self._must_restart = True
+        if not self._is_learner:  # whose globals last for a block of episodes, as in `evaluate`
+            self.guard.forget()
 
     def close(self) -> None:
-        self._guard.close()
+        self.guard.close()
 
     def _call(self, method: str, *arguments: object) -> tuple[bytes, bool] | None:
         if self._failures:
             return None
         batch = self.team.batch
         try:
-            return self._guard.call(method, [it.tobytes() for it in arrays_of(batch)], *arguments)
+            return self.guard.call(method, [it.tobytes() for it in arrays_of(batch)], *arguments)
         except Failed as failed:
             failure, self._good_moves, self.learns = failed.failure, 0, False
-        self._guard.note_failure(failure)
-        self.is_given_up = self._guard.given_up is not None
+        self.guard.note_failure(failure)
+        self.is_given_up = self.guard.given_up is not None
         for board, steps in enumerate(batch.world.episodes["steps"].tolist()):
             self._failures[board] = (
                 failure if failure.step is None else failure._replace(step=steps)
@@ -102,7 +105,7 @@ class GuardedRunner(SeatRunner):
 
     def play(self, starts: np.ndarray) -> np.ndarray:
         if self._good_moves and (starts[0] or self._good_moves == _LONG_EPISODE):
-            self._guard.note_success()
+            self.guard.note_success()
             self._good_moves = 0
         self.team.observe()  # lists its players
         reply = self._call("play", starts.tolist(), self._seeds, self._must_restart)
