@@ -130,12 +130,14 @@ class BatchRunner(SeatRunner):
 class PlayerEnv(SeatEnv):
     """One player of a team, in the form of the env that a one-board agent is made for."""
 
-    #: The player's row in the team, on this step.
-    row = 0
+    def __init__(self, team: Team, row: int, view: View) -> None:
+        super().__init__(team)
+        #: The player's row in the team, which can change with each step.
+        self.row, self._view = row, view
 
     @property
     def board(self) -> Any:
-        return views_of(self.team)[self.row]
+        return self._view
 
     @property
     def seat(self) -> int:
@@ -146,12 +148,6 @@ class PlayerEnv(SeatEnv):
 
     def get_state(self) -> State:
         return self.batch.get_state(int(self.team.roster.boards[self.row]))
-
-
-def views_of(team: Team) -> list[View | None]:
-    if hasattr(team, "views"):
-        return team.views()
-    return [team.batch.view(it) for it in team.roster.boards.tolist()]
 
 
 class _Predictor:
@@ -186,14 +182,15 @@ class OneBoardRunner(SeatRunner):
 
     def play(self, starts: np.ndarray) -> np.ndarray:
         team, known = self.team, self._players
-        observations = team.observe()
+        observations: Any = None if self._spec.form == "act" else team.observe()
+        views = team.views()
         boards, seats, _, ids = team.roster
         columns = (boards, team.batch.world.epochs[boards], seats, ids)
         keys = list(zip(*(it.tolist() for it in columns), strict=True))
         self._players = players = {key: known[key] for key in keys if key in known}
         actions, ended, self._pupils = no_moves(team), team.ended().tolist(), []
         with self._streams as streams:
-            for row, (key, view) in enumerate(zip(keys, views_of(team), strict=True)):
+            for row, (key, view) in enumerate(zip(keys, views, strict=True)):
                 if view is None or ended[row]:
                     continue
                 streams.switch_to(key[0])
@@ -211,18 +208,16 @@ class OneBoardRunner(SeatRunner):
         spec, watch = self._spec, self._watch
         if spec.form == "act":
             return watch.set_up(spec.make, view)
-        env = self._env_for(row)
+        env = self._env_for(row, view)
         agent = watch.set_up(spec.make, env)
         if type(spec.make) is Same and len(self.team) > 1:  # its memory is of one player
             agent = watch.set_up(copy.deepcopy, agent)
         return _Predictor(env, agent, watch)
 
-    def _env_for(self, row: int) -> Any:
+    def _env_for(self, row: int, view: View) -> Any:
         """A player alone gets a whole env, as in `evaluate`, in case it plans with copies of it."""
         if not isinstance(self.team, LonePlayer) or len(self.team) > 1:
-            env = PlayerEnv(self.team)
-            env.row = row
-            return env
+            return PlayerEnv(self.team, row, view)
         if self._own_env is None:
             game = self.team.batch.game
             self._own_env = gym.make(find_id(game.name), **vars(game.config))

@@ -2,69 +2,87 @@
 
 import contextlib
 import dataclasses
+import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from snake_agents.base import runs
 from snake_agents.base.files import Files, write_files
 from snake_agents.base.guard import Guarded
-from snake_agents.base.holding import gather
-from snake_agents.base.specs import Options
+from snake_agents.base.holding import copy_of
+from snake_agents.base.registry import profile_of
+from snake_agents.base.specs import Options, names_code, resolve_agent
 from snake_agents.base.trust import trusting
+from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import make_game
+from snake_env.engine.sources import pack
+
+
+@dataclasses.dataclass(frozen=True)
+class _Copy:
+    #: The path or reference to open, from the folder that holds the files.
+    name: str
+    files: Files
 
 
 class Parcel(NamedTuple):
     agents: list[Any]
     options: Options
-    files: Files
+    is_far: bool
 
     @classmethod
     def of(cls, env_id: str, agents: Sequence[Any], options: Options, is_far: bool = True) -> Self:
         """Unless the worker `is_far`, it reads the files where they are."""
         if not is_far:
-            return cls(list(agents), options, {})
-        checked = make_game(env_id, **options).options()  # what was read from files, as text
-        sent = {key: it if isinstance(it, dict) else checked[key] for key, it in options.items()}
-        record: runs.Record = {"env_id": env_id, "options": sent, "recipe": {}}
-        options_bare = {key: _bare(it) if key == "opponents" else it for key, it in options.items()}
-        files = gather(record, options_bare)
-        if "opponents" in sent:
-            sent["opponents"] = _guarded_as(options["opponents"], sent["opponents"])
-        held: Options = {}
-        files |= gather(record | {"options": held}, options | {"opponents": _bare(agents)})
-        return cls(_guarded_as(list(agents), held["opponents"]), sent, files)
+            return cls(list(agents), options, False)
+
+        def copied(item: Any) -> Any:
+            if not isinstance(item, str | os.PathLike):
+                return item
+            if isinstance(item, str) and item.partition(":")[0] in profile_of(env_id).agents:
+                return item
+            if names_code(item):
+                return _Copy(*pack(os.fspath(item)))
+            # The worker trusts all that it gets, so what is missing or refused here stops here.
+            resolve_agent(item, env_id, options)
+            return _Copy(*copy_of(Path(item)))
+
+        checked, sent = make_game(env_id, **options).options(), {}
+        for key, value in options.items():
+            if key == "opponents":
+                sent[key] = _each(copied, value)
+            elif key in AGENT_OPTIONS:
+                is_code = names_code(value) or callable(value)
+                sent[key] = _Copy(*pack(value)) if is_code else value
+            else:  # what was read from a file goes as its text
+                sent[key] = value if isinstance(value, dict) else checked[key]
+        return cls(_each(copied, agents), sent, True)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[tuple[list[Any], Options]]:
-        if not self.files:
+        if not self.is_far:
             yield self.agents, self.options
             return
-        # Nothing was packed that could not be opened where it came from.
-        with tempfile.TemporaryDirectory() as folder, trusting():
-            write_files(Path(folder), self.files)
-            options = {key: _located(folder, it) for key, it in self.options.items()}
-            yield _located(folder, self.agents), options
+        with tempfile.TemporaryDirectory() as root, trusting():
+
+            def written(item: Any) -> Any:
+                if not isinstance(item, _Copy):
+                    return item
+                write_files(folder := Path(tempfile.mkdtemp(dir=root)), item.files)
+                return str(folder / item.name) if item.files else item.name
+
+            options = {
+                key: _each(written, it) if key in ("opponents", *AGENT_OPTIONS) else it
+                for key, it in self.options.items()
+            }
+            yield _each(written, self.agents), options
 
 
-def _bare(agent: Any) -> Any:
-    if isinstance(agent, list | tuple):
-        return list(map(_bare, agent))
-    return agent.agent if isinstance(agent, Guarded) else agent
-
-
-def _guarded_as(original: Any, copy: Any) -> Any:
-    if isinstance(original, list | tuple):
-        return list(map(_guarded_as, original, copy))
-    return dataclasses.replace(original, agent=copy) if isinstance(original, Guarded) else copy
-
-
-def _located(folder: str, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_located(folder, it) for it in value]
+def _each(change: Callable[[Any], Any], value: Any) -> Any:
+    """Reaches into lists and under guards."""
+    if isinstance(value, list | tuple):
+        return [_each(change, it) for it in value]
     if isinstance(value, Guarded):
-        return dataclasses.replace(value, agent=_located(folder, value.agent))
-    is_held = isinstance(value, str) and value.startswith(f"{runs.HELD}/")
-    return f"{folder}/{value}" if is_held else value
+        return dataclasses.replace(value, agent=change(value.agent))
+    return change(value)

@@ -107,7 +107,7 @@ class GuardedRunner(SeatRunner):
         if self._good_moves and (starts[0] or self._good_moves == _LONG_EPISODE):
             self.guard.note_success()
             self._good_moves = 0
-        self.team.observe()  # lists its players
+        self.team.list_players()
         reply = self._call("play", starts.tolist(), self._seeds, self._must_restart)
         actions = no_moves(self.team)
         if reply is not None:

@@ -12,7 +12,7 @@ import numpy as np
 from snake_agents.base.failures import Failure
 from snake_agents.base.specs import Options
 from snake_agents.evaluation.csv_files import write_csv
-from snake_agents.evaluation.report import episode_seeds
+from snake_agents.evaluation.seeds import episode_seeds
 from snake_agents.evaluation.tournaments.ratings import rate
 from snake_agents.evaluation.tournaments.store import Result
 
