@@ -4,15 +4,21 @@ import os
 
 import numpy as np
 
+from snake_env.engine.checks import BadInput
+
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would land in users' stdout
 
 import pygame
 
+
+class WrongPygame(BadInput, ImportError):
+    pass
+
+
 if not getattr(pygame, "IS_CE", False):
-    raise ModuleNotFoundError(
+    raise WrongPygame(
         "a window needs pygame-ce, and plain pygame has been installed over it (pictures and "
-        "videos need neither); run: pip uninstall -y pygame pygame-ce && pip install pygame-ce",
-        name="pygame-ce",
+        "videos need neither); run: pip uninstall -y pygame pygame-ce && pip install pygame-ce"
     )
 
 #: Blocked while our windows live. SDL forgets that when its display is shut, as it does them.

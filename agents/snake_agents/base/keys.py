@@ -23,7 +23,7 @@ class Keys:
         self.names = names = game.action_names
         self._resting = next((name for name in names if name in _RESTING), None)
         #: From pygame's name of a key, or a number to type, to the name of a move.
-        self.bindings = dict(getattr(game, "keys", {it: it for it in ARROWS if it in names}))
+        self.bindings = dict(game.keys)
         self._digits = 1
         if set(names) - {self._resting, *self.bindings.values()}:
             named = {key: name for key, name in self.bindings.items() if not key.isdigit()}

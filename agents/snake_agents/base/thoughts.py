@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 
     kind: Literal["cells", "path", "label"]
     positions: np.ndarray
-    colour: Colour
+    colour: tuple[int, int, int]
     text: str = ""
 
 

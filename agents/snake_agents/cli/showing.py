@@ -59,7 +59,8 @@ def play(
         raise BadValue(f"the keyboard steers one seat, so only one agent can be {HUMAN}")
     seat = agents.index(HUMAN) if HUMAN in agents else 0
     agents = [usual_agents(game)[0] if it == HUMAN else it for it in agents]
-    recorder, seed = record and Recorder(record), secrets.randbits(32) if seed is None else seed
+    recorder = Recorder(record) if record else None
+    seed = secrets.randbits(32) if seed is None else seed
     window.require_display()
     with trusting(trust):
         with working("Setting up"):
@@ -108,12 +109,9 @@ def watch(
         raise BadValue("--worst picks the episode, and takes one agent; see --set opponents=...")
     if episodes is not None and not worst:
         raise BadValue("--episodes is for --worst; to see one episode, give --episode")
-    agents, options, seed = (
-        agents or [usual_agents(game)[0]],
-        game_options(game, settings),
-        seed or 0,
-    )
-    recorder = record and Recorder(record)
+    agents, seed = agents or [usual_agents(game)[0]], seed or 0
+    options = game_options(game, settings)
+    recorder = Recorder(record) if record else None
     if not recorder:
         from snake_agents.viewer import window
 

@@ -2,28 +2,14 @@
 
 import bisect
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-from numpy.typing import ArrayLike
 
 from snake_agents.base.thoughts import Mark, Thought
+from snake_agents.viewer.deaths import Death
 from snake_env.engine.scene import Scene
 from snake_env.engine.snapshots import State
 
 MAX_BYTES = 2**27
 _BYTES_BESIDES = 2000
-
-
-class Death(NamedTuple):
-    """Also an agent's failure, such as a timeout."""
-
-    seat: int
-    step: int
-    cause: str
-    #: One position, or none if the game does not say.
-    site: list[ArrayLike]
-    #: For a failure, what went wrong.
-    message: str | None = None
 
 
 @dataclass
@@ -32,12 +18,19 @@ class Moment:
 
     step: int
     state: State
-    #: The latest of each seat, in the order in which they happened.
-    deaths: dict[int, Death]
+    #: Each seat's latest death and latest failure, in the order in which they happened.
+    deaths: list[Death]
     has_ended: bool
     #: By seat: what an agent showed as it chose, and what it drew when asked.
     thoughts: dict[int, list[Thought]] = field(default_factory=dict)
     drawings: dict[int, Scene] = field(default_factory=dict)
+
+    def note(self, death: Death) -> None:
+        kind = (death.seat, death.is_failure)
+        self.deaths = [*(it for it in self.deaths if (it.seat, it.is_failure) != kind), death]
+
+    def failure_of(self, seat: int) -> Death | None:
+        return next((it for it in self.deaths if it.seat == seat and it.is_failure), None)
 
     def size(self) -> int:
         layers = [it for scene in self.drawings.values() for it in (scene, scene.below) if it]

@@ -1,7 +1,7 @@
 """An episode that is being played or watched: its agents, its past, and who has the keyboard."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,17 +9,16 @@ from snake_agents.base import thoughts
 from snake_agents.base.agent import Agent
 from snake_agents.base.failures import Failure
 from snake_agents.base.opponents import Place
+from snake_agents.base.overlay import Position
 from snake_agents.base.registry import profile_of
-from snake_agents.base.thoughts import Bars
 from snake_agents.evaluation.replays import Replay
-from snake_agents.viewer.history import Death, History, Moment
-from snake_agents.viewer.marks import draw_cross, draw_mark, lay_over
+from snake_agents.viewer.deaths import Death, DeathWatch
+from snake_agents.viewer.history import History, Moment
+from snake_agents.viewer.marks import draw_death, draw_rings, draw_thoughts, lay_over
 from snake_agents.viewer.shot import DIM, Shot
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import Outcome
 from snake_env.engine.multiplayer import MultiplayerGame
-from snake_env.engine.scene import WHITE, Words
-from snake_env.engine.team import team_of
+from snake_env.engine.scene import Words
 from snake_env.engine.view import View
 
 _SECONDS_OF_A_CROSS = 2
@@ -45,12 +44,10 @@ class LiveGame:
         self.seats = sorted(replay.controllers)
         self.selected, self._by_hand = keyboard or 0, keyboard is not None
         self.with_thoughts = with_thoughts
-        game, self._everyone = self.game, None
-        #: Whether seat 0 is the learner of a Gymnasium env, whose end is the episode's.
-        self._has_learner = not isinstance(game, MultiplayerGame) or game.params.solo
-        if isinstance(game, MultiplayerGame):
-            self._everyone = team_of(self.batch, range(game.seats), with_dead=True)
-            game = game.with_open_seats()
+        #: Whether the selected agent draws on every step, for one who may go back and look.
+        self.keeps_thoughts = False
+        self._deaths, game = DeathWatch(self.batch), self.game
+        game = game.with_open_seats() if isinstance(game, MultiplayerGame) else game
         #: A board for looking at the past, which leaves the game and its agents as they are.
         self._screen = Batch(game, 1)
         self.deal(episode)
@@ -61,7 +58,7 @@ class LiveGame:
         self._failures: dict[int, Failure | None] = {}
         self._blank = dataclasses.replace(self.game.draw(self.batch.view(0)), status=[])
         self.forget_keys()
-        self.history = History(self._new_moment({}))
+        self.history = History(self._new_moment([]))
         self._think()
 
     def close(self) -> None:
@@ -77,9 +74,8 @@ class LiveGame:
         moment = self.history.shown
         if moment.has_ended or self.by_hand:
             return moment.has_ended
-        death = moment.deaths.get(0)
-        has_failed = death and death.message is not None and death.step == moment.step
-        return bool(has_failed and self._has_learner) or moment.step >= self.game.step_limit
+        failure = moment.failure_of(0) if self._deaths.has_learner else None
+        return bool(failure and failure.step == moment.step) or moment.step >= self.game.step_limit
 
     @property
     def view(self) -> View:
@@ -120,6 +116,8 @@ class LiveGame:
 
     def player_label(self, seat: int) -> str:
         name = "you" if self.by_hand and seat == self.selected else self._names[seat]
+        if self.game.seats > 1 and (failure := self.history.shown.failure_of(seat)):
+            name += f" ({failure.cause})"
         return f"{seat + 1}: {name}" if self.game.seats > 1 else name
 
     def step(self) -> None:
@@ -136,15 +134,16 @@ class LiveGame:
         elif history.shown is not history.latest:
             history.move(1)
             return
+        if self.keeps_thoughts:
+            self._keep_drawing()
         self.batch.step_steered(ask_opponents=False)
-        deaths = dict(history.latest.deaths)
-        for death in self._deaths():
-            deaths.pop(death.seat, None)
-            deaths[death.seat] = death
-        history.add(self._new_moment(deaths))
+        moment = self._new_moment(history.latest.deaths)
+        for seat, cause in self._deaths.causes().items():
+            moment.note(Death(seat, moment.step, cause, self._crash_site(seat)))
+        history.add(moment)
         self._think()
 
-    def _new_moment(self, deaths: dict[int, Death]) -> Moment:
+    def _new_moment(self, deaths: list[Death]) -> Moment:
         self._unasked = list(self.batch.opponents)
         step, has_ended = self.batch.world.episodes["steps"][0], self.batch.ended()[0]
         return Moment(int(step), self.batch.get_state(0), deaths, bool(has_ended))
@@ -166,34 +165,32 @@ class LiveGame:
                 self._replay.controllers[self.selected],
                 self._place(self.selected).team,
             )
-            team.observe()
+            team.list_players()
             resting = controller if len(controller.places) == len(team) == 1 else None
-        for controller in [it for it in self._unasked if it is not resting]:
-            self._unasked.remove(controller)
+        for asked in [it for it in self._unasked if it is not resting]:
+            self._unasked.remove(asked)
             with thoughts.collect() as shown:
-                controller.steer()
+                asked.steer()
             for seat in self.seats:
-                if self._replay.controllers[seat] is controller:
+                if self._replay.controllers[seat] is asked:
                     moment.thoughts[seat] = list(shown)
                     moment.drawings.pop(seat, None)
                     self._note_failure(seat, moment)
-        self._keep_drawing()
 
     def _note_failure(self, seat: int, moment: Moment) -> None:
         failure = self._replay.controllers[seat].failures.get(0)
         is_new, self._failures[seat] = failure is not self._failures.get(seat), failure
         # A learner that has failed ends the episode, also when the keyboard hands back to it.
-        if failure is not None and (is_new or (self._has_learner and not seat)):
+        if failure is not None and (is_new or (self._deaths.has_learner and not seat)):
             site = self._profile.overlay.heads(self.batch.view(0), seat)[:1]
-            moment.deaths.pop(seat, None)
-            moment.deaths[seat] = Death(seat, moment.step, failure.cause, site, failure.message)
+            moment.note(Death(seat, moment.step, failure.cause, site, failure.message))
             if self._report and is_new:
                 self._report(f"{self._names[seat]}: {failure}\n{failure.traceback}".rstrip())
 
     def _keep_drawing(self) -> None:
         """An agent can draw only what it thinks now, so that is kept with the moment."""
         moment, seat = self.history.latest, self.selected
-        if not self.with_thoughts or self.by_hand or moment.has_ended or seat in moment.drawings:
+        if self.by_hand or moment.has_ended or seat in moment.drawings:
             return
         drawing = dataclasses.replace(self._blank, shapes=[], labels=[], below=None)
         moment.drawings[seat], agent = drawing, self._agent(seat)
@@ -211,62 +208,34 @@ class LiveGame:
         team.steer(actions)
         place.actions = actions
 
-    def _deaths(self) -> Iterator[Death]:
-        """Of the step just made. A seat of several players dies with the last of them."""
-        causes: dict[int, int] = {}
-        if self._everyone is not None:
-            outcome, seats = self._everyone.survey()[1], self._everyone.roster.seats
-            died = self._died(outcome)
-            causes = dict(zip(seats[died].tolist(), outcome.causes[died].tolist(), strict=True))
-            causes = {seat: it for seat, it in causes.items() if died[seats == seat].all()}
-        if self._has_learner:
-            outcome = self.batch.steered_outcome
-            causes.pop(0, None)
-            causes |= {0: outcome.causes[0]} if self._died(outcome)[0] else {}
-        for seat, cause in causes.items():
-            before, after = self._view_of(self.history.latest), self.batch.view(0)
-            game, action = self.game, None
-            if seat in self.seats and len(actions := (place := self._place(seat)).actions):
-                game, action = place.team.batch.game, actions[0]
-            site = self._profile.overlay.crash_site(before, after, seat, action, game)
-            yield Death(seat, self.steps + 1, self.game.causes[cause], site)
-
-    def _died(self, outcome: Outcome) -> np.ndarray:
-        is_out_of_time = outcome.causes == self.game.logic.time_cause
-        return (outcome.causes != 0) & ~is_out_of_time & ~outcome.info.is_success
+    def _crash_site(self, seat: int) -> list[Position]:
+        before, after = self._view_of(self.history.latest), self.batch.view(0)
+        move, moves = None, self.game.action_names
+        if seat in self.seats and len((place := self._place(seat)).actions):
+            moves, is_discrete = place.team.batch.game.action_names, place.team.batch.is_discrete
+            move = int(place.actions[0]) if is_discrete else None
+        return self._profile.overlay.crash_site(before, after, seat, move, moves)
 
     def shot(self) -> Shot:
-        self._keep_drawing()
         moment, view, overlay = self.history.shown, self.view, self._profile.overlay
-        scene, bars, notes = self.game.draw(view), [], []
-        if self.with_thoughts and not self.by_hand and not moment.has_ended:
-            if self.selected in moment.drawings:
-                lay_over(scene, moment.drawings[self.selected])
-            elif self._agent(self.selected):
-                notes.append(
-                    Words("No thoughts were kept of this step. Backspace plays it again.", DIM)
-                )
-            for thought in moment.thoughts.get(self.selected, ()):
-                if isinstance(thought, Bars):
-                    bars.append(thought)
-                elif len(thought.positions) or thought.kind != "label":
-                    draw_mark(scene, overlay, thought)
-                else:
-                    notes.append(Words(thought.text, tuple(thought.colour)))
+        scene, seat = self.game.draw(view), self.selected
+        shows_thoughts = self.with_thoughts and not self.by_hand and not moment.has_ended
+        if shows_thoughts:
+            self._keep_drawing()
+        shown = moment.thoughts.get(seat, []) if shows_thoughts else []
+        bars, notes = draw_thoughts(scene, overlay, shown)
+        if shows_thoughts and seat in moment.drawings:
+            lay_over(scene, moment.drawings[seat])
+        elif shows_thoughts and self._agent(seat):
+            notes.append(Words("It was not selected on this step. Backspace plays it again.", DIM))
         if self.game.seats > 1 and not moment.has_ended:
-            # The keyboard steers the oldest, and a net's outputs are the youngest's.
-            heads = overlay.heads(view, self.selected)
-            is_oldest = self.by_hand or (self._has_learner and not self.selected)
-            for point in overlay.points(scene, heads[:1] if is_oldest else heads[-1:]):
-                scene.ring(point, overlay.ring * scene.pixel, 1.5 * scene.pixel, WHITE, 0.7)
-        event = ""
-        for death in moment.deaths.values():
+            # The keyboard and a learner steer the oldest, and a net's outputs are the youngest's.
+            heads = overlay.heads(view, seat)
+            is_oldest = self.by_hand or (self._deaths.has_learner and not seat)
+            draw_rings(scene, overlay, heads[:1] if is_oldest else heads[-1:])
+        for death in moment.deaths:
             if moment.step - death.step < _SECONDS_OF_A_CROSS * self.game.fps:
-                for point in overlay.points(scene, death.site):
-                    draw_cross(scene, point, death.cause)
-            what = "died" if death.message is None else "failed"
-            why = death.cause if death.message is None else f"{death.cause}, {death.message}"
-            who = f"Player {death.seat + 1} {what}" if self.game.seats > 1 else what.title()
-            event = f"{who} at step {death.step}: {why}"
-        names = [self.player_label(seat) for seat in range(self.game.seats)]
+                draw_death(scene, overlay, death)
+        event = moment.deaths[-1].words(self.game.seats > 1) if moment.deaths else ""
+        names = list(map(self.player_label, range(self.game.seats)))
         return Shot(scene, names, f"episode {self.episode}, step {moment.step}", event, bars, notes)

@@ -33,7 +33,7 @@ class Recorder:
         self._stride, self._fps = 1, _MAX_FPS
         self._shots: list[tuple[int, Shot]] = []
 
-    def wants(self, step: int) -> bool:
+    def _wants(self, step: int) -> bool:
         return not self._shots or (step - self._shots[0][0]) % self._stride == 0
 
     def note(self, show: LiveGame) -> None:
@@ -42,7 +42,7 @@ class Recorder:
             self._stride, self._fps = -(-show.game.fps // _MAX_FPS), show.game.fps
         while self._shots and self._shots[-1][0] >= show.steps:
             self._shots.pop()
-        if show.is_over or self.wants(show.steps):
+        if show.is_over or self._wants(show.steps):
             self._shots.append((show.steps, show.shot()))
         if len(self._shots) == MAX_FRAMES and not show.is_over:
             self._shots, self._stride = self._shots[::2], 2 * self._stride
@@ -50,15 +50,13 @@ class Recorder:
     def film(self, show: LiveGame, last: int | None = None) -> None:
         """Play the episode, and save it: all of it, or only so many of its last moves."""
         if last is not None:
+            show.keeps_thoughts = show.with_thoughts
             while not show.is_over:
                 show.step()
             show.history.seek(show.steps - last)
         self.note(show)
-        with_thoughts = show.with_thoughts
         while not show.is_over:
-            show.with_thoughts = False  # a shot draws them, and most steps of a long game get none
             show.step()
-            show.with_thoughts = with_thoughts
             self.note(show)
         self.save()
 

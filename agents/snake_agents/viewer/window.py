@@ -16,6 +16,8 @@ from snake_env.rendering.window import pygame, surface_of
 _FRAMES_A_SECOND, _PAUSE_AT_THE_END = 60, 2.0
 _SPEEDS = (0.1, 0.25, 0.5, 0.7, 1, 1.5, 2, 4, 8, 16, 64, 256)
 _SLIDER_STEP, _LEAST_SIZE, _LEAST_USUAL_HEIGHT = 0.05, (WIDTH + 200, 280), 560
+#: The pixels that a title bar and a task bar take from the screen's height.
+_ROOM_FOR_BARS = 80
 _FASTER = {"+": 1, "=": 1, "-": -1}
 #: A key that steps goes on stepping, once it has been down for this many seconds.
 _HOLD = 0.35
@@ -42,6 +44,7 @@ class Viewer:
     def __init__(self, show: LiveGame, film: Recorder | None = None, goes_on: bool = True) -> None:
         """`goes_on` deals the next episode after one that was watched to its end."""
         self.show, self._film, self._goes_on = show, film, goes_on
+        show.keeps_thoughts = True
         # A player gets time to find the keys, and in a slow game a pace that a person can keep.
         self.is_paused = self._awaits_player = show.by_hand
         self.speed = _SPEEDS.index(0.7 if show.by_hand and show.game.fps < 20 else 1)
@@ -55,6 +58,8 @@ class Viewer:
         self._dragged: tuple[Track, Callable[[float], None]] | None = None
         width, height = show.shot().usual_size()
         size = (width + WIDTH, max(height, _LEAST_USUAL_HEIGHT))
+        room = pygame.display.get_desktop_sizes()[0]
+        size = (min(size[0], room[0]), min(size[1], room[1] - _ROOM_FOR_BARS))
         self.window = pygame.Window(f"snake {show.game.name}", size, resizable=True)
         self.window.minimum_size = _LEAST_SIZE
         self._shoot()
@@ -248,7 +253,8 @@ class Viewer:
             ("T", "hide thoughts" if show.with_thoughts else "show thoughts"),
             ("Space", "pause"),
             ("B, N", "a step back, forward"),
-            ("Home, E", "the start, the last moves"),
+            ("Home", "the start"),
+            ("E", "the last moves"),
             ("+ -", "speed"),
             ("Backspace", "this episode again"),
             ("R", "the next episode"),

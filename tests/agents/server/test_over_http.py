@@ -172,7 +172,7 @@ def test_serve_and_join_go_through_the_games_profile(snake, monkeypatch):
 def test_a_file_plays_as_house_bot_and_joined_and_outlasts_its_errors(server, snake, caplog):
     Path("flaky.py").write_text(
         "def act(board):\n"
-        "    assert board.snakes and board.steps != 2, 'the third move'\n"
+        "    assert board.you.body and board.steps != 2, 'the third move'\n"
         "    return ['up', 'left'][board.steps % 2]\n"
     )
     assert "flaky" in snake(f"join {server.url} --agent flaky.py --ticks 5").splitlines()[-1]

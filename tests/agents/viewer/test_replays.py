@@ -103,10 +103,10 @@ def test_every_seats_death_is_noted_where_it_was():
         return "forward"
 
     show = live(["hunter", act], "arena", snakes=2, max_steps=400)
-    while 1 not in (deaths := show.history.shown.deaths):
+    while not (deaths := show.history.shown.deaths):
         show.step()
-    (site,) = deaths[1].site
-    assert "Player 2 died" in show.shot().event and deaths[1].cause == "wall"
+    (site,) = deaths[0].site
+    assert "Player 2 died" in show.shot().event and deaths[0].cause == "wall"
     assert min(*site, *(show.view.size[::-1] - site)) < 2 * show.view.bone_radius
 
 
@@ -122,6 +122,7 @@ def test_going_back_changes_nothing_until_the_keyboard_moves(stage_for):
     while show.history.shown is show.history.latest:
         tap(stage)
     assert show.history.latest.step == report.steps[2] == show.steps + show.game.fps
+    assert list(show.history.shown.drawings) == [0]  # for one who now presses T
     tap(stage, "home", "n", "n", "h")
     (row, column), arrow = show.view.head, "up" if show.view.heading % 2 else "left"
     tap(stage, arrow, "n")

@@ -1,10 +1,11 @@
 """The grid game at the keyboard, and where its snake crashes."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from snake_agents.base.keys import ARROWS, Keys
-from snake_agents.base.overlay import Overlay
+from snake_agents.base.overlay import Overlay, Position
 from snake_env.engine.game import Game
 from snake_env.engine.view import View
 from snake_env.grid.level import STEPS
@@ -34,15 +35,15 @@ class GridKeys(Keys):
 
 class GridOverlay(Overlay[GridView]):
     def crash_site(
-        self, before: GridView, after: GridView, seat: int, action: np.ndarray, game: Game
-    ) -> list[ArrayLike]:
+        self, before: GridView, after: GridView, seat: int, move: int | None, moves: Sequence[str]
+    ) -> list[Position]:
         """The cell that it ran into, or the edge of the board."""
-        if after.cause not in ("wall", "self"):
+        if move is None or after.cause not in ("wall", "self"):
             return [after.head]
-        heading, move = before.heading, game.action_names[int(action)]
-        if "forward" in game.action_names:
-            heading = (heading + _TURNS[move]) % 4
-        elif before.length == 1 or ARROWS.index(move) != heading ^ 2:
-            heading = ARROWS.index(move)
+        heading = before.heading
+        if "forward" in moves:
+            heading = (heading + _TURNS[moves[move]]) % 4
+        elif before.length == 1 or move != heading ^ 2:
+            heading = move
         cell = np.add(before.head, STEPS[heading])
         return [cell % before.size if before.wrap else cell.clip(-0.3, np.add(before.size, -0.7))]
