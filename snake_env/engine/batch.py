@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from snake_env.engine import checks, loop, memory, rng, snapshots, user_kernels
+from snake_env.engine import checks, loop, memory, rng, snapshots, user_faults
 from snake_env.engine.actions import store_actions
 from snake_env.engine.checks import BadType
 from snake_env.engine.game import Game, Outcome
@@ -96,7 +96,7 @@ class Batch:
     def run_pass(self) -> Callable:
         results = (self.no_observations, self.game.new_outcome(0))
         example = (self.world, loop.STEP, *results, self.scratches[0], 0, 0)
-        with user_kernels.compiling(self.game):
+        with user_faults.compiling(self.game):
             return self.game.kernels.of(loop.pass_over_boards, self.game, *example)
 
     @functools.cached_property
@@ -123,7 +123,7 @@ class Batch:
 
     def explained(self, error: Exception, outcome: Outcome) -> Exception:
         """An error from a pass, with the user's function and line that caused it."""
-        return user_kernels.explained(self.game, error, map(self.view, range(self.count)), outcome)
+        return user_faults.explained(self.game, error, map(self.view, range(self.count)), outcome)
 
     @property
     def started(self) -> bool:
@@ -177,7 +177,7 @@ class Batch:
                 return self._run(loop.RESET_CHOSEN, self.observe(), world)
             results = self._run(loop.RESET_CHOSEN, self.new_results(), world)
         if is_first:
-            user_kernels.check_in_space(self.game, results[0])
+            user_faults.check_in_space(self.game, results[0])
         return results
 
     def _seed(self, boards: Sequence[int], generators: np.ndarray | None) -> None:

@@ -8,7 +8,7 @@ import dis
 import functools
 import hashlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, TypeVar
@@ -23,7 +23,7 @@ Options = Mapping[str, object]
 _LIBRARIES = {*sys.stdlib_module_names, "llvmlite", "numba", "numpy", "scipy"} - {"__main__"}
 _PLAIN = (int, float, str, bytes, bool, type(None))
 #: The code that extends Numba is not reached through names, so it counts by its text.
-_EXTENSIONS = ("compiled_view", "dense", "intrinsics", "lazy", "lazy_type")
+_EXTENSIONS = ("compiled_view", "dense", "intrinsics", "label", "lazy", "lazy_type")
 _NATIVE_SOURCE = hashlib.sha256(
     b"".join(Path(__file__).with_stem(it).read_bytes() for it in _EXTENSIONS)
 ).hexdigest()
@@ -144,6 +144,20 @@ class CodeGraph:
         return _frozen[digest]
 
 
+def functions_reached(function: FunctionType) -> list[FunctionType]:
+    """`function`, and the plain functions that it calls in turn."""
+    graph = CodeGraph({}, {})
+    graph.describe(function)
+    return list(graph._digests)
+
+
+def instructions_of(code: CodeType) -> Iterator[dis.Instruction]:
+    """With those of its comprehensions and inner functions."""
+    yield from dis.get_instructions(code)
+    for inner in code.co_consts:
+        yield from instructions_of(inner) if isinstance(inner, CodeType) else ()
+
+
 def _is_library(value: object) -> bool:
     module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
     return str(module).partition(".")[0] in _LIBRARIES
@@ -181,6 +195,6 @@ def _read(code: CodeType) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     ]
     parts = (code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, constants)
     digest = hashlib.sha256(repr((parts, code.co_argcount, inner)).encode()).hexdigest()
-    loaded = {it.argval for it in dis.get_instructions(code) if it.opname == "LOAD_GLOBAL"}
+    loaded = {it.argval for it in instructions_of(code) if it.opname == "LOAD_GLOBAL"}
     names = sorted({*code.co_names}.union(*(it[1] for it in inner)))
-    return digest, tuple(names), tuple(sorted(loaded.union(*(it[2] for it in inner))))
+    return digest, tuple(names), tuple(sorted(loaded))

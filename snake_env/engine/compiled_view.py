@@ -6,7 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
-from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    register_model,
+)
 
 from snake_env.engine.code_graph import Derived, native
 from snake_env.engine.dense import dense

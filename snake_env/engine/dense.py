@@ -9,6 +9,7 @@ from numba.extending import intrinsic, overload
 from numba.np.numpy_support import as_dtype
 
 from snake_env.engine.code_graph import native
+from snake_env.engine.label import Label
 from snake_env.engine.lazy_type import Lazy
 from snake_env.engine.numba_internals import to_fixed_tuple
 
@@ -32,7 +33,7 @@ def _layout_of(kind: Any) -> tuple[np.dtype, int]:
         dtype, axes = _layout_of(item)
         return dtype, axes + 1
     kind = kind.type if isinstance(kind, types.Optional) else types.unliteral(kind)
-    return np.dtype("U32") if kind == types.unicode_type else as_dtype(kind), 0
+    return np.dtype("U32") if kind in (types.unicode_type, Label()) else as_dtype(kind), 0
 
 
 @native
@@ -97,6 +98,8 @@ def _store(value: Any, rows: Any, row: Any) -> Callable:
     def store_number(value: Any, rows: np.ndarray, row: int) -> None:
         rows[row] = value
 
+    if isinstance(value, Label):
+        return lambda value, rows, row: store(value.text, rows, row)
     if isinstance(value, types.Optional):
         return store_optional
     return store_sequence if _item_of(value) else store_number

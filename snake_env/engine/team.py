@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from snake_env.engine import rows, user_kernels
+from snake_env.engine import rows, user_faults
 from snake_env.engine.actions import store_actions
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Outcome
@@ -103,12 +103,13 @@ class _Several(Team):
         game = self.batch.game
         if not (game.own_observation or game.own_reward):
             return self.batch.run(make, *more)
-        with user_kernels.compiling(game):
-            game.kernels.of(make, game, game.params, self.batch.world.boards, *more)
+        if make.__name__ not in game.kernels:
+            with user_faults.compiling(game):
+                game.kernels.of(make, game, game.params, self.batch.world.boards, *more)
         try:
             return self.batch.run(make, *more)
         except Exception as error:
-            raise user_kernels.explained(game, error, self._views(), outcome) from None
+            raise user_faults.explained(game, error, self._views(), outcome) from None
 
     def _new_observations(self, count: int) -> np.ndarray:
         self.batch.require_started()
@@ -123,7 +124,7 @@ class _Several(Team):
             self._run_users_code(rows.observing, *arguments, outcome=None)
         if not self._has_observed:
             self._has_observed = True
-            user_kernels.check_in_space(self.batch.game, observations)
+            user_faults.check_in_space(self.batch.game, observations)
         return observations
 
     def views(self) -> list[Any]:

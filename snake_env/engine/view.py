@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from snake_env.engine.label import label
 from snake_env.engine.lazy import read_only
 
 _TEXT_COLUMNS = 60
@@ -41,7 +42,7 @@ class View:
     @property
     def cause(self) -> str | None:
         """Why the game ended, if it has."""
-        return self._causes[self._arrays.state.cause] or None
+        return label(self._causes[self._arrays.state.cause])
 
     @property
     def seat(self) -> int:

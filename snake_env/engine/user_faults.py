@@ -1,0 +1,132 @@
+"""What to say when a user's observation or reward goes wrong."""
+
+import builtins
+import contextlib
+import linecache
+import re
+import traceback
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from gymnasium import spaces
+
+from snake_env.engine.checks import BadIndex, BadInput, BadValue
+from snake_env.engine.code_graph import functions_reached, instructions_of
+from snake_env.engine.game import Game, Outcome
+from snake_env.engine.numba_internals import NumbaError, UnsupportedBytecodeError
+from snake_env.engine.user_code import Observation, UserFunction
+from snake_env.engine.user_kernels import events_reader
+from snake_env.engine.view import View
+
+_REFUSED = {
+    "IMPORT_NAME": "put imports at the top of the file",
+    "STORE_ATTR": "the board and the events are read-only",
+    "STORE_GLOBAL": "a compiled function cannot keep anything between calls",
+}
+_UNCHECKED = ("flat", "itemset", "ctypes", "as_strided", "_arrays", "_params")
+_NOT_THE_USERS = (Path(__file__).resolve().parents[1], Path(numba.__file__).resolve().parent)
+_UNSUPPORTED, _LONGEST_REASON = "Numba does not support something in it", 300
+
+
+def _functions_of(game: Game) -> list[UserFunction]:
+    return [it for it in (game.own_reward, game.own_observation) if it is not None]
+
+
+@contextlib.contextmanager
+def compiling(game: Game) -> Iterator[None]:
+    """Turns Numba's pages on a user's function into one sentence, with the line."""
+    for user in _functions_of(game):
+        _screen(user)
+    try:
+        yield
+    except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
+        if not _functions_of(game):
+            raise
+        raise BadValue(
+            _why_not(_functions_of(game), re.sub(r"\x1b\[\d*m", "", str(error)))
+        ) from None
+
+
+def _screen(user: UserFunction) -> None:
+    """Refuse what Numba would not check, or would refuse without naming the line."""
+    for function in functions_reached(user.function):
+        scope = function.__globals__.keys() | vars(builtins).keys()
+        for step in instructions_of(function.__code__):
+            reason = _REFUSED.get(step.opname)
+            if step.opname == "LOAD_GLOBAL" and step.argval not in scope:
+                reason = f"name {step.argval!r} is not defined"
+            if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _UNCHECKED:
+                reason = f"`.{step.argval}` cannot be checked in compiled code"
+            if reason:
+                line = step.positions and step.positions.lineno
+                raise BadValue(_refusal(user, function.__code__.co_filename, line or 0, reason))
+
+
+def _refusal(user: object, file: str, line: int, reason: str) -> str:
+    source = linecache.getline(file, line).strip()
+    place = f"at line {line} of {file}" + f", `{source}`" * bool(source)
+    return f"{user} does not compile, {place}: {reason[:_LONGEST_REASON]}"
+
+
+def _why_not(users: list[UserFunction], text: str) -> str:
+    user = next((it for it in users if f"<function {it.__name__}_" in text), users[0])
+    own_place = (user.function.__code__.co_filename, user.function.__code__.co_firstlineno)
+    if found := re.search(r"(an observation|a reward) must .*", text):
+        return f"{next(it for it in users if found[1].endswith(it.kind))}: {found[0]}"
+    # Numba nests one report in another, each further indented. The innermost comes first.
+    for place in re.finditer(r'^( *)File "(.+)", line (\d+):$', text, re.MULTILINE):
+        indent, file, line = place.groups()
+        if not any(map(Path(file).resolve().is_relative_to, _NOT_THE_USERS)):
+            report = rf"Failed in .*\n{indent}(\S.*)\n(?:\s*>>> (.*))?"
+            reason, call = [(_UNSUPPORTED, ""), *re.findall(report, text[: place.start()])][-1]
+            file = file if file.startswith("<") else str(Path(file).resolve())
+            return _refusal(user, file, int(line), f"Numba cannot do {call}" if call else reason)
+    return _refusal(
+        user, *own_place, [_UNSUPPORTED, *re.findall(r"Failed in .*\n *(.+)", text)][-1]
+    )
+
+
+def explained(
+    game: Game, error: Exception, views: Iterable[View], outcome: Outcome | None
+) -> Exception:
+    """Compiled code tells no place, so this runs the user's functions again as plain Python."""
+    users = _functions_of(game)
+    if not users or isinstance(error, BadInput):
+        return error
+    kind = BadIndex if isinstance(error, IndexError) else type(error)
+    for row, view in enumerate(views):
+        for user in users:
+            if isinstance(user, Observation):
+                argument = np.zeros(user.space.shape or 1, user.space.dtype)
+            elif outcome is not None:
+                argument = events_reader(game)(outcome, row)
+            else:
+                continue
+            try:
+                user(view, argument)
+            except type(error) as again:
+                own, *inner = traceback.extract_tb(again.__traceback__)[2:]
+                place = [own, *(it for it in inner if it.filename == own.filename)][-1]
+                return kind(f"{user}, at line {place.lineno} of {place.filename}: {again}")
+            except Exception:  # Python and Numba differ here, and this is not the fault sought
+                continue
+    return kind(f"{' or '.join(map(repr, users))}: {error}")
+
+
+def check_in_space(game: Game, observations: np.ndarray) -> None:
+    user = game.own_observation
+    if user is None:
+        return
+    space: Any = user.space
+    if isinstance(space, spaces.Box):
+        low, high = space.low, space.high
+    elif isinstance(space, spaces.MultiBinary):
+        low, high = 0, 1
+    else:
+        low, high = space.start, space.start + getattr(space, "nvec", getattr(space, "n", 0)) - 1
+    for row, *entry in np.argwhere(~((low <= observations) & (observations <= high)))[:1].tolist():
+        value = observations[row, *entry]
+        raise BadValue(f"{user} wrote {value} in out{entry or [0]}, outside its space, {space}")
