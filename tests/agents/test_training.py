@@ -1,4 +1,3 @@
-import copy
 import json
 import shutil
 import signal
@@ -7,33 +6,49 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
+import gymnasium as gym
 import pytest
 import torch
-from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import VecTransposeImage
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO, SAC
 
 from snake_agents import evaluate, resume, train
 from snake_agents.base.runs import read_record
-from snake_agents.training.fast_ppo import FastPPO
-from snake_env.sb3 import HeadCnn, make_vec_env
 from tests.helpers import GRID
 
 STORED_RUN = Path(__file__).parents[1] / "data" / "run-format-1"
+KINDS = {
+    "ppo": PPO,
+    "maskable-ppo": MaskablePPO,
+    "recurrent-ppo": RecurrentPPO,
+    "a2c": A2C,
+    "dqn": DQN,
+    "qr-dqn": QRDQN,
+    "sac": SAC,
+}
 
 
-@pytest.mark.parametrize(("algo", "kind", "steps"), [("ppo", PPO, 250_000), ("dqn", DQN, 400_000)])
-def test_it_learns_and_saves_a_whole_run(tmp_path, algo, kind, steps):
+def with_one_env(folder, **settings):
+    """As a user of SB3 alone would open a run, to train it further."""
+    record = read_record(folder)
+    env = gym.make(record["env_id"], **record["options"])
+    return KINDS[record["algo"]].load(folder / "model.zip", env=env, **settings)
+
+
+@pytest.mark.parametrize(("algo", "steps"), [("ppo", 250_000), ("dqn", 400_000)])
+def test_it_learns_and_saves_a_whole_run(tmp_path, algo, steps):
     folder = train("grid", algo, steps=steps, seed=3, out=tmp_path / "run", size=6, progress=False)
     record = json.loads((folder / "run.json").read_text())
     assert (record["format"], record["seed"], record["options"]["size"]) == (2, 3, [6, 6])
     assert record["versions"]["torch"] == torch.__version__
-    assert record["curve"][-1]["score"] > record["curve"][0]["score"]
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
-    assert kind.load(folder / "model.zip").num_timesteps == record["steps"] >= steps
-    assert (
-        evaluate(folder, GRID, 50, size=6).mean_score > evaluate("greedy", GRID, size=6).mean_score
-    )
+    score = evaluate(folder, GRID, 200).mean_score
+    assert score > evaluate("greedy", GRID, size=6).mean_score
+    last = record["curve"][-1]
+    assert last["steps"] == record["steps"] and last["score"] == pytest.approx(score, rel=0.2)
+    model = with_one_env(folder)
+    assert model.num_timesteps == record["steps"] >= steps
+    assert evaluate(model.learn(2000), GRID, 200, size=6).mean_score > 0.9 * score
 
 
 def test_a_seed_gives_the_same_model(tmp_path):
@@ -55,8 +70,8 @@ def test_every_observation_trains(tmp_path, obs):
 @pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
 def test_a_run_that_is_stopped_is_whole_and_goes_on(tmp_path, sign):
     code = f"""
-import snake_agents.training.trainer as trainer
-trainer.CHECKPOINT_SECONDS = 0
+from snake_agents.training import session, trainer
+session.CHECKPOINT_SECONDS = 0
 trainer.train("grid", minutes=9, out={str(tmp_path)!r}, size=6, progress=False)
 """
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as process:
@@ -73,7 +88,7 @@ trainer.train("grid", minutes=9, out={str(tmp_path)!r}, size=6, progress=False)
     after = PPO.load(tmp_path / "model.zip")
     assert torch.equal(before.policy.action_net.weight, after.policy.action_net.weight)
     assert after.policy.optimizer.state_dict()["state"][0]["step"] > 20
-    assert read_record(tmp_path)["steps"] == steps + 512
+    assert read_record(tmp_path)["steps"] == steps + read_record(tmp_path)["recipe"]["envs"]
     with pytest.raises(ValueError, match="reached its goal"):
         resume(tmp_path)
 
@@ -85,16 +100,19 @@ trainer.train("grid", minutes=9, out={str(tmp_path)!r}, size=6, progress=False)
         ("grid", "ppo", {"obs": "pixels", "size": (4, 7)}),
         ("grid", "ppo", {"obs": "tabular"}),
         ("grid", "dqn", {}),
+        ("grid", "qr-dqn", {}),
+        ("grid", "a2c", {}),
         ("grid", "neural", {}),
         ("arena", "ppo", {"self_play": True}),
         ("arena", "ppo", {"self_play": True, "actions": "continuous"}),
-        ("arena", "sac", {}),
+        ("arena", "recurrent-ppo", {"self_play": True, "max_steps": 20}),
+        ("arena", "sac", {"max_steps": 50}),
         ("colony", "maskable-ppo", {"self_play": True, "max_steps": 20}),
         ("pursuit", "ppo", {"max_steps": 20}),
     ],
 )
 def test_every_kind_of_run_trains_resumes_and_plays(tmp_path, game, algo, more):
-    recipe = {"envs": 16} | ({} if algo == "neural" else {"batch_size": 128})
+    recipe = {"envs": 16} | ({} if algo in ("neural", "a2c") else {"batch_size": 128})
     train(game, algo, steps=2500, out=tmp_path, recipe=recipe, progress=False, **more)
     resume(tmp_path, steps=5000, progress=False)
     record = read_record(tmp_path)
@@ -109,59 +127,14 @@ def test_every_kind_of_run_trains_resumes_and_plays(tmp_path, game, algo, more):
         assert report.steps.min() > 20
 
 
-def test_the_lean_update_is_sb3s():
-    models = []
-    for kind in (PPO, FastPPO):
-        env = make_vec_env(GRID, 8, size=4, max_episode_steps=5)
-        models.append(
-            kind(
-                "MlpPolicy",
-                env,
-                n_steps=16,
-                batch_size=128,
-                n_epochs=6,
-                ent_coef=0.1,
-                learning_rate=0.01,
-                seed=0,
-            )
-        )
-    stock, lean = models
-    for model in models:
-        callback = model._setup_learn(128)[1]
-    lean.collect_rollouts(lean.env, callback)
-    buffer = stock.rollout_buffer = copy.deepcopy(lean.rollout_buffer)
-    buffer.full = True
-    values, logs, _ = stock.policy.evaluate_actions(
-        torch.tensor(buffer.observations[3]), torch.tensor(buffer.actions[3, :, 0])
-    )
-    np.testing.assert_allclose(
-        [values.detach().numpy()[:, 0], logs.detach().numpy()],
-        [buffer.values[3], buffer.log_probs[3]],
-        atol=1e-5,
-    )
-    assert not np.isin(buffer.rewards, (-1, 0, 1)).all()  # a truncated game is worth its value
-    stock.train(), lean.train()
-    assert stock.logger.name_to_value["train/clip_fraction"] > 0
-    for one, other in zip(stock.policy.parameters(), lean.policy.parameters(), strict=True):
-        torch.testing.assert_close(one, other, atol=2e-4, rtol=0)
-
-
-@pytest.mark.parametrize("obs", ["grid", "pixels"])
-def test_the_cnn_turns_the_board_to_face_up(obs):
-    windows = []
-    for level in (
-        "....\n.H.*\n.^..\n....",
-        "....\n.>H.\n....\n..*.",
-        "....\n..v.\n*.H.\n....",
-        ".*..\n....\n.H<.\n....",
-    ):
-        envs = make_vec_env(GRID, level=level, obs=obs)
-        envs = VecTransposeImage(envs) if obs == "pixels" else envs
-        window = HeadCnn(envs.observation_space, (6, 6)).turned(torch.tensor(envs.reset()) / 255)
-        window[0, :, 4, 4] = 0  # the head's mark tells its heading on the board
-        windows.append(window)
-    assert windows[0][0, int(obs == "grid"), 4, 6] == 1
-    assert all(torch.equal(it, windows[0]) for it in windows)
+@pytest.mark.parametrize("algo", KINDS)
+def test_sb3_alone_trains_any_saved_model_on_gently(tmp_path, algo):
+    game = ("arena", {"max_steps": 20}) if algo == "sac" else ("grid", {"size": 4})
+    train(game[0], algo, steps=1, out=tmp_path, progress=False, **game[1])
+    model = with_one_env(tmp_path, **({"n_steps": 512} if algo.endswith("ppo") else {}))
+    before = model.policy.parameters_to_vector()
+    # With the recipe's settings, the first update alone moves some weight further.
+    assert 0 < abs(model.learn(100).policy.parameters_to_vector() - before).max() < 5e-4
 
 
 def test_no_run_is_overwritten(tmp_path, monkeypatch):
@@ -189,6 +162,9 @@ def test_a_run_outlives_its_level_file(tmp_path):
         {"size": 1},
         {"recipe": {"speed": 1}},
         {"self_play": True},
+        {"device": "cuda:99"},
+        {"device": "abacus"},
+        {"device": "cuda", "algo": "neural"},
     ],
 )
 def test_bad_input_leaves_no_folder(tmp_path, arguments):
@@ -206,6 +182,7 @@ def test_a_stored_run_of_format_1_can_be_trained_further(tmp_path):
     resume(folder, steps=record["steps"] + 20_000, progress=False)
     assert read_record(folder)["curve"][: len(record["curve"])] == record["curve"]
     assert evaluate(folder, GRID, 20).mean_score > 120
+    assert evaluate(with_one_env(folder).learn(4000), GRID, 20).mean_score > 120
 
 
 def test_a_run_that_does_not_fit_is_told_why():

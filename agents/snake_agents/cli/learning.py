@@ -11,6 +11,7 @@ from snake_agents.cli.arguments import (
     Game,
     Ray,
     Seed,
+    Trust,
     Workers,
     game_options,
     print_json,
@@ -21,8 +22,12 @@ from snake_agents.cli.arguments import (
 app = typer.Typer()
 
 Algo = Annotated[
-    str | None, typer.Option(help="ppo (the default), maskable-ppo, dqn, sac or neural.")
+    str | None,
+    typer.Option(
+        help="ppo (the default), maskable-ppo, recurrent-ppo, a2c, dqn, qr-dqn, sac or neural."
+    ),
 ]
+Device = Annotated[str, typer.Option(help="Where torch trains the net, such as cuda.")]
 Steps = Annotated[int | None, typer.Option(help="Train for this many steps.")]
 Minutes = Annotated[float | None, typer.Option(help="Or train for this long.")]
 SelfPlay = Annotated[bool, typer.Option("--self-play", help="Play against its own past versions.")]
@@ -56,41 +61,55 @@ def train(
     episodes: Episodes = 100,
     seed: Annotated[int | None, typer.Option(help="Decides the training; by default 0.")] = None,
     settings: Settings = None,
+    device: Device = "cpu",
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Train a policy, save it as a run, and rank it beside baselines."""
     from snake_agents.base import runs
+    from snake_agents.base.trust import trusting
     from snake_agents.cli.tables import print_ranking
     from snake_agents.evaluation.episodes import check_episodes
     from snake_agents.evaluation.ranking import rank
     from snake_agents.training import plan, trainer
+    from snake_agents.training.held_out import BEST
+    from snake_env.engine.checks import BadValue
 
     check_episodes(episodes)
-    goal: dict[str, Any] = {"steps": steps, "minutes": minutes, "tensorboard": tensorboard}
-    if resume:
-        folder = run or out or Path(game)
-        record = runs.read_record(folder)
-        game = game if run or out else record["env_id"]
-        options = game_options(game, settings, "recipe")
-        plan.check_agrees(record, game, algo, seed, self_play, options)
-        trainer.resume(folder, **goal)
-    elif run:
-        raise ValueError(
+    how: dict[str, Any] = {"steps": steps, "minutes": minutes}
+    how |= {"tensorboard": tensorboard, "device": device}
+    if run and not resume:
+        raise BadValue(
             f"{run} is one argument too many; a run's folder goes with --out or --resume"
         )
-    else:
-        options = game_options(game, settings, "recipe")
-        folder = trainer.train(
-            game, algo or "ppo", seed=seed or 0, out=out, self_play=self_play, **goal, **options
-        )
-    typer.echo(f"Saved the run in {folder}", err=True)
-    with working("Ranking it"):
-        agents_to_rank = [str(folder), *usual_agents(game)]
-        ranking = rank(game, agents_to_rank, episodes, seed or 0, {})
+    with trusting(trust):
+        if resume:
+            folder = run or out or Path(game)
+            game = game if run or out else runs.read_record(folder)["env_id"]
+            options = game_options(game, settings, "recipe")
+            plan.check_agrees(folder, game, algo, seed, self_play, options)
+            trainer.resume(folder, **how)
+        else:
+            options = game_options(game, settings, "recipe")
+            folder = trainer.train(
+                game, algo or "ppo", seed=seed or 0, out=out, self_play=self_play, **how, **options
+            )
+        typer.echo(f"Saved the run in {folder}", err=True)
+        record = runs.read_record(folder)
+        with working("Ranking it"):
+            ranking = rank(game, [str(folder), *usual_agents(game)], episodes, seed or 0, {})
+            best, at = str(folder / BEST), record[BEST]["steps"]
+            if at < record["steps"]:
+                report = rank(game, [best], episodes, seed or 0, {}).reports[best]
+            else:
+                report = ranking.reports[str(folder)]
     if as_json:
-        print_json({"run": str(folder), **ranking.as_data()})
-    else:
-        print_ranking(ranking)
+        about_best = {"run": best, "steps": at, **report.summary()}
+        print_json({"run": str(folder), BEST: about_best, **ranking.as_data()})
+        return
+    print_ranking(ranking)
+    if at < record["steps"]:
+        typer.echo(f"The checkpoint {best}, of step {at:,}, scores {report.mean_score:.1f}.")
 
 
 @app.command()
@@ -116,6 +135,8 @@ def sweep(
     settings: Settings = None,
     workers: Workers = None,
     ray: Ray = None,
+    device: Device = "cpu",
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Train every combination of settings on several seeds, and rank the combinations."""
@@ -125,18 +146,26 @@ def sweep(
     from snake_env.engine.registry import find_game, find_id
 
     fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
-    result = sweeps.sweep(
-        game,
-        parse_grid(vary or []),
-        out or Path("runs", f"sweep-{find_game(game).name}"),
-        fixed=fixed | game_options(game, settings, "recipe"),
-        seeds=seeds,
-        seed=seed,
-        episodes=episodes,
-        workers=workers,
-        ray=ray,
-        on_run=lambda folder: typer.echo(f"Saved {folder}", err=True),
-    )
+    out = out or Path("runs", f"sweep-{find_game(game).name}")
+    try:
+        result = sweeps.sweep(
+            game,
+            parse_grid(vary or []),
+            out,
+            fixed=fixed | game_options(game, settings, "recipe"),
+            seeds=seeds,
+            seed=seed,
+            episodes=episodes,
+            workers=workers,
+            ray=ray,
+            device=device,
+            trust=trust,
+            on_run=lambda folder: typer.echo(f"Saved {folder}", err=True),
+        )
+    except KeyboardInterrupt:
+        advice = "The same command trains the rest"
+        typer.echo(f"Interrupted. The runs that finished are in {out}. {advice}.", err=True)
+        raise
     if as_json:
         print_json({"rows": [row.as_data() for row in result.rows], "failures": result.failures})
     else:
@@ -156,23 +185,29 @@ def plot(
         typer.Option("--agent", metavar="AGENT", help="A baseline to draw as a line. Repeatable."),
     ] = None,
     episodes: Episodes = 100,
+    trust: Trust = False,
 ) -> None:
     """Draw the learning curves of runs, with baselines as lines."""
     from snake_agents.base import files
     from snake_agents.base.runs import read_record
+    from snake_agents.base.trust import trusting
     from snake_agents.evaluation import plots
     from snake_agents.evaluation.boards import board_for
     from snake_agents.evaluation.ranking import rank
+    from snake_agents.training.plan import differences
+    from snake_env.engine.checks import BadValue
 
     path = files.check_output(out or files.first_free("curves", ".png"), plots.KINDS)
     records = {str(run): read_record(run) for run in runs}
     env_id, *others = sorted({record["env_id"] for record in records.values()})
     if others:
-        raise ValueError(f"these runs are of different games, {env_id} and {others[0]}")
-    options = board_for(env_id, list(records), {}, "plot them apart")
-    names = agents or usual_agents(env_id)
-    with working("Playing the baselines"):
-        reports = rank(env_id, names, episodes, 0, options).reports
-    curves = {name: record.get("curve", []) for name, record in records.items()}
+        raise BadValue(f"these runs are of different games, {env_id} and {others[0]}")
+    with trusting(trust), working("Playing the baselines"):
+        options = board_for(env_id, list(records), {}, "plot them apart")
+        reports = rank(env_id, agents or usual_agents(env_id), episodes, 0, options).reports
+    curves = {
+        " ".join([name, *(f"{key}={it}" for key, it in own.items())]): records[name]["curve"]
+        for name, own in zip(records, differences(list(records.values())), strict=True)
+    }
     plots.plot_curves(curves, {name: it.mean_score for name, it in reports.items()}, env_id, path)
     typer.echo(f"Saved the plot in {path}", err=True)

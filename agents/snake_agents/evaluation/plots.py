@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
@@ -19,7 +20,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _NAMES_ARE_TEXT: Any = {"text.parse_math": False}
 
 
-def _new_axes(title: str, ylabel: str) -> Any:
+def _new_axes(title: str, ylabel: str) -> Axes:
     axes = Figure(figsize=(6.4, 3.6), dpi=150, layout="constrained").subplots()
     axes.set(title=title, xlabel="steps", ylabel=ylabel)
     axes.set_prop_cycle(color=_COLOURS)
@@ -29,10 +30,12 @@ def _new_axes(title: str, ylabel: str) -> Any:
     return axes
 
 
-def _save(axes: Any, path: Path) -> None:
+def _save(axes: Axes, path: Path) -> None:
     axes.set_xlim(left=0)
+    figure = axes.figure
+    assert isinstance(figure, Figure)
     with replacing(path) as draft:
-        axes.figure.savefig(draft)
+        figure.savefig(draft)
 
 
 @rc_context(_NAMES_ARE_TEXT)
@@ -42,13 +45,18 @@ def plot_curves(
     title: str,
     path: Path,
 ) -> None:
-    axes = _new_axes(title, "mean score while training")
+    """A point with no `games` is from an older run, which scored the games that it trained on."""
+    are_old = {name: any("games" not in it for it in curve) for name, curve in curves.items()}
+    where = "while training" if all(are_old.values()) else "on held-out games"
+    axes = _new_axes(title, f"mean score {where}")
     lines = [
         axes.plot([it["steps"] for it in curve], [it["score"] for it in curve], ".-", ms=3)[0]
         for curve in curves.values()
     ]
     if len(curves) > 1 or baselines:
-        axes.legend(lines, list(curves), frameon=False, fontsize=8)
+        note = "" if all(are_old.values()) else " (while training)"
+        names = [name + note * is_old for name, is_old in are_old.items()]
+        axes.legend(lines, names, frameon=False, fontsize=8)
     axes.set_ylim(0, 1.05 * max(axes.get_ylim()[1], *baselines.values(), 1))
     # Baselines too close for a label each share one.
     labels: dict[int, list[str]] = {}

@@ -4,16 +4,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from gymnasium.vector import VectorEnv
+
+from snake_agents.base.agent import Agent
+from snake_agents.base.recipes import Recipe
 from snake_agents.training.monitor import TrainingMonitor
+
+#: The file of self-play's past versions.
+POOL = "pool.pt"
 
 
 class RunConfig(NamedTuple):
     env_id: str
+    #: As the env takes them.
     options: dict[str, Any]
     algo: str
-    recipe: Any
+    recipe: Recipe
     seed: int
     self_play: bool
+    device: str
     #: The run to go on from, if any.
     resumed: Path | None
 
@@ -22,4 +31,16 @@ class Learner(Protocol):
     def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
         """Until either says to stop. `between_updates` is called when the model is fit to save."""
 
-    def save(self, folder: Path) -> None: ...
+    def player(self, envs: VectorEnv) -> Agent:
+        """The policy as it is now, as an agent that further training does not change."""
+
+    def metrics(self) -> dict[str, float]:
+        """Losses and the like, from the last update."""
+
+    def is_finite(self) -> bool:
+        """Whether all that it has learned is free of NaN and infinity."""
+
+    def save_policy(self, folder: Path) -> None: ...
+
+    def save(self, folder: Path) -> None:
+        """The policy, and all else that training on needs."""

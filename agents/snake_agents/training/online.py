@@ -2,27 +2,32 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium import spaces
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorEnv
 
 from snake_agents.base import registry, runs
 from snake_agents.base.agent import batch_of
+from snake_agents.base.neural import Neural
+from snake_agents.base.recipes import NeuralRecipe
 from snake_agents.training.learner import RunConfig
 from snake_agents.training.monitor import TrainingMonitor
+from snake_env.engine import checks
 
 
 class OnlineLearner:
     def __init__(self, config: RunConfig) -> None:
+        assert isinstance(config.recipe, NeuralRecipe)
+        if config.device != "cpu":
+            raise checks.BadValue(f"neural has no use for the device {config.device}")
         self._recipe = recipe = config.recipe
         mode = AutoresetMode.NEXT_STEP  # so that the net can learn from a game's last move
-        self._envs: Any = gym.make_vec(
-            config.env_id, recipe.envs, autoreset_mode=mode, **config.options
-        )
+        self._envs = gym.make_vec(config.env_id, recipe.envs, autoreset_mode=mode, **config.options)
         game = batch_of(self._envs).game
-        kind: Any = registry.profile_of(game).agents["neural"]
+        kind = registry.profile_of(game).agents["neural"]
+        assert issubclass(kind, Neural)
         layers = [spaces.flatdim(game.observation_space), *recipe.layers, len(game.action_names)]
         self._agent = kind(
             self._envs, layers, recipe.learning_rate, recipe.memory, seed=config.seed
@@ -36,18 +41,29 @@ class OnlineLearner:
         observations, _ = envs.reset(seed=self._seed)
         _ = agent.kernel
         monitor.start()
-        while True:
+        while between_updates():
             agent.rate = recipe.learning_rate * max(1 - monitor.progress, 0.02)
             agent.explore = recipe.exploration * (1 - monitor.progress)
-            observations, rewards, terminated, truncated, info = envs.step(
+            observations, rewards, terminated, truncated, _ = envs.step(
                 agent.predict(observations)[0]
             )
-            dones = terminated | truncated
-            agent.learn_from(rewards, dones)
-            if not (
-                monitor.note(envs.num_envs, info["score"][dones].tolist()) and between_updates()
-            ):
+            agent.learn_from(rewards, terminated | truncated)
+            if not monitor.note(envs.num_envs):
                 return
 
-    def save(self, folder: Path) -> None:
+    def player(self, envs: VectorEnv) -> Neural:
+        twin = self._agent.remade_for(envs)
+        twin.explore = 0.0
+        return twin
+
+    def metrics(self) -> dict[str, float]:
+        agent = self._agent
+        return {"train/learning_rate": agent.rate, "rollout/exploration_rate": agent.explore}
+
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self._agent.net.weights).all())
+
+    def save_policy(self, folder: Path) -> None:
         self._agent.save(folder / runs.NET)
+
+    save = save_policy

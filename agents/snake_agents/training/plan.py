@@ -1,95 +1,150 @@
 """From what a user asks for to the record of a run that has yet to start."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from snake_agents.base import runs
+from snake_agents.base.files import Files, reading
+from snake_agents.base.holding import gather
 from snake_agents.base.recipes import RECIPE_TYPES, Budget, Recipe
 from snake_agents.base.registry import profile_of
 from snake_env.engine import checks
+from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_id, make_game
+
+Options = dict[str, Any]
+
+
+class Plan(NamedTuple):
+    record: runs.Record
+    #: These two hold the user's own objects and paths, where the record names the run's copies.
+    options: Options
+    recipe: Recipe
+    #: The copies.
+    held: Files
 
 
 def plan_run(
     env_id: str,
     algo: str,
-    steps: int | None,
-    minutes: float | None,
-    seed: int,
-    changes: Mapping[str, Any],
+    options: Options,
+    changes: Mapping[str, object],
+    goal: dict[str, Any],
     self_play: bool,
-    options: dict[str, Any],
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The record, and the options as the env takes them: a record only names objects."""
+    is_compared: bool = False,
+) -> Plan:
+    """An algorithm that `is_compared` with others gets the game's usual `obs` and `rewards`."""
     env_id = find_id(env_id)
-    book, goal = profile_of(env_id).recipes, goal_of(steps, minutes)
+    book = profile_of(env_id).recipes
     usual = book.options(make_game(env_id, **options))
     recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), Budget(**goal))
     recipe = recipes[checks.choice("algo", algo, recipes)].changed(changes)
+    if is_compared:
+        needed = {key: it for key, it in recipe.options.items() if key == "actions"}
+        recipe = dataclasses.replace(recipe, options=needed)
     options = _merged(_merged(usual, recipe.options), options)
     game = make_game(env_id, **options)
     has_no_use = game.seats == 1 or algo == "neural" or "opponents" in options
     if checks.flag("self_play", self_play) and has_no_use:
-        raise ValueError(
+        raise checks.BadValue(
             "self-play needs several players, no opponents, and an algo other than neural"
         )
     record = {
         "env_id": env_id,
         "options": game.options(),
         "algo": algo,
-        "recipe": dataclasses.asdict(recipe),
-        "self_play": self_play,
+        "recipe": dict(vars(recipe)),
+        "self_play": bool(self_play),
         "tensorboard": False,
-        "seed": checks.seed(seed),
+        "seed": 0,
         "goal": goal or {"steps": recipe.steps},
         "steps": 0,
         "seconds": 0.0,
         "curve": [],
     }
-    return record, options
+    held = gather(record, options)
+    try:
+        json.dumps(record["recipe"])
+    except TypeError as error:
+        raise checks.BadType(f"a recipe's settings must be plain data: {error}") from None
+    return Plan(record, options, recipe, held)
 
 
 def goal_of(steps: int | None, minutes: float | None) -> dict[str, Any]:
     if steps is not None and minutes is not None:
-        raise ValueError("give steps or minutes, not both")
+        raise checks.BadValue("give steps or minutes, not both")
     if steps is not None:
         return {"steps": checks.whole("steps", steps, 1, 2**62)}
     if minutes is not None:
-        if checks.number("minutes", minutes) <= 0:
-            raise ValueError(f"minutes must be above 0, not {minutes}")
+        if checks.number("minutes", minutes, high=1e9) <= 0:
+            raise checks.BadValue(f"minutes must be above 0, not {minutes}")
         return {"seconds": 60 * float(minutes)}
     return {}
 
 
+def recipe_of(folder: Path) -> Recipe:
+    """The record alone decides it, so that a run goes on as it began when the recipes change."""
+    record = runs.read_record(folder)
+    kind = RECIPE_TYPES[checks.choice("algo", record["algo"], RECIPE_TYPES)]
+    stored = record["recipe"]
+    if stored.get("network"):
+        stored["network"] = runs.network_of(folder)
+    with reading(folder / runs.RECORD, "a run's record"):
+        settings = {key: it for key, it in stored.items() if key not in ("options", "steps")}
+        return kind(**stored).changed(settings)
+
+
 def check_agrees(
-    record: dict[str, Any],
-    env_id: str,
-    algo: str | None,
-    seed: int | None,
-    self_play: bool,
-    options: dict[str, Any],
+    folder: Path, env_id: str, algo: str | None, seed: int | None, self_play: bool, given: Options
 ) -> None:
     """A run that is resumed keeps its settings, so any that are given again must be the same."""
-    options, stored, recipe = dict(options), record["options"], recipe_of(record)
+    record, given = runs.read_record(folder), dict(given)
     asked = {"env_id": find_id(env_id), "algo": algo, "seed": seed, "self_play": self_play or None}
     changed = [key for key, it in asked.items() if it is not None and it != record.get(key)]
-    changed += ["recipe"] * (recipe.changed(options.pop("recipe", {})) != recipe)
-    if not changed:
-        usual = make_game(env_id, **stored).options()
-        given = make_game(env_id, **_merged(stored, options)).options()
-        changed = [key for key in options if given[key] != usual[key]]
+    if given and not changed:
+        changes, recipe, stored = (
+            given.pop("recipe", {}),
+            recipe_of(folder),
+            runs.options_of(folder),
+        )
+        old = {"options": make_game(env_id, **stored).options(), "recipe": vars(recipe)}
+        new: runs.Record = {
+            "env_id": record["env_id"],
+            "options": make_game(env_id, **_merged(stored, given)).options(),
+            "recipe": {
+                key: it for key, it in vars(recipe.changed(changes)).items() if key in changes
+            },
+        }
+        gather(new, given)  # so that files and runs compare by what they hold
+        changed = [
+            key
+            for part, keys in (("options", given), ("recipe", changes))
+            for key in keys
+            if new[part][key] not in (old[part][key], record[part].get(key, old[part][key]))
+        ]
     if changed:
-        raise ValueError(f"the run was begun with another {changed[0]}, which cannot change")
+        raise checks.BadValue(f"the run was begun with another {changed[0]}, which cannot change")
 
 
-def _merged(usual: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    rewards = given.get("rewards", {})
-    merged = usual.get("rewards", {}) | rewards if isinstance(rewards, dict) else rewards
-    return usual | given | {"rewards": merged}
+def differences(records: Sequence[runs.Record]) -> list[Options]:
+    """For each run, its `obs`, `actions` and rewards where they are not the same in all."""
+    flat: list[Options] = []
+    for record in records:
+        flat.append(own := {key: record["options"].get(key) for key in AGENT_OPTIONS})
+        if isinstance(own["rewards"], dict):
+            own |= {f"rewards.{event}": it for event, it in own.pop("rewards").items()}
+    return [
+        {key: it for key, it in own.items() if any(other.get(key) != it for other in flat)}
+        for own in flat
+    ]
 
 
-def recipe_of(record: dict[str, Any]) -> Recipe:
-    """The record alone decides it, so that a run goes on as it began when the recipes change."""
-    kind = RECIPE_TYPES[checks.choice("algo", record["algo"], RECIPE_TYPES)]
-    settings = {key: it for key, it in record["recipe"].items() if key not in ("options", "steps")}
-    return kind(**record["recipe"]).changed(settings)
+def _merged(usual: Options, given: Options) -> Options:
+    """Rewards for some events leave the others' as they were. A function replaces them all."""
+    merged = usual | given
+    if isinstance(usual.get("rewards"), dict) and isinstance(given.get("rewards"), dict):
+        merged["rewards"] = usual["rewards"] | given["rewards"]
+    return merged

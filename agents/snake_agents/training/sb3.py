@@ -1,42 +1,71 @@
 """Trains a Stable-Baselines3 model by a recipe."""
 
-from collections.abc import Callable
+import copy
+import math
+from collections.abc import Callable, Iterator
+from numbers import Real
 from pathlib import Path
-from typing import Any
 
+import numpy as np
+import torch
+from gymnasium import spaces
+from gymnasium.vector import VectorEnv
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
+from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize
 
 from snake_agents.base import runs
+from snake_agents.base.files import replacing
 from snake_agents.base.models import load_model, save_model
+from snake_agents.base.players import Player
+from snake_agents.base.recipes import Sb3Recipe
+from snake_agents.base.sb3_wrappers import LAST_RAW, LAST_SEEN, STATISTICS, wrappers_of
+from snake_agents.base.wrappers import is_image
+from snake_agents.training.frozen import Freezer
 from snake_agents.training.learner import RunConfig
 from snake_agents.training.models import anneal, make_model, torch_tuned_for
 from snake_agents.training.monitor import TrainingMonitor
-from snake_agents.training.self_play import Pool
+from snake_agents.training.portable import for_fine_tuning
+from snake_agents.training.self_play import Pool, SelfPlayEnv
+from snake_env.engine import checks
 from snake_env.sb3 import make_vec_env
 
 # SB3 sets these up again on loading, and warns if it finds its own choice of buffer there.
-_NOT_SAVED = ("_last_obs", "_last_original_obs", "replay_buffer_class", "replay_buffer_kwargs")
+_NOT_SAVED = (LAST_SEEN, LAST_RAW, "replay_buffer_class", "replay_buffer_kwargs")
 
 
 class Sb3Learner(BaseCallback):
     def __init__(self, config: RunConfig) -> None:
         super().__init__()
-        self._recipe = config.recipe
-        self._pool = Pool(config) if config.self_play else None
-        options: dict[str, Any] = config.options | ({"opponents": self._pool} if self._pool else {})
-        env = make_vec_env(config.env_id, config.recipe.envs, threads=1, **options)
+        assert isinstance(config.recipe, Sb3Recipe)
+        self._recipe = recipe = config.recipe
+        device = _checked_device(config.device)
+        games = (
+            SelfPlayEnv(config)
+            if config.self_play
+            else make_vec_env(config.env_id, recipe.envs, threads=1, **config.options)
+        )
         saved = load_model(config.resumed / runs.MODEL) if config.resumed else None
         net = saved.policy_kwargs if saved else None
-        self.model: Any = make_model(config.algo, config.recipe, env, config.seed, "cpu", net)
+        self.model = model = make_model(
+            config.algo, recipe, _wrapped(games, recipe), config.seed, device, net
+        )
+        model.set_logger(Logger(None, []))  # SB3's own leaves a folder behind
+        self._freezer, self._wrappers = Freezer(model.policy), wrappers_of(self.training_env)
         if saved:
-            saved.restore(self.model)
-            if hasattr(self.model, "learning_starts"):  # the replay buffer is not saved
-                self.model.learning_starts += saved.num_timesteps
+            saved.restore(model)
+            if isinstance(model, OffPolicyAlgorithm):  # the replay buffer is not saved
+                model.learning_starts += saved.num_timesteps
+        self._pool = None
+        if isinstance(games, SelfPlayEnv):
+            self._pool = pool = Pool(model.policy, config)
+            games.seat(lambda env: Player(env, pool, self._wrappers))
 
     def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
         self._monitor, self._between_updates, self._goes_on = monitor, between_updates, True
         with torch_tuned_for(self.model):
-            self.model.learn(2**62, self, log_interval=None, reset_num_timesteps=False)
+            self.model.learn(2**62, self, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     def _on_training_start(self) -> None:
         self._monitor.start()
@@ -44,15 +73,69 @@ class Sb3Learner(BaseCallback):
     def _on_rollout_start(self) -> None:
         self._goes_on = self._between_updates()
         anneal(self.model, self._recipe, self._monitor.progress)
+        if scaler := self.model.get_vec_normalize_env():
+            scaler.gamma = self.model.gamma  # type: ignore[attr-defined]
         if self._pool:
-            self._pool.consider(self.model.policy, self._monitor.progress)
+            self._pool.consider(self._monitor.progress)
 
     def _on_step(self) -> bool:
-        infos = self.locals["infos"]
-        scores = [infos[i]["score"] for i in self.locals["dones"].nonzero()[0]]
-        return self._monitor.note(len(infos), scores) and self._goes_on
+        return self._monitor.note(self.model.n_envs) and self._goes_on
+
+    def player(self, envs: VectorEnv) -> Player:
+        actor = self._freezer.actor(self.model.policy.state_dict())
+        return Player(envs, actor, copy.deepcopy(self._wrappers))
+
+    def metrics(self) -> dict[str, float]:
+        logged = self.logger.name_to_value.items()
+        return {name: float(it) for name, it in logged if isinstance(it, Real)}
+
+    def is_finite(self) -> bool:
+        """A loss or an optimizer that has overflowed can leave the weights finite, but stuck."""
+        numbers = [it for name, it in self.metrics().items() if name.endswith("loss")]
+        if scaler := self.model.get_vec_normalize_env():
+            numbers.append(float(scaler.ret_rms.var))
+        tensors = _tensors_in(self.model.get_parameters())
+        return all(map(math.isfinite, numbers)) and all(
+            np.isfinite(it.detach().cpu().numpy()).all() for it in tensors
+        )
+
+    def save_policy(self, folder: Path) -> None:
+        save_model(for_fine_tuning(self.model), folder / runs.MODEL, exclude=_NOT_SAVED)
+        if scaler := self.model.get_vec_normalize_env():  # for SB3's own `VecNormalize.load`
+            with replacing(folder / STATISTICS) as draft:
+                scaler.save(str(draft))
 
     def save(self, folder: Path) -> None:
-        save_model(self.model, folder / runs.MODEL, exclude=_NOT_SAVED)
         if self._pool:
             self._pool.save(folder)
+        self.save_policy(folder)
+
+
+def _wrapped(env: VecEnv, recipe: Sb3Recipe) -> VecEnv:
+    """VecNormalize goes outside: a replay buffer keeps what went into it, so needs every frame."""
+    space = env.observation_space
+    if recipe.frames > 1:
+        if not isinstance(space, spaces.Box):
+            raise checks.BadValue(f"frames needs an observation that is an array, not {space}")
+        env = VecFrameStack(env, recipe.frames)
+    if recipe.normalize:
+        env = VecNormalize(env, norm_obs=isinstance(space, spaces.Box) and not is_image(space))
+    return env
+
+
+def _checked_device(device: str) -> str:
+    """SB3 would take the CPU in place of a missing GPU, without a word."""
+    try:
+        torch.ones(1, device=device).item()
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+        cause = str(error).splitlines()[0][:200]
+        raise checks.BadValue(f"torch cannot use the device {device!r}: {cause}") from None
+    return device
+
+
+def _tensors_in(state: object) -> Iterator[torch.Tensor]:
+    if isinstance(state, torch.Tensor):
+        yield state
+    elif isinstance(state, dict):
+        for part in state.values():
+            yield from _tensors_in(part)

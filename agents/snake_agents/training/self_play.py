@@ -1,46 +1,151 @@
-"""A pool of a policy's own past versions, which steers its opponents."""
+"""Self-play: the policy in every seat of some boards, and against its past versions on the rest."""
 
 import copy
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import torch
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from snake_agents.base.files import replacing
-from snake_agents.training.learner import RunConfig
+from snake_agents.base.agent import Agent
+from snake_agents.base.files import reading, replacing
+from snake_agents.base.models import read_tensors
+from snake_agents.base.players import Actor, OutputKind, Question
+from snake_agents.training.frozen import Freezer, Weights
+from snake_agents.training.learner import POOL, RunConfig
+from snake_env.engine import checks
+from snake_env.engine.multiplayer import MultiplayerGame
+from snake_env.engine.registry import make_game
+from snake_env.sb3 import make_vec_env
 
-FILE = "pool.pt"
 #: Versions that join in the course of a run, and the most that play at once.
 _VERSIONS, _PLAYING = 40, 4
 
 
 class Pool:
-    """The newest version plays, with a few drawn from all the earlier ones."""
+    """An actor whose rows are shared by the newest version and a few drawn from them all."""
 
-    def __init__(self, config: RunConfig) -> None:
+    def __init__(self, policy: BasePolicy, config: RunConfig) -> None:
+        self._policy, self._freezer = policy, Freezer(policy)
         self._generator = np.random.default_rng(config.seed)
-        self.versions: list[dict[str, torch.Tensor]] = []
-        if config.resumed:
-            self.versions = torch.load(config.resumed / FILE, weights_only=True)
-        self._players: list[Any] = []
+        self._versions: list[Weights] = []
+        if config.resumed and (config.resumed / POOL).exists():
+            self._versions = self._read(config.resumed / POOL)
+        self._versions = self._versions or [copy.deepcopy(policy.state_dict())]
+        self._actors = self._draw()
+        self.uses_masks, self.has_memory = self._actors[0].uses_masks, self._actors[0].has_memory
 
-    def consider(self, policy: Any, progress: float) -> None:
-        if len(self.versions) <= progress * _VERSIONS:
-            self.versions.append(copy.deepcopy(policy.state_dict()))
-        elif self._players:
-            return
-        self._players = self._players or [copy.deepcopy(policy) for _ in range(_PLAYING)]
-        drawn = self._generator.integers(len(self.versions), size=_PLAYING - 1)
-        for player, version in zip(self._players, [-1, *drawn], strict=True):
-            player.load_state_dict(self.versions[version])
+    def _read(self, path: Path) -> list[Weights]:
+        try:
+            with reading(path, "a list of this policy's versions"):
+                versions = list(read_tensors(path))
+                for weights in versions:
+                    self._freezer.actor(weights)
+        except checks.BadValue as error:
+            raise checks.BadValue(f"{error}. Delete it to go on with a new pool") from None
+        return versions
 
-    def predict(self, observations: np.ndarray, **_: Any) -> tuple[np.ndarray, None]:
-        parts = zip(self._players, np.array_split(observations, _PLAYING), strict=True)
-        return np.concatenate(
-            [it.predict(part, deterministic=True)[0] for it, part in parts if len(part)]
-        ), None
+    def _draw(self) -> list[Actor]:
+        drawn = self._generator.integers(len(self._versions), size=_PLAYING - 1)
+        return [self._freezer.actor(self._versions[it]) for it in (-1, *drawn)]
+
+    def consider(self, progress: float) -> None:
+        if len(self._versions) <= progress * _VERSIONS:
+            self._versions.append(copy.deepcopy(self._policy.state_dict()))
+            self._actors = self._draw()
+
+    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        seen, masks, memory = question
+        answers = [
+            actor.act(
+                Question(
+                    seen[rows], None if masks is None else masks[rows], [it[rows] for it in memory]
+                )
+            )
+            for actor, rows in zip(
+                self._actors, np.array_split(np.arange(len(seen)), _PLAYING), strict=True
+            )
+            if len(rows)
+        ]
+        actions, memories = zip(*answers, strict=True)
+        return np.concatenate(actions), [np.concatenate(it) for it in zip(*memories, strict=True)]
+
+    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
+        return self._actors[0].outputs(question)
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / FILE) as draft, draft.open("wb") as file:
-            torch.save(self.versions, file)
+        with replacing(folder / POOL) as draft, draft.open("wb") as file:
+            torch.save(self._versions, file)
+
+
+class SelfPlayEnv(VecEnv):
+    """About half of its rows are all the seats of some boards; each other is a board of its own.
+
+    Where players come and go, most rows of an open board would be empty, so it has none of those.
+    """
+
+    def __init__(self, config: RunConfig) -> None:
+        self._config, game = config, make_game(config.env_id, **config.options)
+        assert isinstance(game, MultiplayerGame)
+        self._open_boards = config.recipe.envs // 2 // game.seats if game.player else 0
+        self.parts: list[Any] = []
+        super().__init__(config.recipe.envs, game.observation_space, game.action_space)
+
+    def seat(self, opponent: Callable[[Any], Agent]) -> None:
+        """The opponents are the model's past, and so can only be given once it has its env."""
+        env_id, options = self._config.env_id, self._config.options | {"threads": 1}
+        if self._open_boards:
+            self.parts.append(make_vec_env(env_id, self._open_boards, seats="all", **options))
+        boards = self.num_envs - sum(it.num_envs for it in self.parts)
+        self.parts.append(make_vec_env(env_id, boards, opponents=opponent, **options))
+
+    def reset(self) -> np.ndarray:
+        seeds = self._seeds
+        for part in self.parts:
+            part.seed(seeds[0])
+            seeds = seeds[part.num_envs :]
+        self._reset_seeds()
+        return np.concatenate([it.reset() for it in self.parts])
+
+    def step_async(self, actions: np.ndarray) -> None:
+        for part in self.parts:
+            part.step_async(actions[: part.num_envs])
+            actions = actions[part.num_envs :]
+
+    def step_wait(self) -> VecEnvStepReturn:
+        *arrays, infos = zip(*(it.step_wait() for it in self.parts), strict=True)
+        observations, rewards, dones = map(np.concatenate, arrays)
+        return observations, rewards, dones, [info for part in infos for info in part]
+
+    def action_masks(self) -> np.ndarray:
+        return np.concatenate([it.action_masks() for it in self.parts])
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        results = [
+            it for part in self.parts for it in part.env_method(method_name, *method_args, **kwargs)
+        ]
+        return [results[i] for i in self._get_indices(indices)]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "render_mode":  # SB3 asks before there are any parts
+            return [None for _ in self._get_indices(indices)]
+        values = [it for part in self.parts for it in part.get_attr(attr_name)]
+        return [values[i] for i in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self.parts[0].set_attr(attr_name, value)
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return self.parts[0].env_is_wrapped(wrapper_class, list(self._get_indices(indices)))
+
+    def close(self) -> None:
+        for part in self.parts:
+            part.close()

@@ -1,31 +1,38 @@
 """Trains a grid of settings and seeds, and reports each setting across its seeds."""
 
-import hashlib
+import importlib.util
 import itertools
 import json
+import math
+import os
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from snake_agents.base import runs
-from snake_agents.base.files import replacing
+from snake_agents.base.files import Files, digest_of, write_files
+from snake_agents.base.holding import store
+from snake_agents.base.registry import profile_of
 from snake_agents.base.settings import nested
+from snake_agents.base.trust import trusting
 from snake_agents.evaluation.episodes import check_episodes, evaluate
 from snake_agents.evaluation.report import interval_of
 from snake_agents.evaluation.workers import run_tasks
-from snake_agents.training.plan import plan_run
-from snake_agents.training.trainer import train_as_planned
+from snake_agents.training.plan import Plan, differences, goal_of, plan_run
+from snake_agents.training.trainer import session_in
 from snake_env.engine import checks
-from snake_env.engine.game import AGENT_OPTIONS
+from snake_env.engine.sources import files_of, is_reference, split_reference
 
 MAX_RUNS = 10_000
 RESULT = "result.json"
 
 
 class Row(NamedTuple):
+    #: Those that were varied, and any `obs`, `actions` or reward that differs between the rows.
     settings: dict[str, Any]
     #: For each seed that finished: its run, and its mean score and share of wins.
     runs: list[str]
@@ -50,7 +57,7 @@ class Sweep(NamedTuple):
 def sweep(
     env_id: str,
     grid: Mapping[str, Sequence[Any]],
-    out: str | Path,
+    out: str | os.PathLike,
     *,
     fixed: Mapping[str, Any] | None = None,
     seeds: int = 3,
@@ -58,71 +65,99 @@ def sweep(
     episodes: int = 100,
     workers: int | None = None,
     ray: str | None = None,
+    device: str = "cpu",
+    trust: bool = False,
     on_run: Callable[[str], None] = lambda name: None,
 ) -> Sweep:
     """Keys are `algo`, `steps`, `minutes`, `self_play`, a game option, or `recipe.` and a setting.
 
-    Each run has a folder in `out`, named by all that decides its result. Those that are there
-    already are not trained again. All runs meet the same starts.
+    Each run has a folder in `out`, named by all that decides its result, the contents of opponents
+    and of your own code included. Those that are there already are not trained again. All runs
+    meet the same starts.
     """
     out, episodes = Path(out), check_episodes(episodes)
     numbers = range(checks.seed(seed), seed + checks.whole("seeds", seeds, 1))
-    checks.whole(
-        "the number of runs",
-        int(np.prod([seeds, *map(len, grid.values())], dtype=float)),
-        1,
-        MAX_RUNS,
-    )
+    for key, values in grid.items():
+        if isinstance(values, str) or not hasattr(values, "__len__"):
+            raise checks.BadType(f"the values of {key} must be a list, not {values!r}")
+    checks.whole("the number of runs", math.prod([seeds, *map(len, grid.values())]), 1, MAX_RUNS)
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    tasks: dict[Path, tuple] = {}
+    compares_algos = len({str(point.get("algo")) for point in points}) > 1
+    with trusting(trust):
+        plans = [_plan(env_id, {**(fixed or {}), **point}, compares_algos) for point in points]
+
+    tasks: dict[Path, tuple[runs.Record, Files, int, str]] = {}
     folders: list[list[Path]] = []
-    for point in points:
-        arguments = nested({**(fixed or {}), **point}.items())
-        folders.append([])
-        for number in numbers:
-            plan = _plan(env_id, arguments, number)
-            digest = hashlib.sha256(
-                json.dumps([plan, episodes], sort_keys=True).encode()
-            ).hexdigest()
-            folders[-1].append(folder := out / f"{plan['algo']}-{digest[:10]}-seed{number}")
+    for plan in plans:
+        name = f"{plan.record['algo']}-{_digest(plan.record, episodes)[:10]}"
+        folders.append([out / f"{name}-seed{number}" for number in numbers])
+        for number, folder in zip(numbers, folders[-1], strict=True):
             if not (folder / RESULT).is_file():
-                tasks[folder] = (plan, episodes)
+                tasks[folder] = (plan.record | {"seed": number}, plan.held, episodes, device)
     out.mkdir(parents=True, exist_ok=True)
     failures = {}
     for folder, files in run_tasks(_train_and_score, tasks, workers, ray) if tasks else ():
         if isinstance(files, Exception):
             failures[str(folder)] = str(files)
             continue
-        folder.mkdir(exist_ok=True)
-        for name, content in files.items():  # the result comes last, and so marks a whole run
-            with replacing(folder / name) as draft:
-                draft.write_bytes(content)
+        store(folder, *tasks[folder][:2])
+        write_files(folder, files)  # the result comes last, and so marks a whole run
         on_run(str(folder))
-    rows = [_row(point, its_folders) for point, its_folders in zip(points, folders, strict=True)]
+
+    others = differences([plan.record for plan in plans])
+    rows = map(_row, map(_shown, points, others), folders)
     return Sweep(
         sorted((row for row in rows if row.runs), key=lambda row: -np.mean(row.scores)), failures
     )
 
 
-def _plan(env_id: str, arguments: dict[str, Any], seed: int) -> dict[str, Any]:
-    options = dict(arguments)
-    algo, steps, minutes = (
-        options.pop(*it) for it in (("algo", "ppo"), ("steps", None), ("minutes", None))
-    )
-    changes, self_play = options.pop("recipe", {}), options.pop("self_play", False)
-    return plan_run(env_id, algo, steps, minutes, seed, changes, self_play, options)[0]
+def _plan(env_id: str, settings: dict[str, Any], compares_algos: bool) -> Plan:
+    options = nested(settings.items())
+    algo, changes = options.pop("algo", "ppo"), options.pop("recipe", {})
+    goal = goal_of(options.pop("steps", None), options.pop("minutes", None))
+    self_play = options.pop("self_play", False)
+    return plan_run(env_id, algo, options, changes, goal, self_play, compares_algos)
 
 
-def _train_and_score(plan: dict[str, Any], episodes: int) -> dict[str, bytes]:
-    """It returns the run's files, since a worker on another machine shares no disk."""
-    game_options = {key: it for key, it in plan["options"].items() if key not in AGENT_OPTIONS}
-    with tempfile.TemporaryDirectory() as name:
-        folder = train_as_planned(plan, plan["options"], Path(name), False)
-        summary = evaluate(folder, plan["env_id"], episodes, **game_options).summary()
-        files = {
-            path.name: path.read_bytes() for path in folder.iterdir() if path.name != runs.LOCK
-        }
+def _digest(record: runs.Record, episodes: int) -> str:
+    """The record names held files by their contents. Modules are not held, so are read here."""
+    decided = [record, episodes, version("snake-gymnasium")]
+    files = {runs.RECORD: json.dumps(decided, sort_keys=True).encode()}
+    named = [record["recipe"].get("network")]
+    for option in record["options"].values():
+        named += option if isinstance(option, list | tuple) else [option]
+    for reference in filter(is_reference, named):
+        module = reference.partition(":")[0]
+        if split_reference(reference)[0] or module in profile_of(record["env_id"]).agents:
+            continue
+        try:
+            found = importlib.util.find_spec(module)
+        except ModuleNotFoundError:  # the run will fail, and say so
+            continue
+        if found and found.origin:
+            files |= {f"{module}/{name}": it for name, it in files_of(Path(found.origin)).items()}
+    return digest_of(files)
+
+
+def _train_and_score(record: runs.Record, held: Files, episodes: int, device: str) -> Files:
+    """Files come and go as bytes, since a worker on another machine shares no disk.
+
+    What the run holds was checked for trust when it was gathered.
+    """
+    with tempfile.TemporaryDirectory() as name, trusting():
+        write_files(folder := Path(name), held)
+        runs.write_record(folder, record)
+        session_in(folder, runs.read_record(folder), device).run(folder, shows_progress=False)
+        summary = evaluate(folder, record["env_id"], episodes).summary()
+        paths = {it.relative_to(folder).as_posix(): it for it in folder.rglob("*") if it.is_file()}
+        files = {name: path.read_bytes() for name, path in paths.items() if name not in held}
     return files | {RESULT: json.dumps(summary, indent=1).encode()}
+
+
+def _shown(varied: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
+    return varied | {
+        key: it for key, it in others.items() if not {key, key.partition(".")[0]} & {*varied}
+    }
 
 
 def _row(settings: dict[str, Any], folders: list[Path]) -> Row:

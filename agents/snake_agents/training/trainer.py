@@ -1,35 +1,29 @@
 """Trains a policy and saves it as a run."""
 
 import os
-import pkgutil
-import platform
+import shlex
+import shutil
 import signal
+import sys
 import threading
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock, Timeout
-from rich.console import Console
-from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from snake_agents.base import runs
-from snake_agents.evaluation.plots import plot_curves
-from snake_agents.training.learner import Learner, RunConfig
-from snake_agents.training.monitor import TrainingMonitor
-from snake_agents.training.online import OnlineLearner
+from snake_agents.base.holding import store
+from snake_agents.base.trust import trusting
+from snake_agents.training.learner import POOL
 from snake_agents.training.plan import goal_of, plan_run, recipe_of
+from snake_agents.training.session import Session
 from snake_env.engine import checks
-from snake_env.engine.extras import needs_extra
 from snake_env.engine.registry import find_game
 
-CHECKPOINT_SECONDS = 20.0
-_WRITER = "torch.utils.tensorboard:SummaryWriter"
-_PACKAGES = ("snake-gymnasium", "gymnasium", "numba", "numpy")
+#: What a run can leave if it is killed before its first checkpoint, besides drafts.
+_BEFORE_A_CHECKPOINT = (runs.LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL)
 
 
 def train(
@@ -40,31 +34,32 @@ def train(
     minutes: float | None = None,
     seed: int = 0,
     out: str | os.PathLike | None = None,
-    recipe: Mapping[str, Any] | None = None,
+    recipe: Mapping[str, object] | None = None,
     self_play: bool = False,
     tensorboard: bool = False,
+    device: str = "cpu",
+    trust: bool = False,
     progress: bool = True,
     **options: Any,
 ) -> Path:
     """Train on the game `env_id` with these options, and return the run's folder.
 
     It runs for `steps` or `minutes`; by default, for the recipe's steps. `recipe` replaces some of
-    the recipe's settings. Ctrl-C saves the run as it stands before it interrupts.
+    the recipe's settings. `trust` lets opponents that others trained run the code that they hold.
+    Ctrl-C saves the run as it stands before it interrupts.
     """
-    record, options = plan_run(env_id, algo, steps, minutes, seed, recipe or {}, self_play, options)
-    record["tensorboard"] = checks.flag("tensorboard", tensorboard)
-    return train_as_planned(record, options, Path(out) if out else None, progress)
-
-
-def train_as_planned(
-    record: dict[str, Any], options: dict[str, Any], out: Path | None, progress: bool
-) -> Path:
-    learner = _new_learner(record, options, None)
-    folder = runs.claim_folder(out, f"{find_game(record['env_id']).name}-{record['algo']}")
-    with _locked(folder):
-        if (folder / runs.RECORD).exists():  # two that started at once both found it empty
-            raise ValueError(f"{folder} already holds a run")
-        _carry_on(folder, record, learner, progress)
+    with trusting(trust):
+        plan = plan_run(env_id, algo, options, recipe or {}, goal_of(steps, minutes), self_play)
+        record = plan.record
+        record |= {
+            "seed": checks.seed(seed),
+            "tensorboard": checks.flag("tensorboard", tensorboard),
+        }
+        session = Session(record, plan.options, plan.recipe, device)
+        with _claimed(Path(out) if out else None, f"{find_game(env_id).name}-{algo}") as folder:
+            store(folder, record, plan.held)
+            runs.write_record(folder, record)
+            _run_until_ctrl_c(session, folder, progress)
     return folder
 
 
@@ -74,89 +69,45 @@ def resume(
     steps: int | None = None,
     minutes: float | None = None,
     tensorboard: bool = False,
+    device: str = "cpu",
+    trust: bool = False,
     progress: bool = True,
 ) -> Path:
-    """Go on from a run's last checkpoint, to its goal or to these steps or minutes in all."""
+    """Go on from a run's last checkpoint, to its goal or to these steps or minutes in all.
+
+    A run that someone else trained with code of their own needs `trust`.
+    """
     folder = Path(run)
     runs.read_record(folder)
-    with _locked(folder):
+    runs.check_no_links(folder)
+    with trusting(trust), _locked(folder):
         record = runs.read_record(folder)
         if goal := goal_of(steps, minutes):
             record["goal"] = goal
         record["tensorboard"] = tensorboard or record.get("tensorboard", False)
         if runs.is_finished(record):
-            raise ValueError(
+            raise checks.BadValue(
                 f"{folder} has reached its goal, with {record['steps']:,} steps in "
                 f"{record['seconds'] / 60:.1f} minutes; give more steps or minutes in all"
             )
-        _carry_on(folder, record, _new_learner(record, record["options"], folder), progress)
+        _run_until_ctrl_c(session_in(folder, record, device), folder, progress)
     return folder
 
 
-def _new_learner(record: dict[str, Any], options: dict[str, Any], resumed: Path | None) -> Learner:
-    # Evaluation seeds come from SeedSequence([seed, episode]); a spawn key gives another stream.
-    key = (1, record["steps"]) if resumed else (1,)
-    seed = int(np.random.SeedSequence(record["seed"], spawn_key=key).generate_state(1)[0])
-    self_play = record.get("self_play", False)
-    config = RunConfig(
-        record["env_id"], options, record["algo"], recipe_of(record), seed, self_play, resumed
-    )
-    kind: Any = OnlineLearner
-    packages = list(_PACKAGES)
-    with needs_extra("train"):
-        if config.algo != "neural":
-            kind = pkgutil.resolve_name("snake_agents.training.sb3:Sb3Learner")
-            packages += ["stable-baselines3", "torch"]
-        if record["tensorboard"]:
-            pkgutil.resolve_name(_WRITER)
-    record["versions"] = {"python": platform.python_version()} | {
-        it: version(it) for it in packages
-    }
-    return kind(config)
+def session_in(folder: Path, record: runs.Record, device: str) -> Session:
+    """From what the folder holds alone. Before its first step, a run starts from its seed."""
+    options = runs.options_of(folder, skip=["opponents"] if record.get("self_play") else [])
+    return Session(record, options, recipe_of(folder), device, folder if record["steps"] else None)
 
 
-def _carry_on(folder: Path, record: dict[str, Any], learner: Learner, shows_progress: bool) -> None:
-    title, curve = f"{record['algo'].upper()} on {record['env_id']}", record["curve"]
-    columns = (
-        *Progress.get_default_columns(),
-        TimeElapsedColumn(),
-        TextColumn("{task.fields[at]}"),
-    )
-    bar = Progress(*columns, console=Console(stderr=True), disable=not shows_progress)
-    task, saved_at = bar.add_task(title, total=1, at=""), -np.inf
-    writer: Any = None
-
-    def show_progress() -> None:
-        at = f"score {curve[-1]['score']:.1f}" if curve else ""
-        bar.update(task, completed=monitor.progress, at=at)
-        if writer and curve and curve[-1]["steps"] == record["steps"]:
-            writer.add_scalar("score", curve[-1]["score"], record["steps"])
-
-    def save() -> None:
-        learner.save(folder)
-        runs.write_record(folder, record)
-
-    def between_updates() -> bool:
-        nonlocal saved_at
-        if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
-            save()
-            saved_at = time.monotonic()
-        return not interrupted
-
-    monitor = TrainingMonitor(record, show_progress)
-    with ExitStack() as stack:
-        if record["tensorboard"]:
-            writer = pkgutil.resolve_name(_WRITER)(
-                folder / runs.TENSORBOARD, purge_step=record["steps"] + 1
-            )
-            stack.callback(writer.close)
-        interrupted = stack.enter_context(_noting_ctrl_c())
-        with bar:
-            learner.learn(monitor, between_updates)
-        save()
-        plot_curves({title: curve}, {}, title, folder / runs.CURVE)
-    if interrupted:
-        bar.console.print(f"Interrupted. To go on: snake train --resume {folder}", markup=False)
+def _run_until_ctrl_c(session: Session, folder: Path, shows_progress: bool) -> None:
+    with _noting_ctrl_c() as presses:
+        session.run(folder, shows_progress, lambda: bool(presses))
+    if presses:
+        command = shlex.join(["snake", "train", "--resume", str(folder)])
+        is_finished = runs.is_finished(runs.read_record(folder))
+        advice = f"The run is whole, in {folder}" if is_finished else f"To go on: {command}"
+        print(f"Interrupted. {advice}", file=sys.stderr)
         raise KeyboardInterrupt
 
 
@@ -168,7 +119,7 @@ def _noting_ctrl_c() -> Iterator[list[int]]:
         yield presses
         return
 
-    def note(number: int, frame: Any) -> None:
+    def note(number: int, frame: object) -> None:
         presses.append(number)
         signal.signal(signal.SIGINT, usual)
 
@@ -180,10 +131,33 @@ def _noting_ctrl_c() -> Iterator[list[int]]:
 
 
 @contextmanager
+def _claimed(out: Path | None, name: str) -> Iterator[Path]:
+    """A folder for a new run, locked. One whose run was killed before it saved anything will do."""
+    is_left_over = out and (out / runs.LOCK).is_file() and _holds_no_checkpoint(out)
+    folder = out if out and is_left_over else runs.claim_folder(out, name)
+    runs.check_no_links(folder)
+    with _locked(folder):
+        if not _holds_no_checkpoint(folder):  # two that started at once both found it empty
+            raise checks.BadValue(f"{folder} already holds a run")
+        for path in folder.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.name != runs.LOCK:
+                path.unlink()
+        yield folder
+
+
+def _holds_no_checkpoint(folder: Path) -> bool:
+    names = [it.name for it in folder.iterdir() if not it.name.startswith(".draft-")]
+    has_trained = runs.RECORD in names and runs.read_record(folder)["steps"] > 0
+    return not has_trained and all(it in _BEFORE_A_CHECKPOINT for it in names)
+
+
+@contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     try:
         lock = FileLock(folder / runs.LOCK, timeout=0).acquire()
     except Timeout:
-        raise ValueError(f"another process is training {folder}") from None
+        raise checks.BadValue(f"another process is training {folder}") from None
     with lock:
         yield

@@ -1,0 +1,154 @@
+"""One stretch of training in a run's folder: its checkpoints, its curve and its logs."""
+
+import pkgutil
+import platform
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+from rich.progress import Progress, TextColumn, TimeElapsedColumn
+
+from snake_agents.base import runs
+from snake_agents.base.recipes import Recipe
+from snake_agents.evaluation.plots import plot_curves
+from snake_agents.training.held_out import HeldOutGames, Point
+from snake_agents.training.learner import Learner, RunConfig
+from snake_agents.training.monitor import TrainingMonitor
+from snake_agents.training.online import OnlineLearner
+from snake_env.engine import checks
+from snake_env.engine.extras import needs_extra
+
+CHECKPOINT_SECONDS = 20.0
+#: How often in a run it is checked for divergence and logged.
+_MARKS = 100
+_PACKAGES = ("snake-gymnasium", "gymnasium", "numba", "numpy")
+
+
+class Diverged(checks.BadValue):
+    """Training stopped because its numbers overflowed. The run keeps its last good checkpoint."""
+
+
+class Session:
+    def __init__(
+        self,
+        record: runs.Record,
+        options: dict[str, Any],
+        recipe: Recipe,
+        device: str,
+        resumed: Path | None = None,
+    ) -> None:
+        """It writes nothing, so that bad input leaves no folder."""
+        # `evaluate` draws on SeedSequence([seed, episode]); a spawn key gives another stream.
+        key = (1, record["steps"]) if resumed else (1,)
+        seed = int(np.random.SeedSequence(record["seed"], spawn_key=key).generate_state(1)[0])
+        algo, self_play = record["algo"], record.get("self_play", False)
+        config = RunConfig(
+            record["env_id"], options, algo, recipe, seed, self_play, device, resumed
+        )
+        kind: Callable[[RunConfig], Learner] = OnlineLearner
+        packages = list(_PACKAGES)
+        self._new_writer = None
+        with needs_extra("train"):
+            if algo != "neural":
+                kind = pkgutil.resolve_name("snake_agents.training.sb3:Sb3Learner")
+                packages += ["stable-baselines3", "torch"]
+            if record["tensorboard"]:
+                self._new_writer = pkgutil.resolve_name("torch.utils.tensorboard:SummaryWriter")
+        versions = {it: version(it) for it in packages}
+        record["versions"] = {"python": platform.python_version()} | versions
+        self._record, self._monitor, self._learner = record, TrainingMonitor(record), kind(config)
+        self._held_out = HeldOutGames(config, record, self._learner, self._on_point)
+        self._writer: Any = None
+        self._saved_at, self._saved_steps = -np.inf, record["steps"]
+        self._marks_passed = int(self._monitor.progress * _MARKS)
+        self._at_mark = record["steps"], record["seconds"]
+
+    def run(
+        self, folder: Path, shows_progress: bool, is_interrupted: Callable[[], bool] = lambda: False
+    ) -> None:
+        record, self._folder, self._is_interrupted = self._record, folder, is_interrupted
+        title = f"{record['algo'].upper()} on {record['env_id']}"
+        columns = (TimeElapsedColumn(), TextColumn("{task.fields[at]}"))
+        self._bar = Progress(
+            *Progress.get_default_columns(),
+            *columns,
+            console=Console(stderr=True),
+            disable=not shows_progress,
+        )
+        self._task = self._bar.add_task(title, total=1, at="")
+        with ExitStack() as stack:
+            stack.callback(self._held_out.close)
+            if self._new_writer:
+                logs = folder / runs.TENSORBOARD
+                writer = self._new_writer(logs, purge_step=record["steps"] + 1)
+                self._writer = stack.enter_context(writer)
+            stack.enter_context(self._bar)
+            stack.enter_context(np.errstate(over="ignore", invalid="ignore"))  # `Diverged` tells
+            self._learn()
+            self._on_mark()
+            self._save()
+            self._held_out.finish(is_interrupted)
+            self._save_record()
+        plot_curves({title: record["curve"]}, {}, title, folder / runs.CURVE)
+
+    def _learn(self) -> None:
+        try:
+            self._learner.learn(self._monitor, self._between_updates)
+        except Diverged:
+            raise
+        except Exception as error:  # NaN first shows as some error, in torch or in the env
+            if isinstance(error, FloatingPointError) or not self._learner.is_finite():
+                raise self._divergence() from None
+            raise
+
+    def _between_updates(self) -> bool:
+        if (marks := int(self._monitor.progress * _MARKS)) > self._marks_passed:
+            self._marks_passed = marks
+            self._on_mark()
+        if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
+            self._save()
+        self._held_out.advance(self._monitor)
+        return not self._is_interrupted()
+
+    def _check_finite(self) -> None:
+        if not self._learner.is_finite():
+            raise self._divergence()
+
+    def _divergence(self) -> Diverged:
+        return Diverged(
+            f"training diverged: by step {self._record['steps']:,} its numbers were no longer "
+            f"finite. The run keeps its checkpoint of step {self._saved_steps:,}. "
+            "Try smaller rewards, or a lower recipe.learning_rate"
+        )
+
+    def _on_mark(self) -> None:
+        self._check_finite()
+        self._bar.update(self._task, completed=self._monitor.progress)
+        now = self._record["steps"], self._record["seconds"]
+        steps, seconds = np.subtract(now, self._at_mark)
+        if seconds > 0:
+            self._at_mark = now
+            self._log(self._learner.metrics() | {"time/fps": steps / seconds}, now[0])
+
+    def _on_point(self, point: Point) -> None:
+        self._bar.update(self._task, at=f"score {point['score']:.1f}")
+        self._log({key: point[key] for key in ("score", "win_rate")}, point["steps"])
+
+    def _log(self, figures: dict[str, float], steps: int) -> None:
+        for name, figure in figures.items() if self._writer else ():
+            self._writer.add_scalar(name, figure, steps)
+
+    def _save(self) -> None:
+        self._check_finite()
+        self._learner.save(self._folder)
+        self._save_record()
+        self._saved_at, self._saved_steps = time.monotonic(), self._record["steps"]
+
+    def _save_record(self) -> None:
+        self._held_out.save_best(self._folder)
+        runs.write_record(self._folder, self._record)
