@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 
     kind: Literal["cells", "path", "label"]
     positions: np.ndarray
-    colour: tuple[int, int, int]
+    colour: str | bytes
     text: str = ""
 
 
@@ -85,16 +85,14 @@ def show_bars(values: Mapping[object, float], title: str = "Values") -> None:
 def _mark(
     kind: Literal["cells", "path", "label"], positions: object, colour: Colour, text: str = ""
 ) -> None:
-    from PIL.ImageColor import getrgb  # only those who watch pay for the import
-
     with _complaining(f"show_{kind}"):
         given = np.array(list(positions))  # type: ignore[call-overload]
         points = np.argwhere(given) if given.dtype == np.bool_ else given.astype(float)
         if points.size and (points.ndim > 2 or points.shape[-1] != 2):
             raise ValueError(f"positions are pairs, not an array of shape {points.shape}")
-        red, green, blue = getrgb(colour)[:3] if isinstance(colour, str) else bytes(list(colour))
+        colour = colour if isinstance(colour, str) else bytes(list(colour))
         points = points.reshape(-1, 2)
-        add([Mark(kind, points[np.isfinite(points).all(axis=1)], (red, green, blue), text)])
+        add([Mark(kind, points[np.isfinite(points).all(axis=1)], colour, text)])
 
 
 @contextmanager
@@ -103,4 +101,4 @@ def _complaining(call: str) -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        add([Mark("label", np.zeros((0, 2)), (255, 110, 100), f"{call}: {error}")])
+        add([Mark("label", np.zeros((0, 2)), "salmon", f"{call}: {error}")])

@@ -3,7 +3,7 @@
 import secrets
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,6 +20,7 @@ from snake_agents.cli.arguments import (
 )
 
 if TYPE_CHECKING:
+    from snake_agents.base.specs import Options
     from snake_agents.viewer.seating import Seating
 
 app = typer.Typer()
@@ -144,7 +145,7 @@ def _worst(
     game: str,
     episodes: int | None,
     seed: int,
-    options: dict[str, Any],
+    options: "Options",
     move_timeout: float,
 ) -> int:
     from snake_agents.evaluation.episodes import evaluate

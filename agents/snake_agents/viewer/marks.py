@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from PIL.ImageColor import getrgb
 
 from snake_agents.base.overlay import Overlay, Position
 from snake_agents.base.thoughts import Bars, Mark, Thought
@@ -27,23 +28,35 @@ def draw_thoughts(
     for thought in thoughts:
         if isinstance(thought, Bars):
             bars.append(thought)
-        elif thought.kind == "label" and not len(thought.positions):
-            notes.append(Words(thought.text, thought.colour))
+            continue
+        try:
+            colour = _rgb(thought.colour)
+        except ValueError:
+            notes.append(Words(f"show_{thought.kind}: unknown colour {thought.colour!r}", ALARM))
+            continue
+        if thought.kind == "label" and not len(thought.positions):
+            notes.append(Words(thought.text, colour))
         else:
-            _draw_mark(scene, overlay, thought)
+            _draw_mark(scene, overlay, thought, colour)
     return bars, notes
 
 
-def _draw_mark(scene: Scene, overlay: Overlay, mark: Mark) -> None:
+def _rgb(colour: str | bytes) -> tuple[int, int, int]:
+    """Here and not in the agent's call, where loading Pillow would count toward its timeout."""
+    red, green, blue = getrgb(colour)[:3] if isinstance(colour, str) else colour
+    return red, green, blue
+
+
+def _draw_mark(scene: Scene, overlay: Overlay, mark: Mark, colour: tuple[int, int, int]) -> None:
     points = overlay.points(scene, mark.positions)
     if mark.kind == "label":
-        scene.labels += [(point, Words(mark.text, mark.colour)) for point in points]
+        scene.labels += [(point, Words(mark.text, colour)) for point in points]
     elif mark.kind == "path":
-        scene.path(points, 1.5 * scene.pixel, mark.colour)
+        scene.path(points, 1.5 * scene.pixel, colour)
     elif scene.chequered:
-        scene.tiles(points, mark.colour, 0.35)
+        scene.tiles(points, colour, 0.35)
     else:
-        scene.discs(points, 9 * scene.pixel, mark.colour, 0.35)
+        scene.discs(points, 9 * scene.pixel, colour, 0.35)
 
 
 def draw_rings(scene: Scene, overlay: Overlay, positions: list[Position]) -> None:

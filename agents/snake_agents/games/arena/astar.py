@@ -1,7 +1,7 @@
 """A* over short runs of turns."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Tools(NamedTuple):
 
 
 @inlined
-def search_turns(params: Params, board: Board, memory: Any, tools: Tools, is_new: bool) -> int:
+def search_turns(params: Params, board: Board, memory: None, tools: Tools, is_new: bool) -> int:
     """The first action toward the nearest pellet. A path that outlasts the forecast has arrived."""
     discs, nodes, queue, reached = tools
     me, count = board.snakes[params.player], forecast(params, board, discs)
@@ -75,7 +75,7 @@ class AStar(Planner):
 
     decide = search_turns
 
-    def __init__(self, env: Any, budget: int = 100) -> None:
+    def __init__(self, env: object, budget: int = 100) -> None:
         self.budget = checks.whole("budget", budget, 1, 100_000)
         super().__init__(env)
 

@@ -1,7 +1,5 @@
 """The two agents of Serpent's Madness, which react to what is near and predict nothing."""
 
-from typing import Any
-
 import numpy as np
 
 from snake_agents.base.planner import Mind, Planner
@@ -41,7 +39,7 @@ class Reflex(Planner):
 
 
 @inlined
-def count_bones(params: Params, board: Board, memory: Any, tools: Any, is_new: bool) -> int:
+def count_bones(params: Params, board: Board, memory: None, tools: None, is_new: bool) -> int:
     snake, reach = board.snakes[params.player], params.sensor_radius
     left = right = 0
     near = things_near(params, board, snake.x, snake.y, reach)
@@ -68,7 +66,7 @@ class Counting(Reflex):
 
 
 @inlined
-def avoid_threats(params: Params, board: Board, memory: Any, weight: float, is_new: bool) -> int:
+def avoid_threats(params: Params, board: Board, memory: None, weight: float, is_new: bool) -> int:
     return fuzzy_action(params, board, params.player, weight)
 
 
@@ -77,7 +75,7 @@ class Fuzzy(Reflex):
 
     decide = avoid_threats
 
-    def __init__(self, env: Any, snake_weight: float = 1.0) -> None:
+    def __init__(self, env: object, snake_weight: float = 1.0) -> None:
         self.snake_weight = checks.number("snake_weight", snake_weight, 0, 1)
         super().__init__(env)
 

@@ -1,7 +1,6 @@
 """The colony's built-in opponent, as an agent."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from snake_env.engine.jit import kernel
 class Greedy(Agent):
     """An open move toward the nearest food in view. Walled in, it splits. The default opponent."""
 
-    def act(self, observations: Any, count: int) -> np.ndarray:
+    def act(self, observations: np.ndarray, count: int) -> np.ndarray:
         views = np.ascontiguousarray(observations, np.float32).reshape(count, VIEW_SIZE)
         actions = np.empty(count, np.int64)
         self.kernel(views, actions)

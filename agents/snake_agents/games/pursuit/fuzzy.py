@@ -1,7 +1,7 @@
 """The tank that picks its mouse with the fuzzy chooser."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from snake_env.pursuit.opponent import RIVAL, pick_mouse
 
 
 class Hunt(NamedTuple):
-    notes: Any
+    notes: np.ndarray
     #: The turn and the speed that it wants.
     wish: np.ndarray
 
@@ -55,7 +55,7 @@ class Fuzzy(Planner):
 
     def __init__(
         self,
-        env: Any,
+        env: object,
         distance: float = 1.0,
         angle: float = 1.0,
         time: float = 1.0,
@@ -64,7 +64,7 @@ class Fuzzy(Planner):
     ) -> None:
         given = {"distance": distance, "angle": angle, "time": time}
         weights = np.array([checks.number(name, it) for name, it in given.items()])
-        self._weights: Any = tuple(weights / (np.abs(weights).max() or 1))
+        self._weights = tuple(weights / (np.abs(weights).max() or 1))
         self._chooser = RIVAL._replace(
             max_angle=_limit("max_angle", max_angle),
             max_time=_limit("max_time", max_time) * TICKS_A_SECOND,
@@ -94,7 +94,7 @@ class Rival(Fuzzy):
 
     decide = hunt_as_dealt
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: object) -> None:
         super().__init__(env)
 
 

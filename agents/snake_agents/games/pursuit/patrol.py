@@ -1,7 +1,6 @@
 """The tank that laps the field."""
 
 import functools
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ _LEGS = (("y", -1, -np.pi / 2), ("x", 1, 0.0), ("y", 1, np.pi / 2), ("x", -1, np
 
 
 @inlined
-def is_a_new_game(params: Params, board: Board, memory: Any, tools: Any, is_new: bool) -> int:
+def is_a_new_game(params: Params, board: Board, memory: None, tools: None, is_new: bool) -> int:
     """The queue chooses the action, so this returns `is_new` in its place."""
     return int(is_new)
 
