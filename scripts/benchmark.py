@@ -24,9 +24,9 @@ SECTIONS = {
     "frames": frames.speeds,
     "startup": startup.first_step,
     "agents": agents.time_a_move,
+    "learners": learning.learners,
     "learning": learning.default_trainings,
     "stock": learning.stock_ppo,
-    "race": learning.time_to_a_score,
 }
 
 

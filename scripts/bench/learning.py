@@ -1,27 +1,79 @@
-"""What the trainings reach, and how soon. These sections take about ten minutes."""
+"""How fast the learners are, and what the default trainings reach."""
 
 import json
 import multiprocessing
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
-from bench.measure import Row
-from snake_agents import evaluate, train
-from snake_agents.base import runs
+from bench.measure import Row, per_second
+from snake_agents import evaluate
 
-_SCORE, _PATIENCE = 30, 20
+_ROUNDS = 5
+#: The envs, the steps of a round, and the settings that every library gets.
+_SETTINGS: dict[str, tuple[int, int, dict[str, Any]]] = {
+    "PPO": (512, 16 * 8192, {"n_steps": 16, "batch_size": 1024, "n_epochs": 1}),
+    "DQN": (
+        256,
+        50_000,
+        {"n_steps": 5, "batch_size": 512, "train_freq": 1, "buffer_size": 100_000}
+        | {"exploration_initial_eps": 0.05},
+    ),
+}
+
+
+def steps_a_second(library: str, algo: str, activation: str) -> float:
+    """The median steps a second on `lookahead`, after two rounds that are not timed."""
+    if library == "SBX":
+        import jax
+        import sbx
+
+        kind, function = getattr(sbx, algo), getattr(jax.nn, activation.lower())
+    else:
+        import stable_baselines3
+        import torch
+
+        import snake_agents
+
+        kind = getattr(stable_baselines3, algo)
+        kind = kind if library == "SB3" else getattr(snake_agents, f"Fast{algo}")
+        function = getattr(torch.nn, activation)
+    from snake_env.sb3 import make_vec_env
+
+    envs, steps, settings = _SETTINGS[algo]
+    net = {"net_arch": [64, 64], "activation_fn": function}
+    env = make_vec_env("SnakeGrid-v0", envs, obs="lookahead")
+    model, rates = kind("MlpPolicy", env, policy_kwargs=net, seed=0, **settings), []
+    for _ in range(2 + _ROUNDS):
+        began, before = time.perf_counter(), model.num_timesteps
+        model.learn(steps, log_interval=None, reset_num_timesteps=False)
+        rates.append((model.num_timesteps - before) / (time.perf_counter() - began))
+    return statistics.median(rates[2:])
+
+
+def learners() -> Iterator[Row]:
+    """Each has a process to itself, since the libraries' idle threads get in each other's way."""
+    for algo, activation, targets in (
+        ("PPO", "ReLU", {"SBX": 3, "SB3": 4}),
+        ("PPO", "Tanh", {"SBX": 3, "SB3": 4}),
+        ("DQN", "ReLU", {"SB3": 3}),
+    ):
+        tasks = [(library, algo, activation) for library in ("ours", *targets)]
+        with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+            ours, *peers = pool.starmap(steps_a_second, tasks, chunksize=1)
+        for (library, target), peer in zip(targets.items(), peers, strict=True):
+            what, beside = f"`Fast{algo}`, 64-64 {activation}", f"{library}: {per_second(peer)}"
+            yield Row(what, per_second(ours), beside, ours / peer, target)
 
 
 def default_trainings() -> Iterator[Row]:
-    for algo, target, limit in (("ppo", 130, 60), ("dqn", 100, 180)):
+    for algo, target, limit in (("ppo", 140, 60), ("dqn", 135, 60)):
         with tempfile.TemporaryDirectory() as folder:
             command = ["train", "grid", "--algo", algo, "--out", folder, "--json"]
             began = time.perf_counter()
@@ -42,36 +94,3 @@ def stock_ppo() -> Iterator[Row]:
     model = PPO("MlpPolicy", gym.make("SnakeGrid-v0"), seed=0).learn(100_000)
     took = f"{time.perf_counter() - began:.0f} s"
     yield Row("Stock PPO, 100 k steps, score", took, "", evaluate(model, "grid").mean_score, 15)
-
-
-def train_on_jumanji(limit: float) -> tuple[float, float]:
-    """Stock PPO, until it has the score or the time is up: its seconds and its mean score."""
-    import jumanji
-    from jumanji.wrappers import JumanjiToGymWrapper
-    from stable_baselines3 import PPO
-
-    env = JumanjiToGymWrapper(jumanji.make("Snake-v1"))
-    plain: Any = gym.wrappers.TransformObservation(
-        env,
-        lambda seen: np.ravel(seen["grid"]),
-        gym.spaces.flatten_space(env.observation_space["grid"]),
-    )
-    model, score = PPO("MlpPolicy", plain, seed=0), 0.0
-    plain.reset(), plain.step(0)  # compiled before the clock starts
-    began = time.perf_counter()
-    while time.perf_counter() - began < limit and score < _SCORE:
-        model.learn(model.n_steps, reset_num_timesteps=False)
-        score = float(np.mean([episode["r"] for episode in model.ep_info_buffer or ()]))
-    return time.perf_counter() - began, score
-
-
-def time_to_a_score() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        record = runs.read_record(train("grid", obs="ego", out=Path(folder), progress=False))
-    ours = next(point["seconds"] for point in record["curve"] if point["score"] >= _SCORE)
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        peer, score = pool.apply(train_on_jumanji, (_PATIENCE * ours,))
-    beside = f"PPO on Jumanji had {score:.1f} after {peer:.0f} s"
-    yield Row(
-        f"Time to a score of {_SCORE} from `ego`", f"{ours:.1f} s", beside, peer / ours, _PATIENCE
-    )

@@ -6,6 +6,12 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
+from torch.nn.functional import pad
+
+from snake_env.engine import checks
+from snake_env.grid.image import FOODS, HEAD, HUNGER, ORDER, PLANES, WALLS
+
+_NEAR, _MOST_REACH = 3, 24
 
 
 class SmallCnn(BaseFeaturesExtractor):
@@ -35,37 +41,100 @@ class HeadCnn(BaseFeaturesExtractor):
     from learning the game anew in each place. It then looks closely nearby, and roughly all over.
     """
 
-    _NEAR, _MOST_REACH, _BLOCK = 3, 24, 4
+    _BLOCK = 4
 
     def __init__(self, observation_space: spaces.Box, frame: tuple[int, int]) -> None:
         super().__init__(observation_space, 128)
         planes, height, _ = observation_space.shape
-        self._is_rgb, self._scale = planes == 3, height // frame[0]
-        self._reach = reach = min(max(*frame, 6) // 2 * 2 - 2, self._MOST_REACH)
-        down, right = torch.meshgrid(*[torch.arange(-reach, reach)] * 2, indexing="ij")
-        # For each heading, the way on the board to each cell of the turned window.
-        self._downs = torch.stack([down, right, -down, -right])
-        self._rights = torch.stack([right, -down, -right, down])
+        self._scale = height // frame[0]
+        # Frames may be stacked. Pixels are told by their size, or failing that by their planes.
+        self._is_rgb = self._scale > 1 or planes % PLANES > 0
+        self._reach = reach = min(max(*frame, 6) // 2 * 2 - 2, _MOST_REACH)
+        self._ways = _ways(reach, reach - 1)
         self.near = nn.Conv2d(planes, 16, kernel_size=3)
         self.far = nn.Conv2d(planes, 8, kernel_size=self._BLOCK, stride=self._BLOCK)
-        seen = 16 * (2 * self._NEAR - 1) ** 2 + 8 * (2 * reach // self._BLOCK) ** 2
+        seen = 16 * (2 * _NEAR - 1) ** 2 + 8 * (2 * reach // self._BLOCK) ** 2
         self.last = nn.Linear(seen, self.features_dim)
 
     def turned(self, observations: torch.Tensor) -> torch.Tensor:
         cells = observations[:, :, :: self._scale, :: self._scale]
-        count, planes, height, width = cells.shape
-        cells = cells.flatten(2)
-        level, head = cells[:, 2].max(dim=1)  # both observations mark the head in their third plane
-        red = cells[torch.arange(count), 0, head]
-        heading = (red * 255 / 64 if self._is_rgb else (1 - level) * 255 / 32).round().long() % 4
-        downs, rights = self._downs.to(head.device), self._rights.to(head.device)
-        rows = (downs[heading] + (head // width)[:, None, None]).clamp_(0, height - 1)
-        columns = (rights[heading] + (head % width)[:, None, None]).clamp_(0, width - 1)
-        places = (rows * width + columns).view(count, 1, -1).expand(-1, planes, -1)
-        return cells.gather(2, places).view(count, planes, *rows.shape[1:])
+        newest = cells[:, -3 if self._is_rgb else -PLANES :].flatten(2)
+        level, head = newest[:, HEAD].max(dim=1)  # in `pixels` too, as the blue plane
+        red = newest[:, 0].gather(1, head[:, None])[:, 0]
+        heading = (red * 255 / 64).round().long() % 4 if self._is_rgb else _heading(level)
+        return _window(cells, head, heading, self._ways)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         window = self.turned(observations)
-        middle = slice(self._reach - self._NEAR, self._reach + self._NEAR + 1)
+        middle = slice(self._reach - _NEAR, self._reach + _NEAR + 1)
         parts = (self.near(window[:, :, middle, middle]), self.far(window))
         return self.last(torch.cat([part.flatten(1) for part in parts], dim=1).relu()).relu()
+
+
+class HeadView(BaseFeaturesExtractor):
+    """For the grid game's `grid`: the board as seen from the head, facing up.
+
+    It gives the cells nearby, and sums of walls and food over the rows and columns further off.
+    It has no weights, so `FastPPO` and `FastDQN` run the layers after it as compiled code.
+    """
+
+    def __init__(self, observation_space: spaces.Box) -> None:
+        planes, height, width = observation_space.shape
+        if planes % PLANES:
+            raise checks.BadValue(f"HeadView is for obs=grid, which has {PLANES} planes a frame")
+        reach = min(max(height, width) - 2, _MOST_REACH)
+        near = planes // PLANES * 3 * (2 * _NEAR + 1) ** 2
+        super().__init__(observation_space, near + 2 * 4 * reach + 6)
+        self._ways, self._steps = _ways(_NEAR, _NEAR), torch.arange(1, reach + 1)
+        # These lay out the sums of the rows and columns four times: going up, right, down and left.
+        self._span = max(height, width) + reach
+        lines = torch.eye(height + width)
+        rows, columns = lines[:, :height], lines[:, height:]
+        ways = [rows.flip(1) / width, columns / height, rows / width, columns.flip(1) / height]
+        self._at = torch.stack([pad(it, (0, self._span - it.shape[1])) for it in ways], dim=1)
+        self._beyond = self._at.sign().flip(2).cumsum(2).flip(2)
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        newest, (height, width) = observations[:, -PLANES:], observations.shape[2:]
+        level, head = newest[:, HEAD].flatten(1).max(dim=1)
+        heading, sides = _heading(level), torch.arange(4, device=head.device)
+        near = _window(observations, head, heading, self._ways)
+        walls, foods, order = (near[:, it::PLANES].flatten(1) for it in (WALLS, FOODS, ORDER))
+
+        row, column = head // width, head % width
+        starts = torch.stack([height - 1 - row, column, row, width - 1 - column], dim=1)
+        starts = (starts + sides * self._span).gather(1, (heading[:, None] + sides) % 4)
+        places = (starts[:, :, None] + self._steps.to(head.device)).flatten(1)
+        far = [
+            (torch.cat([plane.sum(dim=2), plane.sum(dim=1)], dim=1) @ layout.flatten(1).to(level))
+            .gather(1, places)
+            .clamp(max=1)
+            for plane, layout in ((newest[:, WALLS], self._at), (newest[:, FOODS], self._beyond))
+        ]
+        whole = [2 * newest[:, ORDER].mean(dim=(1, 2))[:, None], newest[:, HUNGER, 0, :1]]
+        facing = (heading[:, None] == sides).to(level)
+        return torch.cat([(walls + order).sign(), order, foods, *far, *whole, facing], dim=1)
+
+
+def _heading(level: torch.Tensor) -> torch.Tensor:
+    """From the head's mark in `grid`."""
+    return ((1 - level) * 255 / 32).round().long() % 4
+
+
+def _ways(before: int, after: int) -> torch.Tensor:
+    """Down and right, for each heading: the way on the board to each cell of a turned window."""
+    down, right = torch.meshgrid(*[torch.arange(-before, after + 1)] * 2, indexing="ij")
+    turns = torch.stack([down, right, -down, -right])
+    return torch.stack([turns, turns.roll(-1, 0)])
+
+
+def _window(
+    cells: torch.Tensor, head: torch.Tensor, heading: torch.Tensor, ways: torch.Tensor
+) -> torch.Tensor:
+    """Off the board, it repeats the border."""
+    _, planes, height, width = cells.shape
+    downs, rights = (it.index_select(0, heading) for it in ways.to(head.device))
+    rows = (downs + (head // width)[:, None, None]).clamp_(0, height - 1)
+    columns = (rights + (head % width)[:, None, None]).clamp_(0, width - 1)
+    places = (rows * width + columns).flatten(1)[:, None].expand(-1, planes, -1)
+    return cells.flatten(2).gather(2, places).view(-1, planes, *ways.shape[2:])

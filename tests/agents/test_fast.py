@@ -244,3 +244,31 @@ def test_tanh_is_exact_to_float32():
     rows = np.arange(len(values))
     fast_kernels.forward(tower, np.float32([1, 0]), values.reshape(-1, 1), rows, units)
     np.testing.assert_allclose(units[len(values) :], np.tanh(values.astype(float)), rtol=5e-7)
+
+
+def test_features_are_worked_out_again_if_a_callback_changes_the_observations():
+    class Blinds(Calls):
+        def _on_rollout_end(self):
+            self.model.rollout_buffer.observations[:] = 0
+
+    model = small(FastPPO, grid(32, obs="grid"))
+    before = model.policy.mlp_extractor.policy_net[0].weight.clone()
+    model.learn(1, Blinds(lambda it: None))
+    assert torch.equal(model.policy.mlp_extractor.policy_net[0].weight, before)
+
+
+def test_infos_that_are_made_on_demand_are_the_usual_ones():
+    envs = grid(), grid()
+    envs[1].has_lazy_infos = True
+    for env in envs:
+        env.seed(0), env.reset()
+    steps = [[env.step(np.arange(20) % 3)[3] for env in envs] for _ in range(7)]
+    for wanted, given in steps:
+        for infos in (wanted, given):
+            infos[-1]["mine"] = 1
+            for index in range(0, 20, 2):
+                infos[index].pop("episode", None), infos[index].pop("terminal_observation", None)
+        assert len(given) == 20 and given[2] == wanted[2] and given[19]["mine"] == 1
+        for copied in (list(given), given[:], copy.copy(given), copy.deepcopy(given)):
+            assert type(copied[0]) is dict and copied[::2] == wanted[::2] and copied[-1]["mine"]
+    assert not small(FastPPO).learn(1).env.has_lazy_infos

@@ -115,6 +115,10 @@ class OnPolicyRecipe(Sb3Recipe):
     value_weight: float = _setting(_number(0, 1000), 0.5)
     #: Whether the policy and the value use the same hidden layers.
     shared: bool = _setting(checks.flag, False)
+    #: SB3's `normalize_advantage`. It shrinks just the batches that hold a rare disaster, so a
+    #: policy that must almost never fail learns better without. `entropy` and `value_weight`
+    #: must then be smaller, by the advantages' usual size.
+    scale_advantages: bool = _setting(checks.flag, True)
 
     def __post_init__(self) -> None:
         checks.whole("envs * rollout_steps", self.envs * self.rollout_steps, 2, _MAX_ROLLOUT)

@@ -20,6 +20,7 @@ from snake_env.engine.jit import allocating, compiled_with, kernel
 
 INPUTS, OUTPUTS, AT, ACTIVATION = range(4)
 LINEAR, RELU, TANH = range(3)
+_LINE = 16
 
 
 def lazy_kernel(function: Function) -> Function:
@@ -66,6 +67,10 @@ def forward(
     """For these rows of `inputs`."""
     count = len(rows)
     below = _matrix(units, 0, count, inputs.shape[1])
+    # The rows lie far apart. Touching each cache line first lets the waits for memory overlap.
+    for row in range(count):
+        for unit in range(0, inputs.shape[1], _LINE):
+            below[row, unit] = inputs[rows[row], unit]
     for row in range(count):
         source, target = inputs[rows[row]], below[row]
         for unit in range(len(source)):

@@ -115,6 +115,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         callback.on_rollout_start()
         net = self._network()  # the callback may have loaded other weights
         assert net
+        self._features: list[tuple[np.ndarray, np.ndarray]] = []
         masks = self._masks().reshape(n_rollout_steps, self.n_envs, -1)
         draw = torch.rand if isinstance(space, spaces.Discrete) else torch.randn
         noise = draw(buffer.actions.shape, dtype=torch.float32).numpy()
@@ -170,6 +171,8 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         )
         seen[:] = np.reshape(self._last_obs, seen.shape)  # type: ignore[arg-type]
         inputs, envs, drawn = net.inputs(seen), np.arange(self.n_envs), np.empty_like(noise)
+        if not net.takes_observations:
+            self._features.append((seen.copy(), inputs))
 
         def act(part: Pass) -> None:
             scores = part.forward(inputs, envs, _ACTOR)
@@ -205,7 +208,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
             *map(float, (self.clip_range(left), clip_range_vf, self.ent_coef, self.vf_coef))
         )
         steps = buffer.buffer_size * self.n_envs
-        inputs = net.inputs(buffer.observations.reshape(steps, *buffer.obs_shape))
+        inputs = self._rollout_inputs(net)
         columns = buffer.log_probs, buffer.values, buffer.advantages, buffer.returns
         rollout = losses.Rollout(
             _flat(buffer.actions).reshape(steps, -1),
@@ -228,6 +231,18 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
             if not goes_on:
                 break
         self._record(np.array(figures), epoch_began, settings)
+
+    def _rollout_inputs(self, net: Network) -> np.ndarray:
+        """Features are not worked out twice, unless a callback has changed the observations."""
+        observations, kept = self.rollout_buffer.observations, vars(self).pop("_features", [])
+        if not net.takes_observations and len(kept) == len(observations):
+            seen, features = zip(*kept, strict=True)
+            if all(map(np.array_equal, seen, observations)):
+                return np.concatenate(features)
+        return net.inputs(observations.reshape(-1, *observations.shape[2:]))
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "_features"]
 
     def _find_gradient(
         self,
