@@ -27,6 +27,10 @@ _LEAST_ROWS, _MOST_PARTS = 128, 32
 _NOT_FINITE = "the gradient is not finite: check the observations, rewards and learning rate"
 
 
+class NotFinite(BadValue, FloatingPointError):
+    """The gradient overflowed or is no number. The weights are as they were before it."""
+
+
 class Tower(NamedTuple):
     """Hidden layers, and the heads whose outputs stand side by side on top of them."""
 
@@ -211,7 +215,7 @@ class DenseNetwork:
         settings = tuple(map(float, (group["lr"], *group["betas"], group["eps"])))
         state = self.weights, self._moments, self._steps
         if not kernels.adam(gradients, float(max_norm), *state, settings):  # type: ignore[arg-type]
-            raise BadValue(_NOT_FINITE)
+            raise NotFinite(_NOT_FINITE)
 
 
 class _DensePass:
@@ -259,7 +263,7 @@ class TorchNetwork:
     def step(self, count: int, max_norm: float) -> None:
         assert self._optimizer
         if not nn.utils.clip_grad_norm_(self._layout.owner.parameters(), max_norm).isfinite():
-            raise BadValue(_NOT_FINITE)
+            raise NotFinite(_NOT_FINITE)
         self._optimizer.step()
 
 
