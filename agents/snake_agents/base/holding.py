@@ -6,7 +6,7 @@ import pickle
 import re
 import tempfile
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from snake_agents.base import runs, saved, trust
@@ -14,7 +14,9 @@ from snake_agents.base.files import Files, digest_of, read_file, write_files
 from snake_agents.base.registry import profile_of
 from snake_env.engine.extras import needs_extra
 from snake_env.engine.game import AGENT_OPTIONS
-from snake_env.engine.sources import is_reference, pack
+from snake_env.engine.sources import files_of, is_reference, pack, split_reference
+
+_QUOTED_REFERENCE = re.compile(rb"""["']((?:[\w-]+/)*[\w-]+\.py):[\w.]+["']""")
 
 
 def gather(record: runs.Record, options: Mapping[str, Any]) -> Files:
@@ -71,12 +73,24 @@ def _packed_agent(agent: Any, env_id: str, board: dict[str, Any]) -> tuple[str, 
         except (pickle.PicklingError, TypeError):  # it can still be trained against
             return f"<{type(agent).__name__}>", {}
     if is_reference(text := os.fspath(agent)):
-        return pack(text)
+        return _packed_file(text)
     if not Path(text).exists():  # an address, or a mistake that the env will name
         return text, {}
     # What a run holds is trusted with it, so nothing may get in that could not be opened now.
     saved.open_saved(Path(text), env_id, board)
     return copy_of(Path(text))
+
+
+def _packed_file(reference: str) -> tuple[str, Files]:
+    """With the files beside it that it names, as in `OPTIONS = {"obs": "eyes.py:look"}`."""
+    name, files = pack(reference)
+    if path := split_reference(reference)[0]:
+        for quoted in _QUOTED_REFERENCE.findall(b"\n".join(files.values())):
+            named = path.parent / quoted.decode()
+            if named.is_file():
+                folder = PurePosixPath(quoted.decode()).parent
+                files |= {str(folder / key): it for key, it in files_of(named).items()}
+    return name, files
 
 
 def copy_of(path: Path) -> tuple[str, Files]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from snake_agents.base.settings import parse_settings
-from snake_agents.cli.arguments import Settings
+from snake_agents.cli.arguments import Settings, Trust
 from snake_env.engine import checks
 
 app = typer.Typer()
@@ -18,7 +18,7 @@ def export(
     out: Annotated[Path, typer.Option(help="A file that ends in .onnx or .npz.")],
     game: Annotated[str | None, typer.Option(help="The game of a zip that is in no run.")] = None,
     settings: Settings = None,
-    trust: Annotated[bool, typer.Option("--trust", help="Let the run use its code.")] = False,
+    trust: Trust = False,
 ) -> None:
     """Write a trained policy as ONNX, or as plain weights that play without torch."""
     from snake_agents.training.exporting import export
