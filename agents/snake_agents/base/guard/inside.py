@@ -95,8 +95,8 @@ def serve(connection: Connection, setting: Setting) -> None:
         guest = _Guest(referee, shared[len(SHARED) :])
         reply = _answer(referee.within, (LOADING, guest.load, connection.recv_bytes()), False)
         while os.getpid() == pid:  # a process that the agent forked must not answer
-            connection.send(reply)
-            method, arguments, is_watched = connection.recv()
+            connection.send_bytes(pickle.dumps(reply))
+            method, arguments, is_watched = pickle.loads(connection.recv_bytes())
             owner = guest if method == "has_changed" else guest.host
             reply = _answer(getattr(owner, method), arguments, is_watched)
     os._exit(0)  # whatever threads the agent started

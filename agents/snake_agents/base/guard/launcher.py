@@ -23,6 +23,7 @@ import psutil
 
 from snake_agents.base.guard.inside import Setting, serve
 from snake_agents.base.registry import profile_of
+from snake_agents.base.seat_runners import no_moves
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import GAMES, make_game
@@ -96,7 +97,7 @@ def kill_descendants(process: psutil.Process) -> None:
 def main(key: bytes) -> None:
     folder, lifeline = tempfile.mkdtemp(prefix="snake-guard-"), os.dup(0)
     is_windows = sys.platform == "win32"
-    listener = Listener(None if is_windows else f"{folder}/socket", backlog=64, authkey=key)
+    listener = Listener(("127.0.0.1", 0) if is_windows else f"{folder}/socket", backlog=64, authkey=key)
     os.write(1, pickle.dumps((folder, listener.address)))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # `input()` then fails at once
     os.dup2(2, 1)
@@ -128,4 +129,5 @@ def _warm_up(env_id: str) -> None:
         batch.reset([0])
         team = team_of(batch, [0])
         team.observe()
+        team.steer(no_moves(team))
     gc.freeze()  # or a collection of all that is loaded would fall into some move

@@ -4,6 +4,7 @@ import contextlib
 import os
 import pickle
 import re
+import selectors
 import sys
 import tempfile
 import weakref
@@ -87,6 +88,8 @@ class _Process:
             Setting(*here, env_id, files[0], files[1], agent.move_timeout, may_warm_up)
         )
         self.close = weakref.finalize(self, _end, os.getpid(), self.connection, self.process, files)
+        self._replies = selectors.DefaultSelector()  # `poll` would make one for each move
+        self._replies.register(self.connection, selectors.EVENT_READ)
         self._timeout, self._checked_at = agent.move_timeout, perf_counter()
         self._most_memory = self.process.memory_info().rss + MOST_MEMORY
 
@@ -96,14 +99,14 @@ class _Process:
         try:
             self.connection.send_bytes(request)
             while True:
-                has_replied, now = self.connection.poll(_POLL), perf_counter()
+                has_replied, now = self._replies.select(_POLL), perf_counter()
                 if now > self._checked_at + _POLL:
                     self._checked_at = now
                     if self.process.memory_info().rss > self._most_memory:
                         limit = f"{MOST_MEMORY / 2**30:g} GiB"
                         raise self._stopped(ERROR, f"it took more than {limit} of memory")
                 if has_replied:
-                    return self.connection.recv()
+                    return pickle.loads(self.connection.recv_bytes())
                 if now > self.shared[DEADLINE] + _LENIENCE:
                     limit = f"a move may take {self._timeout:g} s"
                     raise self._stopped(TIMEOUT, f"it did not answer in time; {limit}")
@@ -189,6 +192,10 @@ class Guard:
                 self.close()
                 raise Failed(self.given_up) from None
         return self._process
+
+    def memory(self) -> memoryview:
+        """`shared`, as bytes for the next call to read. Raises `Failed` if the agent does not load."""
+        return self._running().shared[len(SHARED) :].cast("B")
 
     def call(self, method: str, *arguments: object) -> Any:
         """Raises `Failed` with step 0, or with no step if the agent does not load."""

@@ -2,7 +2,8 @@
 
 import copy
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,34 +21,42 @@ from snake_env.engine.multiplayer import MultiplayerGame
 _LONG_EPISODE = 1000
 
 
+def _bytes_of(batch: Batch) -> Iterator[tuple[slice, memoryview]]:
+    """Each array of the position, with its place in the shared memory."""
+    start = 0
+    for array in arrays_of(batch):
+        yield slice(start, start := start + array.nbytes), array.reshape(-1).view(np.uint8).data
+
+
 class _SeatHost:
     def __init__(
-        self, batch: Batch, seats: list[int] | None, spec: AgentSpec, watch: Stopwatch, _: Shared
+        self, batch: Batch, seats: list[int] | None, spec: AgentSpec, watch: Stopwatch, shared: Any
     ) -> None:
-        self._team = team_for(batch, seats, spec.options)
+        self._team, self._is_checked = team_for(batch, seats, spec.options), spec.form == "act"
         self._runner = runner_for(as_it_began(spec), self._team, watch, one_board_first=True)
+        memory = shared.cast("B")
+        self._copies = [(own, memory[place]) for place, own in _bytes_of(self._team.batch)]
 
-    def _show(self, position: list[bytes]) -> None:
-        for array, content in zip(arrays_of(self._team.batch), position, strict=True):
-            array.reshape(-1).view(np.uint8).data[:] = content
+    def _show_position(self) -> None:
+        for own, shared in self._copies:
+            own[:] = shared
 
-    def play(
-        self, position: list[bytes], starts: list[bool], seeds: dict[int, int], restart: bool
-    ) -> tuple[bytes, bool]:
-        self._show(position)
+    def play(self, starts: list[bool], seeds: dict[int, int], restart: bool) -> tuple[bytes, bool]:
+        self._show_position()
         if restart:
             self._runner.restart()
         if seeds:
             self._runner.seed(list(seeds), list(seeds.values()))
         actions = self._runner.play(np.array(starts))
-        try:
-            self._team.steer(actions)
-        except BadInput as error:
-            raise IllegalMove(str(error)) from None
+        if not self._is_checked:
+            try:
+                self._team.steer(actions)
+            except BadInput as error:
+                raise IllegalMove(str(error)) from None
         return actions.astype(self._team.batch.world.actions.dtype).tobytes(), self._runner.learns
 
-    def learn_from(self, position: list[bytes], rewards: np.ndarray, dones: np.ndarray) -> None:
-        self._show(position)
+    def learn_from(self, rewards: np.ndarray, dones: np.ndarray) -> None:
+        self._show_position()
         self._runner.learn_from(rewards, dones)
 
 
@@ -68,7 +77,8 @@ class GuardedRunner(SeatRunner):
             game.config.opponents = game.built_in_opponent
             options = options | {"opponents": game.built_in_opponent}
         host = functools.partial(_SeatHost, batch.seen_as(game), seats)
-        self.guard, self._failures = Guard(agent, game.name, options, host), failures
+        numbers = sum(it.nbytes for it in arrays_of(batch)) // 8 + 1
+        self.guard, self._failures = Guard(agent, game.name, options, host, numbers), failures
         # Its `obs` may be its own code, which must not run here.
         actions = self.guard.brought.get("actions", options.get("actions"))
         self.team = team_for(batch, seats, {"actions": actions} if actions else {})
@@ -92,7 +102,10 @@ class GuardedRunner(SeatRunner):
             return None
         batch = self.team.batch
         try:
-            return self.guard.call(method, [it.tobytes() for it in arrays_of(batch)], *arguments)
+            memory = self.guard.memory()
+            for place, content in _bytes_of(batch):
+                memory[place] = content
+            return self.guard.call(method, *arguments)
         except Failed as failed:
             failure, self._good_moves, self.learns = failed.failure, 0, False
         self.guard.note_failure(failure)
