@@ -106,7 +106,7 @@ class _Progress:
     tenths = 0
 
     def __call__(self, done: int, total: int) -> None:
-        if total >= 500 and 10 * done // total > self.tenths:
+        if total >= 200 and 10 * done // total > self.tenths:
             self.tenths = 10 * done // total
             print(f"Played {done:,} of {total:,} games", file=sys.stderr)
 
@@ -118,7 +118,11 @@ def _print_standings(result: "Tournament") -> None:
     for place, it in enumerate(result.agents, 1):
         lead = ""
         for other in result.agents[place : place + 1]:
-            lead = f"{abs(it.rating - other.rating):.0f}{' ' if other.agent in it.beats else '?'}"
+            lead = (
+                ""
+                if it.withdrawn
+                else f"{abs(it.rating - other.rating):.0f}{' ' if other.agent in it.beats else '?'}"
+            )
         rows.append(
             (
                 str(place),

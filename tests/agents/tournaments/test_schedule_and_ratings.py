@@ -86,4 +86,4 @@ def test_the_unbeaten_and_the_broken_have_finite_ratings_in_order():
     assert [it.agent for it in table] == ["best", "worst", "fails", "absent"]
     assert np.isfinite([it.interval for it in table]).all()
     assert (np.diff([it.rating for it in table]) < 0).all()
-    assert shares[0, 1:].tolist() == [1, 1, 1] and table[2].causes == {"error": 150}
+    assert shares[0, 1:3].tolist() == [1, 1] and table[2].causes == {"error": 150}

@@ -1,5 +1,6 @@
 """A tournament's cross table, beside its ratings."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -15,23 +16,32 @@ _WORKS, _FAILS = "#0072b2", "#d55e00"
 
 
 def plot_tournament(result: Tournament, path: Path) -> None:
-    names = [_shortened(it.agent) for it in result.agents]
-    side = min(max(0.3 * len(names), 2.6), 24)  # inches
-    size = (side + 3.6 + 0.075 * max(map(len, names)), side + 1.1)
+    names = [_shortened(it.agent, _LONGEST_NAME) for it in result.agents]
+    seated = max(sum(not it.withdrawn for it in result.agents), 1)
+    cell = min(max(0.3, 2.6 / len(names)), 24 / len(names))  # inches
+    width = max(cell * seated, 2.6)
+    size = (width + 3.6 + 0.075 * max(map(len, names)), cell * len(names) + 1.1)
     figure = Figure(figsize=size, dpi=130, layout="constrained")
-    table, ratings = figure.subplots(1, 2, sharey=True, width_ratios=(side, 3))
+    table, ratings = figure.subplots(1, 2, sharey=True, width_ratios=(width, 3))
     figure.suptitle(result.title, parse_math=False, wrap=True, fontsize=11)
-    _draw_table(table, result.cross_table, font_size=min(27 * side / len(names), 12))
+    _draw_table(table, result.cross_table[:seated, :seated], font_size=min(27 * cell, 12))
     labels = [f"{name}  {place:>2}" for place, name in enumerate(names, 1)]
-    table.set_yticks(range(len(names)), labels, parse_math=False, fontsize=9)
-    _draw_ratings(ratings, result)
-    with replacing(path) as draft:
+    table.set_yticks(range(len(names)), labels, parse_math=False, fontsize=min(36 * cell, 9))
+    table.set_ylim(len(names) - 0.5, -0.5)
+    for row, it in enumerate(result.agents):
+        if it.withdrawn and it.failure:
+            why = _shortened(f"{it.failure.cause}: {it.failure.message}", int(14 * (width + 3)))
+            text = table.text(-0.4, row, why, color=_FAILS, fontsize=min(36 * cell, 9))
+            text.set(va="center", parse_math=False, in_layout=False)
+    _draw_ratings(ratings, result, seated)
+    with replacing(path) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script gets boxes
         figure.savefig(draft)
 
 
-def _shortened(name: str) -> str:
-    name = "".join(it if it.isprintable() else "?" for it in name)
-    return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
+def _shortened(text: str, most: int) -> str:
+    text = "".join(it if it.isprintable() else "?" for it in text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def _draw_table(axes: Axes, shares: np.ndarray, font_size: float) -> None:
@@ -45,19 +55,22 @@ def _draw_table(axes: Axes, shares: np.ndarray, font_size: float) -> None:
     places = range(len(shares))
     axes.set_xticks(places, [str(it + 1) for it in places], fontsize=min(font_size, 9))
     axes.xaxis.tick_top()
+    axes.xaxis.set_label_position("top")
     axes.set_xlabel("% of points taken from the column", fontsize=9)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 
 
-def _draw_ratings(axes: Axes, result: Tournament) -> None:
-    for row, it in enumerate(result.agents):
-        colour = _FAILS if it.causes else _WORKS
+def _draw_ratings(axes: Axes, result: Tournament, seated: int) -> None:
+    for row, it in enumerate(result.agents[:seated]):
         margin = it.interval and it.interval[1] - it.rating
-        axes.errorbar(it.rating, row, xerr=margin, fmt="x" if it.withdrawn else "o", color=colour)
+        axes.errorbar(it.rating, row, xerr=margin, fmt="o", color=_FAILS if it.causes else _WORKS)
         note = f"{it.rating:.0f} {', '.join(it.causes)}"
         axes.text(1.02, row, note, va="center", fontsize=9, transform=axes.get_yaxis_transform())
     axes.set_xlabel("rating, with 95% interval" if result.seeds > 1 else "rating", fontsize=9)
-    axes.grid(alpha=0.3)
+    axes.xaxis.set_label_position("top")
+    axes.xaxis.tick_top()
+    axes.grid(axis="x", alpha=0.3)
+    axes.patch.set_visible(False)
     axes.tick_params(length=0, labelsize=9)
     axes.spines[:].set_visible(False)

@@ -113,11 +113,13 @@ def standings_of(
     names = sorted(names)
     points, is_out = _points(names, games, seeds), np.array([it in withdrawn for it in names])
     shares = _shares(points.sum(axis=(0, 2)), points.sum(axis=(0, 1)))
-    points[:, np.outer(~is_out, is_out)] = seats  # as if each had beaten it at one table
+    forfeited = seats * np.outer(~is_out, is_out)  # as if each had beaten it at one table
     # The results within a game hang together. At this weight they vary as a game for two does.
-    weighted = points * 3 / (seats + 1)
+    weighted = (points + forfeited) * 3 / (seats + 1)
     ratings, margins, gap_margins = rate(weighted, is_out if is_out.all() else ~is_out)
-    order = sorted(range(len(names)), key=lambda it: (is_out[it], -round(ratings[it], 3)))
+    # With few seeds, the prior could lift it over one that played and lost every game.
+    ratings[is_out] = ratings[is_out].clip(max=ratings[~is_out].min(initial=np.inf) - 1)
+    order = sorted(range(len(names)), key=lambda it: -round(ratings[it], 3))
     leads = np.subtract.outer(ratings, ratings) > (np.inf if gap_margins is None else gap_margins)
     seatings: dict[str, list[tuple[int, int]]] = {name: [] for name in names}
     for number, game in enumerate(games):
