@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32, uint8, uintp
@@ -67,7 +67,7 @@ def paint_shapes(rows: np.ndarray, place: Place, shapes: np.ndarray) -> None:
 
 
 @inlined
-def span(start: float32, length: float32, radius: float32, pixels: int) -> tuple[int, int]:
+def span(start: Any, length: Any, radius: Any, pixels: int) -> tuple[int, int]:
     """The first and last pixels that a shape can touch along one axis."""
     first = min(max(start - radius, 0.0), pixels)
     return int(first), math.floor(min(max(start + length + radius, -1.0), pixels - 1))

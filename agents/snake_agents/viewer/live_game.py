@@ -235,7 +235,7 @@ class LiveGame:
             draw_rings(scene, overlay, heads[:1] if is_oldest else heads[-1:])
         for death in moment.deaths:
             if moment.step - death.step < _SECONDS_OF_A_CROSS * self.game.fps:
-                draw_death(scene, overlay, death)
+                draw_death(scene, overlay, death, overlay.heads(view, death.seat))
         event = moment.deaths[-1].words(self.game.seats > 1) if moment.deaths else ""
         names = list(map(self.player_label, range(self.game.seats)))
         return Shot(scene, names, f"episode {self.episode}, step {moment.step}", event, bars, notes)

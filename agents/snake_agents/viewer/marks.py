@@ -64,11 +64,13 @@ def draw_rings(scene: Scene, overlay: Overlay, positions: list[Position]) -> Non
         scene.ring(point, overlay.ring * scene.pixel, 1.5 * scene.pixel, WHITE, 0.7)
 
 
-def draw_death(scene: Scene, overlay: Overlay, death: Death) -> None:
-    """A cross, with the cause on the side that is toward the middle."""
+def draw_death(scene: Scene, overlay: Overlay, death: Death, heads: list[Position]) -> None:
+    """A cross, with the cause on the side that is away from the head, or else the edge."""
     arms = 9 * scene.pixel * np.array([(1, 1), (1, -1)])
     for point in overlay.points(scene, death.site):
         for radius, colour in ((4, BACKGROUND), (2.2, ALARM)):
             scene.lines(point - arms, point + arms, radius * scene.pixel, colour)
-        down = 24 * scene.pixel * (1 if point[1] < scene.size[1] / 2 else -1)
+        from_head = point[1] - overlay.points(scene, heads[:1])[:, 1]
+        is_below = from_head[0] > 0 if from_head.any() else point[1] < scene.size[1] / 2
+        down = 24 * scene.pixel * (1 if is_below else -1)
         scene.labels.append((point + np.array([0, down]), Words(death.cause, ALARM)))

@@ -1,3 +1,4 @@
+import csv
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ from snake_agents.base.keys import Keys
 from snake_agents.base.registry import profile_of
 from snake_agents.viewer import history, window
 from snake_agents.viewer.marks import ALARM
+from snake_agents.viewer.recorder import Recorder
 from snake_env.engine.registry import GAMES, game_type, make_game
 from snake_env.engine.scene import Words
 from snake_env.rendering.picture import place_of, usual_size
@@ -220,3 +222,20 @@ def test_a_game_with_no_profile_is_played_watched_and_recorded(like, stage_for, 
     snake(f"watch {Odd.name} --agent neural --thoughts --last 2 --record a.gif")
     with Image.open("a.gif") as gif:
         assert gif.n_frames == 3
+
+
+def test_a_tournaments_game_is_the_one_that_was_played(snake, monkeypatch):
+    Path("dice.py").write_text("import random\ndef act(board): return random.randrange(3)")
+    snake("tournament arena dice.py hunter random --seeds 2 --set max_steps=120 --out results")
+    with Path("results/games.csv").open(encoding="utf-8-sig") as file:
+        rows = [row for row in csv.DictReader(file) if row["game"] == "3"]
+    shown = []
+    monkeypatch.setattr(Recorder, "film", lambda _, show, last: shown.append(played_out(show)))
+    snake("watch arena --tournament results --episode 3 --record a.gif")
+    seats = zip(shown[0].shot().names, shown[0].view.snakes, strict=True)
+    assert [(name[3:], str(it.score)) for name, it in seats] == [
+        (it["agent"], it["score"]) for it in rows
+    ]
+    assert "not of pursuit" in snake(
+        "watch pursuit --tournament results --episode 3 --record a.gif"
+    )

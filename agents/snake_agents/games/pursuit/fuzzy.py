@@ -19,7 +19,7 @@ from snake_env.pursuit.opponent import RIVAL, pick_mouse
 
 
 class Hunt(NamedTuple):
-    notes: np.ndarray
+    notes: np.record
     #: The turn and the speed that it wants.
     wish: np.ndarray
 
