@@ -24,6 +24,7 @@ SECTIONS = {
     "frames": frames.speeds,
     "startup": startup.first_step,
     "agents": agents.time_a_move,
+    "files": agents.rate_a_guarded_file,
     "learners": learning.learners,
     "learning": learning.default_trainings,
     "stock": learning.stock_ppo,
