@@ -116,7 +116,6 @@ def _check_results(game: Game, observations: np.ndarray, outcome: Outcome) -> No
 
 def _check_play(game: Game) -> None:
     batch = Batch(game, _BOARDS)
-    _check_results(game, *batch.reset(_SEEDS))
     everyone, filled = np.ones(_BOARDS, np.bool_), []
     for junk in (0, 1):  # the arrays that a batch hands to `observe` start with any content
         batch.reset(_SEEDS)
@@ -125,6 +124,7 @@ def _check_play(game: Game) -> None:
         batch.reset_ended(observations, everyone, outcome)
         filled.append(observations)
     _require(np.array_equal(*filled), "`observe` must write every entry, the same for one seed")
+    _check_results(game, *batch.reset(_SEEDS))
     _play(batch, _random_actions(game, _STEPS))
     if batch.is_discrete:
         batch.action_masks()

@@ -18,6 +18,10 @@ GRID, ARENA = "SnakeGrid-v0", "SerpentArena-v0"
 COLONY, PURSUIT = "SnakeColony-v0", "TankPursuit-v0"
 OBSERVATIONS = ["ego", "lookahead", "grid", "tabular", "pixels"]
 FORWARD, LEFT, RIGHT = range(3)
+#: Of the games for several players, with options under which they have several.
+MULTIPLAYER = {
+    it: kind.duel_options for it in GAMES if hasattr(kind := game_type(it), "duel_options")
+}
 
 
 def started(level=None, seed=0, **options):
@@ -25,6 +29,11 @@ def started(level=None, seed=0, **options):
     env = gym.make(GRID, level=level, **{"render_mode": "ansi", **options}).unwrapped
     env.reset(seed=seed)
     return env
+
+
+def short(env_id):
+    """Options that keep a game's episodes short."""
+    return {"max_steps": 25} if hasattr(game_type(env_id).config_type(), "max_steps") else {}
 
 
 def careful_action(env, rng):

@@ -80,4 +80,4 @@ def _unequal(one: types.Type, other: types.Type) -> Callable | None:
 
 @lower_builtin(operator.is_, Label, types.none)
 def _is_none(context: Any, builder: Any, signature: Any, args: list) -> object:
-    return context.get_function(operator.not_, types.boolean(Label()))(builder, args[:1])
+    return context.compile_internal(builder, lambda it: not it, types.boolean(Label()), args[:1])

@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import snake_agents
 import snake_env
+from snake_env.engine.registry import find_id
 from tests.helpers import AGENTS, GRID, LEFT, started
 
 PLANNERS = [name for name in AGENTS["grid"] if name not in ("random", "neural")]
@@ -100,3 +101,21 @@ def test_threads_change_no_planners_moves(env_id, name):
             observations = envs.step(actions)[0]
 
     np.testing.assert_array_equal(list(moves(1)), list(moves(3)))
+
+
+@pytest.mark.parametrize("game", AGENTS)
+def test_no_agent_minds_how_its_observations_lie_in_memory(game):
+    for name in AGENTS[game]:
+        moves = []
+        for lay_out in (np.array, np.asfortranarray, lambda it: np.repeat(it, 2, axis=1)[:, ::2]):
+            envs = gym.make_vec(find_id(game), 32)
+            observations, agent = envs.reset(seed=0)[0], snake_agents.make(name, envs)
+            agent.seed(range(32))
+            moves.append(agent.predict(lay_out(observations))[0].tolist())
+        assert moves == [moves[0]] * 3, name
+
+
+def test_copies_of_an_unseeded_random_agent_play_apart():
+    envs = gym.make_vec(GRID, 64)
+    observations, agent = envs.reset()[0], snake_agents.make("random", envs)
+    assert len({copy.deepcopy(agent).predict(observations)[0].tobytes() for _ in range(3)}) == 3

@@ -2,15 +2,17 @@
 
 The tests run a short version. For a long one, with this many random steps of each game:
 
-    NUMBA_BOUNDSCHECK=1 python -m tests.engine.soak 100000000
+    python -m tests.engine.soak 100000000
 """
 
 import sys
 
 import gymnasium as gym
 import numpy as np
+import pytest
 
 import snake_agents
+from snake_env.engine.jit import bounds_checked
 from snake_env.engine.registry import find_id, game_type
 from snake_env.pursuit.config import BEHAVIOURS, MOODS
 from snake_env.rendering.picture import picture_of
@@ -36,7 +38,7 @@ def grid_options(rng):
 
 def arena_options(rng):
     return {
-        "obs": rng.choice(["rays", "pixels"]).item(),
+        "obs": rng.choice(["rays", "sectors", "pixels"]).item(),
         "size": rng.integers(500, 700, 2).tolist(),
         "snakes": int(rng.integers(1, 6)),
         "food": int(rng.choice([0, 1, 200])),
@@ -86,29 +88,28 @@ OPTIONS = {
 }
 
 
-def main():
+def plant_an_overrun():
     envs = gym.make_vec(GRID, 1, obs="tabular")
     envs.reset()
     envs.batch.world.boards.state["head"] = 10**6
-    try:
+    with pytest.raises(IndexError):  # or else the checks are not on
         envs.step([0])
-    except IndexError:
-        print("planted overrun raised")
-    rng = np.random.default_rng(0)
-    for game, options in OPTIONS.items():
-        for trial, name in enumerate(12 * list(AGENTS[game])):
-            envs = gym.make_vec(find_id(game), 4, **options(rng))
-            observations, _ = envs.reset(seed=trial)
-            agent = snake_agents.make(name, envs)
-            for _ in range(100):
-                observations, rewards, *_ = envs.step(agent.predict(observations)[0])
-                assert np.isfinite(rewards).all()
-                if name == "neural":
-                    agent.learn_from(rewards, rewards < 0)
-            assert observations in envs.observation_space
-            picture_of(envs.batch.game.draw(envs.board[0]), tuple(rng.integers(1, 300, 2).tolist()))
-        random_steps(game, 50_000, rng)
-    print("no overrun")
+
+
+def play_every_agent(game):
+    rng, options = np.random.default_rng(0), OPTIONS[game]
+    for trial, name in enumerate(12 * list(AGENTS[game])):
+        envs = gym.make_vec(find_id(game), 4, **options(rng))
+        observations, _ = envs.reset(seed=trial)
+        agent = snake_agents.make(name, envs)
+        for _ in range(100):
+            observations, rewards, *_ = envs.step(agent.predict(observations)[0])
+            assert np.isfinite(rewards).all()
+            if name == "neural":
+                agent.learn_from(rewards, rewards < 0)
+        assert observations in envs.observation_space
+        picture_of(envs.batch.game.draw(envs.board[0]), tuple(rng.integers(1, 300, 2).tolist()))
+    random_steps(game, 50_000, rng)
 
 
 def random_steps(game, steps, rng):
@@ -132,6 +133,7 @@ def random_steps(game, steps, rng):
 
 
 if __name__ == "__main__":
-    main()
-    for game in OPTIONS:
-        print(game, random_steps(game, int(sys.argv[1]), np.random.default_rng(1)), flush=True)
+    with bounds_checked():
+        for game in OPTIONS:
+            play_every_agent(game)
+            print(game, random_steps(game, int(sys.argv[1]), np.random.default_rng(1)), flush=True)

@@ -3,17 +3,19 @@ import pickle
 
 import gymnasium as gym
 import numpy as np
+import pygame
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.play import PlayableGame
 from stable_baselines3.common import env_checker
 
 import snake_env
-from tests.helpers import COLONY, PURSUIT
+from snake_env.engine import registry
+from tests.helpers import COLONY, PURSUIT, short
 
 GAMES = [
-    (COLONY, {"max_steps": 25}),
+    *((env_id, short(env_id)) for env_id in registry.GAMES),
     (COLONY, {"max_steps": 25, "size": (12, 30), "walls": 5, "mass": 150, "opponents": "neural"}),
-    (PURSUIT, {"max_steps": 25}),
     (
         PURSUIT,
         {
@@ -79,3 +81,58 @@ def test_a_crowd_of_tanks_plays_as_parallel_envs_do():
         observations, *_, info = crowd.step(np.array([0, 1, 1, 2, 2, 0]))
         expected = table.step({"tank_0": 1, "tank_1": 2, "tank_2": 0})[0]
         np.testing.assert_array_equal(observations[info["board"] == 1], list(expected.values()))
+
+
+@pytest.mark.parametrize("env_id", registry.GAMES)
+def test_copies_of_an_env_that_was_never_reset_deal_their_own_games(env_id):
+    for env in (gym.make(env_id), gym.make_vec(env_id, 2)):
+        copies = [copy.deepcopy(env), *(pickle.loads(pickle.dumps(env)) for _ in range(2))]
+        for it in copies:
+            it.reset()
+        assert len({repr(pickle.dumps(it.unwrapped.get_state())) for it in copies}) == 3
+
+
+@pytest.mark.parametrize("env_id", registry.GAMES)
+def test_boards_holds_what_each_board_shows(env_id):
+    envs = gym.make_vec(env_id, 3, autoreset_mode="Disabled")
+    envs.reset(seed=0), envs.action_space.seed(0)
+    for _ in range(25):
+        envs.step(envs.action_space.sample())
+
+    def compare(arrays, values):
+        if not isinstance(arrays, np.ndarray):
+            assert dir(arrays)
+            for name in dir(arrays):
+                compare(getattr(arrays, name), [part_of(it, name) for it in values])
+            return
+        assert not arrays.flags.writeable and len(arrays) == len(values)
+        for row, value in zip(arrays, values, strict=True):
+            assert_padded(row, value)
+
+    compare(envs.boards, envs.board)
+    with pytest.raises(AttributeError, match=r"no field 'rng', but .*cause"):
+        _ = envs.boards.rng
+
+
+def part_of(value, name):
+    return [getattr(it, name) for it in value] if type(value) is tuple else getattr(value, name)
+
+
+def assert_padded(row, value):
+    if np.ndim(row) == 0:
+        assert row == value or (value is None and row in ("", -1))
+        return
+    for entries, entry in zip(row, value, strict=False):
+        assert_padded(entries, entry)
+    rest = row[len(value) :]
+    assert len(row) >= len(value) and (not rest.size or ((rest == -1) | np.isnan(rest)).all())
+
+
+@pytest.mark.parametrize("env_id", registry.GAMES)
+def test_play_finds_keys_for_real_moves(env_id):
+    env = gym.make(env_id, render_mode="rgb_array")
+    env.reset(seed=0)
+    game = PlayableGame(env)
+    assert {pygame.K_LEFT, pygame.K_RIGHT} <= game.relevant_keys
+    left = env.unwrapped.get_keys_to_action()[pygame.K_LEFT,]
+    assert env.unwrapped.batch.game.action_names[left] == "left"

@@ -1,18 +1,66 @@
-import shutil
-from pathlib import Path
+import importlib
+import sys
+import textwrap
 
-import snake_env
+import numba
+import numpy as np
+import pytest
+from numba.core import event
+
+from snake_env.engine import jit
+from snake_env.engine.jit import kernel
 from tests.helpers import run_python
 
-HUNGER_AFTER_A_STEP = """
-    import gymnasium as gym
-    from numba.core import event
+HELPER = """
+    from snake_env.engine.jit import inlined
+    BONUS = {bonus}
 
-    with event.install_recorder("numba:run_pass") as compiler:
-        env = gym.make("snake_env:SnakeGrid-v0", level="H..*", obs="tabular")
-        env.reset(), env.step(0)
-    print(env.unwrapped.board.hunger, "compiled" if compiler.buffer else "cached")
+    @inlined
+    def twice(x):
+        return {factor} * x + BONUS
 """
+MAIN = """
+    from helper_of_mine import twice
+
+    def main(x):
+        return twice(x) + 1
+"""
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(jit, "_builds", {})
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def write_helper(tmp_path, monkeypatch):
+    def write(factor=2, bonus=0):
+        text = textwrap.dedent(HELPER).format(factor=factor, bonus=bonus)
+        (tmp_path / "helper_of_mine.py").write_text(text)
+
+    write(), (tmp_path / "main_of_mine.py").write_text(textwrap.dedent(MAIN))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield write
+    for name in ("helper_of_mine", "main_of_mine"):
+        sys.modules.pop(name, None)
+
+
+def as_a_new_process(function, *arguments):
+    """Its result, and whether that took a compilation."""
+    jit._builds.clear()
+    with event.install_recorder("numba:run_pass") as compiler:
+        return kernel(function, *arguments)(*arguments), bool(compiler.buffer)
+
+
+def corner(table):
+    return table[0, 1]
+
+
+def corner_of_first(tables):
+    return tables[0][0, 1]
 
 
 def test_imports_and_help_are_light():
@@ -26,32 +74,71 @@ def test_imports_and_help_are_light():
     assert output == "True set()"
 
 
-def test_a_second_process_compiles_nothing_until_a_helper_changes(tmp_path):
-    package = tmp_path / "snake_env"
-    shutil.copytree(
-        Path(snake_env.__file__).parent, package, ignore=shutil.ignore_patterns("*.nb?")
-    )
-    assert run_python(HUNGER_AFTER_A_STEP, tmp_path) == "1 compiled"
-    assert run_python(HUNGER_AFTER_A_STEP, tmp_path) == "1 cached"
-    params = package / "grid" / "rules.py"
-    params.write_text(params.read_text().replace("snake.hunger += 1", "snake.hunger += 10"))
-    assert run_python(HUNGER_AFTER_A_STEP, tmp_path) == "10 compiled"
-
-
-def test_no_kernel_leaves_its_arrays(tmp_path):
-    output = run_python(
-        "from tests.engine.soak import main; main()",
-        Path(__file__).parents[2],
-        NUMBA_BOUNDSCHECK="1",
-        NUMBA_CACHE_DIR=str(tmp_path),
-    )
-    assert output == "planted overrun raised\nno overrun"
-
-
-def test_it_runs_where_no_cache_can_be_written():
+def test_an_edit_after_the_import_is_never_cached_under_the_old_code(cache, write_helper, tmp_path):
+    main = importlib.import_module("main_of_mine").main
+    write_helper(factor=30)
+    assert as_a_new_process(main, 1) == (3, True)
+    assert as_a_new_process(main, 1) == (3, False)
     code = """
-        import numba.core.caching, gymnasium as gym
-        numba.core.caching.CacheImpl._locator_classes = []
-        print(gym.make("snake_env:TankPursuit-v0").reset()[0].shape)
+        from numba.core import event
+        from main_of_mine import main
+        from snake_env.engine.jit import kernel
+        with event.install_recorder("numba:run_pass") as compiler:
+            print(kernel(main, 1)(1), bool(compiler.buffer))
     """
-    assert run_python(code) == "(34,)"
+    outputs = [run_python(code, tmp_path, NUMBA_CACHE_DIR=str(cache)) for _ in range(2)]
+    assert outputs == ["31 True", "31 False"]
+
+
+def test_a_reloaded_helper_or_a_changed_constant_takes_effect(cache, write_helper):
+    main = importlib.import_module("main_of_mine").main
+    assert kernel(main, 1)(1) == 3
+    write_helper(factor=5, bonus=100)
+    helper = importlib.reload(sys.modules["helper_of_mine"])
+    assert kernel(main, 1)(1) == 106
+    helper.BONUS = 200
+    assert kernel(main, 1)(1) == 206
+
+
+def test_a_second_process_compiles_nothing_of_a_game():
+    code = """
+        import gymnasium as gym, snake_agents
+        from numba.core import event
+        with event.install_recorder("numba:run_pass") as compiler:
+            env = gym.make("snake_env:SnakeGrid-v0")
+            env.step(snake_agents.make("greedy", env).predict(env.reset()[0])[0])
+        print(bool(compiler.buffer))
+    """
+    exec(textwrap.dedent(code), {})
+    assert run_python(code) == "False"
+
+
+@pytest.mark.parametrize("damage", [lambda it: b"", lambda it: it[:99], lambda it: it[::-1]])
+def test_a_damaged_cache_file_is_compiled_anew(cache, damage):
+    table = np.eye(2)
+    as_a_new_process(corner, table)
+    (path,) = cache.rglob("*.nbc")
+    path.write_bytes(damage(path.read_bytes()))
+    assert [as_a_new_process(corner, table) for _ in range(2)] == [(0, True), (0, False)]
+
+
+def test_it_runs_where_no_cache_can_be_written(cache):
+    cache.write_text("a file where the folder should be")
+    assert [as_a_new_process(corner, np.eye(2)) for _ in range(2)] == [(0, True)] * 2
+
+
+def test_a_kernel_refuses_an_array_in_another_order():
+    """It fails, too, if the private parts of Numba that `numba_internals` builds on have moved."""
+    table = np.arange(6.0).reshape(2, 3)
+    alone, nested = kernel(corner, table), kernel(corner_of_first, (table, 1))
+    assert alone(table) == nested((table, 1)) == alone(table[:1]) == 1
+    for other in (np.asfortranarray(table), table[:, ::2], table[::-1], table[:, :2]):
+        for call in (lambda it=other: alone(it), lambda it=other: nested((it, 1))):
+            with pytest.raises(TypeError, match="C order"):
+                call()
+
+
+def test_a_kernel_runs_without_reference_counting():
+    """Numba's option for it is private."""
+    with pytest.raises(numba.core.errors.NumbaError, match="NRT"):
+        kernel(lambda count: np.zeros(count).sum(), 1)

@@ -1,5 +1,7 @@
+import contextlib
 import copy
 import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 
+import snake_agents
 from tests.helpers import GRID, run_python, started
 
 
@@ -167,3 +170,37 @@ def test_worker_processes(context):
                 assert np.array_equal(pool.apply_async(step_on_threads).get(60), native)
     """)
     assert output == "True"
+
+
+def test_two_threads_that_share_an_env_and_a_planner_finish():
+    envs = gym.make_vec(GRID, 16, size=6)
+    agent, _ = snake_agents.make("astar", envs), envs.reset(seed=0)
+
+    def play(thread):
+        for step in range(1500):
+            with contextlib.suppress(ValueError):  # the other thread has stepped since
+                envs.step(agent.predict(envs.batch.latest)[0])
+            if step % 9 == thread:
+                envs.reset(seed=step)
+
+    threads = [threading.Thread(target=play, args=(it,), daemon=True) for it in range(2)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(120)
+    assert not any(thread.is_alive() for thread in threads)
+    assert all(len(set(board.body)) == board.length for board in envs.board)
+
+
+def test_a_large_batchs_space_takes_no_room():
+    """It rests on a private attribute of Gymnasium's spaces."""
+    space = gym.make_vec(GRID, 1000).observation_space
+    assert space.shape == space.sample().shape == (1000, 59) and space.low.strides[0] == 0
+
+
+def test_a_view_stays_live_in_a_copy_and_when_the_boards_grow():
+    env = started(size=4)
+    twin, view = copy.deepcopy((env, env.board))
+    twin.reset(options={"level": "." * 29 + "\n>H" + "*" * 27})
+    twin.step(0)
+    assert (view.head, view.size, env.board.size) == ((1, 2), (2, 29), (4, 4))

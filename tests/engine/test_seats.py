@@ -1,0 +1,120 @@
+"""Every player a learner, and other people's libraries."""
+
+import warnings
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.wrappers import vector
+from pettingzoo.test import parallel_api_test
+from sb3_contrib import MaskablePPO
+
+import snake_env
+from tests.helpers import ARENA, COLONY, GRID, MULTIPLAYER
+
+GAMES = [(env_id, options | {"max_steps": 40}) for env_id, options in MULTIPLAYER.items()]
+GAMES += [(ARENA, {"respawn": False, "max_steps": 90, "size": 400})]
+
+
+def random_actions(count, space, step):
+    return np.random.default_rng(step).integers(space.n, size=count)
+
+
+@pytest.mark.parametrize(("env_id", "options"), GAMES)
+def test_state_holds_what_every_agent_sees(env_id, options):
+    env = snake_env.parallel_env(env_id, **options)
+    observations, _ = env.reset(seed=0)
+    while env.agents:
+        state = env.state()
+        assert state in env.state_space
+        rows = {it.tobytes() for it in state.reshape(-1, env.observation_space("").shape[0])}
+        assert all(observations[name].tobytes() in rows for name in env.agents)
+        observations = env.step({name: len(name) % 3 for name in env.agents})[0]
+
+
+@pytest.mark.parametrize(("env_id", "options"), GAMES)
+def test_fixed_agents_stay_to_the_end_and_pass_pettingzoos_checks(env_id, options):
+    env = snake_env.parallel_env(env_id, fixed_agents=True, numeric_info=True, **options)
+    parallel_api_test(env, 50)
+    keys = {tuple(it) for it in env.reset(seed=1)[1].values()}
+    while env.agents:
+        assert env.agents == env.possible_agents
+        *_, terminated, truncated, infos = env.step(dict.fromkeys(env.agents, 0))
+        keys |= {tuple(it) for it in infos.values()}
+        assert all(isinstance(it, int) for info in infos.values() for it in info.values())
+    assert len(keys) == 1 and all(terminated[it] != truncated[it] for it in env.possible_agents)
+
+
+@pytest.mark.parametrize(("env_id", "options"), GAMES)
+def test_a_crowd_and_sb3s_seats_play_as_a_parallel_env_does(env_id, options):
+    table = snake_env.parallel_env(env_id, fixed_agents=True, **options)
+    crowd = snake_env.crowd_env(env_id, 2, fixed_agents=True, **options)
+    assert isinstance(crowd, gym.vector.VectorEnv)
+    crowd = vector.DictInfoToList(vector.RecordEpisodeStatistics(crowd))
+    venv = snake_env.sb3.make_vec_env(env_id, 2, seed=4, seats="all", **options)
+    table.reset(seed=5)
+    np.testing.assert_array_equal(crowd.reset(seed=4)[0], venv.reset())
+    names, total, lives = table.possible_agents, 0, []
+    for step in range(200):
+        actions = random_actions(venv.num_envs, venv.action_space, step)
+        expected = table.step(dict(zip(names, actions[1::2], strict=True)))
+        ours, sb3 = crowd.step(actions), venv.step(actions)
+        assert ours[0] in crowd.observation_space
+        for got, wanted in zip(ours[:4], expected, strict=False):
+            np.testing.assert_array_equal(got[1::2], list(wanted.values()))
+        infos = sb3[3][1::2]
+        last = [
+            it.get("terminal_observation", seen)
+            for it, seen in zip(infos, sb3[0][1::2], strict=True)
+        ]
+        np.testing.assert_array_equal(last, ours[0][1::2])
+        np.testing.assert_array_equal(sb3[1][1::2], ours[1][1::2])
+        total += ours[1][1::2].sum()
+        lives += [it["episode"]["r"] for it in infos if "episode" in it]
+        if not table.agents:
+            break
+    assert sum(it["episode"]["r"] for it in ours[4][1::2]) == total == sum(lives)
+    assert sb3[2][1::2].all() and len(lives) >= table.game.seats
+    assert not np.any(crowd.step(actions)[1:4], axis=0)[1::2].any()
+
+
+def test_a_crowd_with_fixed_seats_is_a_vector_env_unasked():
+    crowd = snake_env.crowd_env(ARENA, 3)
+    assert isinstance(crowd, gym.vector.VectorEnv) and crowd.num_envs == 12
+    assert not isinstance(snake_env.crowd_env(COLONY), gym.vector.VectorEnv)
+
+
+def test_one_policy_learns_in_all_seats():
+    venv = snake_env.sb3.make_vec_env(ARENA, 4, seats="all", max_steps=10)
+    model = MaskablePPO("MlpPolicy", venv, n_steps=16, n_epochs=1).learn(256)
+    assert len(model.ep_info_buffer) == 16
+    with pytest.raises(ValueError, match="one player"):
+        snake_env.sb3.make_vec_env(GRID, seats="all")
+
+
+def test_numeric_info_suits_libraries_that_make_tensors_of_it():
+    env = gym.make(GRID, level=">H*", numeric_info=True)
+    assert env.reset(seed=0)[1]["cause"] == env.reset()[1]["cause"] == 0
+    assert env.unwrapped.causes[env.step(0)[4]["cause"]] == "won"
+    envs = gym.make_vec(GRID, 2, level=">H*", numeric_info=True)
+    for info in (envs.reset()[1], envs.step([0, 1])[4]):
+        assert all(it.dtype.kind in "bi" for it in info.values())
+    assert [envs.unwrapped.causes[it] for it in info["cause"]] == ["won", "wall"]
+
+
+def test_an_unknown_option_is_refused_in_pythons_words_which_torchrl_looks_for():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gym.make(GRID, frameskip=1)
+
+
+def test_an_outside_game_that_does_not_load_leaves_the_others(monkeypatch):
+    from importlib.metadata import EntryPoint
+
+    from snake_env.engine import registry
+
+    broken = EntryPoint("broken", "no_such_game_module", "snake_env.games")
+    monkeypatch.setattr(registry, "entry_points", lambda group: [broken])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        registry.register_installed_games()
+    assert "the game broken did not load" in str(caught[0].message)
