@@ -4,6 +4,7 @@ import hashlib
 import io
 import itertools
 import os
+import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -37,6 +38,12 @@ def check_output(path: Path, suffixes: tuple[str, ...]) -> Path:
         raise checks.BadValue(f"{path} must end in {' or '.join(suffixes)}")
     if not path.parent.is_dir():
         raise checks.BadValue(f"there is no folder {path.parent}")
+    if path.is_dir():
+        raise checks.BadValue(f"{path} is a folder")
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise checks.BadValue(f"{path} cannot be written: {error.strerror}") from None
     return path
 
 

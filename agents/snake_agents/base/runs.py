@@ -20,6 +20,7 @@ LOCK, TENSORBOARD, HELD = ".lock", "tensorboard", "held"
 #: The features extractors that any model may name.
 STOCK_NETWORKS = (
     "snake_env.sb3.extractor:HeadCnn",
+    "snake_env.sb3.extractor:HeadView",
     "snake_env.sb3.extractor:SmallCnn",
     "stable_baselines3.common.torch_layers:FlattenExtractor",
     "stable_baselines3.common.torch_layers:NatureCNN",

@@ -149,6 +149,8 @@ def test_the_command_exports_a_stored_run(snake):
     about = onnxruntime.InferenceSession("policy.onnx").get_modelmeta().custom_metadata_map
     assert json.loads(about["options"]) == {"obs": "lookahead", "actions": "relative"}
     assert "must end in .onnx or .npz" in snake(f"export {run} --out policy.pt")
+    Path("folder.npz").mkdir()
+    assert "is a folder" in snake(f"export {run} --out folder.npz")
     assert "plain weights already" in snake("export policy.npz --out other.onnx")
     assert "no run or model" in snake("export nowhere --out other.onnx")
     assert "no option" in snake(f"export {run} --out other.onnx --set out=1")

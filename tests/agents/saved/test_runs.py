@@ -208,12 +208,14 @@ def test_whatever_a_record_names_outside_needs_trust(options, snake):
     assert not has_run()
 
 
-def test_a_reward_function_needs_trust_only_to_train_on():
-    run = stored(options={"rewards": "code/marking.py:reward"})
-    assert played(run) == played(DATA / "run-format-1")
+def test_a_stored_runs_reward_function_needs_trust_only_to_train_on():
+    run = Path(shutil.copytree(DATA / "run-format-2", "stored"))
+    assert evaluate(run, GRID, 20).mean_score > 4  # it stacks and normalises its frames
     with pytest.raises(NeedsTrust, match="rewards"):
-        resume(run, steps=ONWARD)
-    assert not has_run()
+        resume(run, steps=70_000)
+    with trusting():
+        reference = runs.options_of(run)["rewards"]
+    assert Path(reference.removesuffix(":careful")).is_file()
 
 
 @pytest.mark.parametrize("name", ["net-format-1.npz", "net-format-2.npz"])

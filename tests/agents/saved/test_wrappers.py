@@ -18,16 +18,17 @@ from stable_baselines3.common.vec_env import (
     VecTransposeImage,
 )
 
-from snake_agents import evaluate
+from snake_agents import duel, evaluate, export, match
 from snake_agents.base.models import save_model
 from snake_agents.base.opponents import Controller
 from snake_agents.base.specs import resolve_agent
+from snake_agents.games.colony.server.mirror import Mirror
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadValue
 from snake_env.engine.registry import make_game
 from snake_env.sb3 import make_vec_env
 
-GRID, COLONY = "SnakeGrid-v0", "SnakeColony-v0"
+GRID, ARENA, COLONY = "SnakeGrid-v0", "SerpentArena-v0", "SnakeColony-v0"
 CHAINS = {
     "normalized": ("ego", VecNormalize),
     "rewards alone": ("ego", lambda it: VecNormalize(it, norm_obs=False)),
@@ -217,3 +218,46 @@ def test_frames_and_memory_follow_each_snake_of_a_colony():
         place.team.steer(generator.integers(5, size=len(roster.ids)))
         batch.step_steered(ask_opponents=False)
     assert np.sum(counts[1:100], axis=0).all()  # some were born, and some died
+
+
+def test_they_follow_each_snake_on_a_server_too():
+    def data(*heads):
+        snakes = [{"body": [{"x": x, "y": y}], "energe": 9} for x, y in heads]
+        return {"area": np.zeros((20, 20), int).tolist(), "snakes": snakes}
+
+    mirror = Mirror(trained(lambda it: VecFrameStack(it, 2), env_id=COLONY), (20, 20))
+    asked = watched(mirror.controller.places[0].runner.agent)
+    for heads in ([(2, 2), (17, 17)], [(17, 16), (9, 9)]):  # one dies, one moves, one is born
+        mirror.copy(data(*heads))
+        mirror.commands()
+    (_, first), (older, _) = (np.split(it.observations, 2, axis=1) for it, _ in asked)
+    assert first[1].any()
+    np.testing.assert_array_equal(older, [first[1], 0 * first[1]])
+
+
+def test_every_seat_plays_through_them(tmp_path):
+    """One Player for several seats, one for each, and plain weights, all make the same moves."""
+    model = trained(lambda it: VecNormalize(VecFrameStack(it, 2)), env_id=ARENA)
+    path, weights = saved_by_sb3(model, tmp_path), export(model, tmp_path / "policy.npz")
+    options = {"snakes": 4, "max_steps": 60}
+    assert duel(model, weights, ARENA, 3, **options).share == 0.5
+    alike, mixed = (match(it, ARENA, 4, **options) for it in ([path] * 4, [model, weights] * 2))
+    np.testing.assert_array_equal(alike.scores, mixed.scores)
+    together, apart = (
+        evaluate("random", ARENA, 4, opponents=it, **options)
+        for it in (model, [model, path, weights])
+    )
+    np.testing.assert_array_equal(together.returns, apart.returns)
+
+
+@pytest.mark.parametrize(
+    ("algo", "title"), [(DQN, "Action values"), (RecurrentPPO, "Action probabilities")]
+)
+def test_the_window_shows_the_numbers_behind_the_move(algo, title):
+    model, envs = trained(VecNormalize, algo=algo), make_vec_env(GRID, 1, seed=0)
+    player, seen = resolve_agent(model, GRID, {}).make(envs), envs.reset()
+    for _ in range(5):
+        moves = player.predict(seen)[0]
+        bars = player.draw_thoughts(None)
+        assert (bars.title, np.argmax(list(bars.values.values()))) == (title, moves[0])
+        seen = envs.step(moves)[0]
