@@ -29,6 +29,7 @@ from snake_env.engine.sources import load_reference
 
 #: Our member of a zip, which SB3 passes over. So weights and statistics are replaced as one.
 WRAPPERS = "wrappers.json"
+_LONGEST_SIDE = 4096
 _KIND = "a Stable-Baselines3 model"
 _POLICIES = [
     f"{module}.policies:{name}"
@@ -228,6 +229,9 @@ def _build(
     settings: dict[str, Any],
     weights: bytes,
 ) -> BasePolicy:
+    # An extractor may build tables that grow with the square of a side, and are not weights.
+    if max((seen.shape or ())[1:], default=0) > _LONGEST_SIDE:
+        raise ValueError(f"its observations, of shape {seen.shape}, are too large")
     tensors = _tensors(weights)
     # Torch's optimizers take a second to import.
     settings = settings | {"optimizer_class": _NoOptimizer}

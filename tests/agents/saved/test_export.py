@@ -12,13 +12,14 @@ from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecTransposeImage
 
 from snake_agents import evaluate, export
 from snake_agents.base.net import load_net
 from snake_agents.base.specs import resolve_agent
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import HeadCnn, make_vec_env
+from snake_env.sb3.extractor import HeadView
 from tests.helpers import ARENA, GRID, run_python
 
 DATA = Path(__file__).parents[2] / "data"
@@ -57,6 +58,14 @@ DENSE = {
 OTHER = {
     "LSTM": lambda: new(RecurrentPPO, policy="MlpLstmPolicy", network={"lstm_hidden_size": 8}),
     "ELU": lambda: new(PPO, network={"activation_fn": torch.nn.ELU}),
+    "HeadView": lambda: new(
+        PPO,
+        lambda it: VecTransposeImage(VecFrameStack(it, 2, "first"), skip=True),
+        "CnnPolicy",
+        {"features_extractor_class": HeadView},
+        obs="grid",
+        size=6,
+    ),
     "HeadCnn": lambda: new(
         PPO,
         policy="CnnPolicy",

@@ -128,7 +128,8 @@ def test_any_change_to_what_a_run_holds_makes_it_a_strangers():
     ]
     has_run()
     for number, change in enumerate(changes):
-        assert runs.is_trusted(copy := Path(shutil.copytree(run, f"copy-{number}")))
+        copy = Path(shutil.copytree(run, f"copy-{number}"))
+        assert runs.is_trusted(copy)
         change(copy)
         with pytest.raises(NeedsTrust):
             played(copy)

@@ -23,6 +23,7 @@ from snake_agents.base.models import load_model, read_tensors, save_model
 from snake_agents.base.trust import NeedsTrust, trusting
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import HeadCnn, SmallCnn, make_vec_env
+from snake_env.sb3.extractor import HeadView
 
 GRID, ARENA = "SnakeGrid-v0", "SerpentArena-v0"
 SMALL = {"net_arch": [8]}
@@ -84,6 +85,9 @@ STOCK = {
     "nature cnn": lambda: new(DQN, "CnnPolicy", obs="pixels"),
     "small cnn": lambda: new(
         A2C, "CnnPolicy", network={"features_extractor_class": SmallCnn}, obs="grid"
+    ),
+    "head view": lambda: new(
+        DQN, "CnnPolicy", network={"features_extractor_class": HeadView}, obs="grid"
     ),
     "head cnn": lambda: new(
         A2C,
@@ -177,6 +181,7 @@ def test_tensors_with_code_in_them_are_refused_even_with_trust(zipped, tmp_path)
         ({"policy_kwargs": {"net_arch": [9]}}, "state_dict"),
         ({"policy_kwargs": b"\x80\x04}r\xff\xff\xff\x7f."}, "malformed"),
         ({"action_space": spaces.Discrete(10**7)}, "larger net"),
+        ({"observation_space": spaces.Box(0, 255, (5, 1, 5000), np.uint8)}, "too large"),
         ({"observation_space": b"\x80\x04"}, "pickle"),
         ({"members": {"policy.pth": None}}, "lacks 'policy.pth'"),
         ({"members": {"policy.pth": b"junk"}}, "torch's format"),
