@@ -16,6 +16,7 @@ from snake_agents.base.guard import guarded
 from snake_agents.evaluation.replays import Replay
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_id, game_type, make_game
+from snake_env.engine.sources import load_reference
 from tests.helpers import AGENTS, ARENA, GRID, started
 
 #: It uses both generators and its own memory, so any slip in seeding or in renewing it shows.
@@ -43,6 +44,7 @@ class Careful:
         assert episode_start[0] == (state is None)
         return np.random.choice(np.flatnonzero(self.env.action_masks())), (state or 0) + 1
 """
+EXAMPLES = Path(__file__).parents[2] / "examples" / "agents"
 FOR_SEVERAL = [name for name in AGENTS if issubclass(game_type(name), MultiplayerGame)]
 
 
@@ -292,3 +294,47 @@ def test_memory_in_globals_is_replayed_too():
         played_out(replay, 1)
         ends.add(replay.batch.get_state(0))
     assert len(ends) == 1
+
+
+@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda it: it.stem)
+def test_a_starter_beats_random_and_takes_any_seat(file):
+    game, options = file.stem, {"max_episode_steps": 1500 if file.stem == "pursuit" else 150}
+    scores = [evaluate(it, game, 3, **options).mean_score for it in (file, "random")]
+    assert scores[0] > scores[1]
+    if game in FOR_SEVERAL:
+        assert duel(file, file, game, 1, max_steps=15).share == 0.5
+
+
+@pytest.mark.parametrize("move_timeout", [None, 20])
+def test_a_users_observation_and_reward_reach_the_agent(move_timeout):
+    write(
+        "pupil/mine.py",
+        """
+        import gymnasium as gym, snake_env
+
+        @snake_env.observation(gym.spaces.Box(0, 999, (1,)))
+        def hunger(board, out):
+            out[0] = board.hunger
+
+        @snake_env.reward
+        def patient(board, events):
+            return 2.0
+
+        class Tired:
+            def predict(self, observation):
+                return "left" if observation[0] < 2 else "forward", None
+
+        class Equipped(Tired):
+            OPTIONS = {"obs": "mine.py:hunger"}
+        """,
+    )
+    mine, guard = load_reference("pupil/mine.py"), {"move_timeout": move_timeout}
+    expected = evaluate(lambda board: "left" if board.hunger < 2 else "forward", GRID, 3)
+    for agent, options in (
+        (mine.Tired, {"obs": mine.hunger, "rewards": mine.patient}),
+        ("pupil/mine.py:Equipped", {"rewards": "pupil/mine.py:patient"}),
+    ):
+        report = evaluate(agent, GRID, 3, **options, **guard)
+        assert report.steps.tolist() == expected.steps.tolist() == (report.returns / 2).tolist()
+        replay = Replay.of_episode(guarded(agent, move_timeout), GRID, 0, options)
+        assert played_out(replay, 1) == (report.steps[1], report.returns[1])

@@ -94,7 +94,9 @@ def test_eval_is_the_same_anywhere(snake, cluster, tmp_path):
     Path("pupils/a.py").write_text("import helper\ndef act(board): return helper.randrange(3)")
     Path("level.txt").write_text("....\n.#..\n....")
     agents = f"{STORED_RUN} pupils/a.py pupils/helper.py --agent random --move-timeout 20"
-    line = f"eval grid {agents} --episodes 515 --set level=level.txt --json"
+    Path("pay.py").write_text("def steady(board, events): return 2.0")
+    options = "--set level=level.txt --set rewards=pay.py:steady"
+    line = f"eval grid {agents} {options} --episodes 515 --json"
     results = [
         json.loads(snake(line)),
         *(command(f"{line} {it}", tmp_path) for it in ("--workers 2", f"--ray {cluster}")),
@@ -102,7 +104,11 @@ def test_eval_is_the_same_anywhere(snake, cluster, tmp_path):
     for result in results:
         for row in result["agents"]:
             del row["seconds_per_move"], row["failure"]
+            assert row["mean_return"] == 2 * row["mean_steps"]
     assert results == [results[0]] * 3
+    line = "tournament arena pupils/a.py random --seeds 1 --set max_steps=20 --move-timeout 20 --json"
+    far = command(f"{line} --ray {cluster}", tmp_path)
+    assert far["agents"] == json.loads(snake(line))["agents"]
 
 
 @pytest.mark.filterwarnings("ignore")
