@@ -13,6 +13,7 @@ from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC
 
 from snake_agents import evaluate, resume, train
+from snake_agents.base.models import load_model
 from snake_agents.base.runs import read_record
 from tests.helpers import GRID
 
@@ -44,6 +45,7 @@ def test_it_learns_and_saves_a_whole_run(tmp_path, algo, steps):
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
     score = evaluate(folder, GRID, 200).mean_score
     assert score > evaluate("greedy", GRID, size=6).mean_score
+    assert record["training_curve"][-1]["score"] > record["training_curve"][0]["score"]
     last = record["curve"][-1]
     assert last["steps"] == record["steps"] and last["score"] == pytest.approx(score, rel=0.2)
     model = with_one_env(folder)
@@ -135,6 +137,14 @@ def test_sb3_alone_trains_any_saved_model_on_gently(tmp_path, algo):
     before = model.policy.parameters_to_vector()
     # With the recipe's settings, the first update alone moves some weight further.
     assert 0 < abs(model.learn(100).policy.parameters_to_vector() - before).max() < 5e-4
+
+
+@pytest.mark.parametrize(("obs", "shape"), [("grid", (15, 6, 6)), ("pixels", (9, 84, 84))])
+def test_stacked_images_keep_their_channels(tmp_path, obs, shape):
+    recipe = {"frames": 3, "normalize": True, "envs": 8, "batch_size": 8}
+    train(GRID, "dqn", steps=100, out=tmp_path, obs=obs, size=4, recipe=recipe, progress=False)
+    assert load_model(tmp_path / "model.zip").policy.observation_space.shape == shape
+    assert len(evaluate(tmp_path, GRID, 2).scores) == 2
 
 
 def test_no_run_is_overwritten(tmp_path, monkeypatch):

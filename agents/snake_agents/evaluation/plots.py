@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from snake_agents.base.files import replacing
@@ -18,6 +19,12 @@ KINDS = (".png", ".svg", ".pdf")
 # Okabe and Ito's palette.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _NAMES_ARE_TEXT: Any = {"text.parse_math": False}
+Curve = Sequence[Mapping[str, float]]
+
+
+def _figure_of(axes: Axes) -> Figure:
+    assert isinstance(axes.figure, Figure)
+    return axes.figure
 
 
 def _new_axes(title: str, ylabel: str) -> Axes:
@@ -32,31 +39,47 @@ def _new_axes(title: str, ylabel: str) -> Axes:
 
 def _save(axes: Axes, path: Path) -> None:
     axes.set_xlim(left=0)
-    figure = axes.figure
-    assert isinstance(figure, Figure)
     with replacing(path) as draft:
-        figure.savefig(draft)
+        _figure_of(axes).savefig(draft)
+
+
+def _draw(axes: Axes, curve: Curve, style: str = ".-", **more: Any) -> Line2D:
+    steps, scores = ([it[key] for it in curve] for key in ("steps", "score"))
+    return axes.plot(steps, scores, style, **more)[0]
+
+
+def _is_held_out(point: Mapping[str, float]) -> bool:
+    """The curve of an older run scored the games that it trained on."""
+    return "games" in point
+
+
+@rc_context(_NAMES_ARE_TEXT)
+def plot_run(curve: Curve, training: Curve, title: str, path: Path) -> None:
+    """A short run has time for few held-out points, so its training games show the shape."""
+    axes = _new_axes(title, "mean score")
+    training = [*(it for it in curve if not _is_held_out(it)), *training]
+    _draw(axes, training, "-", color="silver", label="training games, as they end")
+    _draw(axes, [*filter(_is_held_out, curve)], label="held-out games")
+    axes.legend(frameon=False, fontsize=8)
+    axes.set_ylim(bottom=0)
+    _save(axes, path)
 
 
 @rc_context(_NAMES_ARE_TEXT)
 def plot_curves(
-    curves: Mapping[str, Sequence[Mapping[str, float]]],
+    curves: Mapping[str, Curve],
     baselines: Mapping[str, float],
     title: str,
     path: Path,
 ) -> None:
-    """A point with no `games` is from an older run, which scored the games that it trained on."""
-    are_old = {name: any("games" not in it for it in curve) for name, curve in curves.items()}
+    are_old = {name: not all(map(_is_held_out, curve)) for name, curve in curves.items()}
     where = "while training" if all(are_old.values()) else "on held-out games"
     axes = _new_axes(title, f"mean score {where}")
-    lines = [
-        axes.plot([it["steps"] for it in curve], [it["score"] for it in curve], ".-", ms=3)[0]
-        for curve in curves.values()
-    ]
-    if len(curves) > 1 or baselines:
-        note = "" if all(are_old.values()) else " (while training)"
-        names = [name + note * is_old for name, is_old in are_old.items()]
-        axes.legend(lines, names, frameon=False, fontsize=8)
+    lines = [_draw(axes, curve, ms=3) for curve in curves.values()]
+    note = "" if all(are_old.values()) else " (while training)"
+    names = [name + note * is_old for name, is_old in are_old.items()]
+    axes.figure.legend(lines, names, loc="outside lower center", frameon=False, fontsize=8)
+    _figure_of(axes).set_figheight(3.6 + 0.17 * len(names))
     axes.set_ylim(0, 1.05 * max(axes.get_ylim()[1], *baselines.values(), 1))
     # Baselines too close for a label each share one.
     labels: dict[int, list[str]] = {}

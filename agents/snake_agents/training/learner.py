@@ -23,6 +23,8 @@ class RunConfig(NamedTuple):
     seed: int
     self_play: bool
     device: str
+    #: The most to use; None leaves it to torch.
+    threads: int | None
     #: The run to go on from, if any.
     resumed: Path | None
 

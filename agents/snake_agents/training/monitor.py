@@ -1,6 +1,8 @@
 """Paces a training."""
 
 import time
+from collections.abc import Iterable
+from statistics import fmean
 
 from snake_agents.base.runs import Record
 
@@ -11,6 +13,7 @@ class TrainingMonitor:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._seconds_before, self._began = record["seconds"], 0.0
+        self._scores: list[int] = []
 
     @property
     def progress(self) -> float:
@@ -26,8 +29,14 @@ class TrainingMonitor:
     def start(self) -> None:
         self._began = time.perf_counter()
 
-    def note(self, steps: int) -> bool:
-        """Count a step of all the envs. Return whether to go on."""
+    def note(self, steps: int, scores: Iterable[int]) -> bool:
+        """Count a step of all the envs, and the games that it ended. Return whether to go on."""
+        self._scores += scores
         self._record["steps"] += steps
         self._record["seconds"] = round(self._seconds_before + self.elapsed, 3)
         return self.progress < 1
+
+    def take_score(self) -> float | None:
+        """The mean of the games that have ended since it was last taken, if any have."""
+        scores, self._scores = self._scores, []
+        return round(fmean(scores), 2) if scores else None

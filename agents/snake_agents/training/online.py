@@ -44,11 +44,11 @@ class OnlineLearner:
         while between_updates():
             agent.rate = recipe.learning_rate * max(1 - monitor.progress, 0.02)
             agent.explore = recipe.exploration * (1 - monitor.progress)
-            observations, rewards, terminated, truncated, _ = envs.step(
+            observations, rewards, terminated, truncated, info = envs.step(
                 agent.predict(observations)[0]
             )
-            agent.learn_from(rewards, terminated | truncated)
-            if not monitor.note(envs.num_envs):
+            agent.learn_from(rewards, dones := terminated | truncated)
+            if not monitor.note(envs.num_envs, info["score"][dones].tolist()):
                 return
 
     def player(self, envs: VectorEnv) -> Neural:

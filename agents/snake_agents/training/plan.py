@@ -137,7 +137,7 @@ def differences(records: Sequence[runs.Record]) -> list[Options]:
         if isinstance(own["rewards"], dict):
             own |= {f"rewards.{event}": it for event, it in own.pop("rewards").items()}
     return [
-        {key: it for key, it in own.items() if any(other.get(key) != it for other in flat)}
+        {key: it for key, it in own.items() if any(other.get(key, 0) != it for other in flat)}
         for own in flat
     ]
 

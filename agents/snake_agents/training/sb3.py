@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from gymnasium.vector import VectorEnv
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
-from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize
+from stable_baselines3.common.preprocessing import is_image_space
+from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize, VecTransposeImage
 
 from snake_agents.base import runs
 from snake_agents.base.files import replacing
@@ -21,7 +23,6 @@ from snake_agents.base.models import load_model, save_model
 from snake_agents.base.players import Player
 from snake_agents.base.recipes import Sb3Recipe
 from snake_agents.base.sb3_wrappers import LAST_RAW, LAST_SEEN, STATISTICS, wrappers_of
-from snake_agents.base.wrappers import is_image
 from snake_agents.training.frozen import Freezer
 from snake_agents.training.learner import RunConfig
 from snake_agents.training.models import anneal, make_model, torch_tuned_for
@@ -40,6 +41,7 @@ class Sb3Learner(BaseCallback):
         super().__init__()
         assert isinstance(config.recipe, Sb3Recipe)
         self._recipe = recipe = config.recipe
+        self._threads = config.threads
         device = _checked_device(config.device)
         games = (
             SelfPlayEnv(config)
@@ -64,7 +66,7 @@ class Sb3Learner(BaseCallback):
 
     def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
         self._monitor, self._between_updates, self._goes_on = monitor, between_updates, True
-        with torch_tuned_for(self.model):
+        with _on_threads(self._threads), torch_tuned_for(self.model):
             self.model.learn(2**62, self, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     def _on_training_start(self) -> None:
@@ -79,7 +81,9 @@ class Sb3Learner(BaseCallback):
             self._pool.consider(self._monitor.progress)
 
     def _on_step(self) -> bool:
-        return self._monitor.note(self.model.n_envs) and self._goes_on
+        infos, dones = self.locals["infos"], self.locals["dones"]
+        scores = [infos[row]["score"] for row in dones.nonzero()[0].tolist()]
+        return self._monitor.note(len(dones), scores) and self._goes_on
 
     def player(self, envs: VectorEnv) -> Player:
         actor = self._freezer.actor(self.model.policy.state_dict())
@@ -114,12 +118,16 @@ class Sb3Learner(BaseCallback):
 def _wrapped(env: VecEnv, recipe: Sb3Recipe) -> VecEnv:
     """VecNormalize goes outside: a replay buffer keeps what went into it, so needs every frame."""
     space = env.observation_space
+    is_array = isinstance(space, spaces.Box)
+    if is_image := is_image_space(space):
+        # Settled before stacking: SB3 takes the shortest axis for the channels, which then grow.
+        env = VecTransposeImage(env, skip=bool(np.argmin(space.shape or ()) == 0))
     if recipe.frames > 1:
-        if not isinstance(space, spaces.Box):
+        if not is_array:
             raise checks.BadValue(f"frames needs an observation that is an array, not {space}")
-        env = VecFrameStack(env, recipe.frames)
+        env = VecFrameStack(env, recipe.frames, "first" if is_image else "last")
     if recipe.normalize:
-        env = VecNormalize(env, norm_obs=isinstance(space, spaces.Box) and not is_image(space))
+        env = VecNormalize(env, norm_obs=is_array and not is_image)
     return env
 
 
@@ -131,6 +139,16 @@ def _checked_device(device: str) -> str:
         cause = str(error).splitlines()[0][:200]
         raise checks.BadValue(f"torch cannot use the device {device!r}: {cause}") from None
     return device
+
+
+@contextmanager
+def _on_threads(most: int | None) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(min(most or usual, usual))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def _tensors_in(state: object) -> Iterator[torch.Tensor]:

@@ -15,7 +15,7 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from snake_agents.base import runs
 from snake_agents.base.recipes import Recipe
-from snake_agents.evaluation.plots import plot_curves
+from snake_agents.evaluation.plots import plot_run
 from snake_agents.training.held_out import HeldOutGames, Point
 from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
@@ -40,6 +40,7 @@ class Session:
         options: dict[str, Any],
         recipe: Recipe,
         device: str,
+        threads: int | None = None,
         resumed: Path | None = None,
     ) -> None:
         """It writes nothing, so that bad input leaves no folder."""
@@ -48,7 +49,7 @@ class Session:
         seed = int(np.random.SeedSequence(record["seed"], spawn_key=key).generate_state(1)[0])
         algo, self_play = record["algo"], record.get("self_play", False)
         config = RunConfig(
-            record["env_id"], options, algo, recipe, seed, self_play, device, resumed
+            record["env_id"], options, algo, recipe, seed, self_play, device, threads, resumed
         )
         kind: Callable[[RunConfig], Learner] = OnlineLearner
         packages = list(_PACKAGES)
@@ -94,7 +95,7 @@ class Session:
             self._save()
             self._held_out.finish(is_interrupted)
             self._save_record()
-        plot_curves({title: record["curve"]}, {}, title, folder / runs.CURVE)
+        plot_run(record["curve"], record.get("training_curve", []), title, folder / runs.CURVE)
 
     def _learn(self) -> None:
         try:
@@ -130,6 +131,9 @@ class Session:
         self._check_finite()
         self._bar.update(self._task, completed=self._monitor.progress)
         now = self._record["steps"], self._record["seconds"]
+        if (score := self._monitor.take_score()) is not None:
+            self._record.setdefault("training_curve", []).append({"steps": now[0], "score": score})
+            self._log({"rollout/score": score}, now[0])
         steps, seconds = np.subtract(now, self._at_mark)
         if seconds > 0:
             self._at_mark = now

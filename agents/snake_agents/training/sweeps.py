@@ -21,11 +21,12 @@ from snake_agents.base.settings import nested
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.episodes import check_episodes, evaluate
 from snake_agents.evaluation.report import interval_of
-from snake_agents.evaluation.workers import run_tasks
+from snake_agents.evaluation.workers import count_workers, run_tasks
 from snake_agents.training.plan import Plan, differences, goal_of, plan_run
 from snake_agents.training.trainer import session_in
 from snake_env.engine import checks
 from snake_env.engine.sources import files_of, is_reference, split_reference
+from snake_env.engine.threads import usable_cores
 
 MAX_RUNS = 10_000
 RESULT = "result.json"
@@ -86,21 +87,24 @@ def sweep(
     with trusting(trust):
         plans = [_plan(env_id, {**(fixed or {}), **point}, compares_algos) for point in points]
 
-    tasks: dict[Path, tuple[runs.Record, Files, int, str]] = {}
+    tasks: dict[Path, tuple[runs.Record, Files]] = {}
     folders: list[list[Path]] = []
     for plan in plans:
         name = f"{plan.record['algo']}-{_digest(plan.record, episodes)[:10]}"
         folders.append([out / f"{name}-seed{number}" for number in numbers])
         for number, folder in zip(numbers, folders[-1], strict=True):
             if not (folder / RESULT).is_file():
-                tasks[folder] = (plan.record | {"seed": number}, plan.held, episodes, device)
+                tasks[folder] = (plan.record | {"seed": number}, plan.held)
     out.mkdir(parents=True, exist_ok=True)
+    busy = min(count_workers(workers), len(tasks) or 1)
+    threads = None if ray else max(usable_cores() // busy, 1)
+    calls = {folder: (*task, episodes, device, threads) for folder, task in tasks.items()}
     failures = {}
-    for folder, files in run_tasks(_train_and_score, tasks, workers, ray) if tasks else ():
+    for folder, files in run_tasks(_train_and_score, calls, workers, ray) if tasks else ():
         if isinstance(files, Exception):
             failures[str(folder)] = str(files)
             continue
-        store(folder, *tasks[folder][:2])
+        store(folder, *tasks[folder])
         write_files(folder, files)  # the result comes last, and so marks a whole run
         on_run(str(folder))
 
@@ -139,7 +143,9 @@ def _digest(record: runs.Record, episodes: int) -> str:
     return digest_of(files)
 
 
-def _train_and_score(record: runs.Record, held: Files, episodes: int, device: str) -> Files:
+def _train_and_score(
+    record: runs.Record, held: Files, episodes: int, device: str, threads: int | None
+) -> Files:
     """Files come and go as bytes, since a worker on another machine shares no disk.
 
     What the run holds was checked for trust when it was gathered.
@@ -147,7 +153,8 @@ def _train_and_score(record: runs.Record, held: Files, episodes: int, device: st
     with tempfile.TemporaryDirectory() as name, trusting():
         write_files(folder := Path(name), held)
         runs.write_record(folder, record)
-        session_in(folder, runs.read_record(folder), device).run(folder, shows_progress=False)
+        session = session_in(folder, runs.read_record(folder), device, threads)
+        session.run(folder, shows_progress=False)
         summary = evaluate(folder, record["env_id"], episodes).summary()
         paths = {it.relative_to(folder).as_posix(): it for it in folder.rglob("*") if it.is_file()}
         files = {name: path.read_bytes() for name, path in paths.items() if name not in held}

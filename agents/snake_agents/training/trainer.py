@@ -94,10 +94,13 @@ def resume(
     return folder
 
 
-def session_in(folder: Path, record: runs.Record, device: str) -> Session:
+def session_in(
+    folder: Path, record: runs.Record, device: str, threads: int | None = None
+) -> Session:
     """From what the folder holds alone. Before its first step, a run starts from its seed."""
     options = runs.options_of(folder, skip=["opponents"] if record.get("self_play") else [])
-    return Session(record, options, recipe_of(folder), device, folder if record["steps"] else None)
+    resumed = folder if record["steps"] else None
+    return Session(record, options, recipe_of(folder), device, threads, resumed)
 
 
 def _run_until_ctrl_c(session: Session, folder: Path, shows_progress: bool) -> None:

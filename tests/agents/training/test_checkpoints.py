@@ -33,9 +33,9 @@ def all_the_time(monkeypatch):
 
 
 def test_the_best_checkpoint_outlasts_a_collapse(snake, monkeypatch, all_the_time):
-    def note(monitor, steps):
+    def note(monitor, *step):
         sign[0] = -1 if monitor.progress > 0.6 else 1
-        return usual_note(monitor, steps)
+        return usual_note(monitor, *step)
 
     def targets(agent, turn, rewards):
         return usual_targets(agent, turn, rewards * (sign[0] if agent.explore else 1))
@@ -104,7 +104,9 @@ def test_held_out_games_do_not_change_the_model(tmp_path, monkeypatch, all_the_t
 def test_tensorboard_gets_the_score_the_losses_and_the_speed(tmp_path, algo, more):
     train("grid", algo, steps=10_000, out=tmp_path, tensorboard=True, **SMALL)
     logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
-    assert {"time/fps", *(f"train/{it}" for it in more)} <= {*logs.Tags()["scalars"]}
+    assert {"time/fps", "rollout/score", *(f"train/{it}" for it in more)} <= {
+        *logs.Tags()["scalars"]
+    }
     curve = read_record(tmp_path)["curve"]
     assert [it.step for it in logs.Scalars("score")] == [it["steps"] for it in curve]
 

@@ -15,6 +15,8 @@ from torch import nn
 
 import snake_env
 from snake_agents import evaluate, resume, sweep, train
+from snake_agents.base.recipes import RecipeBook
+from snake_agents.base.registry import profile_of
 from snake_agents.base.runs import read_record
 from snake_agents.base.trust import NeedsTrust
 from snake_agents.training.session import Session
@@ -150,13 +152,16 @@ def test_a_sweep_sees_that_a_network_has_changed(mine, monkeypatch, network):
     assert folder() != first
 
 
-def test_a_sweep_gives_algorithms_the_same_game_and_shows_what_differs(snake):
+def test_a_sweep_gives_algorithms_the_same_game_and_shows_what_differs(snake, monkeypatch):
     line = "sweep grid --steps 1 --seeds 1 --episodes 1 --set size=4 --json --vary"
     rows = json.loads(snake(f"{line} algo=ppo,dqn,neural"))["rows"]
     first, *others = (read_record(Path(row["runs"][0]))["options"] for row in rows)
     assert others == [first] * 2 and all(list(row["settings"]) == ["algo"] for row in rows)
-    rows = json.loads(snake(f"{line} obs=ego,pixels"))["rows"]
-    assert len({row["settings"]["rewards.approach"] for row in rows}) == 2
+    grid, fixed = {"obs": ["ego", "tabular"]}, {"algo": "neural", "steps": 1}
+    book = RecipeBook(lambda game: {"rewards": {"step": float(game.config.obs == "ego")}})
+    monkeypatch.setattr(profile_of("grid"), "recipes", book)
+    rows = sweep("grid", grid, "out", fixed=fixed, seeds=1, episodes=1).rows
+    assert {"obs": "ego", "rewards.step": 1.0} in [row.settings for row in rows]
 
 
 def test_ctrl_c_in_a_sweep_names_no_folder_that_is_gone(snake, monkeypatch):
