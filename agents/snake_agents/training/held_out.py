@@ -37,10 +37,16 @@ class HeldOutGames:
         on_point: Callable[[Point], None],
     ) -> None:
         self._record, self._learner, self._on_point = record, learner, on_point
+        record.pop(BEST, None)  # the folder may be gone, or this may be another run's best
+        if config.resumed and (config.resumed / BEST / runs.RECORD).is_file():
+            for point in runs.read_record(config.resumed / BEST)["curve"][-1:]:
+                record[BEST] = point
         # As `evaluate` plays, with the game's own rewards.
         options = {key: it for key, it in config.options.items() if key != "rewards"}
         mode = AutoresetMode.DISABLED
-        self._envs = gym.make_vec(config.env_id, GAMES, autoreset_mode=mode, threads=1, **options)
+        self._envs: Any = gym.make_vec(
+            config.env_id, GAMES, autoreset_mode=mode, threads=1, **options
+        )
         # Training has the spawn key 1, and `evaluate` has none.
         seeds = np.random.SeedSequence(0, spawn_key=(2,)).generate_state(2 * GAMES, np.uint64)
         self._game_seeds, self._agent_seeds = seeds.reshape(2, -1).tolist()

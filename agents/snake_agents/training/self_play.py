@@ -97,7 +97,7 @@ class SelfPlayEnv(VecEnv):
 
     def seat(self, opponent: Callable[[Any], Agent]) -> None:
         """The opponents are the model's past, and so can only be given once it has its env."""
-        env_id, options = self._config.env_id, self._config.options | {"threads": 1}
+        env_id, options = self._config.env_id, dict(self._config.options, threads=1)
         if self._open_boards:
             self.parts.append(make_vec_env(env_id, self._open_boards, seats="all", **options))
         boards = self.num_envs - sum(it.num_envs for it in self.parts)

@@ -53,6 +53,9 @@ def test_the_best_checkpoint_outlasts_a_collapse(snake, monkeypatch, all_the_tim
     last = next(row for row in result["agents"] if row["agent"] == "run")
     assert evaluate("run/best", "grid").mean_score == best["mean_score"] > last["mean_score"] + 1
     assert best["mean_score"] != top["score"]  # it is reported on other games than chose it
+    for folder, steps in (("run/best", best["steps"] + 1), ("run", 60_000)):
+        assert "greedy" in snake(f"train --resume {folder} --steps {steps} --episodes 1")
+        assert read_record(Path(folder))["best"] == read_record(Path(folder, "best"))["curve"][-1]
 
 
 def test_a_point_is_its_checkpoints_score_on_games_that_evaluate_never_plays(tmp_path):
