@@ -11,6 +11,7 @@ import pytest
 
 from snake_agents import duel, evaluate, match
 from snake_agents.base import stopwatch
+from snake_agents.base.failures import Failed, Failure
 from snake_agents.base.guard import guarded, process
 from snake_agents.evaluation.matches import play_games
 from tests.helpers import ARENA, GRID
@@ -164,7 +165,8 @@ def test_one_command_ranks_good_and_broken_files(snake):
         faulty("print('{'); os.write(1, b'}')", "board.hunger == 1", "x.py"),
     ]
     Path("broken.py").write_text("print('loading'); def")
-    line = f"eval grid {' '.join(names)} broken.py --agent astar --episodes 4 --set wrap=yes --move-timeout 20"
+    line = f"eval grid {' '.join(names)} broken.py --agent astar --episodes 4"
+    line += " --set wrap=yes --move-timeout 20"
     rows = {it["agent"]: it for it in json.loads(snake(f"{line} --json --csv all.csv"))["agents"]}
     assert list(rows) == ["astar", "=good.py", "x.py", "faulty.py", "broken.py"]
     assert rows["broken.py"]["causes"] == rows["faulty.py"]["causes"] == {"error": 4}
@@ -189,3 +191,16 @@ def test_nothing_outlives_a_killed_command():
         parent.kill()
         parent.stderr.read()  # ends once no process holds the pipe
     assert len(family) >= 4
+
+
+def test_a_file_that_hangs_as_it_loads_is_waited_for_once(monkeypatch):
+    asked = []
+
+    def hang(self, request):
+        asked.append(request)
+        raise Failed(Failure("timeout", ""))
+
+    monkeypatch.setattr(process._Process, "ask", hang)
+    result = duel("fuzzy", sound(), ARENA, 2, move_timeout=1, max_steps=5)
+    assert len(asked) == 1 and len(result.failures[1]) == 4
+    assert str(result.failures[1][0]) == "timeout while loading: it did not finish loading"

@@ -12,6 +12,7 @@ import pytest
 
 import snake_agents
 from snake_agents import duel, evaluate, match
+from snake_agents import record
 from snake_agents.base.guard import guarded
 from snake_agents.evaluation.replays import Replay
 from snake_env.engine.multiplayer import MultiplayerGame
@@ -175,6 +176,7 @@ def test_every_way_to_name_an_agent(monkeypatch):
 def test_a_function_whose_names_do_not_tell_is_tried():
     made = evaluate(lambda e: snake_agents.make("astar", e), GRID, 2)
     assert results(made) == results(evaluate("astar", GRID, 2))
+    assert evaluate(lambda it: str(it).index("H") * 0, GRID, 1).causes[0] == "wall"
 
 
 @pytest.mark.parametrize("move_timeout", [None, 20])
@@ -232,16 +234,16 @@ def test_in_python_an_error_reaches_the_caller_with_its_place():
     assert error.value.__notes__ == ["In episode 0, at step 2"]
 
 
-def test_a_snake_that_is_off_the_field_is_not_asked():
+def test_a_snake_that_is_out_of_the_game_is_not_asked():
     seats = set()
 
     def act(board):
         seats.add(board.seat)
-        assert len(board.snakes[board.seat].bones)
+        assert board.you.alive
         return "forward"
 
-    result = match([act] * 4, ARENA, 1, max_steps=300)
-    assert seats == {0, 1, 2, 3} and result.counts["wall"].all()
+    result = match([act] * 4, ARENA, 1, respawn=False)
+    assert seats == {0, 1, 2, 3} and result.counts["wall"].sum() > 1
 
 
 @pytest.mark.parametrize("declares", [False, True])
@@ -338,3 +340,20 @@ def test_a_users_observation_and_reward_reach_the_agent(move_timeout):
         assert report.steps.tolist() == expected.steps.tolist() == (report.returns / 2).tolist()
         replay = Replay.of_episode(guarded(agent, move_timeout), GRID, 0, options)
         assert played_out(replay, 1) == (report.steps[1], report.returns[1])
+
+
+def test_a_class_that_plans_with_copies_of_its_env_can_be_recorded():
+    games = []
+
+    class Cautious:
+        def __init__(self, env):
+            self.env = env.unwrapped
+            games.append([])
+
+        def predict(self, observation, state=None, episode_start=None, deterministic=True):
+            games[-1].append(str(self.env.board))
+            return min(range(3), key=lambda it: copy.deepcopy(self.env).step(it)[2]), None
+
+    evaluate(Cautious, GRID, 1, size=4, patience=6)
+    assert record(Cautious, GRID, "a.gif", size=4, patience=6).stat().st_size
+    assert games[0] == games[-1] and len(games) > 1

@@ -106,7 +106,9 @@ def test_eval_is_the_same_anywhere(snake, cluster, tmp_path):
             del row["seconds_per_move"], row["failure"]
             assert row["mean_return"] == 2 * row["mean_steps"]
     assert results == [results[0]] * 3
-    line = "tournament arena pupils/a.py random --seeds 1 --set max_steps=20 --move-timeout 20 --json"
+    line = (
+        "tournament arena pupils/a.py random --seeds 1 --set max_steps=20 --move-timeout 20 --json"
+    )
     far = command(f"{line} --ray {cluster}", tmp_path)
     assert far["agents"] == json.loads(snake(line))["agents"]
 

@@ -1,18 +1,16 @@
 """The ways in which a hand-written agent can lose an episode without dying."""
 
+import os
 import traceback
 from pathlib import Path
 from typing import NamedTuple
 
-import snake_agents
 import snake_env
 from snake_env.engine.checks import BadType, BadValue
 
 ERROR, ILLEGAL, TIMEOUT = CAUSES = ("error", "illegal", "timeout")
-_OUR_FILES = (
-    "<frozen ",
-    *(str(Path(it.__path__[0], "_"))[:-1] for it in (snake_agents, snake_env)),
-)
+_PACKAGES = (Path(__file__).parents[1], Path(snake_env.__file__).parent)
+_OUR_FILES = ("<frozen ", *(f"{it}{os.sep}" for it in _PACKAGES))
 _MOST_LETTERS = 4000
 
 

@@ -5,6 +5,7 @@ import secrets
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import mtrand
 
 # Any large odd number would spread a seed over all the bits.
 _SPREAD, _ALL_BITS = 0x9E3779B97F4A7C15F39CC0605CEDC835, 2**128 - 1
@@ -26,10 +27,10 @@ class RandomStreams:
         self._outer: Any = None
 
     def __enter__(self) -> Self:
-        bits = np.random.get_bit_generator()
+        bits = mtrand.get_bit_generator()
         self._outer = None if self._has_own_process else (random.getstate(), bits)
         if bits is not self._bits:
-            np.random.set_bit_generator(self._bits)
+            mtrand.set_bit_generator(self._bits)
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -38,7 +39,7 @@ class RandomStreams:
         self._put_aside()
         (state, bits), self._outer = self._outer, None
         random.setstate(state)
-        np.random.set_bit_generator(bits)
+        mtrand.set_bit_generator(bits)
 
     def seed(self, board: int, seed: int) -> None:
         self._put_aside()

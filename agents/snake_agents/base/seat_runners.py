@@ -19,7 +19,7 @@ from snake_env.engine.batch import Batch
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_id
 from snake_env.engine.snapshots import State
-from snake_env.engine.team import LonePlayer, Team, team_of
+from snake_env.engine.team import FixedTeam, LonePlayer, Team, team_of
 from snake_env.engine.view import View
 
 
@@ -162,7 +162,7 @@ class _Predictor:
 
 
 class OneBoardRunner(SeatRunner):
-    """An agent for each player and episode. A player that is off the field is not asked."""
+    """An agent for each player and episode. A player that is out of the game is not asked."""
 
     def __init__(self, spec: AgentSpec, team: Team, watch: Stopwatch) -> None:
         self._spec, self.team, self._watch = spec, team, watch
@@ -188,10 +188,13 @@ class OneBoardRunner(SeatRunner):
         columns = (boards, team.batch.world.epochs[boards], seats, ids)
         keys = list(zip(*(it.tolist() for it in columns), strict=True))
         self._players = players = {key: known[key] for key in keys if key in known}
-        actions, ended, self._pupils = no_moves(team), team.ended().tolist(), []
+        are_out = team.ended()
+        if isinstance(team, FixedTeam):  # its rows stay, also those of the dead
+            are_out |= team.outcome().terminated
+        actions, ended, self._pupils = no_moves(team), are_out.tolist(), []
         with self._streams as streams:
             for row, (key, view) in enumerate(zip(keys, views, strict=True)):
-                if view is None or ended[row]:
+                if ended[row]:
                     continue
                 streams.switch_to(key[0])
                 if key not in players:

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 import gymnasium as gym
 
 from snake_agents.base import registry
-from snake_agents.base.agent import Agent
+from snake_agents.base.agent import Agent, batch_of
 from snake_agents.base.saved import BROUGHT, is_sb3_model, open_model, open_saved
 from snake_agents.base.settings import parse_agent_options
 from snake_env.engine import checks
@@ -145,12 +145,12 @@ def _method_of(agent: object) -> Callable | None:
     return next(filter(callable, methods), None)
 
 
-def _options_beside(agent: object) -> Any:
+def _options_beside(agent: Any) -> Any:
     """Its own `OPTIONS`, or those of the module in which it was written."""
     if hasattr(agent, "OPTIONS"):
         return agent.OPTIONS
-    function = inspect.unwrap(_method_of(agent) or getattr(agent, "func", agent))
-    return getattr(function, "__globals__", {}).get("OPTIONS")
+    function: Any = _method_of(agent) or getattr(agent, "func", agent)
+    return getattr(inspect.unwrap(function), "__globals__", {}).get("OPTIONS")
 
 
 def _hand_written(agent: Any, env_id: str, options: Options) -> AgentSpec:
@@ -206,7 +206,10 @@ def _makes_agents(function: Callable, env_id: str, options: Options) -> bool:
     env.reset(seed=0)
     try:
         return hasattr(function(env), "predict")
-    except AttributeError as error:
-        if error.obj is not env:
-            raise
+    except Exception as error:
+        if isinstance(error, AttributeError) and error.obj is env:
+            return False
+    with contextlib.suppress(Exception):
+        function(batch_of(env).view(0))
         return False
+    return True  # it fails either way, and will say why when it is called

@@ -1,9 +1,9 @@
 """Times a hand-written agent's code and, under a guard, holds it to its deadlines."""
 
 import sys
-from collections.abc import Callable, MutableSequence
+from collections.abc import Callable
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from numba.core import event
 
@@ -17,6 +17,8 @@ WARMING_UP = 5.0
 BETWEEN_MOVES = 60.0
 #: What a guard shares with its process: a time by `perf_counter`, and whether it is warming up.
 DEADLINE, IS_WARMING_UP = SHARED = range(2)
+#: Numbers in memory that both can read.
+Shared: TypeAlias = "memoryview[float]"
 Result = TypeVar("Result")
 
 
@@ -37,7 +39,7 @@ class Stopwatch:
         return function(argument)
 
 
-class Referee(Stopwatch, event.Listener):
+class Referee(Stopwatch, event.Listener):  # type: ignore[misc]
     """It refuses a move that comes late. For one that never comes, it shows the guard a deadline.
 
     There is one in each guarded process, which hears of all its imports and compilations.
@@ -45,7 +47,7 @@ class Referee(Stopwatch, event.Listener):
 
     has_own_process = True
 
-    def __init__(self, shared: MutableSequence[float], timeout: float, may_warm_up: bool) -> None:
+    def __init__(self, shared: Shared, timeout: float, may_warm_up: bool) -> None:
         super().__init__()
         self._shared, self._timeout, self._has_moved = shared, timeout, False
         self._warming_up = WARMING_UP if may_warm_up else 0.0

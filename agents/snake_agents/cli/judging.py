@@ -116,9 +116,11 @@ def duel(
     from snake_env.engine.registry import game_type
 
     path = files.check_output(plot or files.first_free("duel", ".png"), plots.KINDS)
-    options = game_options(game, settings) | {"move_timeout": move_timeout, "trust": trust}
+    options = game_options(game, settings)
     with working("Playing"):
-        result = duels.duel(first, second, game, seeds, seed, **options)
+        result = duels.duel(
+            first, second, game, seeds, seed, move_timeout=move_timeout, trust=trust, **options
+        )
     kind: Any = game_type(game)
     names, title = [first, second], f"{result.board}, {seeds} seeds from both sides"
     plots.plot_duel(result, names, title, kind.standing, path)

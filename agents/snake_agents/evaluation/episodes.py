@@ -1,5 +1,6 @@
 """Plays any agent on the same starts as every other."""
 
+import contextlib
 import dataclasses
 import math
 from typing import Any
@@ -13,7 +14,7 @@ from snake_agents.base.guard import Guarded, guarded, guarding_opponents
 from snake_agents.base.opponents import check_opponents, controllers_of
 from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.runner import AgentRunner
-from snake_agents.base.specs import AgentSpec, Options, as_it_began, names_code, resolve_agent
+from snake_agents.base.specs import AgentSpec, Options, as_it_began, is_hand_written, names_code, resolve_agent
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.one_by_one import play_guarded, play_here
@@ -92,8 +93,11 @@ def play_episodes(
         if env is None or env.num_envs != len(part):
             mode = AutoresetMode.DISABLED
             env = gym.make_vec(env_id, len(part), autoreset_mode=mode, **spec.options)
-        with spec.imports():
-            parts.append(_play(env, as_it_began(spec), episode_seeds(seed, part), limit))
+        seeds = episode_seeds(seed, part)
+        with spec.imports(), contextlib.ExitStack() as stack:
+            if is_hand_written(agent):
+                stack.enter_context(RandomStreams()).start(int(seeds[0, 1]))
+            parts.append(_play(env, as_it_began(spec), seeds, limit))
         check_opponents(batch_of(env), part[0])
     return join_reports(parts)
 
@@ -119,19 +123,17 @@ def _play(env: gym.vector.VectorEnv, spec: AgentSpec, seeds: np.ndarray, limit: 
     for controller in controllers_of(batch):
         controller.restart()
     observation, _ = env.reset(seed=env_seeds)
-    with RandomStreams() as streams:
-        streams.start(agent_seeds[0])
-        runner, starts = AgentRunner(spec.make(env), batch), np.ones(batch.count, np.bool_)
-        if isinstance(runner.agent, Agent):
-            runner.agent.seed(agent_seeds)
-        for _ in range(limit):
-            observation, rewards, terminated, truncated, info = env.step(
-                runner.act(observation, starts)
-            )
-            starts = np.zeros(batch.count, np.bool_)
-            runner.learn_from(rewards, terminated | truncated)
-            if np.count_nonzero(terminated | truncated) == batch.count:
-                break
+    runner, starts = AgentRunner(spec.make(env), batch), np.ones(batch.count, np.bool_)
+    if isinstance(runner.agent, Agent):
+        runner.agent.seed(agent_seeds)
+    for _ in range(limit):
+        observation, rewards, terminated, truncated, info = env.step(
+            runner.act(observation, starts)
+        )
+        starts = np.zeros(batch.count, np.bool_)
+        runner.learn_from(rewards, terminated | truncated)
+        if np.count_nonzero(terminated | truncated) == batch.count:
+            break
     played = batch.world.episodes.copy()
     return Report(
         scores=info["score"],

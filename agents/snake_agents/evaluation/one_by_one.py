@@ -1,5 +1,6 @@
 """Plays a hand-written agent on one board, an episode after another, guarded or not."""
 
+import contextlib
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -12,14 +13,13 @@ from snake_agents.base import failures
 from snake_agents.base.agent import Agent, batch_of
 from snake_agents.base.failures import Failed, Failure, OpponentFailed
 from snake_agents.base.guard import Guard, Guarded
-from snake_agents.base.guard.inside import Shared
 from snake_agents.base.moves import Moves
 from snake_agents.base.opponents import check_opponents, controllers_of
 from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.runner import AgentRunner
 from snake_agents.base.seat_runners import BatchRunner
 from snake_agents.base.specs import AgentSpec, Options, Same, as_it_began
-from snake_agents.base.stopwatch import Stopwatch
+from snake_agents.base.stopwatch import Shared, Stopwatch
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.evaluation.seeds import episode_seeds
 from snake_env.engine import loop
@@ -217,8 +217,11 @@ def _play_block(guard: Guard, game: Game, block: range, seed: int) -> Report:
         done = end
     if guard.given_up:
         rows[done:, _CAUSE] = _code(game, guard.given_up)
-    notes = (False, []) if first_failure else guard.call("take_notes")
-    return _report(game, rows, seeds, *notes, first_failure, len(block) - done)
+    learns, counts = False, []
+    if guard.is_running:
+        with contextlib.suppress(Failed):  # a thread of the agent's may end it at any time
+            learns, counts = guard.call("take_notes")
+    return _report(game, rows, seeds, learns, counts, first_failure, len(block) - done)
 
 
 def _blocks(numbers: range) -> list[range]:

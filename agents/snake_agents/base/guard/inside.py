@@ -9,7 +9,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable, MutableSequence
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
@@ -20,12 +20,11 @@ from snake_agents.base import thoughts
 from snake_agents.base.failures import Failure, OpponentFailed
 from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.specs import AgentSpec, Options, resolve_agent
-from snake_agents.base.stopwatch import LOADING, SHARED, Referee, Stopwatch
+from snake_agents.base.stopwatch import LOADING, SHARED, Referee, Shared, Stopwatch
 from snake_agents.base.trust import trusting
 from snake_env.engine import registry
 
 _MOST_PRINTED = 50_000
-Shared = MutableSequence[float]
 #: Makes the object whose methods the guard calls, given the numbers that both can read.
 MakeHost = Callable[[AgentSpec, Stopwatch, Shared], Any]
 
@@ -51,7 +50,7 @@ class Job(NamedTuple):
     make_host: MakeHost
 
 
-def map_numbers(path: str) -> Any:
+def map_numbers(path: str) -> Shared:
     with Path(path).open("r+b") as file:
         return memoryview(mmap.mmap(file.fileno(), 0)).cast("d")
 
@@ -110,7 +109,7 @@ class _Guest:
         """Returns the options that the agent brings."""
         job: Job = pickle.loads(pickled_job)
         if (game := job.registration).env_id not in registry.GAMES:
-            registry.register(game.env_id, game.game, game.name, **game.presets)
+            registry.register(game.env_id, game.game, game.name, envs=None, **game.presets)
         with RandomStreams() as streams:
             streams.start(0)  # for what it draws as it loads
             self._spec = spec = resolve_agent(job.agent, game.env_id, job.options)
@@ -132,7 +131,8 @@ class _Guest:
 
 
 def _answer(function: Callable, arguments: tuple, is_watched: bool) -> tuple[object, list]:
-    with thoughts.collect() if is_watched else contextlib.nullcontext([]) as marks:
+    with contextlib.ExitStack() as stack:
+        marks = stack.enter_context(thoughts.collect()) if is_watched else []
         try:
             return function(*arguments), marks
         except OpponentFailed as error:

@@ -97,7 +97,9 @@ def kill_descendants(process: psutil.Process) -> None:
 def main(key: bytes) -> None:
     folder, lifeline = tempfile.mkdtemp(prefix="snake-guard-"), os.dup(0)
     is_windows = sys.platform == "win32"
-    listener = Listener(("127.0.0.1", 0) if is_windows else f"{folder}/socket", backlog=64, authkey=key)
+    listener = Listener(
+        ("127.0.0.1", 0) if is_windows else f"{folder}/socket", backlog=64, authkey=key
+    )
     os.write(1, pickle.dumps((folder, listener.address)))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # `input()` then fails at once
     os.dup2(2, 1)

@@ -8,7 +8,7 @@ import selectors
 import sys
 import tempfile
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 from time import perf_counter
@@ -19,10 +19,10 @@ import psutil
 
 from snake_agents.base import stopwatch, thoughts
 from snake_agents.base.failures import ERROR, TIMEOUT, Failed, Failure, OpponentFailed, is_ours
-from snake_agents.base.guard.inside import Job, MakeHost, Setting, Shared, map_numbers
+from snake_agents.base.guard.inside import Job, MakeHost, Setting, map_numbers
 from snake_agents.base.guard.launcher import kill_descendants, launcher
 from snake_agents.base.specs import Options, is_hand_written, names_code
-from snake_agents.base.stopwatch import DEADLINE, IS_WARMING_UP, SHARED
+from snake_agents.base.stopwatch import DEADLINE, IS_WARMING_UP, SHARED, Shared
 from snake_agents.base.trust import is_trusting
 from snake_env.engine import checks
 from snake_env.engine.registry import find_game
@@ -45,6 +45,8 @@ class Guarded:
 
     agent: Any
     move_timeout: float
+    #: A file that hangs as it loads is waited for once, not once for each seat and side.
+    hung_loading: list[Failure] = field(default_factory=list, compare=False, repr=False)
 
     def __str__(self) -> str:
         if names_code(self.agent):
@@ -157,10 +159,10 @@ class Guard:
         self._process: _Process | None = None
         self._strikes, self._is_proven, self._may_warm_up = 0, False, True
         #: Why it is no longer called.
-        self.given_up: Failure | None = None
+        self.given_up = next(iter(agent.hung_loading), None)
         self._brought = pickle.dumps({})
         #: The numbers that the host can write. They outlast a kill, until the next call.
-        self.shared: Shared = [0.0] * numbers
+        self.shared: Shared = memoryview(bytearray(8 * numbers)).cast("d")
         with contextlib.suppress(Failed):
             self._running()
 
@@ -175,7 +177,7 @@ class Guard:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts a process of its own."""
-        return vars(self) | {"_process": None, "shared": list(self.shared)}
+        return vars(self) | {"_process": None, "shared": None}
 
     def _running(self) -> _Process:
         if self.given_up:
@@ -189,12 +191,13 @@ class Guard:
                 self.given_up = failed.failure
                 if self.given_up.cause == TIMEOUT:
                     self.given_up = self.given_up._replace(message="it did not finish loading")
+                    self._agent.hung_loading.append(self.given_up)
                 self.close()
                 raise Failed(self.given_up) from None
         return self._process
 
     def memory(self) -> memoryview:
-        """`shared`, as bytes for the next call to read. Raises `Failed` if the agent does not load."""
+        """`shared`, as bytes for the next call. Raises `Failed` if the agent does not load."""
         return self._running().shared[len(SHARED) :].cast("B")
 
     def call(self, method: str, *arguments: object) -> Any:

@@ -3,16 +3,14 @@
 import copy
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from snake_agents.base.failures import Failed, Failure, IllegalMove
-from snake_agents.base.guard.inside import Shared
 from snake_agents.base.guard.process import Guard, Guarded
 from snake_agents.base.seat_runners import SeatRunner, arrays_of, no_moves, runner_for, team_for
 from snake_agents.base.specs import AgentSpec, Options, as_it_began
-from snake_agents.base.stopwatch import Stopwatch
+from snake_agents.base.stopwatch import Shared, Stopwatch
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadInput
 from snake_env.engine.multiplayer import MultiplayerGame
@@ -30,7 +28,12 @@ def _bytes_of(batch: Batch) -> Iterator[tuple[slice, memoryview]]:
 
 class _SeatHost:
     def __init__(
-        self, batch: Batch, seats: list[int] | None, spec: AgentSpec, watch: Stopwatch, shared: Any
+        self,
+        batch: Batch,
+        seats: list[int] | None,
+        spec: AgentSpec,
+        watch: Stopwatch,
+        shared: Shared,
     ) -> None:
         self._team, self._is_checked = team_for(batch, seats, spec.options), spec.form == "act"
         self._runner = runner_for(as_it_began(spec), self._team, watch, one_board_first=True)
