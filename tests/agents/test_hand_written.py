@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 import snake_agents
-from snake_agents import duel, evaluate, match
-from snake_agents import record
+from snake_agents import duel, evaluate, match, record
 from snake_agents.base.guard import guarded
 from snake_agents.evaluation.replays import Replay
 from snake_env.engine.multiplayer import MultiplayerGame
@@ -90,11 +89,11 @@ def test_an_episode_is_the_same_guarded_or_not_and_in_a_replay(game, code):
 
 @pytest.mark.parametrize("game", AGENTS)
 def test_a_built_in_agents_episode_is_the_same_in_a_replay(game):
+    event = next(iter(make_game(game).options()["rewards"]))
+    options = short(game) | {"rewards": {event: 3}}
     for agent in ("random", "neural"):
-        report, replay = (
-            evaluate(agent, game, 3, **short(game)),
-            Replay.of_episode(agent, game, 0, short(game)),
-        )
+        report = evaluate(agent, game, 3, **options)
+        replay = Replay.of_episode(agent, game, 0, options)
         for episode in (2, 1):
             assert played_out(replay, episode) == (report.steps[episode], report.returns[episode])
 

@@ -59,13 +59,16 @@ def runner_for(spec: AgentSpec, team: Team, watch: Stopwatch, one_board_first: b
 def team_for(batch: Batch, seats: Sequence[int] | None, options: Options) -> Team:
     """The players in these seats, or with None the learner, as an agent with `options` has them.
 
-    An agent that does not bring its own `obs` and `actions` gets the env's.
+    An agent that does not bring its own `obs` and `actions` gets the env's. The learner's moves go
+    into `batch` itself, so that must have been made with its options.
     """
+    if seats is None:
+        return LonePlayer(batch)
     present = vars(batch.game.config)
     chosen = {key: options.get(key, present[key]) for key in AGENT_OPTIONS}
     if any(chosen[key] != present[key] for key in chosen):
         batch = batch.seen_as(batch.game.as_seen_with(chosen))
-    return LonePlayer(batch) if seats is None else team_of(batch, seats)
+    return team_of(batch, seats)
 
 
 def no_moves(team: Team) -> np.ndarray:

@@ -14,7 +14,14 @@ from snake_agents.base.guard import Guarded, guarded, guarding_opponents
 from snake_agents.base.opponents import check_opponents, controllers_of
 from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.runner import AgentRunner
-from snake_agents.base.specs import AgentSpec, Options, as_it_began, is_hand_written, names_code, resolve_agent
+from snake_agents.base.specs import (
+    AgentSpec,
+    Options,
+    as_it_began,
+    is_hand_written,
+    names_code,
+    resolve_agent,
+)
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.one_by_one import play_guarded, play_here
