@@ -123,7 +123,10 @@ def _check_play(game: Game) -> None:
         observations.fill(junk)
         batch.reset_ended(observations, everyone, outcome)
         filled.append(observations)
-    _require(np.array_equal(*filled), "`observe` must write every entry, the same for one seed")
+    _require(
+        np.array_equal(filled[0], filled[1]),
+        "`observe` must write every entry, the same for one seed",
+    )
     _check_results(game, *batch.reset(_SEEDS))
     _play(batch, _random_actions(game, _STEPS))
     if batch.is_discrete:

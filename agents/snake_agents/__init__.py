@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from snake_agents.base.agent import Agent
     from snake_agents.base.clauses import ClauseQueue
+    from snake_agents.base.keys import Keys
+    from snake_agents.base.overlay import Overlay
     from snake_agents.base.planner import Planner
     from snake_agents.base.profile import GameProfile
     from snake_agents.base.registry import make
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from snake_agents.evaluation.tournaments import tournament
     from snake_agents.training.exporting import export
     from snake_agents.training.fast_dqn import FastDQN
-    from snake_agents.training.fast_ppo import FastPPO
+    from snake_agents.training.fast_ppo import FastMaskablePPO, FastPPO, share_layers
     from snake_agents.training.sweeps import sweep
     from snake_agents.training.trainer import resume, train
     from snake_agents.viewer.recorder import record
@@ -27,8 +29,11 @@ __all__ = [
     "Agent",
     "ClauseQueue",
     "FastDQN",
+    "FastMaskablePPO",
     "FastPPO",
     "GameProfile",
+    "Keys",
+    "Overlay",
     "Planner",
     "Report",
     "duel",
@@ -39,6 +44,7 @@ __all__ = [
     "match",
     "record",
     "resume",
+    "share_layers",
     "show_bars",
     "show_cells",
     "show_label",
@@ -54,8 +60,11 @@ _HOMES = {
     "Agent": "base.agent",
     "ClauseQueue": "base.clauses",
     "FastDQN": "training.fast_dqn",
+    "FastMaskablePPO": "training.fast_ppo",
     "FastPPO": "training.fast_ppo",
     "GameProfile": "base.profile",
+    "Keys": "base.keys",
+    "Overlay": "base.overlay",
     "Planner": "base.planner",
     "Report": "evaluation.report",
     "duel": "evaluation.duels",
@@ -66,14 +75,15 @@ _HOMES = {
     "match": "evaluation.matches",
     "record": "viewer.recorder",
     "resume": "training.trainer",
+    "share_layers": "training.fast_ppo",
     "show_bars": "base.thoughts",
     "show_cells": "base.thoughts",
     "show_label": "base.thoughts",
     "show_path": "base.thoughts",
     "sweep": "training.sweeps",
     "tournament": "evaluation.tournaments",
-    "trusting": "base.trust",
     "train": "training.trainer",
+    "trusting": "base.trust",
 }
 
 

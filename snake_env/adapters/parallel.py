@@ -61,8 +61,9 @@ class GameParallelEnv(ParallelEnv):
     @functools.cached_property
     def state_space(self) -> spaces.Box:
         one: Any = spaces.flatten_space(self.game.observation_space)
-        bounds = (np.minimum(one.low, 0), np.maximum(one.high, 0))  # a vacant place holds zeros
-        return spaces.Box(*(np.tile(it, len(self._lineup)) for it in bounds), dtype=one.dtype)
+        low, high = np.minimum(one.low, 0), np.maximum(one.high, 0)  # a vacant place holds zeros
+        places = len(self._lineup)
+        return spaces.Box(np.tile(low, places), np.tile(high, places), dtype=one.dtype)
 
     def state(self) -> np.ndarray:
         """All the players' observations in one flat array, place by place."""

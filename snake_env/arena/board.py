@@ -11,6 +11,7 @@ import numpy as np
 from numpy import int64, uintp
 
 from snake_env.engine.jit import inlined
+from snake_env.engine.records import new_records
 
 CAUSES = ("", "wall", "self", "snake", "head_on", "won", "time")
 PLAYING, HIT_WALL, HIT_SELF, HIT_SNAKE, HEAD_ON, WON, TIME = range(len(CAUSES))
@@ -90,7 +91,7 @@ class Near(NamedTuple):
 def new_boards(params: Params, count: int) -> Board:
     snakes = len(params.built_in)
     return Board(
-        np.zeros(count, STATE),
+        new_records(count, STATE),
         np.zeros((count, snakes), SNAKE),
         np.zeros((count, first_pellet(params) + params.food), THING),
         np.zeros((count, params.rows * params.columns), np.int32),

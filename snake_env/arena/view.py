@@ -1,11 +1,11 @@
 """What a player can see of an arena."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from snake_env.arena.board import Board, Params, first_pellet, head_of
-from snake_env.engine.lazy import lazy_array, lazy_tuple
+from snake_env.engine.lazy import Index, lazy_array, lazy_tuple
 from snake_env.engine.view import MultiplayerView, text_map
 
 
@@ -42,6 +42,9 @@ class ArenaView(MultiplayerView):
         """The snake that is asked."""
         return _snake(self, self.seat)
 
+    def is_on_field(self) -> bool:
+        return bool(self._arrays.snakes[self.seat]["alive"])
+
     def __str__(self) -> str:
         layers = [(self.food, "*"), *((snake.bones, "o") for snake in self.snakes)]
         layers += [(snake.bones[:1], str(seat % 10)) for seat, snake in enumerate(self.snakes)]
@@ -55,16 +58,16 @@ def _snake(view: ArenaView, seat: int) -> Snake:
     return Snake(bones, float(snake["angle"]), bool(snake["alive"]), int(snake["score"]))
 
 
-def _bone(source: tuple[ArenaView, int, int], place: Any, axis: Any) -> np.ndarray:
+def _bone(source: tuple[ArenaView, int, int], place: Index, axis: Index) -> np.ndarray:
     view, seat, newest = source
     slot = (place > 0) * (1 + (newest + 1 - place) % (view._params.max_length - 1))
     return _coordinate(view, head_of(view._params, seat) + slot, axis)
 
 
-def _pellet(view: ArenaView, place: Any, axis: Any) -> np.ndarray:
+def _pellet(view: ArenaView, place: Index, axis: Index) -> np.ndarray:
     return _coordinate(view, first_pellet(view._params) + place, axis)
 
 
-def _coordinate(view: ArenaView, index: Any, axis: Any) -> np.ndarray:
+def _coordinate(view: ArenaView, index: Index, axis: Index) -> np.ndarray:
     things = view._arrays.things
     return things["x"][index] * (1 - axis) + things["y"][index] * axis

@@ -10,6 +10,7 @@ import numpy as np
 from numpy import uintp
 
 from snake_env.engine.jit import inlined
+from snake_env.engine.records import new_records
 from snake_env.engine.rng import Rng, below
 
 LEFT, RIGHT, UP, DOWN, SPLIT = range(5)
@@ -89,7 +90,7 @@ class Params(NamedTuple):
 def new_boards(params: Params, count: int) -> Board:
     frame = (count, (params.height + 2 * SIGHT) * params.stride)
     return Board(
-        np.zeros(count, STATE),
+        new_records(count, STATE),
         np.zeros(frame, np.float32),
         np.zeros(frame, np.int16),
         np.zeros((count, len(params.built_in)), COLONY),

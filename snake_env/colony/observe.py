@@ -1,7 +1,5 @@
 """The one observation: the 9x9 cells around a head, row by row from the top left."""
 
-from typing import Any
-
 import numpy as np
 from llvmlite import ir
 from numba import types
@@ -9,6 +7,11 @@ from numba.extending import intrinsic
 
 from snake_env.colony.board import SIGHT, Board, Params, own_snake
 from snake_env.engine.jit import inlined
+from snake_env.engine.numba_internals import (
+    BaseContext,
+    Signature,
+    TypingContext,
+)
 
 SIDE = 2 * SIGHT + 1
 VIEW_SIZE = SIDE * SIDE
@@ -16,10 +19,18 @@ CENTRE = VIEW_SIZE // 2
 
 
 @intrinsic
-def _copy_row(typing_context: Any, source: Any, at: Any, target: np.record, to: Any) -> Any:
+def _copy_row(
+    typing_context: TypingContext,
+    source: types.Type,
+    at: types.Type,
+    target: np.record,
+    to: types.Type,
+) -> tuple | None:
     """In vector instructions: Numba would copy so short a row one number at a time."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+    ) -> ir.Value:
         floats = ir.VectorType(ir.FloatType(), SIDE)
 
         def row(place: int) -> ir.Value:

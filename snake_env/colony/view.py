@@ -15,7 +15,7 @@ from snake_env.colony.board import (
     Params,
     offset,
 )
-from snake_env.engine.lazy import Cells, lazy_array, lazy_plane, lazy_tuple, mapped
+from snake_env.engine.lazy import Cells, Index, lazy_array, lazy_plane, lazy_tuple, mapped
 from snake_env.engine.view import MultiplayerView
 
 
@@ -103,7 +103,7 @@ def _position(stride: int, cell: Any) -> tuple[int, int]:
     return cell // stride - SIGHT, cell % stride - SIGHT
 
 
-def _coordinate(source: tuple[int, np.ndarray], place: Any, axis: Any) -> np.ndarray:
+def _coordinate(source: tuple[int, np.ndarray], place: Index, axis: Index) -> Index:
     row, column = _position(source[0], source[1][place])
     return row * (1 - axis) + column * axis
 

@@ -273,7 +273,7 @@ class Batch:
             return snapshots.take(self.world, self._identity, index)
 
     def set_states(
-        self, indices: Sequence[int], states: Sequence[State], seeds: Sequence[int] | None
+        self, indices: Sequence[int], states: Sequence[State], seeds: Sequence[int | None] | None
     ) -> None:
         if len(indices) < self.count:
             self.require_started()

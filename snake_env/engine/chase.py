@@ -1,12 +1,13 @@
 """A chaser's memory of its target, for the fuzzy chooser."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from snake_env.engine.fuzzy import Chooser, appeal, choose
 from snake_env.engine.jit import inlined
+from snake_env.engine.records import new_records
 
 #: The fields that scale the chooser's weights. They may be changed during a game.
 WEIGHTS = ("distance", "angle", "time")
@@ -34,7 +35,7 @@ class Targets(NamedTuple):
 
 
 def new_chases(boards: int, weights: tuple[float, float, float] = (1, 1, 1)) -> Chase:
-    notes = np.zeros(boards, CHASE)
+    notes = new_records(boards, CHASE)
     notes[list(WEIGHTS)] = weights
     return Chase(notes)
 
@@ -67,8 +68,7 @@ def pick_target(
         usual.max_angle,
         usual.max_time,
     )
-    distances: Any = targets.distances[:count]
-    angles: Any = targets.angles[:count]
+    distances, angles = targets.distances[:count], targets.angles[:count]
     target = choose(chooser, distances, angles, notes.target, float(now - notes.since))
     if target != notes.target and target >= 0:
         notes.mark, notes.since = targets.marks[target], now

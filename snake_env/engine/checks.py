@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -29,7 +29,7 @@ class BadIndex(BadInput, IndexError):
     pass
 
 
-def whole(name: str, value: Any, low: int, high: float = LARGEST) -> int:
+def whole(name: str, value: object, low: int, high: float = LARGEST) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise BadType(f"{name} must be a whole number, not {value!r}")
     if int(value) < low:
@@ -39,7 +39,7 @@ def whole(name: str, value: Any, low: int, high: float = LARGEST) -> int:
     return int(value)
 
 
-def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise BadType(f"{name} must be a number, not {value!r}")
     if not math.isfinite(value):
@@ -49,23 +49,23 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     return float(value)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise BadType(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
-def choice(name: str, value: Any, choices: Collection[str]) -> str:
+def choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise BadValue(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
 
 
-def seed(value: Any) -> int:
+def seed(value: object) -> int:
     return whole("seed", value, 0, math.inf)
 
 
-def sides(name: str, value: Any, low: int, high: int) -> tuple[int, int]:
+def sides(name: str, value: object, low: int, high: int) -> tuple[int, int]:
     """One side or (height, width), as (height, width)."""
     pair = value if isinstance(value, tuple | list) else (value, value)
     if len(pair) != 2:
@@ -73,7 +73,7 @@ def sides(name: str, value: Any, low: int, high: int) -> tuple[int, int]:
     return whole(name, pair[0], low, high), whole(name, pair[1], low, high)
 
 
-def weights(name: str, value: Any, defaults: Mapping[str, float]) -> dict[str, float]:
+def weights(name: str, value: object, defaults: Mapping[str, float]) -> dict[str, float]:
     """`defaults`, with the entries that `value` names replaced."""
     if not isinstance(value, Mapping):
         raise BadType(f"{name} must be a dict with keys of {', '.join(defaults)}, not {value!r}")

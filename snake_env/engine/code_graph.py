@@ -115,7 +115,7 @@ class CodeGraph:
 
     def _graph_for(self, function: FunctionType) -> "CodeGraph":
         """A function that has no options of its own takes its caller's."""
-        options, overrides = getattr(function, "jit_options", (self._options, {}))
+        options, overrides = vars(function).get("jit_options", (self._options, self._overrides))
         overrides = {**overrides, **self._overrides}
         if (options, overrides) == (self._options, self._overrides):
             return self

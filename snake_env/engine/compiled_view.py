@@ -3,8 +3,9 @@
 import contextlib
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import cast
 
+from llvmlite import ir
 from numba import types
 from numba.extending import (
     infer_getattr,
@@ -17,7 +18,14 @@ from numba.extending import (
 from snake_env.engine.code_graph import Derived, native
 from snake_env.engine.dense import dense
 from snake_env.engine.jit import allocating
-from snake_env.engine.numba_internals import AttributeTemplate, cgutils
+from snake_env.engine.numba_internals import (
+    AttributeTemplate,
+    BaseContext,
+    DataModelManager,
+    Signature,
+    TypingContext,
+    cgutils,
+)
 from snake_env.engine.view import View, fields_of
 
 Getters = tuple[tuple[str, Callable], ...]
@@ -39,7 +47,7 @@ class ViewType(types.Type):
     def mangling_args(self) -> tuple:
         return "board", (self._code,)
 
-    def calls_for(self, typing: Any, field: str) -> list[tuple[Any, Any]]:
+    def calls_for(self, typing: TypingContext, field: str) -> list[tuple[types.Type, Signature]]:
         """The functions that give a field, each applied to the last result, and their types."""
         given, calls = ViewType(self.getters, self.held), []
         for function in (dict(self.getters)[field], *[dense] * self.is_dense):
@@ -53,7 +61,7 @@ class ViewType(types.Type):
 class _ViewModel(models.PrimitiveModel):
     """A plain value, so that passing a board around counts no references."""
 
-    def __init__(self, manager: Any, kind: ViewType) -> None:
+    def __init__(self, manager: DataModelManager, kind: ViewType) -> None:
         super().__init__(manager, kind, manager[kind.held].get_value_type())
 
 
@@ -61,7 +69,7 @@ class _ViewModel(models.PrimitiveModel):
 class _Fields(AttributeTemplate):
     key = ViewType
 
-    def generic_resolve(self, view: ViewType, field: str) -> Any:
+    def generic_resolve(self, view: ViewType, field: str) -> types.Type | None:
         if field in _HELD:
             return view.held[_HELD.index(field)]
         if field in dict(view.getters):
@@ -70,7 +78,9 @@ class _Fields(AttributeTemplate):
 
 
 @lower_getattr_generic(ViewType)
-def _read_field(context: Any, builder: Any, view: ViewType, value: Any, field: str) -> Any:
+def _read_field(
+    context: BaseContext, builder: ir.IRBuilder, view: ViewType, value: ir.Value, field: str
+) -> ir.Value:
     if field in _HELD:
         place = _HELD.index(field)
         return _uncounted(builder, view.held[place], builder.extract_value(value, place))
@@ -81,7 +91,7 @@ def _read_field(context: Any, builder: Any, view: ViewType, value: Any, field: s
     return value
 
 
-def _uncounted(builder: Any, kind: Any, value: Any) -> Any:
+def _uncounted(builder: ir.IRBuilder, kind: types.Type, value: ir.Value) -> ir.Value:
     """An array whose owner is plainly null loses its reference counting to the optimiser."""
     if isinstance(kind, types.Array):
         return builder.insert_value(value, value.type.elements[0](None), 0)
@@ -91,16 +101,16 @@ def _uncounted(builder: Any, kind: Any, value: Any) -> Any:
     return value
 
 
-def _read_only(kind: Any) -> Any:
+def _read_only(kind: types.Type) -> types.Type:
     if isinstance(kind, types.BaseNamedTuple):
         return types.BaseTuple.from_types([*map(_read_only, kind)], kind.instance_class)
     return kind.copy(readonly=True) if isinstance(kind, types.Array) else kind
 
 
 @functools.cache
-def _viewer(getters: Getters) -> Any:
+def _viewer(getters: Getters) -> Callable:
     @intrinsic
-    def view_of(typing: Any, params: Any, board: Any) -> Any:
+    def view_of(typing: TypingContext, params: types.Type, board: types.Type) -> tuple | None:
         kind = ViewType(getters, types.Tuple((_read_only(params), _read_only(board))))
         return kind(params, board), lambda _, builder, __, args: cgutils.pack_struct(builder, args)
 
@@ -108,18 +118,21 @@ def _viewer(getters: Getters) -> Any:
 
 
 @native
-def _build_viewer(*getters: tuple[str, Callable]) -> Any:
+def _build_viewer(*getters: tuple[str, Callable]) -> Callable:
     return _viewer(getters)
 
 
-def viewer_for(view_type: type[View], causes: tuple[str, ...]) -> Any:
+def viewer_for(view_type: type[View], causes: tuple[str, ...]) -> Callable:
     """For kernels: a function from `(params, board)` to a view of that board."""
     fields = fields_of(view_type) | {"_causes": lambda _: causes, "_is_asked": lambda _: True}
-    return Derived(_build_viewer, tuple((name, allocating(it)) for name, it in fields.items()))
+    getters = tuple((name, allocating(it)) for name, it in fields.items())
+    return cast(Callable, Derived(_build_viewer, getters))
 
 
 @intrinsic
-def suited_to(typing: Any, function: Any, view: ViewType, argument: Any) -> Any:
+def suited_to(
+    typing: TypingContext, function: types.Type, view: ViewType, argument: types.Type
+) -> tuple | None:
     """The view, made dense unless `function(view, argument)` compiles as it is."""
     kind = ViewType(view.getters, view.held, True)
     with contextlib.suppress(Exception):  # a true fault shows again with the dense view

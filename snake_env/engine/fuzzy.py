@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from snake_env.engine.jit import inlined
 
 
@@ -60,8 +62,8 @@ def appeal(chooser: Chooser, distance: float, angle: float, time: float) -> floa
 @inlined
 def choose(
     chooser: Chooser,
-    distances: Sequence[float],
-    angles: Sequence[float],
+    distances: Sequence[float] | np.ndarray,
+    angles: Sequence[float] | np.ndarray,
     chased: int = -1,
     time: float = 0.0,
 ) -> int:

@@ -2,8 +2,8 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.extending import (
     intrinsic,
@@ -16,7 +16,13 @@ from numba.extending import (
 
 from snake_env.engine.code_graph import native
 from snake_env.engine.lazy_type import INLINE
-from snake_env.engine.numba_internals import cgutils
+from snake_env.engine.numba_internals import (
+    BaseContext,
+    DataModelManager,
+    Signature,
+    TypingContext,
+    cgutils,
+)
 
 
 @native
@@ -32,7 +38,7 @@ class Label(types.Type):
 
 @register_model(Label)
 class _Model(models.StructModel):
-    def __init__(self, manager: Any, kind: Label) -> None:
+    def __init__(self, manager: DataModelManager, kind: Label) -> None:
         super().__init__(manager, kind, [("text", types.unicode_type)])
 
 
@@ -40,8 +46,10 @@ make_attribute_wrapper(Label, "text", "text")
 
 
 @intrinsic
-def _wrap(typing: Any, text: types.Type) -> tuple:
-    def emit(context: Any, builder: Any, signature: Any, args: list) -> object:
+def _wrap(typing: TypingContext, text: types.Type) -> tuple:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+    ) -> ir.Value:
         if context.enable_nrt:
             context.nrt.incref(builder, types.unicode_type, args[0])
         return cgutils.pack_struct(builder, args)
@@ -79,5 +87,7 @@ def _unequal(one: types.Type, other: types.Type) -> Callable | None:
 
 
 @lower_builtin(operator.is_, Label, types.none)
-def _is_none(context: Any, builder: Any, signature: Any, args: list) -> object:
+def _is_none(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+) -> ir.Value:
     return context.compile_internal(builder, lambda it: not it, types.boolean(Label()), args[:1])

@@ -6,19 +6,24 @@ In Python each function gives a plain tuple or a read-only array. In compiled co
 
 import functools
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numba import types
 from numba.extending import overload, register_jitable
 
 from snake_env.engine.code_graph import native
-from snake_env.engine.lazy_type import INLINE, new_lazy_array, new_lazy_tuple
+from snake_env.engine.lazy_type import INLINE, Lazy, new_lazy_array, new_lazy_tuple
+from snake_env.engine.numba_internals import (
+    BaseContext,
+)
 
-Source, Item = TypeVar("Source"), TypeVar("Item")
+Source = TypeVar("Source")
+Item = TypeVar("Item")
 Context = TypeVar("Context", bound=Hashable)
 #: One cell in compiled code, and many at once in Python.
 Cells = int | slice
+Index = int | np.ndarray
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
@@ -33,7 +38,7 @@ def lazy_tuple(at: Callable[[Source, int], Item], source: Source, count: int) ->
 
 
 @overload(lazy_tuple, **INLINE)
-def _lazy_tuple(at: Any, source: Any, count: Any) -> Callable:
+def _lazy_tuple(at: types.Type, source: types.Type, count: types.Type) -> Callable:
     return lambda at, source, count: new_lazy_tuple(at, source, 0, 1, count)
 
 
@@ -49,19 +54,19 @@ def _indices(shape: tuple[int, ...]) -> tuple[np.ndarray, ...]:
 
 
 @overload(lazy_array, **INLINE)
-def _lazy_array(at: Any, source: Any, shape: Any) -> Callable:
+def _lazy_array(at: types.Type, source: types.Type, shape: types.Type) -> Callable:
     if len(shape) == 1:
         return lambda at, source, shape: new_lazy_array(at, source, 0, 1, shape[0])
     return lambda at, source, shape: new_lazy_array(_row, (at, source, shape[1]), 0, 1, shape[0])
 
 
 @register_jitable(forceinline=True)
-def _row(table: Any, row: int) -> Any:
+def _row(table: tuple, row: int) -> Lazy:
     return new_lazy_array(_entry, (table[0], table[1], row), 0, 1, table[2])
 
 
 @register_jitable(forceinline=True)
-def _entry(row: Any, column: int) -> Any:
+def _entry(row: tuple, column: int) -> object:
     return row[0](row[1], row[2], column)
 
 
@@ -82,14 +87,16 @@ def lazy_plane(
 
 
 @overload(lazy_plane, **INLINE)
-def _lazy_plane(at: Any, source: Any, size: Any, stride: Any, border: Any) -> Callable:
+def _lazy_plane(
+    at: types.Type, source: types.Type, size: types.Type, stride: types.Type, border: types.Type
+) -> Callable:
     return lambda at, source, size, stride, border: new_lazy_array(
         _cells_from, (at, source, size[1]), border * stride + border, stride, size[0]
     )
 
 
 @register_jitable(forceinline=True)
-def _cells_from(plane: Any, first: int) -> Any:
+def _cells_from(plane: tuple, first: int) -> Lazy:
     return new_lazy_array(plane[0], plane[1], first, 1, plane[2])
 
 
@@ -108,14 +115,14 @@ def _remembering(function: Callable, context: Hashable) -> Callable:
 
 
 @overload(mapped, **INLINE)
-def _mapped(function: Any, context: Any, numbers: Any) -> Callable:
+def _mapped(function: types.Type, context: BaseContext, numbers: types.Type) -> Callable:
     return lambda function, context, numbers: new_lazy_tuple(
         _applied, (function, context, numbers), 0, 1, len(numbers)
     )
 
 
 @register_jitable(forceinline=True)
-def _applied(mapping: Any, place: int) -> Any:
+def _applied(mapping: tuple, place: int) -> object:
     return mapping[0](mapping[1], mapping[2][place])
 
 
@@ -126,12 +133,12 @@ def ordered(numbers: np.ndarray, count: int) -> list[int]:
 
 
 @overload(ordered, **INLINE)
-def _ordered(numbers: types.Array, count: Any) -> Callable:
+def _ordered(numbers: types.Array, count: types.Type) -> Callable:
     return lambda numbers, count: new_lazy_tuple(_least_but, (numbers, count), 0, 1, count)
 
 
 @register_jitable(forceinline=True)
-def _least_but(given: Any, skipped: int) -> int:
+def _least_but(given: tuple[np.ndarray, int], skipped: int) -> int:
     """By halving the range of values, since there is no room to sort in."""
     numbers, count = given
     low = high = np.int64(numbers[0])

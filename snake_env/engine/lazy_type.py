@@ -2,8 +2,8 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.extending import (
     intrinsic,
@@ -15,9 +15,18 @@ from numba.extending import (
     register_model,
 )
 
-from snake_env.engine.numba_internals import RefType, cgutils, iternext_impl
+from snake_env.engine.numba_internals import (
+    BaseContext,
+    DataModelManager,
+    IterationResult,
+    RefType,
+    Signature,
+    TypingContext,
+    cgutils,
+    iternext_impl,
+)
 
-INLINE: dict[str, Any] = {"jit_options": {"forceinline": True}, "strict": False}
+INLINE: dict[str, object] = {"jit_options": {"forceinline": True}, "strict": False}
 _RANGE = ("start", "step", "count")
 
 
@@ -51,14 +60,14 @@ class _Iterator(types.SimpleIteratorType):
 
 @register_model(Lazy)
 class _LazyModel(models.StructModel):
-    def __init__(self, manager: Any, kind: Lazy) -> None:
+    def __init__(self, manager: DataModelManager, kind: Lazy) -> None:
         members = [("at", kind.at), ("source", kind.source), *((it, types.intp) for it in _RANGE)]
         super().__init__(manager, kind, members)
 
 
 @register_model(_Iterator)
 class _IteratorModel(models.StructModel):
-    def __init__(self, manager: Any, kind: _Iterator) -> None:
+    def __init__(self, manager: DataModelManager, kind: _Iterator) -> None:
         members = [("lazy", kind.lazy), ("place", types.EphemeralPointer(types.intp))]
         super().__init__(manager, kind, members)
 
@@ -67,14 +76,23 @@ for _member in ("at", "source", *_RANGE):
     make_attribute_wrapper(Lazy, _member, f"_{_member}")
 
 
-def _constructor(is_array: bool) -> Any:
+def _constructor(is_array: bool) -> Callable:
     @intrinsic
-    def new_lazy(typing: Any, at: Any, source: Any, start: Any, step: Any, count: Any) -> Any:
+    def new_lazy(
+        typing: TypingContext,
+        at: types.Type,
+        source: types.Type,
+        start: types.Type,
+        step: types.Type,
+        count: types.Type,
+    ) -> tuple | None:
         source = types.unliteral(source)
         item = typing.resolve_function_type(at, (source, types.intp), {}).return_type
         kind = Lazy(at, source, item, is_array)
 
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+        ) -> ir.Value:
             lazy = cgutils.pack_struct(builder, args)
             context.nrt.incref(builder, kind, lazy)
             return lazy
@@ -87,27 +105,27 @@ def _constructor(is_array: bool) -> Any:
 new_lazy_tuple, new_lazy_array = _constructor(False), _constructor(True)
 
 
-def _unchecked(lazy: Any, place: int) -> Any:
+def _unchecked(lazy: Lazy, place: int) -> object:
     return lazy._at(lazy._source, lazy._start + place * lazy._step)
 
 
 @overload(len, **INLINE)
-def _len(lazy: Any) -> Callable | None:
+def _len(lazy: types.Type) -> Callable | None:
     return (lambda lazy: lazy._count) if isinstance(lazy, Lazy) else None
 
 
 @overload(bool, **INLINE)
-def _bool(lazy: Any) -> Callable | None:
+def _bool(lazy: types.Type) -> Callable | None:
     return (lambda lazy: lazy._count > 0) if isinstance(lazy, Lazy) and not lazy.is_array else None
 
 
 @overload(operator.getitem, **INLINE)
-def _getitem(lazy: Any, index: Any) -> Callable | None:
+def _getitem(lazy: types.Type, index: types.Type) -> Callable | None:
     """What is missing here fails to compile, and the function then gets real arrays."""
     if not isinstance(lazy, Lazy):
         return None
 
-    def entry(lazy: Any, index: Any) -> Any:
+    def entry(lazy: Lazy, index: int) -> object:
         place = types.intp(index) + (lazy._count if index < 0 else 0)
         if types.uintp(place) >= types.uintp(lazy._count):
             raise IndexError("index is out of bounds")
@@ -115,7 +133,7 @@ def _getitem(lazy: Any, index: Any) -> Callable | None:
 
     new_lazy = new_lazy_array if lazy.is_array else new_lazy_tuple
 
-    def part(lazy: Any, index: Any) -> Any:
+    def part(lazy: Lazy, index: slice) -> Lazy:
         first, stop, step = index.indices(lazy._count)
         start, count = lazy._start + first * lazy._step, len(range(first, stop, step))
         return new_lazy(lazy._at, lazy._source, start, step * lazy._step, count)
@@ -129,8 +147,8 @@ def _getitem(lazy: Any, index: Any) -> Callable | None:
 
 
 @overload(operator.contains, **INLINE)
-def _contains(lazy: Any, wanted: Any) -> Callable | None:
-    def search(lazy: Any, wanted: Any) -> bool:
+def _contains(lazy: types.Type, wanted: types.Type) -> Callable | None:
+    def search(lazy: Lazy, wanted: object) -> bool:
         for item in lazy:  # noqa: SIM110
             if item == wanted:
                 return True
@@ -147,7 +165,9 @@ def _shape(lazy: Lazy) -> Callable | None:
 
 
 @lower_builtin("getiter", Lazy)
-def _getiter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _getiter(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+) -> ir.Value:
     place = cgutils.alloca_once_value(builder, context.get_constant(types.intp, 0))
     context.nrt.incref(builder, signature.args[0], args[0])
     return cgutils.pack_struct(builder, [args[0], place])
@@ -155,7 +175,13 @@ def _getiter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @lower_builtin("iternext", _Iterator)
 @iternext_impl(RefType.NEW)
-def _iternext(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+def _iternext(
+    context: BaseContext,
+    builder: ir.IRBuilder,
+    signature: Signature,
+    args: list[ir.Value],
+    result: IterationResult,
+) -> None:
     kind = signature.args[0].lazy
     iterator = context.make_helper(builder, signature.args[0], args[0])
     place = builder.load(iterator.place)

@@ -9,18 +9,28 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, compiler, lowering, serialize, typed_passes
+from numba.core.base import BaseContext
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import register_pass
+from numba.core.datamodel.manager import DataModelManager
 from numba.core.errors import NumbaError, TypingError, UnsupportedBytecodeError
 from numba.core.imputils import RefType, iternext_impl
+from numba.core.imputils import _IternextResult as IterationResult
 from numba.core.registry import cpu_target
+from numba.core.typing import Context as TypingContext
+from numba.core.typing import Signature
 from numba.core.typing.templates import AttributeTemplate
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 __all__ = [
     "AttributeTemplate",
+    "BaseContext",
+    "DataModelManager",
+    "IterationResult",
     "NumbaError",
     "RefType",
+    "Signature",
+    "TypingContext",
     "TypingError",
     "UnsupportedBytecodeError",
     "cgutils",
@@ -35,7 +45,7 @@ REFERENCE_COUNTING = "_nrt"
 class Build:
     """A compiled function. Its entry point skips Numba's dispatch on types."""
 
-    def __init__(self, result: Any) -> None:
+    def __init__(self, result: compiler.CompileResult) -> None:
         self._result = result
         self.entry_point: Callable[..., Any] = result.entry_point
 
@@ -65,7 +75,9 @@ def target_description() -> tuple:
     return cpu_target.target_context.codegen().magic_tuple()
 
 
-def _arrays_in(builder: Any, kind: Any, value: ir.Value) -> Iterator[tuple[Any, ir.Value]]:
+def _arrays_in(
+    builder: ir.IRBuilder, kind: types.Type, value: ir.Value
+) -> Iterator[tuple[types.Type, ir.Value]]:
     if isinstance(kind, types.Array):
         yield kind, value
     for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
@@ -87,7 +99,7 @@ class _LayoutChecks(lowering.Lower):
             self.return_exception(TypeError, ("a kernel takes arrays in C order",))
 
 
-def _is_out_of_order(builder: Any, array: Any) -> ir.Value:
+def _is_out_of_order(builder: ir.IRBuilder, array: cgutils._StructProxy) -> ir.Value:
     sides, strides = (cgutils.unpack_tuple(builder, it) for it in (array.shape, array.strides))
     wanted, is_wrong = array.itemsize, cgutils.false_bit
     for side, stride in reversed(list(zip(sides, strides, strict=True))):

@@ -1,10 +1,13 @@
 """A picture as a list of round shapes, which can be painted at any size."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+Points = Sequence[Sequence[float]] | Sequence[np.ndarray] | np.ndarray
 #: The columns of a shape. It is all within `RADIUS` of a line, or of a box, between two points.
 X1, Y1, X2, Y2, RADIUS, RED, GREEN, BLUE, OPACITY, IS_BOX = range(10)
 
@@ -44,7 +47,7 @@ class Scene:
     #: Room round the field, for things that are drawn larger than they are.
     margin: float = 0
     shapes: list[np.ndarray] = field(default_factory=list)
-    labels: list[tuple[Any, Words]] = field(default_factory=list)
+    labels: list[tuple[Sequence[float] | np.ndarray, Words]] = field(default_factory=list)
     below: "Scene | None" = None
 
     @classmethod
@@ -72,7 +75,13 @@ class Scene:
         return self.below
 
     def lines(
-        self, starts: Any, ends: Any, radius: Any, colour: Any, opacity: Any = 1, box: bool = False
+        self,
+        starts: Points,
+        ends: ArrayLike,
+        radius: ArrayLike,
+        colour: ArrayLike,
+        opacity: ArrayLike = 1,
+        box: bool = False,
     ) -> None:
         """Lines with round ends. All but `starts` can be one value, or one for each."""
         shapes = np.empty((len(starts), IS_BOX + 1), np.float32)
@@ -81,13 +90,24 @@ class Scene:
             shapes[:, RED:OPACITY], shapes[:, OPACITY], shapes[:, IS_BOX] = colour, opacity, box
             self.shapes.append(shapes)
 
-    def path(self, points: Any, radius: Any, colour: Any, opacity: Any = 1) -> None:
+    def path(
+        self, points: Points, radius: ArrayLike, colour: ArrayLike, opacity: ArrayLike = 1
+    ) -> None:
         self.lines(points[:-1], points[1:], radius, colour, opacity)
 
-    def discs(self, centres: Any, radius: Any, colour: Any, opacity: Any = 1) -> None:
+    def discs(
+        self, centres: Points, radius: ArrayLike, colour: ArrayLike, opacity: ArrayLike = 1
+    ) -> None:
         self.lines(centres, centres, radius, colour, opacity, box=True)
 
-    def ring(self, centre: Any, radius: float, width: float, colour: Any, opacity: Any = 1) -> None:
+    def ring(
+        self,
+        centre: ArrayLike,
+        radius: float,
+        width: float,
+        colour: ArrayLike,
+        opacity: ArrayLike = 1,
+    ) -> None:
         angles = np.linspace(0, 2 * np.pi, 33)
         self.path(centre + radius * directions(angles), width / 2, colour, opacity)
 
@@ -95,7 +115,7 @@ class Scene:
         corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * self.extent
         self.path(corners - self.margin, 2 * self.pixel, WALL)
 
-    def tiles(self, centres: np.ndarray, colour: Any, opacity: Any = 1) -> None:
+    def tiles(self, centres: np.ndarray, colour: ArrayLike, opacity: ArrayLike = 1) -> None:
         """Squares with round corners that nearly fill a cell."""
         self.lines(centres - 0.34, centres + 0.34, 0.13, colour, opacity, box=True)
 
@@ -107,25 +127,25 @@ class Scene:
             self.discs(np.concatenate([middle + aside, middle - aside]), size * radius, colour)
 
 
-def directions(angles: Any) -> np.ndarray:
+def directions(angles: ArrayLike) -> np.ndarray:
     return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 
 
-def centres_of(cells: Any) -> np.ndarray:
+def centres_of(cells: ArrayLike) -> np.ndarray:
     """From (row, column) pairs to the points in their middles."""
     return np.reshape(cells, (-1, 2))[:, ::-1] + 0.5
 
 
-def colour_of(players: Any) -> np.ndarray:
+def colour_of(players: Sequence[int] | np.ndarray | int) -> np.ndarray:
     return PLAYERS.take(players, axis=0, mode="wrap")
 
 
-def faded(colour: Any, shares: Any) -> np.ndarray:
+def faded(colour: ArrayLike, shares: ArrayLike) -> np.ndarray:
     """The colour, moved toward the background by each of these shares."""
     return colour + np.multiply.outer(shares, np.ones(3)) * (np.array(BACKGROUND) - colour)
 
 
-def scores_line(title: str, scores: Any, cause: str | None) -> list[Words]:
+def scores_line(title: str, scores: Iterable[int], cause: str | None) -> list[Words]:
     """Each player's score in its colour, as far as the colours last."""
     each = zip(scores, PLAYERS.tolist(), strict=False)
     return [Words(title), *(Words(str(it), tuple(rgb)) for it, rgb in each), Words(cause or "")]

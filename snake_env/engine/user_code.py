@@ -27,9 +27,10 @@ class UserFunction:
     __name__: str
 
     def __init__(self, function: Callable) -> None:
-        self.function: FunctionType = getattr(function, "py_func", function)  # type: ignore[assignment]
-        if not inspect.isfunction(self.function) or inspect.isgeneratorfunction(self.function):
+        plain = getattr(function, "py_func", function)  # from under @numba.njit
+        if not isinstance(plain, FunctionType) or inspect.isgeneratorfunction(plain):
             raise BadType(f"the {self.kind} must be a plain function, not {function!r}")
+        self.function: FunctionType = plain
         functools.update_wrapper(self, self.function, updated=())
         try:
             inspect.signature(self.function).bind(None, None)
@@ -37,7 +38,7 @@ class UserFunction:
             raise BadType(f"{self} must take (board, {self.second_argument})") from None
         self._given_as: str | None = None
 
-    def __call__(self, board: object, argument: object) -> Any:
+    def __call__(self, board: object, argument: object) -> object:
         return self.function(board, argument)
 
     def __repr__(self) -> str:

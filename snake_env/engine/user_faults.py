@@ -121,6 +121,8 @@ def check_in_space(game: Game, observations: np.ndarray) -> None:
     if user is None:
         return
     space: Any = user.space
+    low: np.ndarray | int
+    high: np.ndarray | int
     if isinstance(space, spaces.Box):
         low, high = space.low, space.high
     elif isinstance(space, spaces.MultiBinary):

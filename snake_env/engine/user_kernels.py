@@ -5,7 +5,6 @@ import functools
 import math
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any
 
 import numpy as np
 from numba import types
@@ -17,7 +16,10 @@ from snake_env.engine.game import Game, Outcome
 from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import checked, inlined
 from snake_env.engine.label import label
-from snake_env.engine.numba_internals import TypingError
+from snake_env.engine.numba_internals import (
+    TypingContext,
+    TypingError,
+)
 from snake_env.engine.user_code import UserFunction
 
 
@@ -29,7 +31,7 @@ def observer_of(game: Game) -> Callable:
     is_one_number = game.observation_space.shape == ()
 
     @inlined
-    def observe(params: Any, board: Any, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
+    def observe(params: tuple, board: tuple, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
         row = out[i:][:1] if is_one_number else out[i]
         row.fill(0)
         _returns_nothing(function(suited_to(function, view_of(params, board), row), row))
@@ -46,7 +48,7 @@ def payer_of(game: Game) -> Callable:
     complaint = f"{game.own_reward} gave NaN or infinity; a reward must be a finite number"
 
     @inlined
-    def pay(params: Any, board: Any, outcome: Outcome, i: int) -> None:
+    def pay(params: tuple, board: tuple, outcome: Outcome, i: int) -> None:
         events = events_of(outcome, i)
         reward = _as_number(function(suited_to(function, view_of(params, board), events), events))
         if not math.isfinite(reward):
@@ -57,14 +59,14 @@ def payer_of(game: Game) -> Callable:
 
 
 @functools.cache
-def _events_type(keys: tuple[str, ...]) -> Any:
-    return collections.namedtuple("events", [*keys, "died", "cause"])  # type: ignore[misc]
+def _events_type(keys: tuple[str, ...]) -> type:
+    return collections.namedtuple("events", [*keys, "died", "cause"])
 
 
 def events_reader(game: Game) -> Callable:
     events, causes, time = _events_type(game.info_type._fields), game.causes, game.logic.time_cause
 
-    def events_of(outcome: Outcome, i: int) -> Any:
+    def events_of(outcome: Outcome, i: int) -> tuple:
         info, cause = pick(outcome.info, i), outcome.causes[i]
         died = (cause != 0) & (cause != time) & (not info.is_success)
         return events(*(info[:] + (died, label(causes[cause]))))  # noqa: RUF005
@@ -81,14 +83,14 @@ def _checked(user: UserFunction) -> Callable:
 
 
 @intrinsic
-def _returns_nothing(typing: Any, result: Any) -> Any:
+def _returns_nothing(typing: TypingContext, result: types.Type) -> tuple | None:
     if result != types.none:
         raise TypingError("an observation must write into `out`, and return nothing")
     return types.none(result), lambda context, *_: context.get_dummy_value()
 
 
 @intrinsic
-def _as_number(typing: Any, result: Any) -> Any:
+def _as_number(typing: TypingContext, result: types.Type) -> tuple | None:
     if not isinstance(result, types.Integer | types.Float | types.Boolean):
         raise TypingError("a reward must return one number on every path")
     return types.float64(types.float64), lambda _, __, ___, args: args[0]

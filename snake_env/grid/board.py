@@ -12,6 +12,7 @@ from numpy import uint64, uintp
 
 from snake_env.engine.intrinsics import popcount
 from snake_env.engine.jit import inlined
+from snake_env.engine.records import new_records
 from snake_env.engine.rng import Rng, below
 
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -73,7 +74,7 @@ def ring_size(cells: int) -> int:
 
 def new_boards(count: int, frame: int, ring: int, foods: int) -> Board:
     return Board(
-        state=np.zeros(count, STATE),
+        state=new_records(count, STATE),
         cells=np.zeros((count, frame), np.int32),
         body=np.zeros((count, ring), np.int32),
         vacant=np.zeros((count, (frame + 63) // 64), uint64),

@@ -16,7 +16,7 @@ REWARDS = {"food": 1.0, "death": -1.0, "win": 0.0, "step": 0.0, "approach": 0.0,
 class GridConfig:
     size: Any = option(12, f"side, or (height, width); 2 to {MAX_SIDE}")
     walls: int = option(0, "wall cells, drawn anew each episode")
-    level: object = option(None, "a shipped level's name, a path, level text, or a list of them")
+    level: Any = option(None, "a shipped level's name, a path, level text, or a list of them")
     food: int = option(1, "foods on the board at a time")
     grow: bool = option(True, "whether eating adds a cell")
     win_score: int = option(50, "the score that wins a game without growth")

@@ -48,6 +48,7 @@ class Grid(Game):
         self.action_space = spaces.Discrete(action_count(self.params))
         self.action_names = _ABSOLUTE_NAMES if self.params.absolute else _RELATIVE_NAMES
         observer, self.observation_space = self._observation()
+        self.step_work = 4000 if config.obs == "lookahead" else 1000
         self.logic = Logic(reset, reward.step, reward.report, observer, is_fatal)
         #: Whether the snake is safe for as long as it never strays.
         self.has_plain_lanes = config.level is None and not (

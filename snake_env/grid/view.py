@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from snake_env.engine.lazy import Cells, lazy_array, lazy_plane, mapped, ordered
+from snake_env.engine.lazy import Cells, Index, lazy_array, lazy_plane, mapped, ordered
 from snake_env.engine.view import View
 from snake_env.grid.board import EDGE, EMPTY, NEVER, WALL, Board, Params
 from snake_env.grid.level import ARROWS, STEPS, Position
@@ -114,7 +114,7 @@ def _position(stride: int, cell: Any) -> Position:
     return row - 1, cell - row * stride - 1
 
 
-def _segment(view: GridView, place: Any) -> np.ndarray:
+def _segment(view: GridView, place: Index) -> np.ndarray:
     board = view._arrays
     return board.body[(board.state.clock - place) & board.state.ring_mask]
 

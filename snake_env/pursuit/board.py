@@ -7,6 +7,7 @@ import numpy as np
 
 from snake_env.engine.chase import CHASE, Targets
 from snake_env.engine.jit import inlined
+from snake_env.engine.records import new_records
 
 CAUSES = ("", "time")
 PLAYING, TIME = range(len(CAUSES))
@@ -68,7 +69,7 @@ class Params(NamedTuple):
 def new_boards(params: Params, count: int) -> Board:
     tanks = len(params.built_in)
     return Board(
-        np.zeros(count, STATE),
+        new_records(count, STATE),
         np.zeros((count, tanks + params.mice), ENTITY),
         np.zeros((count, tanks), CHASE),
         np.zeros((count, len(Targets._fields), max(params.mice * (tanks > 1), 1))),

@@ -1,10 +1,10 @@
 """What a player can see of a pursuit."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.engine.lazy import lazy_array, lazy_tuple
+from snake_env.engine.lazy import Index, lazy_array, lazy_tuple
 from snake_env.engine.view import MultiplayerView, text_map
 from snake_env.pursuit.board import Board, Params
 from snake_env.pursuit.config import MOODS
@@ -54,15 +54,15 @@ def _entities(view: PursuitView, first: int, count: int) -> Entities:
     )
 
 
-def _coordinate(entities: np.ndarray, place: Any, axis: Any) -> np.ndarray:
+def _coordinate(entities: np.ndarray, place: Index, axis: Index) -> np.ndarray:
     return entities["x"][place] * (1 - axis) + entities["y"][place] * axis
 
 
-def _entry(column: np.ndarray, place: Any) -> np.ndarray:
+def _entry(column: np.ndarray, place: Index) -> np.ndarray:
     return column[place]
 
 
-def _mood(moods: np.ndarray, place: Any) -> np.ndarray:
+def _mood(moods: np.ndarray, place: Index) -> np.ndarray:
     return _MOODS[moods[place]]
 
 

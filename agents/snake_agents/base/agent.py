@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snake_agents.base.thoughts import Bars
 from snake_env.engine.batch import Batch
@@ -56,15 +57,15 @@ class Agent(ABC):
         self.team: Team | None = env.team if isinstance(env, SeatEnv) else None
         self._learners = LonePlayer(self.batch).roster
 
-    def roster_of(self, observations: Any) -> Roster:
+    def roster_of(self, observations: ArrayLike) -> Roster:
         """Who is in each row, if these are the observations of all the agent's players."""
         return self._learners if self.team is None else self.team.roster_of(observations)
 
     def predict(
         self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
+        observation: ArrayLike,
+        state: object = None,
+        episode_start: object = None,
         deterministic: bool = True,
     ) -> tuple[Any, None]:
         """As in Stable-Baselines3: an action for one observation, or an array for a batch."""
@@ -76,7 +77,7 @@ class Agent(ABC):
         raise BadValue(f"this agent's env gives observations of shape {one}, not {shape}")
 
     @abstractmethod
-    def act(self, observations: Any, count: int) -> np.ndarray:
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         """A new array of `count` actions."""
 
     @abstractmethod
@@ -87,7 +88,7 @@ class Agent(ABC):
     def kernel(self) -> Any:
         return self.compile()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "kernel"}
 
     def remade_for(self, env: Any) -> Self:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from snake_agents.base.agent import Agent
 from snake_agents.base.net import Net, forward, load_net, outputs_of, save_net, train_output
@@ -138,14 +139,14 @@ class Neural(Agent):
             if self._turn is not None:  # the game that it played is gone
                 self._turn.counted[np.isin(self._turn.roster.boards, chosen)] = False
 
-    def _inputs(self, observations: Any, count: int) -> np.ndarray:
+    def _inputs(self, observations: ArrayLike, count: int) -> np.ndarray:
         size = self._brain.sizes[0]
         if isinstance(self._space, spaces.Discrete):
             return (np.reshape(observations, (count, 1)) == np.arange(size)).astype(np.float32)
         inputs = checks.array("an observation", observations, np.float32).reshape(count, size)
         return inputs / np.float32(255) if self._space.dtype == np.uint8 else inputs
 
-    def act(self, observations: Any, count: int) -> np.ndarray:
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         inputs, moves = self._inputs(observations, count), np.zeros(count, np.int64)
         if not np.isfinite(inputs).all():
             raise BadValue("an observation must be finite")
@@ -158,7 +159,7 @@ class Neural(Agent):
         self.kernel[0](self._brain, inputs, boards, self._generators, self.explore, moves)
         return self.batch.game.as_actions(moves.copy())
 
-    def learn_from(self, rewards: Any, dones: Any) -> None:
+    def learn_from(self, rewards: ArrayLike, dones: ArrayLike) -> None:
         """Train on what the last `predict` brought: a reward and a flag for each of its rows."""
         turn = self._turn
         if turn is None:

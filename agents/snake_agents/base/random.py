@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snake_agents.base.agent import Agent
 from snake_env.engine import checks
@@ -35,7 +36,7 @@ class Random(Agent):
             self._seed = source = np.random.default_rng(self._seed)
             self.seed(source.integers(2**63, size=count).tolist())
 
-    def act(self, observations: Any, count: int) -> np.ndarray:
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         boards, generators = self.roster_of(observations).boards, self.batch.count
         if len(boards) != count:  # any other batch: each row counts as a board
             boards, generators = np.arange(count), count

@@ -90,10 +90,10 @@ def observe(params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, 
 
 
 class View(kit.View):
-    """The fields of `board`, for agents, observations and rewards."""
+    """The fields of `board`. The window marks a death at `head`."""
 
     @property
-    def miner(self) -> tuple[int, int]:
+    def head(self) -> tuple[int, int]:
         return self._arrays.state.row, self._arrays.state.column
 
     @property
@@ -128,5 +128,5 @@ class Miner(kit.Game):
         scene = kit.Scene(view.pits.shape, (480, 480), status, chequered=True)
         scene.tiles(kit.centres_of(np.argwhere(view.pits)), kit.WALL)
         scene.discs(kit.centres_of(view.gem), 0.25, kit.FOOD)
-        scene.discs(kit.centres_of(view.miner), 0.4, kit.PLAYERS[0])
+        scene.discs(kit.centres_of(view.head), 0.4, kit.PLAYERS[0])
         return scene

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snake_agents.base.agent import Agent
 from snake_env.colony.observe import CENTRE, SIDE, VIEW_SIZE
@@ -13,7 +14,7 @@ from snake_env.engine.jit import kernel
 class Greedy(Agent):
     """An open move toward the nearest food in view. Walled in, it splits. The default opponent."""
 
-    def act(self, observations: np.ndarray, count: int) -> np.ndarray:
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         views = np.ascontiguousarray(observations, np.float32).reshape(count, VIEW_SIZE)
         actions = np.empty(count, np.int64)
         self.kernel(views, actions)
