@@ -7,7 +7,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from bench import agents, arena, colony, envs, frames, learning, pursuit, startup
+from bench import agents, arena, colony, envs, frames, learning, pursuit, startup, user_code
 from bench.measure import Row
 
 from snake_env.engine.threads import usable_cores
@@ -17,6 +17,7 @@ SECTIONS = {
     "single": envs.single_env,
     "sb3": envs.sb3_vec_env,
     "scale": envs.board_size,
+    "own": user_code.speeds,
     "arena": arena.speeds,
     "colony": colony.speeds,
     "server": colony.server_load,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import gymnasium as gym
 
-from bench.measure import Row, batch_rate, best_rate, per_second, single_rate, vmas_rate
+from bench.measure import Row, batch_rate, best_rate, crowd_rate, per_second, single_rate, vmas_rate
 
 ARENA = "snake_env:SerpentArena-v0"
 
@@ -22,8 +22,8 @@ def speeds() -> Iterator[Row]:
     few, many = snake_rate(100, threads=1), snake_rate(1, snakes=400)
     beside = f"100 boards of 4 {per_second(few)}"
     yield Row("Arena, cost among 400 snakes", per_second(many), beside, few / many, 2, False)
-    ours, text = best_rate(snake_rate, (256, 1024, 4096))
+    ours, text = best_rate(lambda size: crowd_rate(ARENA, size), (256, 1024, 4096))
     peer, peer_text = best_rate(
         lambda size: vmas_rate("navigation", size, n_agents=4), (1024, 4096, 16384, 65536)
     )
-    yield Row("Arena, native batch", text, f"VMAS {peer_text}", ours / peer, 10)
+    yield Row("Arena, observations made", text, f"VMAS {peer_text}", ours / peer, 10)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import snake_env
+
 _ROUNDS, _ROUND_SECONDS = 5, 0.2
 
 
@@ -67,8 +69,13 @@ def batch_rate(envs: Any, choices: int) -> float:
     return rate(run)
 
 
+def crowd_rate(env_id: str, boards: int, **options: Any) -> float:
+    """Observations a second, with every seat steered by one of three random moves."""
+    return batch_rate(snake_env.crowd_env(env_id, boards, **options), 3)
+
+
 def vmas_rate(scenario: str, size: int, **options: Any) -> float:
-    """In agent-steps."""
+    """In observations: it makes one for each agent on each step."""
     import vmas
 
     env = vmas.make_env(scenario, num_envs=size, device="cpu", seed=0, **options)

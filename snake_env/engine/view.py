@@ -49,10 +49,6 @@ class View:
         """Who is asked."""
         return 0
 
-    def is_on_field(self) -> bool:
-        """Whether the asked player has a move to make."""
-        return True
-
 
 class MultiplayerView(View):
     """For a game with `max_steps` and a field of one size."""
