@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from snake_agents.base.overlay import Overlay
     from snake_agents.base.planner import Planner
     from snake_agents.base.profile import GameProfile
+    from snake_agents.base.recipes import RecipeBook
     from snake_agents.base.registry import make
     from snake_agents.base.thoughts import is_watched, show_bars, show_cells, show_label, show_path
     from snake_agents.base.trust import trusting
@@ -35,6 +36,7 @@ __all__ = [
     "Keys",
     "Overlay",
     "Planner",
+    "RecipeBook",
     "Report",
     "duel",
     "evaluate",
@@ -66,6 +68,7 @@ _HOMES = {
     "Keys": "base.keys",
     "Overlay": "base.overlay",
     "Planner": "base.planner",
+    "RecipeBook": "base.recipes",
     "Report": "evaluation.report",
     "duel": "evaluation.duels",
     "evaluate": "evaluation.episodes",
