@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import gymnasium as gym
 import numpy as np
@@ -16,6 +16,7 @@ from snake_agents.base.agent import batch_of
 from snake_agents.base.files import Files, write_files
 from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
+from snake_env.adapters.vector import GameVectorEnv
 
 BEST = "best"
 #: For each point of the curve. They are the same each time, and none that `evaluate` plays.
@@ -23,7 +24,7 @@ GAMES = 32
 #: Of the time. It is short of a tenth, since the cost of the last point can only be guessed.
 _SHARE = 0.085
 _MOST_POINTS = 100
-Point = dict[str, Any]
+Point = dict[str, float]
 
 
 class HeldOutGames:
@@ -44,9 +45,8 @@ class HeldOutGames:
         # As `evaluate` plays, with the game's own rewards.
         options = {key: it for key, it in config.options.items() if key != "rewards"}
         mode = AutoresetMode.DISABLED
-        self._envs: Any = gym.make_vec(
-            config.env_id, GAMES, autoreset_mode=mode, threads=1, **options
-        )
+        envs = gym.make_vec(config.env_id, GAMES, autoreset_mode=mode, threads=1, **options)
+        self._envs = cast(GameVectorEnv, envs)
         # Training has the spawn key 1, and `evaluate` has none.
         seeds = np.random.SeedSequence(0, spawn_key=(2,)).generate_state(2 * GAMES, np.uint64)
         self._game_seeds, self._agent_seeds = seeds.reshape(2, -1).tolist()
@@ -108,7 +108,7 @@ class HeldOutGames:
             learner.save_policy(Path(folder))
             checkpoint = {it.name: it.read_bytes() for it in Path(folder).iterdir()}
         observations, info = envs.reset(seed=self._game_seeds)
-        agent: Any = learner.player(envs)
+        agent = learner.player(envs)
         agent.keep_boards_apart()
         agent.seed(self._agent_seeds)
         for _ in range(batch_of(envs).game.step_limit):

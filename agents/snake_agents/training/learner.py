@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from gymnasium.vector import VectorEnv
 
 from snake_agents.base.agent import Agent
 from snake_agents.base.recipes import Recipe
+from snake_agents.base.specs import Options
 from snake_agents.training.monitor import TrainingMonitor
 
 #: The file of self-play's past versions.
@@ -17,7 +18,7 @@ POOL = "pool.pt"
 class RunConfig(NamedTuple):
     env_id: str
     #: As the env takes them.
-    options: dict[str, Any]
+    options: Options
     algo: str
     recipe: Recipe
     seed: int

@@ -4,18 +4,17 @@ import dataclasses
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from snake_agents.base import runs
 from snake_agents.base.files import Files, reading
 from snake_agents.base.holding import gather
 from snake_agents.base.recipes import RECIPE_TYPES, Budget, Recipe
 from snake_agents.base.registry import profile_of
+from snake_agents.base.specs import Options
 from snake_env.engine import checks
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_id, make_game
-
-Options = dict[str, Any]
 
 
 class Plan(NamedTuple):
@@ -32,7 +31,7 @@ def plan_run(
     algo: str,
     options: Options,
     changes: Mapping[str, object],
-    goal: dict[str, Any],
+    goal: Budget,
     self_play: bool,
     is_compared: bool = False,
 ) -> Plan:
@@ -40,7 +39,7 @@ def plan_run(
     env_id = find_id(env_id)
     book = profile_of(env_id).recipes
     usual = book.options(make_game(env_id, **options))
-    recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), Budget(**goal))
+    recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), goal)
     recipe = recipes[checks.choice("algo", algo, recipes)].changed(changes)
     if is_compared:
         needed = {key: it for key, it in recipe.options.items() if key == "actions"}
@@ -52,7 +51,7 @@ def plan_run(
         raise checks.BadValue(
             "self-play needs several players, no opponents, and an algo other than neural"
         )
-    record = {
+    record: runs.Record = {
         "env_id": env_id,
         "options": game.options(),
         "algo": algo,
@@ -60,7 +59,7 @@ def plan_run(
         "self_play": bool(self_play),
         "tensorboard": False,
         "seed": 0,
-        "goal": goal or {"steps": recipe.steps},
+        "goal": goal_in_record(goal) or {"steps": recipe.steps},
         "steps": 0,
         "seconds": 0.0,
         "curve": [],
@@ -73,16 +72,20 @@ def plan_run(
     return Plan(record, options, recipe, held)
 
 
-def goal_of(steps: int | None, minutes: float | None) -> dict[str, Any]:
+def goal_of(steps: int | None, minutes: float | None) -> Budget:
     if steps is not None and minutes is not None:
         raise checks.BadValue("give steps or minutes, not both")
     if steps is not None:
-        return {"steps": checks.whole("steps", steps, 1, 2**62)}
+        return Budget(steps=checks.whole("steps", steps, 1, 2**62))
     if minutes is not None:
         if checks.number("minutes", minutes, high=1e9) <= 0:
             raise checks.BadValue(f"minutes must be above 0, not {minutes}")
-        return {"seconds": 60 * float(minutes)}
-    return {}
+        return Budget(seconds=60 * float(minutes))
+    return Budget()
+
+
+def goal_in_record(goal: Budget) -> dict[str, float]:
+    return {measure: it for measure, it in goal._asdict().items() if it is not None}
 
 
 def recipe_of(folder: Path) -> Recipe:

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -11,7 +10,7 @@ import torch
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from snake_agents.base.agent import Agent
+from snake_agents.base.agent import Agent, SeatEnv
 from snake_agents.base.files import reading, replacing
 from snake_agents.base.models import read_tensors
 from snake_agents.base.players import Actor, OutputKind, Question
@@ -20,7 +19,8 @@ from snake_agents.training.learner import POOL, RunConfig
 from snake_env.engine import checks
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
-from snake_env.sb3 import make_vec_env
+from snake_env.sb3 import GameVecEnv, make_vec_env
+from snake_env.sb3.all_seats import AllSeatsVecEnv
 
 #: Versions that join in the course of a run, and the most that play at once.
 _VERSIONS, _PLAYING = 40, 4
@@ -92,16 +92,18 @@ class SelfPlayEnv(VecEnv):
         self._config, game = config, make_game(config.env_id, **config.options)
         assert isinstance(game, MultiplayerGame)
         self._open_boards = config.recipe.envs // 2 // game.seats if game.player else 0
-        self.parts: list[Any] = []
+        self.parts: list[GameVecEnv | AllSeatsVecEnv] = []
         super().__init__(config.recipe.envs, game.observation_space, game.action_space)
 
-    def seat(self, opponent: Callable[[Any], Agent]) -> None:
+    def seat(self, opponent: Callable[[SeatEnv], Agent]) -> None:
         """The opponents are the model's past, and so can only be given once it has its env."""
-        env_id, options = self._config.env_id, dict(self._config.options, threads=1)
+        env_id, options = self._config.env_id, self._config.options
         if self._open_boards:
-            self.parts.append(make_vec_env(env_id, self._open_boards, seats="all", **options))
+            self.parts.append(
+                make_vec_env(env_id, self._open_boards, threads=1, seats="all", **options)
+            )
         boards = self.num_envs - sum(it.num_envs for it in self.parts)
-        self.parts.append(make_vec_env(env_id, boards, opponents=opponent, **options))
+        self.parts.append(make_vec_env(env_id, boards, threads=1, opponents=opponent, **options))
 
     def reset(self) -> np.ndarray:
         seeds = self._seeds
@@ -125,20 +127,26 @@ class SelfPlayEnv(VecEnv):
         return np.concatenate([it.action_masks() for it in self.parts])
 
     def env_method(
-        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
+        self,
+        method_name: str,
+        *method_args: object,
+        indices: VecEnvIndices = None,
+        **kwargs: object,
+    ) -> list[object]:
         results = [
-            it for part in self.parts for it in part.env_method(method_name, *method_args, **kwargs)
+            it
+            for part in self.parts
+            for it in part.env_method(method_name, *method_args, indices=None, **kwargs)
         ]
         return [results[i] for i in self._get_indices(indices)]
 
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[object]:
         if attr_name == "render_mode":  # SB3 asks before there are any parts
             return [None for _ in self._get_indices(indices)]
         values = [it for part in self.parts for it in part.get_attr(attr_name)]
         return [values[i] for i in self._get_indices(indices)]
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         self.parts[0].set_attr(attr_name, value)
 
     def env_is_wrapped(

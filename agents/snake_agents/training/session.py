@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.console import Console
@@ -15,6 +15,7 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from snake_agents.base import runs
 from snake_agents.base.recipes import Recipe
+from snake_agents.base.specs import Options
 from snake_agents.evaluation.plots import plot_run
 from snake_agents.training.held_out import HeldOutGames, Point
 from snake_agents.training.learner import Learner, RunConfig
@@ -22,6 +23,9 @@ from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.online import OnlineLearner
 from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
+
+if TYPE_CHECKING:
+    from torch.utils.tensorboard import SummaryWriter
 
 CHECKPOINT_SECONDS = 20.0
 #: How often in a run it is checked for divergence and logged.
@@ -37,7 +41,7 @@ class Session:
     def __init__(
         self,
         record: runs.Record,
-        options: dict[str, Any],
+        options: Options,
         recipe: Recipe,
         device: str,
         threads: int | None = None,
@@ -64,7 +68,7 @@ class Session:
         record["versions"] = {"python": platform.python_version()} | versions
         self._record, self._monitor, self._learner = record, TrainingMonitor(record), kind(config)
         self._held_out = HeldOutGames(config, record, self._learner, self._on_point)
-        self._writer: Any = None
+        self._writer: SummaryWriter | None = None
         self._saved_at, self._saved_steps = -np.inf, record["steps"]
         self._marks_passed = int(self._monitor.progress * _MARKS)
         self._at_mark = record["steps"], record["seconds"]
@@ -143,9 +147,10 @@ class Session:
         self._bar.update(self._task, at=f"score {point['score']:.1f}")
         self._log({key: point[key] for key in ("score", "win_rate")}, point["steps"])
 
-    def _log(self, figures: dict[str, float], steps: int) -> None:
-        for name, figure in figures.items() if self._writer else ():
-            self._writer.add_scalar(name, figure, steps)
+    def _log(self, figures: dict[str, float], steps: float) -> None:
+        if self._writer:
+            for name, figure in figures.items():
+                self._writer.add_scalar(name, figure, steps)
 
     def _save(self) -> None:
         self._check_finite()

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from snake_agents.base.files import Files, digest_of, write_files
 from snake_agents.base.holding import store
 from snake_agents.base.registry import profile_of
 from snake_agents.base.settings import nested
+from snake_agents.base.specs import Options
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.episodes import check_episodes, evaluate
 from snake_agents.evaluation.report import interval_of
@@ -34,13 +35,13 @@ RESULT = "result.json"
 
 class Row(NamedTuple):
     #: Those that were varied, and any `obs`, `actions` or reward that differs between the rows.
-    settings: dict[str, Any]
+    settings: Options
     #: For each seed that finished: its run, and its mean score and share of wins.
     runs: list[str]
     scores: list[float]
     win_rates: list[float]
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> Options:
         scores = np.array(self.scores)
         return self._asdict() | {
             "mean_score": float(scores.mean()),
@@ -57,10 +58,10 @@ class Sweep(NamedTuple):
 
 def sweep(
     env_id: str,
-    grid: Mapping[str, Sequence[Any]],
+    grid: Mapping[str, Sequence[object]],
     out: str | os.PathLike,
     *,
-    fixed: Mapping[str, Any] | None = None,
+    fixed: Mapping[str, object] | None = None,
     seeds: int = 3,
     seed: int = 0,
     episodes: int = 100,
@@ -115,7 +116,7 @@ def sweep(
     )
 
 
-def _plan(env_id: str, settings: dict[str, Any], compares_algos: bool) -> Plan:
+def _plan(env_id: str, settings: Options, compares_algos: bool) -> Plan:
     options = nested(settings.items())
     algo, changes = options.pop("algo", "ppo"), options.pop("recipe", {})
     goal = goal_of(options.pop("steps", None), options.pop("minutes", None))
@@ -161,13 +162,13 @@ def _train_and_score(
     return files | {RESULT: json.dumps(summary, indent=1).encode()}
 
 
-def _shown(varied: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
+def _shown(varied: Options, others: Options) -> Options:
     return varied | {
         key: it for key, it in others.items() if not {key, key.partition(".")[0]} & {*varied}
     }
 
 
-def _row(settings: dict[str, Any], folders: list[Path]) -> Row:
+def _row(settings: Options, folders: list[Path]) -> Row:
     finished = [folder for folder in folders if (folder / RESULT).is_file()]
     results = [json.loads((folder / RESULT).read_bytes()) for folder in finished]
     scores, win_rates = ([it[key] for it in results] for key in ("mean_score", "win_rate"))

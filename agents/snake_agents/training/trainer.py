@@ -9,7 +9,6 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -17,7 +16,7 @@ from snake_agents.base import runs
 from snake_agents.base.holding import store
 from snake_agents.base.trust import trusting
 from snake_agents.training.learner import POOL
-from snake_agents.training.plan import goal_of, plan_run, recipe_of
+from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of
 from snake_agents.training.session import Session
 from snake_env.engine import checks
 from snake_env.engine.registry import find_game
@@ -40,7 +39,7 @@ def train(
     device: str = "cpu",
     trust: bool = False,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> Path:
     """Train on the game `env_id` with these options, and return the run's folder.
 
@@ -82,7 +81,7 @@ def resume(
     runs.check_no_links(folder)
     with trusting(trust), _locked(folder):
         record = runs.read_record(folder)
-        if goal := goal_of(steps, minutes):
+        if goal := goal_in_record(goal_of(steps, minutes)):
             record["goal"] = goal
         record["tensorboard"] = tensorboard or record.get("tensorboard", False)
         if runs.is_finished(record):
