@@ -43,10 +43,12 @@ class Sb3Learner(BaseCallback):
         self._recipe = recipe = config.recipe
         self._threads = config.threads
         device = _checked_device(config.device)
+        # With cores to spare, the games decide whether threads pay.
+        threads = 1 if 1 in (config.threads, torch.get_num_threads()) else None
         games = (
             SelfPlayEnv(config)
             if config.self_play
-            else make_vec_env(config.env_id, recipe.envs, threads=1, **config.options)
+            else make_vec_env(config.env_id, recipe.envs, threads=threads, **config.options)
         )
         saved = load_model(config.resumed / runs.MODEL) if config.resumed else None
         net = saved.policy_kwargs if saved else None
