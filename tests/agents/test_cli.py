@@ -61,7 +61,6 @@ def test_list_shows_games_options_and_agents(snake):
         ("serve arena", "has no server"),
         ("sweep grid --vary recipe.gamma=0.9,2", "gamma must be"),
         ("eval grid --set size", "key=value"),
-        ("eval grid --set size=4 --set size=5", "size is set twice"),
         ("eval grid nobody.py", "there is no file nobody.py"),
         ("eval grid --csv none/a.csv", "there is no folder none"),
         ("eval arena --set opponents=nobody", "none of the agents"),

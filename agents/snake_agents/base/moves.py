@@ -20,7 +20,7 @@ class Moves:
         )
         self._count = int(game.action_space.n) if self._is_discrete else 0
 
-    def action(self, move: Any) -> Any:
+    def action(self, move: Any) -> int | np.ndarray:
         """`move` is a name, or an action of the game's action space."""
         try:
             if isinstance(move, str):

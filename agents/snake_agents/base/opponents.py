@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def options_for(agent: object, game: Game, is_learner: bool = False) -> Options:
 class Controller:
     """One agent that steers these seats on every board of a batch; with None, the learner."""
 
-    def __init__(self, agent: Any, batch: Batch, seats: Sequence[int] | None) -> None:
+    def __init__(self, agent: object, batch: Batch, seats: Sequence[int] | None) -> None:
         self.agent = agent if isinstance(agent, Guarded) else None
         #: By board, how a guarded agent has failed. It plays action 0 while any is listed.
         self.failures: dict[int, Failure] = {}
@@ -55,8 +54,8 @@ class Controller:
                 GuardedRunner(agent, batch, it, options, self.failures) for it in each
             ]
         else:
-            is_resolved = isinstance(agent, AgentSpec)
-            spec = agent if is_resolved else resolve_agent(agent, batch.game.name, options)
+            name = batch.game.name
+            spec = agent if isinstance(agent, AgentSpec) else resolve_agent(agent, name, options)
             self._spec = spec if spec.file else None
             one_board_first = seats is None or spec.file is not None
             with self._imports():

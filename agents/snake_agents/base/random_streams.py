@@ -22,7 +22,7 @@ class RandomStreams:
         self._bits, self._has_own_process = np.random.PCG64(0), has_own_process
         self._state: Any = self._bits.state
         #: By board, a seed that has not been used yet, or both generators' states.
-        self._streams: dict[int, int | tuple[Any, Any]] = {}
+        self._streams: dict[int, int | tuple[tuple, dict]] = {}
         self._board: int | None = None
         self._outer: Any = None
 

@@ -108,7 +108,8 @@ class BatchRunner(SeatRunner):
     def play(self, starts: np.ndarray) -> np.ndarray:
         agent, team = self.agent, self.team
         if isinstance(agent, Agent) and agent.reads_the_board:
-            return agent.act(team.batch.latest, team.batch.count)
+            latest: Any = team.batch.latest
+            return agent.act(latest, team.batch.count)
         observations = team.observe()
         if not len(team):
             return no_moves(team)
@@ -139,7 +140,7 @@ class PlayerEnv(SeatEnv):
         self.row, self._view = row, view
 
     @property
-    def board(self) -> Any:
+    def board(self) -> View:  # type: ignore[override]
         return self._view
 
     @property
@@ -156,7 +157,7 @@ class PlayerEnv(SeatEnv):
 class _Predictor:
     """One player's agent with `predict`, and the env that it was made for."""
 
-    def __init__(self, env: Any, agent: Any, watch: Stopwatch) -> None:
+    def __init__(self, env: Any, agent: object, watch: Stopwatch) -> None:
         self.env, self.runner, self._is_new = env, AgentRunner(agent, env.unwrapped, watch), True
 
     def __call__(self, observation: object) -> object:
@@ -171,7 +172,7 @@ class OneBoardRunner(SeatRunner):
         self._spec, self.team, self._watch = spec, team, watch
         self._moves, self._streams = Moves(team.batch.game), RandomStreams(watch.has_own_process)
         #: By board, epoch, seat and id.
-        self._players: dict[tuple[int, ...], Callable[[Any], object]] = {}
+        self._players: dict[tuple[int, ...], Callable] = {}
         #: The row, the board and the agent of those who are to learn from the last move.
         self._pupils: list[tuple[int, int, AgentRunner]] = []
         self._own_env: Any = None
@@ -210,7 +211,7 @@ class OneBoardRunner(SeatRunner):
         self.learns = bool(self._pupils)
         return actions
 
-    def _new_player(self, row: int, view: View) -> Callable[[Any], object]:
+    def _new_player(self, row: int, view: View) -> Callable:
         spec, watch = self._spec, self._watch
         if spec.form == "act":
             return watch.set_up(spec.make, view)

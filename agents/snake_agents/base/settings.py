@@ -38,32 +38,24 @@ def parse_agent_options(text: str) -> dict[str, Any]:
     return parse_settings(settings)
 
 
-def parse_grid(settings: Iterable[str]) -> dict[str, list[Any]]:
+def parse_grid(settings: Iterable[str]) -> dict[str, list[object]]:
     """From key=a,b,c. Commas inside brackets belong to a value."""
-    grid: dict[str, list[Any]] = {}
+    grid: dict[str, list[object]] = {}
     for key, text in map(_split, settings):
         grid.setdefault(key, []).extend(map(_value, _items(text)))
     return grid
 
 
-def nested(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Refuses two values for one key, since one of them would be dropped."""
-    options: dict[str, Any] = {}
+def nested(pairs: Iterable[tuple[str, object]]) -> dict[str, Any]:
+    """A later value for a key takes the place of an earlier one."""
+    options: dict[str, object] = {}
     for key, value in pairs:
         name, dot, entry = key.partition(".")
-        new = {entry: value} if dot else value
-        options[name] = _merged(name, options.get(name, new), new)
+        if dot and isinstance(entries := options.get(name, {}), dict):
+            options[name] = entries | {entry: value}
+        else:
+            options[key] = value
     return options
-
-
-def _merged(key: str, old: Any, new: Any) -> Any:
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old | {
-            name: _merged(f"{key}.{name}", old.get(name, it), it) for name, it in new.items()
-        }
-    if old is not new and old != new:
-        raise BadValue(f"{key} is set twice, to {old!r} and to {new!r}")
-    return new
 
 
 def _split(setting: str) -> tuple[str, str]:
@@ -73,7 +65,7 @@ def _split(setting: str) -> tuple[str, str]:
     return key.strip(), text
 
 
-def _value(text: str) -> Any:
+def _value(text: str) -> object:
     if "\n" in text.strip() and text.strip()[0] not in "[({'\"":
         return text  # a drawing, whose spaces and commas are its own
     text = text.strip()

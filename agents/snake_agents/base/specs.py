@@ -26,7 +26,7 @@ Options = dict[str, Any]
 
 class AgentSpec(NamedTuple):
     #: From an env to the agent that plays it; in the form "act", from a board to its function.
-    make: Callable[[Any], Any]
+    make: Callable
     #: The env's options, with those that the agent brings.
     options: Options
     #: "batch" is known to take batches. "predict" may be written for one board, or for batches.
@@ -42,17 +42,17 @@ class AgentSpec(NamedTuple):
 class Same:
     """Gives one object, whatever the env."""
 
-    def __init__(self, agent: Any) -> None:
+    def __init__(self, agent: object) -> None:
         self.agent = agent
 
-    def __call__(self, env: object) -> Any:
+    def __call__(self, env: object) -> object:
         return self.agent
 
 
 class _Copies(Same):
     """Each episode gets a copy, so that none changes the original."""
 
-    def __call__(self, env: object) -> Any:
+    def __call__(self, env: object) -> object:
         return copy.deepcopy(self.agent)
 
 
@@ -74,7 +74,7 @@ def is_hand_written(agent: object) -> bool:
     return not isinstance(agent, Agent) and not is_sb3_model(agent)
 
 
-def resolve_agent(agent: Any, env_id: str, options: Options) -> AgentSpec:
+def resolve_agent(agent: object, env_id: str, options: Options) -> AgentSpec:
     if isinstance(agent, str | os.PathLike):
         return _named(os.fspath(agent), env_id, options, isinstance(agent, str))
     if isinstance(agent, Agent):
@@ -83,8 +83,9 @@ def resolve_agent(agent: Any, env_id: str, options: Options) -> AgentSpec:
         return AgentSpec(*open_model(agent, env_id, options), "batch")
     brought = _options_beside(agent)
     # In a script or a notebook, a global of this name can be about anything.
-    is_meant = isinstance(brought, Mapping) and set(brought) <= set(BROUGHT)
-    return _hand_written(agent, env_id, options | (dict(brought) if is_meant else {}))
+    if isinstance(brought, Mapping) and set(brought) <= set(BROUGHT):
+        options = options | dict(brought)
+    return _hand_written(agent, env_id, options)
 
 
 def _named(text: str, env_id: str, options: Options, may_be_name: bool) -> AgentSpec:
@@ -124,7 +125,7 @@ def _beside(file: Path | None, value: object) -> object:
     return value
 
 
-def _agent_in(module: ModuleType, reference: str) -> Any:
+def _agent_in(module: ModuleType, reference: str) -> object:
     if callable(getattr(module, "act", None)):
         return module.act
     classes = {
@@ -145,7 +146,7 @@ def _method_of(agent: object) -> Callable | None:
     return next(filter(callable, methods), None)
 
 
-def _options_beside(agent: Any) -> Any:
+def _options_beside(agent: Any) -> object:
     """Its own `OPTIONS`, or those of the module in which it was written."""
     if hasattr(agent, "OPTIONS"):
         return agent.OPTIONS
@@ -179,11 +180,11 @@ def _hand_written(agent: Any, env_id: str, options: Options) -> AgentSpec:
     return AgentSpec(Same(agent), options, "act")
 
 
-def _new(kind: type, unused: object) -> Any:
+def _new(kind: type, unused: object) -> object:
     return kind()
 
 
-def _act_of(make: Callable[[Any], Any], board: object) -> Callable:
+def _act_of(make: Callable, board: object) -> Callable:
     return make(board).act
 
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from numba.core import event
 
@@ -19,6 +19,7 @@ BETWEEN_MOVES = 60.0
 DEADLINE, IS_WARMING_UP = SHARED = range(2)
 #: Numbers in memory that both can read.
 Shared: TypeAlias = "memoryview[float]"
+Given = TypeVar("Given")
 Result = TypeVar("Result")
 
 
@@ -29,17 +30,17 @@ class Stopwatch:
         #: The time that moves have taken.
         self.seconds = 0.0
 
-    def move(self, function: Callable[[Any], Result], argument: object) -> Result:
+    def move(self, function: Callable[[Given], Result], argument: Given) -> Result:
         began = perf_counter()
         result = function(argument)
         self.seconds += perf_counter() - began
         return result
 
-    def set_up(self, function: Callable[[Any], Result], argument: object) -> Result:
+    def set_up(self, function: Callable[[Given], Result], argument: Given) -> Result:
         return function(argument)
 
 
-class Referee(Stopwatch, event.Listener):  # type: ignore[misc]
+class Referee(Stopwatch, event.Listener):
     """It refuses a move that comes late. For one that never comes, it shows the guard a deadline.
 
     There is one in each guarded process, which hears of all its imports and compilations.
@@ -56,7 +57,7 @@ class Referee(Stopwatch, event.Listener):  # type: ignore[misc]
         event.register("numba:compiler_lock", self)
         sys.meta_path.insert(0, self)
 
-    def move(self, function: Callable[[Any], Result], argument: object) -> Result:
+    def move(self, function: Callable[[Given], Result], argument: Given) -> Result:
         if not self._has_moved:
             self._has_moved = True
             return self.set_up(function, argument)
@@ -72,14 +73,14 @@ class Referee(Stopwatch, event.Listener):  # type: ignore[misc]
             raise TooSlow(f"a move took {ended - began:.3g} s; the limit is {self._timeout:g} s")
         return result
 
-    def set_up(self, function: Callable[[Any], Result], argument: object) -> Result:
+    def set_up(self, function: Callable[[Given], Result], argument: Given) -> Result:
         self._shared[IS_WARMING_UP] = 1
         try:
             return self.within(self._warming_up, function, argument)
         finally:
             self._shared[IS_WARMING_UP] = 0
 
-    def within(self, more: float, function: Callable[[Any], Result], argument: object) -> Result:
+    def within(self, more: float, function: Callable[[Given], Result], argument: Given) -> Result:
         self._shared[DEADLINE] = perf_counter() + self._timeout + more
         try:
             result, deadline = function(argument), self._shared[DEADLINE]

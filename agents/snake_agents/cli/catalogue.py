@@ -57,7 +57,7 @@ def print_games(games: list[dict[str, Any]]) -> None:
         )
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     return _settings(value) if isinstance(value, dict) else str(value)
 
 

@@ -1,6 +1,6 @@
 """Two agents against each other, on many seeds, with the sides swapped."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,15 +53,15 @@ class Duel(NamedTuple):
 
 
 def duel(
-    first: Any,
-    second: Any,
+    first: object,
+    second: object,
     env_id: str,
     seeds: int = 50,
     seed: int = 0,
     *,
     move_timeout: float | None = None,
     trust: bool = False,
-    **options: Any,
+    **options: object,
 ) -> Duel:
     """Play each of `seeds` starts twice. A side is every other seat, and then the rest.
 

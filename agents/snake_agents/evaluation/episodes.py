@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import math
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -36,7 +35,7 @@ _BATCH_BOARDS, _BATCH_BYTES = 512, 2**26
 
 
 def evaluate(
-    agent: Any,
+    agent: object,
     env_id: str,
     episodes: int = 100,
     seed: int = 0,
@@ -45,7 +44,7 @@ def evaluate(
     max_episode_steps: int | None = None,
     move_timeout: float | None = None,
     trust: bool = False,
-    **options: Any,
+    **options: object,
 ) -> Report:
     """Play `episodes` whole episodes of the game `env_id`, with these options.
 
@@ -70,7 +69,7 @@ def evaluate(
 
 
 def play_episodes(
-    agent: Any,
+    agent: object,
     env_id: str,
     numbers: range,
     seed: int,

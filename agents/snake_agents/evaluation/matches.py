@@ -1,7 +1,7 @@
 """Agents against each other, with the seats rotated."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from snake_env.engine.registry import make_game
 from snake_env.engine.team import team_of
 
 #: Each agent with its seats.
-Sides = Sequence[tuple[Any, Sequence[int]]]
+Sides = Sequence[tuple[object, Sequence[int]]]
 
 
 class Match(NamedTuple):
@@ -55,14 +55,14 @@ class Games(NamedTuple):
 
 
 def match(
-    agents: Sequence[Any],
+    agents: Sequence[object],
     env_id: str,
     episodes: int = 100,
     seed: int = 0,
     *,
     move_timeout: float | None = None,
     trust: bool = False,
-    **options: Any,
+    **options: object,
 ) -> Match:
     """Play whole games with one agent a seat. In episode i, agent a has seat (a + i) % seats.
 
@@ -85,9 +85,9 @@ def match(
             scores[numbers] = games.standings[:, theirs]
             for cause, by_game in games.counts.items():
                 counts[cause][numbers] = by_game[:, theirs]
-            for number, by_seat in zip(numbers, games.failures, strict=True):
+            for number, of_game in zip(numbers, games.failures, strict=True):
                 for agent, seat in enumerate(theirs):
-                    if failure := by_seat[seat]:
+                    if failure := of_game[seat]:
                         counts[failure.cause][number, agent] = 1
                         failed[agent].append(failure)
     firsts = [min(it, key=lambda failure: failure.episode or 0, default=None) for it in failed]
@@ -109,7 +109,7 @@ def _counted_causes(game: Game) -> list[str]:
 
 
 def play_games(
-    agents: Sequence[Any],
+    agents: Sequence[object],
     env_id: str,
     episodes: Sequence[int],
     seed: int,
@@ -160,7 +160,7 @@ def seat_sides(game: MultiplayerGame, sides: Sides, boards: int) -> Batch:
     return batch
 
 
-def _judged(agent: Any, game: Game) -> Guarded | AgentSpec:
+def _judged(agent: object, game: Game) -> Guarded | AgentSpec:
     if isinstance(agent, Guarded | AgentSpec):
         return agent
     return as_it_began(resolve_agent(agent, game.name, options_for(agent, game)))

@@ -84,7 +84,7 @@ class _ActHost(_Host):
         self._board, self._outcome = batch.view(0), batch.new_outcome()
         self._rest = (batch.no_observations, self._outcome, batch.scratches[0], 0, 1)
         self._generators = batch.world.episodes["rng"]
-        self._actions = batch.world.actions.data if batch.is_discrete else batch.world.actions
+        self._actions: Any = batch.world.actions.data if batch.is_discrete else batch.world.actions
         rewards, _, _, causes, info = self._outcome
         # A memoryview gives Python's numbers several times faster than an array does.
         self._results = [it.data for it in (info.score, info.is_success, rewards, causes)]
@@ -99,7 +99,7 @@ class _ActHost(_Host):
             self._generators[0] = state
             run_pass(batch.world, loop.RESET_CHOSEN, *self._rest)
         make, total, began = self._spec.make, 0.0, watch.seconds
-        act = make.agent if type(make) is Same else watch.set_up(make, board)
+        act: Any = make.agent if type(make) is Same else watch.set_up(make, board)
         action, timed = self._moves.action, watch.move
         for steps in range(1, self._limit + 1):
             actions[0] = action(timed(act, board))

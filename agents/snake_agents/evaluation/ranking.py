@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from snake_agents.base.guard import Guarded, guarded, guarding_opponents
 from snake_agents.base.opponents import close_seats
@@ -31,7 +31,7 @@ class Ranking(NamedTuple):
     reports: dict[str, Report]
     board: str
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> dict[str, object]:
         rows, reports = [], list(self.reports.items())
         for place, (name, report) in enumerate(reports, 1):
             gaps = [(other, report.gap_to(its)) for other, its in reports[place:]]

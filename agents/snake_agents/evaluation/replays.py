@@ -1,7 +1,7 @@
 """Sets a scored episode up again on one board, for a caller who steps it."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 from snake_agents.base.guard import Guard, Guarded
 from snake_agents.base.guard.seats import GuardedRunner, options_brought
@@ -34,7 +34,7 @@ class Replay:
         }
 
     @classmethod
-    def of_episode(cls, agent: Any, env_id: str, seed: int, options: Options) -> Self:
+    def of_episode(cls, agent: object, env_id: str, seed: int, options: Options) -> Self:
         """As `evaluate` plays it. A failure of seat 0 ends the episode before the step."""
         env_id = find_id(env_id)
         options = board_for(env_id, [agent], options)
@@ -49,7 +49,7 @@ class Replay:
         return cls(batch, options, seed, learner)
 
     @classmethod
-    def of_game(cls, agents: Sequence[Any], env_id: str, seed: int, options: Options) -> Self:
+    def of_game(cls, agents: Sequence[object], env_id: str, seed: int, options: Options) -> Self:
         """As `match` and `tournament` play it, with an agent for each seat."""
         return cls.of_sides([(it, [seat]) for seat, it in enumerate(agents)], env_id, seed, options)
 

@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from snake_agents.base.files import Files, write_files
 from snake_agents.base.guard import Guarded
@@ -27,17 +27,19 @@ class _Copy:
 
 
 class Parcel(NamedTuple):
-    agents: list[Any]
+    agents: list[object]
     options: Options
     is_far: bool
 
     @classmethod
-    def of(cls, env_id: str, agents: Sequence[Any], options: Options, is_far: bool = True) -> Self:
+    def of(
+        cls, env_id: str, agents: Sequence[object], options: Options, is_far: bool = True
+    ) -> Self:
         """Unless the worker `is_far`, it reads the files where they are."""
         if not is_far:
             return cls(list(agents), options, False)
 
-        def copied(item: Any) -> Any:
+        def copied(item: object) -> object:
             if not isinstance(item, str | os.PathLike):
                 return item
             if isinstance(item, str) and item.partition(":")[0] in profile_of(env_id).agents:
@@ -57,16 +59,16 @@ class Parcel(NamedTuple):
                 sent[key] = _Copy(*pack(value)) if is_code else value
             else:  # what was read from a file goes as its text
                 sent[key] = value if isinstance(value, dict) else checked[key]
-        return cls(_each(copied, agents), sent, True)
+        return cls([_each(copied, it) for it in agents], sent, True)
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator[tuple[list[Any], Options]]:
+    def opened(self) -> Iterator[tuple[list[object], Options]]:
         if not self.is_far:
             yield self.agents, self.options
             return
         with tempfile.TemporaryDirectory() as root, trusting():
 
-            def written(item: Any) -> Any:
+            def written(item: object) -> object:
                 if not isinstance(item, _Copy):
                     return item
                 write_files(folder := Path(tempfile.mkdtemp(dir=root)), item.files)
@@ -76,10 +78,10 @@ class Parcel(NamedTuple):
                 key: _each(written, it) if key in ("opponents", *AGENT_OPTIONS) else it
                 for key, it in self.options.items()
             }
-            yield _each(written, self.agents), options
+            yield [_each(written, it) for it in self.agents], options
 
 
-def _each(change: Callable[[Any], Any], value: Any) -> Any:
+def _each(change: Callable[[object], object], value: object) -> object:
     """Reaches into lists and under guards."""
     if isinstance(value, list | tuple):
         return [_each(change, it) for it in value]

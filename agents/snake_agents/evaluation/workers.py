@@ -48,14 +48,14 @@ def run_tasks(
     return _on_ray(calls, is_trusting(), ray)
 
 
-def _caught(function: Callable, arguments: tuple) -> Any:
+def _caught(function: Callable, arguments: tuple) -> object:
     try:
         return function(*arguments)
     except (checks.BadInput, OSError) as error:
         return error
 
 
-def _call(call: bytes, trust: bool) -> Any:
+def _call(call: bytes, trust: bool) -> object:
     with trusting(trust):
         return _caught(*pickle.loads(call))
 
@@ -78,7 +78,7 @@ def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator
     context, idle = multiprocessing.get_context("spawn"), list[ProcessPoolExecutor]()
     lifeline, held_end = context.Pipe(duplex=False)
 
-    def run(call: bytes) -> Any:
+    def run(call: bytes) -> object:
         for _ in range(RETRIES + 1):
             if held_end.closed:
                 break

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 import cloudpickle
 
@@ -26,7 +26,7 @@ from snake_env.engine import registry
 
 _MOST_PRINTED = 50_000
 #: Makes the object whose methods the guard calls, given the numbers that both can read.
-MakeHost = Callable[[AgentSpec, Stopwatch, Shared], Any]
+MakeHost = Callable[[AgentSpec, Stopwatch, Shared], object]
 
 
 class Setting(NamedTuple):

@@ -43,24 +43,24 @@ _LENIENCE = 0.05
 class Guarded:
     """It can stand wherever its agent can."""
 
-    agent: Any
+    agent: object
     move_timeout: float
     #: A file that hangs as it loads is waited for once, not once for each seat and side.
     hung_loading: list[Failure] = field(default_factory=list, compare=False, repr=False)
 
     def __str__(self) -> str:
         if names_code(self.agent):
-            return os.fspath(self.agent)
+            return str(self.agent)
         return getattr(self.agent, "__name__", type(self.agent).__name__)
 
 
-def guarded(agent: Any, move_timeout: float | None) -> Any:
+def guarded(agent: object, move_timeout: float | None) -> object:
     """A hand-written agent under a guard. Any other, and any with no timeout, stays as it is."""
     if move_timeout is None or not checks.number("move_timeout", move_timeout, 0, 1e6):
         return agent
     if isinstance(agent, Guarded) or not is_hand_written(agent):
         return agent
-    file = split_reference(os.fspath(agent))[0] if names_code(agent) else None
+    file = split_reference(str(agent))[0] if names_code(agent) else None
     if file and not file.is_file():
         raise checks.BadValue(f"there is no file {file}")
     return Guarded(agent, move_timeout)
@@ -175,7 +175,7 @@ class Guard:
     def is_running(self) -> bool:
         return self._process is not None and self._process.close.alive
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """A copy starts a process of its own."""
         return vars(self) | {"_process": None, "shared": None}
 
@@ -245,7 +245,7 @@ class Guard:
             self._process.close()
 
 
-def _result(reply: tuple[Any, list[thoughts.Thought]]) -> Any:
+def _result(reply: tuple[object, list[thoughts.Thought]]) -> Any:
     result, marks = reply
     thoughts.add(marks)
     if isinstance(result, Failure):
