@@ -146,10 +146,10 @@ def run_trained_with(folder, game=GRID, **options):
     [
         ({"level": "rooms"}, {}, {"level": "rooms"}, "level=rooms"),
         ({"level": "rooms", "food": 2}, {"walls": 10}, {"food": 2}, "food=2, walls=10"),
-        ({"level": "rooms"}, {"size": 6}, {}, "size=(6, 6)"),
+        ({"level": "rooms"}, {"size": 6}, {}, "size=6"),
         ({"size": 8, "walls": 5}, {"level": ["cross", "ring"]}, {}, "level=cross,ring"),
         ({"size": 8, "walls": 5}, {"walls": 1}, {"size": 8}, "size=(8, 8), walls=1"),
-        ({"walls": 40, "food": 2}, {"size": 4}, {"food": 2}, "food=2, size=(4, 4)"),
+        ({"walls": 40, "food": 2}, {"size": 4}, {"food": 2}, "food=2, size=4"),
         ({"food": 2}, {"level": "ring", "walls": 3}, {"food": 2}, "food=2, level=ring"),
     ],
 )

@@ -97,6 +97,8 @@ def describe_board(env_id: str, options: Mapping[str, object]) -> str:
             words += [f"{key}.{name}={it}" for name, it in checked[key].items() if name in value]
         elif key == "opponents":
             words.append(f"{key}={_names(value)}")
+        elif isinstance(value, int | float):
+            words.append(f"{key}={value}")
         else:
             words.append(f"{key}={game.option_text(key)}")
     return ", ".join(words)
