@@ -1,5 +1,6 @@
 """What a player can see of a board: the base of each game's view."""
 
+import ctypes
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -79,7 +80,15 @@ def _row_of(array: np.ndarray, index: int) -> object:
     return _structure(array.dtype).from_buffer(array, index * array.itemsize)
 
 
-_structure: Callable[[np.dtype], Any] = functools.cache(np.ctypeslib.as_ctypes_type)
+@functools.cache
+def _structure(dtype: np.dtype) -> type[ctypes.Structure]:
+    """NumPy's `as_ctypes_type` names no layout for a record, which Python 3.14 warns about."""
+    fields: list[tuple[str, type]] = []
+    end = 0
+    for name, (kind, offset, *_) in (dtype.fields or {}).items():
+        fields += [("", ctypes.c_char * (offset - end)), (name, np.ctypeslib.as_ctypes_type(kind))]
+        end = offset + kind.itemsize
+    return type("record", (ctypes.Structure,), {"_pack_": 1, "_layout_": "ms", "_fields_": fields})
 
 
 def text_map(size: tuple[float, float], layers: list[tuple[np.ndarray, str]]) -> str:
