@@ -97,7 +97,7 @@ def known_options(owner: str, options: Collection[str], known: Collection[str]) 
             hint = f"its options are {', '.join(known)}" if known else "it takes none"
             # TorchRL drops an option that an env lacks only if it finds Python's own words.
             words = f"unexpected keyword argument {name!r}"
-            raise BadType(f"{owner} has no option {name!r} ({words}); {hint}")
+            raise BadType(f"{owner} has no option {name!r}; {hint} ({words})")
 
 
 def option(default: Value, meaning: str, *, shapes_state: bool = True) -> Value:

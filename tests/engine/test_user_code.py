@@ -64,12 +64,18 @@ def careful(board, events):
     return events.score + 0.25 * board.seat - 5.0 * events.died
 
 
+@snake_env.observation(WIDE)
+def in_any_game(board, out):
+    out[0] = board.seat + (board.cause is None)
+
+
 OBSERVATIONS = {"grid": on_the_grid, "arena": in_the_arena, "colony": in_the_colony}
 OBSERVATIONS["pursuit"] = in_the_pursuit
 
 
 def own(env_id):
-    return {"obs": OBSERVATIONS[game_type(env_id).name], "rewards": careful, **short(env_id)}
+    obs = OBSERVATIONS.get(game_type(env_id).name, in_any_game)
+    return {"obs": obs, "rewards": careful, **short(env_id)}
 
 
 def in_python(observation, board):
