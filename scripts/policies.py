@@ -1,61 +1,159 @@
 """Trains the policies that ship as the agent `ppo`, and stores their weights.
 
-python scripts/policies.py [grid] [walls] [arena]
+python scripts/policies.py [open] [boards] [walls] [arena] [colony] [pursuit]
 
-Each is a run under runs/, so one that is interrupted goes on where it stopped.
+Each is saved under runs/ as it trains, so one that is interrupted goes on where it stopped.
 """
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
 
-from snake_agents import evaluate, resume, train
+from snake_agents import evaluate, export, resume, train
 from snake_agents.base import runs
-from snake_agents.base.models import load_model
-from snake_agents.base.net import Net, save_net
+from snake_agents.base.models import load_model, save_model
+from snake_agents.base.recipes import PpoRecipe
+from snake_agents.training.models import anneal, make_model
+from snake_env.sb3 import GameVecEnv, make_vec_env
 
 FOLDER = Path(__file__).parents[1] / "agents" / "snake_agents" / "games"
-FILES = {"grid": "grid/open.npz", "walls": "grid/walls.npz", "arena": "arena/ppo.npz"}
 _LARGE = {"envs": 1024, "batch_size": 4096, "rollout_steps": 32, "learning_rate": 2e-3}
-TRAININGS: dict[str, dict[str, Any]] = {
-    "grid": {"steps": 30_000_000, "recipe": {"layers": (128, 64)}},
-    "walls": {
-        "steps": 40_000_000,
-        "rewards": {"death": -1.5},
-        "recipe": _LARGE | {"layers": (128, 64), "entropy": (0.01, -0.006), "gamma": (0.99, 0.998)},
-    },
-    "arena": {
-        "steps": 80_000_000,
-        "rewards": {"death": -1.5},
-        "recipe": _LARGE
-        | {"layers": (128, 64), "gae_lambda": 0.88, "entropy": (0.005, 0), "gamma": (0.98, 0.993)},
-    },
+#: The policies that `snake train` makes: each one's file, game and arguments.
+RUNS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "open": ("grid/open.npz", "grid", {"steps": 30_000_000, "rewards": {"stray": -0.1}}),
+    "arena": (
+        "arena/ppo.npz",
+        "arena",
+        {
+            "steps": 80_000_000,
+            "rewards": {"death": -1.5},
+            "recipe": _LARGE
+            | {"layers": (128, 64), "gae_lambda": 0.88, "entropy": (0.005, 0), "shared": False}
+            | {"gamma": (0.98, 0.993)},
+        },
+    ),
+    "colony": ("colony/ppo.npz", "colony", {}),
+    "pursuit": ("pursuit/ppo.npz", "pursuit", {}),
 }
 
 
-def export(run: Path, path: Path) -> None:
-    """The actor alone, as plain weights."""
-    record, policy = runs.read_record(run), load_model(run / runs.MODEL).policy
-    dense = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
-    layers = [
-        np.column_stack([it.weight.detach().numpy(), it.bias.detach().numpy()]) for it in dense
-    ]
-    about = {
-        "agent": "ppo",
-        "options": {key: record["options"][key] for key in ("obs", "actions")},
-        "trained": {key: record[key] for key in ("env_id", "recipe", "seed", "steps", "seconds")},
-    }
-    save_net(path, Net.of(layers), about)
+class Mixed(NamedTuple):
+    """A policy that trains on several kinds of grid at once."""
+
+    file: str
+    #: The number of envs of each kind, and its options.
+    boards: Sequence[tuple[int, dict[str, Any]]]
+    recipe: PpoRecipe
+    #: The mixture whose policy it goes on from.
+    after: str | None = None
+
+
+_MIXED_PPO = PpoRecipe(
+    steps=50_000_000,
+    envs=1024,
+    layers=(128, 64),
+    shared=True,
+    learning_rate=2e-3,
+    rollout_steps=32,
+    batch_size=2048,
+    gae_lambda=0.88,
+    entropy=(0.02, 0.0),
+    gamma=(0.98, 0.997),
+)
+_NARROW = ["maze", "maze", "comb", "spiral", "hourglass"]
+MIXED = {
+    "boards": Mixed(
+        "grid/boards.npz",
+        [
+            (384, {"level": _NARROW}),
+            (160, {"level": ["corridors", "cross", "pillars", "pocket", "ring", "rooms"]}),
+            (128, {"walls": 12, "food": 3}),
+            (96, {"walls": 24}),
+            (64, {"size": 16, "walls": 20}),
+            (64, {"size": (7, 9), "walls": 5}),
+            (32, {"size": 11}),
+            (48, {"wrap": True}),
+            (48, {"wrap": True, "size": (9, 12), "walls": 8}),
+        ],
+        _MIXED_PPO,
+    ),
+}
+_GRID = {"obs": "lookahead", "rewards": {"food": 0.2, "death": -2.0}}
+_SAVES = 100
+
+
+class Mixture(VecEnv):
+    """Several batches of boards as one. It offers only what training asks for."""
+
+    def __init__(self, parts: Sequence[GameVecEnv]) -> None:
+        self._parts, self._ends = parts, np.cumsum([it.num_envs for it in parts])
+        super().__init__(int(self._ends[-1]), parts[0].observation_space, parts[0].action_space)
+        for part in parts:
+            part.has_lazy_infos = True
+
+    def reset(self) -> np.ndarray:
+        for part, end in zip(self._parts, self._ends, strict=True):
+            part.seed(self._seeds[end - part.num_envs])
+        return np.concatenate([it.reset() for it in self._parts])
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = np.split(actions, self._ends[:-1])
+
+    def step_wait(self) -> Any:
+        results = [part.step(it) for part, it in zip(self._parts, self._actions, strict=True)]
+        *arrays, _ = zip(*results, strict=True)
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        for (_, _, dones, own), end in zip(results, self._ends, strict=True):
+            for env in dones.nonzero()[0]:
+                infos[end - len(dones) + env] = own[env]
+        return *map(np.concatenate, arrays), infos
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [it for part in self._parts for it in part.get_attr(attr_name)]
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError
+
+    close = env_is_wrapped = env_method = set_attr = _refuse
+
+
+def train_mixed(name: str) -> Path:
+    _, boards, recipe, after = MIXED[name]
+    saved = Path("runs", f"shipped-{name}.zip")
+    saved.parent.mkdir(exist_ok=True)
+    env = Mixture([make_vec_env("grid", envs, **_GRID | options) for envs, options in boards])
+    model = make_model("ppo", recipe, env, seed=0)
+    if saved.exists():
+        load_model(saved).restore(model)
+        model.set_random_seed(model.num_timesteps)
+    elif after:
+        load_model(train_mixed(after)).restore(model)
+        model.num_timesteps = 0
+    while model.num_timesteps < recipe.steps:
+        anneal(model, recipe, model.num_timesteps / recipe.steps)
+        model.learn(recipe.steps // _SAVES, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        save_model(model, saved)
+    return saved
+
+
+def train_run(name: str) -> Path:
+    _, game, arguments = RUNS[name]
+    run = Path("runs", f"shipped-{name}")
+    if not run.exists():
+        train(game, out=run, **arguments)
+    elif not runs.is_finished(runs.read_record(run)):
+        resume(run)
+    return run
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or TRAININGS:
-        run = Path("runs", f"shipped-{name}")
-        if not run.exists():
-            train(name, out=run, **TRAININGS[name])
-        elif not runs.is_finished(runs.read_record(run)):
-            resume(run)
-        export(run, FOLDER / FILES[name])
-        print(name, evaluate("ppo", name, 1000))
+    for name in sys.argv[1:] or [*RUNS, *MIXED]:
+        if name in MIXED:
+            export(train_mixed(name), FOLDER / MIXED[name].file, "grid", obs=_GRID["obs"])
+        else:
+            export(train_run(name), FOLDER / RUNS[name][0])
+            print(name, evaluate("ppo", RUNS[name][1], 100))

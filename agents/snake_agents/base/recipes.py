@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -14,7 +14,11 @@ from snake_env.engine import checks
 from snake_env.engine.game import Game
 
 _MAX_UNITS, _MAX_ROLLOUT = 4096, 2**24
+#: The budget that the shortest recipes are tuned for.
+_SHORT = 200_000
+_POWERS_OF_TWO = ("envs", "rollout_steps", "batch_size")
 Check = Callable[[str, Any], object]
+Tuned = TypeVar("Tuned", bound="Recipe")
 
 
 def _setting(check: Check, default: object = dataclasses.MISSING) -> Any:
@@ -202,7 +206,50 @@ def envs_for(steps: int, updates: int, most: int) -> int:
     return min(max(2 ** round(math.log2(max(steps / updates, 1))), 16), most)
 
 
-_FOR_IMAGES: dict[str, Any] = {"envs": 128, "batch_size": 256, "learning_rate": 1e-3, "layers": ()}
+def between(steps: int, *recipes: Tuned) -> Tuned:
+    """The recipe for `steps`, from some that were tuned for other numbers, the shortest first."""
+    later = [place for place, it in enumerate(recipes) if it.steps > steps]
+    if not later or later[0] == 0:
+        return replace(recipes[0 if later else -1], steps=steps)
+    short, long = recipes[later[0] - 1 : later[0] + 1]
+    share = math.log(steps / short.steps) / math.log(long.steps / short.steps)
+
+    def blend(name: str, one: Any, other: Any) -> object:
+        if one == other or name == "layers" or isinstance(one, bool):
+            return one
+        if isinstance(one, tuple):
+            return tuple(blend(name, *pair) for pair in zip(one, other, strict=True))
+        if name == "gamma":
+            return round(1 - (1 - one) * ((1 - other) / (1 - one)) ** share, 5)
+        if isinstance(one, float):
+            return round(one + (other - one) * share, 6)
+        size = one * (other / one) ** share
+        return 2 ** round(math.log2(size)) if name in _POWERS_OF_TWO else round(size)
+
+    blended = {name: blend(name, it, getattr(long, name)) for name, it in vars(short).items()}
+    return type(short)(**blended | {"steps": steps})  # type: ignore[arg-type]
+
+
+def ppo_for(budget: Budget, usual: PpoRecipe, per_second: float, **short: Any) -> PpoRecipe:
+    """A short budget gets few envs, small batches and several epochs, and what `short` says."""
+    small: dict[str, Any] = {"envs": 16, "rollout_steps": 32, "batch_size": 128, "epochs": 4}
+    shortest = replace(usual, **small | {"steps": _SHORT} | short)
+    return between(budget.in_steps(usual.steps, per_second), shortest, usual)
+
+
+def dqn_for(budget: Budget, usual: DqnRecipe, per_second: float, **short: Any) -> DqnRecipe:
+    small: dict[str, Any] = {"envs": 32, "batch_size": 128, "target_interval": 1000}
+    small |= {"steps": _SHORT, "return_steps": 1, "gamma": min(usual.gamma, 0.95)}
+    return between(budget.in_steps(usual.steps, per_second), replace(usual, **small | short), usual)
+
+
+def for_a_cnn(ppo: PpoRecipe, budget: Budget) -> PpoRecipe:
+    """It takes the place of the hidden layers, and is some twenty times slower than they are."""
+    steps = budget.in_steps(1_000_000, 15_000)
+    sizes: dict[str, Any] = {"envs": envs_for(steps, 8000, 128), "batch_size": 256, "epochs": 1}
+    return replace(ppo, steps=steps, layers=(), learning_rate=1e-3, rollout_steps=16, **sizes)
+
+
 DQN = DqnRecipe(
     steps=2_500_000,
     envs=256,
@@ -230,14 +277,15 @@ def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> di
     """`recipes`, with those that follow from PPO's and DQN's where the game gives none."""
     ppo, dqn = recipes["ppo"], recipes.get("dqn")
     assert isinstance(ppo, PpoRecipe)
-    if sees_images(game):
-        ppo = replace(ppo, **_FOR_IMAGES, steps=1_000_000)
+    if sees_images(game) and not ppo.network:
+        ppo = for_a_cnn(ppo, budget)
     # Both make few updates for their steps, so they cannot learn as long a horizon as PPO does.
     shorter = {"gamma": tuple(map(min, ppo.gamma, (0.93, 0.98))), "entropy": (0.01, 0.0)}
-    steps = budget.in_steps(ppo.steps // 2, 60_000)
+    shorter |= {"shared": False, "scale_advantages": True, "value_weight": 0.5, "gae_lambda": 0.85}
+    steps = budget.in_steps(min(ppo.steps // 2, 5_000_000), 60_000)
     a2c = shorter | {"steps": steps, "envs": envs_for(steps, 20_000, 256), "rollout_steps": 8}
     a2c |= {"learning_rate": min(ppo.learning_rate, 2e-3), "entropy": (0.03, 0.0)}
-    steps = budget.in_steps(ppo.steps // 8, 10_000)
+    steps = budget.in_steps(min(ppo.steps // 8, 1_000_000), 10_000)
     envs = envs_for(steps, 6000, 128)
     recurrent = shorter | {"steps": steps, "envs": envs, "rollout_steps": 16, "epochs": 2}
     relatives = {
@@ -272,7 +320,9 @@ def _general(game: Game, budget: Budget) -> dict[str, Recipe]:
         entropy=(0.01, 0.0),
         gamma=(0.95, 0.99),
     )
-    return with_relatives(game, budget, {"ppo": ppo, "dqn": DQN, "neural": NEURAL})
+    # Its nets stay apart: with rewards of an unknown size, the value could swamp the policy.
+    fitted = {"ppo": ppo_for(budget, ppo, 200_000), "dqn": dqn_for(budget, DQN, 100_000)}
+    return with_relatives(game, budget, {**fitted, "neural": NEURAL})
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from snake_agents.base.recipes import (
     PpoRecipe,
     Recipe,
     RecipeBook,
+    dqn_for,
+    ppo_for,
     with_relatives,
 )
 from snake_env.engine.game import Game
@@ -34,7 +36,9 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
         memory="uniform",
         exploration=1.0,
     )
-    return with_relatives(game, budget, {"ppo": ppo, "dqn": DQN, "sac": SAC, "neural": neural})
+    ppo = ppo_for(budget, ppo, 120_000, gae_lambda=0.8, gamma=(0.95, 0.98))
+    dqn = dqn_for(budget, DQN, 80_000)
+    return with_relatives(game, budget, {"ppo": ppo, "dqn": dqn, "sac": SAC, "neural": neural})
 
 
 recipes = RecipeBook(

@@ -9,6 +9,8 @@ from snake_agents.base.recipes import (
     PpoRecipe,
     Recipe,
     RecipeBook,
+    dqn_for,
+    ppo_for,
     with_relatives,
 )
 from snake_env.engine.game import Game
@@ -26,7 +28,8 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
         entropy=(0.02, 0.0),
         gamma=(0.9, 0.98),
     )
-    dqn = replace(DQN, gamma=0.95, return_steps=3)
+    ppo = ppo_for(budget, ppo, 100_000, gae_lambda=0.7, gamma=(0.8, 0.92))
+    dqn = dqn_for(budget, replace(DQN, gamma=0.95, return_steps=3), 60_000)
     neural = replace(NEURAL, options={"rewards": {"food": 1.0, "lost": -1.0}}, layers=())
     return with_relatives(game, budget, {"ppo": ppo, "dqn": dqn, "neural": neural})
 

@@ -10,45 +10,109 @@ from snake_agents.base.recipes import (
     PpoRecipe,
     Recipe,
     RecipeBook,
-    envs_for,
+    between,
+    dqn_for,
+    for_a_cnn,
     with_relatives,
 )
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
+
+_SHORT = PpoRecipe(
+    steps=200_000,
+    envs=16,
+    layers=(64, 64),
+    shared=True,
+    learning_rate=3e-3,
+    rollout_steps=32,
+    batch_size=128,
+    epochs=4,
+    gae_lambda=0.7,
+    entropy=(0.02, 0.0),
+    gamma=(0.95, 0.99),
+)
+_MEDIUM = replace(
+    _SHORT,
+    steps=1_000_000,
+    envs=32,
+    batch_size=256,
+    epochs=2,
+    gae_lambda=0.85,
+    entropy=(0.015, 0.0),
+    gamma=(0.975, 0.997),
+)
+_LONGER = replace(_MEDIUM, steps=6_000_000, envs=128, batch_size=512, epochs=1, gamma=(0.99, 0.998))
+#: From `_LONGER`'s steps on, deaths are rare, and scaling the advantages would play them down.
+_LONG = replace(
+    _LONGER,
+    steps=18_000_000,
+    envs=256,
+    batch_size=1024,
+    learning_rate=2e-3,
+    gae_lambda=0.8,
+    scale_advantages=False,
+    entropy=(0.003, 0.0),
+    value_weight=0.25,
+    gamma=(0.995, 0.998),
+)
+#: With `stray`, every move is judged at once.
+_HINTED = replace(
+    _LONGER,
+    steps=1_100_000,
+    rollout_steps=16,
+    learning_rate=4e-3,
+    entropy=(0.04, 0.0),
+    value_weight=1.0,
+    gamma=(0.97, 0.995),
+)
+_DQN = replace(
+    DQN,
+    steps=3_500_000,
+    envs=128,
+    layers=(64, 64),
+    batch_size=256,
+    gamma=0.99,
+    return_steps=1,
+    target_interval=1000,
+    exploration=0.2,
+)
 
 
 def _options(game: Game) -> dict[str, Any]:
     if game.config.obs == "pixels":
         # Food shares its colour channel with walls, and is too faint a cue until steps pay for it.
         return {"rewards": {"food": 1.0, "death": -1.0, "approach": 0.1}}
-    return {"obs": "lookahead", "rewards": {"food": 0.1, "death": -2.0}}
+    return {"obs": "lookahead", "rewards": {"food": 0.04, "death": -2.0, "win": 2.0}}
+
+
+def _ppo(game: Grid, budget: Budget) -> PpoRecipe:
+    if game.config.obs == "pixels":
+        patience: dict[str, Any] = {"entropy": (0.01, 0.0), "gamma": (0.9, 0.98)}
+        return for_a_cnn(replace(_MEDIUM, **patience), budget)
+    if game.config.obs == "grid":
+        usual = replace(_LONGER, steps=40_000_000, envs=512, batch_size=1024, layers=(64, 64))
+        return between(budget.in_steps(8_000_000, 130_000), _SHORT, _MEDIUM, _LONGER, usual)
+    if game.params.rewards.stray < 0:
+        steps = budget.in_steps(_HINTED.steps, 350_000)
+        long = replace(_HINTED, steps=20_000_000, envs=512, batch_size=2048, entropy=(0.01, -0.003))
+        return between(steps, _SHORT, _HINTED, long)
+    steps = budget.in_steps(_LONG.steps, 400_000)
+    return between(steps, _LONG) if steps > _LONGER.steps else between(steps, _SHORT, _MEDIUM, _LONGER)
+
+
+def _network(game: Grid) -> dict[str, Any]:
+    if game.config.obs == "pixels":
+        options = {"frame": list(game.frame)}
+        return {"network": "snake_env.sb3.extractor:HeadCnn", "network_options": options}
+    return {"network": "snake_env.sb3.extractor:HeadView"} if game.config.obs == "grid" else {}
 
 
 def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
     assert isinstance(game, Grid)
-    network: dict[str, Any] = {}
-    if game.config.obs in ("grid", "pixels"):
-        network["network"] = "snake_env.sb3.extractor:HeadCnn"
-        network["network_options"] = {"frame": list(game.frame)}
-    steps = budget.in_steps(6_000_000, 150_000)
-    envs, is_short = envs_for(steps, 12_000, 512), steps < 2_000_000
-    ppo = PpoRecipe(
-        steps=steps,
-        envs=envs,
-        layers=(64, 64),
-        batch_size=max(2 * envs, 256),
-        learning_rate=3e-3,
-        rollout_steps=32 if is_short else 16,
-        epochs=2 if is_short else 1,
-        gae_lambda=0.85,
-        entropy=(0.02, -0.01),
-        gamma=(0.96, 0.99) if is_short else (0.995, 0.999),
-        **network,
+    ppo, dqn = (
+        replace(it, **_network(game)) for it in (_ppo(game, budget), dqn_for(budget, _DQN, 150_000))
     )
-    if game.config.obs == "pixels":
-        ppo = replace(ppo, entropy=(0.01, 0.0), gamma=(0.9, 0.98))
-    dqn = replace(DQN, steps=4_000_000, return_steps=5, exploration=0.2, **network)
-    rewards = {"food": 1.0, "death": -1.0, "approach": 0.1}
+    rewards = {"food": 1.0, "death": -1.0, "win": 0.0, "approach": 0.1}
     neural = replace(NEURAL, options={"obs": "ego", "rewards": rewards})
     return with_relatives(game, budget, {"ppo": ppo, "dqn": dqn, "neural": neural})
 

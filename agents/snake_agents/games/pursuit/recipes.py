@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from snake_agents.base.recipes import NEURAL, Budget, PpoRecipe, Recipe, RecipeBook, with_relatives
+from snake_agents.base.recipes import NEURAL, Budget, PpoRecipe, Recipe, RecipeBook, ppo_for, with_relatives
 from snake_env.engine.game import Game
 
 
@@ -18,6 +18,7 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
         entropy=(0.01, 0.0),
         gamma=(0.99, 0.997),
     )
+    ppo = ppo_for(budget, ppo, 250_000, gae_lambda=0.9, gamma=(0.9, 0.98))
     neural = replace(NEURAL, options={"rewards": {"facing": 0.5}})
     return with_relatives(game, budget, {"ppo": ppo, "neural": neural})
 
