@@ -6,6 +6,7 @@ from typing import Any
 
 from snake_env.engine import checks
 from snake_env.engine.checks import BadType, option
+from snake_env.engine.sources import is_reference, load_reference
 
 ACTION_MODES = ("discrete", "continuous")
 BEHAVIOURS = ("wander", "chase", "evade")
@@ -29,7 +30,7 @@ class PursuitConfig:
     tanks: int = option(1, "tanks, the learner's included")
     crowd: bool = option(False, "whether mice chase and avoid each other")
     behaviours: dict[str, Any] = option(
-        MOODS, "for each mood, a behaviour's name or a function", shapes_state=False
+        MOODS, "for each mood, a behaviour, a function or file.py:name", shapes_state=False
     )
     opponents: object = option(
         BUILT_IN_OPPONENT, "a name, an agent, a run, or one for each rival", shapes_state=False
@@ -47,8 +48,13 @@ class PursuitConfig:
         self.max_steps = checks.whole("max_steps", self.max_steps, 1)
         if not isinstance(self.behaviours, Mapping):
             raise BadType(f"behaviours must be a dict with keys of {', '.join(MOODS)}")
-        for mood, behaviour in self.behaviours.items():
+        for mood in self.behaviours:
             checks.choice("a key of behaviours", mood, MOODS)
-            if not callable(behaviour):
-                checks.choice("a behaviour that is not a function", behaviour, BEHAVIOURS)
-        self.behaviours = MOODS | dict(self.behaviours)
+        self.behaviours = MOODS | {mood: _behaviour(it) for mood, it in self.behaviours.items()}
+
+
+def _behaviour(given: object) -> object:
+    found = load_reference(str(given)) if is_reference(given) else given
+    if not callable(found):
+        checks.choice("a behaviour that is not a function", given, BEHAVIOURS)
+    return found

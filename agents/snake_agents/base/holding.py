@@ -1,5 +1,6 @@
 """Copies into a run all that it needs from outside, so that it outlives those files."""
 
+import contextlib
 import json
 import os
 import pickle
@@ -17,6 +18,7 @@ from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.sources import files_of, is_reference, pack, split_reference
 
 _QUOTED_REFERENCE = re.compile(rb"""["']((?:[\w-]+/)*[\w-]+\.py):[\w.]+["']""")
+_CANNOT_PICKLE = (pickle.PicklingError, TypeError)
 
 
 def gather(record: runs.Record, options: Mapping[str, Any]) -> Files:
@@ -30,6 +32,8 @@ def gather(record: runs.Record, options: Mapping[str, Any]) -> Files:
     for key in ("obs", "rewards"):
         if _is_code(given := options.get(key)):
             stored[key] = _hold(files, *pack(given))
+    for key in (options.keys() & stored.keys()) - {"opponents", *AGENT_OPTIONS}:
+        stored[key] = _with_code_held(files, stored[key], options[key])
     if network is not None and network not in runs.STOCK_NETWORKS:
         record["recipe"]["network"] = _hold(files, *pack(network))
     if "opponents" in options:
@@ -54,6 +58,22 @@ def _is_code(option: object) -> bool:
     return is_reference(option) or not isinstance(option, str | Mapping | None)
 
 
+def _with_code_held(held: Files, stored: object, given: object) -> object:
+    """An option as the game shows it, with each function and file in it named by its copy."""
+    if isinstance(stored, dict) and isinstance(given, Mapping):
+        return {key: _with_code_held(held, it, given.get(key)) for key, it in stored.items()}
+    if isinstance(stored, list | tuple):
+        if not isinstance(given, list | tuple) or len(given) != len(stored):
+            return stored
+        return type(stored)(_with_code_held(held, *it) for it in zip(stored, given, strict=True))
+    if is_reference(stored):
+        return _hold(held, *pack(stored))
+    if runs.names_object(stored) and (callable(given) or is_reference(given)):
+        with contextlib.suppress(*_CANNOT_PICKLE):  # it can still be trained with
+            return f"<{_hold(held, *pack(given))}>"
+    return stored
+
+
 def _hold(held: Files, name: str, files: Files) -> str:
     if not files:
         return name
@@ -70,7 +90,7 @@ def _packed_agent(agent: Any, env_id: str, board: dict[str, Any]) -> tuple[str, 
     if not isinstance(agent, str | os.PathLike):
         try:
             return pack(agent)
-        except (pickle.PicklingError, TypeError):  # it can still be trained against
+        except _CANNOT_PICKLE:  # it can still be trained against
             return f"<{type(agent).__name__}>", {}
     if is_reference(text := os.fspath(agent)):
         return _packed_file(text)

@@ -12,7 +12,7 @@ from snake_agents.base.files import Files, digest_of, read_file, reading, replac
 from snake_agents.base.registry import profile_of
 from snake_env.engine import checks
 from snake_env.engine.registry import game_type
-from snake_env.engine.sources import is_reference
+from snake_env.engine.sources import is_reference, load_reference
 
 FORMAT = 2
 MODEL, NET, CURVE, RECORD = "model.zip", "net.npz", "curve.png", "run.json"
@@ -121,17 +121,17 @@ def is_finished(record: Record) -> bool:
 def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, Any]:
     """The options that a run trained with, fit to make a game. Only those not skipped are checked.
 
-    What the run holds is named by its absolute path.
+    What the run holds is named by its absolute path, but a function that it kept is loaded.
     """
     record = read_record(folder)
     options = {key: it for key, it in record["options"].items() if key not in skip}
     for key, value in options.items():
+        if names_object(value):
+            raise checks.BadValue(
+                f"{folder} trained with a Python object as {key}, which it could not keep; "
+                f"give {key} yourself"
+            )
         for text in _texts(value):
-            if re.fullmatch(r"<\w+>", text):
-                raise checks.BadValue(
-                    f"{folder} trained with a Python object as {key}, which it could not keep; "
-                    f"give {key} yourself"
-                )
             if not _is_plain(record["env_id"], key, text):
                 _require_trust(folder, key, text)
     return {key: _located(folder, it) for key, it in options.items()}
@@ -142,7 +142,7 @@ def network_of(folder: Path) -> str | None:
     network = read_record(folder)["recipe"].get("network")
     if network is not None and network not in STOCK_NETWORKS:
         _require_trust(folder, "network", network)
-    return _located(folder, network)
+    return network and _absolute(folder, network)
 
 
 def names_code(record: Record) -> bool:
@@ -150,6 +150,16 @@ def names_code(record: Record) -> bool:
     texts = ((key, text) for key, it in record["options"].items() for text in _texts(it))
     is_plain = all(_is_plain(record["env_id"], key, text) for key, text in texts)
     return not is_plain or record["recipe"].get("network") not in (None, *STOCK_NETWORKS)
+
+
+def names_object(value: object) -> bool:
+    """Whether a value of `game.options()` has only a name, as "<function>", for some part."""
+    return any(re.fullmatch(r"<\w+>", text) for text in _texts(value))
+
+
+def _kept_function(text: str) -> str | None:
+    """A record has "<reference>" where the game must get the function, and not the reference."""
+    return text[1:-1] if text[:1] + text[-1:] == "<>" and is_reference(text[1:-1]) else None
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -162,6 +172,8 @@ def _texts(value: object) -> Iterator[str]:
 
 def _is_plain(env_id: str, key: str, text: str) -> bool:
     """Whether an option's text is sure to name no code, no address and no other folder."""
+    if _kept_function(text):
+        return False
     if key == "obs":
         return text in game_type(env_id).observations
     if key == "opponents":
@@ -179,12 +191,20 @@ def _require_trust(folder: Path, key: str, text: str) -> None:
         )
 
 
-def _located(folder: Path, value: Any) -> Any:
+def _located(folder: Path, value: object) -> object:
     if isinstance(value, list):
         return [_located(folder, it) for it in value]
-    if isinstance(value, str) and value.startswith(f"{HELD}/"):
-        return f"{folder.resolve().as_posix()}/{value}"
-    return value
+    if isinstance(value, dict):
+        return {key: _located(folder, it) for key, it in value.items()}
+    if not isinstance(value, str):
+        return value
+    if reference := _kept_function(value):
+        return load_reference(_absolute(folder, reference))
+    return _absolute(folder, value)
+
+
+def _absolute(folder: Path, text: str) -> str:
+    return f"{folder.resolve().as_posix()}/{text}" if text.startswith(f"{HELD}/") else text
 
 
 def is_trusted(path: Path) -> bool:

@@ -52,7 +52,8 @@ def board_for(
             shared[key] = trained[0][key]
     played = _without_misfits(env_id, shared, given)
     checked = make_game(env_id, **played).options()
-    return {key: checked[key] for key in played} | given
+    plain = {key: checked[key] for key in played if not runs.names_object(checked[key])}
+    return played | plain | given
 
 
 def _run_in(env_id: str, agent: object) -> Path | None:

@@ -20,6 +20,7 @@ from snake_agents.base.registry import profile_of
 from snake_agents.base.runs import read_record
 from snake_agents.base.trust import NeedsTrust
 from snake_agents.training.session import Session
+from snake_env.engine.sources import load_reference
 
 MINE = """
 import numpy as np
@@ -48,6 +49,15 @@ class Net(BaseFeaturesExtractor):
 
     def forward(self, observations):
         return self.layer(observations.flatten(1))
+"""
+MOODS = """
+from pathlib import Path
+
+from sizes import WIDTH
+
+
+def freeze(mice):
+    Path("called").write_text(str(WIDTH))
 """
 ARENA = {"max_steps": 20, "snakes": 2}
 
@@ -78,6 +88,37 @@ def test_a_run_outlives_the_users_files_and_is_trusted_for_them_alone(snake, min
     assert "greedy" in snake("train --resume moved --steps 2400 --episodes 2 --trust")
     with pytest.raises(NeedsTrust):  # leave to train on is not leave for ever
         evaluate(moved, "grid", 2)
+
+
+@pytest.mark.parametrize("form", ["reference", "function", "notebook"])
+def test_a_run_holds_a_function_in_any_option(snake, mine, monkeypatch, form):
+    Path("moods.py").write_text(MOODS)
+    calm = {
+        "reference": "moods.py:freeze",
+        "function": load_reference("moods.py:freeze"),
+        "notebook": lambda mice: Path("called").write_text("7"),
+    }[form]
+    options = {"behaviours": {"calm": calm, "scared": "wander"}, "max_steps": 5}
+    train("pursuit", "neural", steps=50, out="run", progress=False, **options)
+    Path("moods.py").unlink()
+    Path("sizes.py").unlink()
+    moved = Path("run").rename("moved")
+    for command in (
+        "train --resume moved --steps 2000 --episodes 1 --json",
+        "eval pursuit moved --episodes 1 --json",
+    ):
+        Path("called").unlink()
+        assert "calm" in json.loads(snake(command))["options"]["behaviours"]
+        assert Path("called").read_text() == "7"
+    assert read_record(moved)["steps"] >= 2000
+
+    Path("called").unlink()
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path("stranger").resolve()))
+    with pytest.raises(NeedsTrust, match="behaviours"):
+        evaluate(moved, "pursuit", 1)
+    assert not Path("called").exists()
+    evaluate(moved, "pursuit", 1, trust=True)
+    assert Path("called").read_text() == "7"
 
 
 @pytest.mark.parametrize(
