@@ -4,9 +4,10 @@ import copy
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from snake_agents.base.thoughts import Bars
@@ -14,6 +15,17 @@ from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.scene import Scene
 from snake_env.engine.team import LonePlayer, Roster, Team
+from snake_env.engine.view import View
+
+
+class Env(Protocol):
+    """What an agent is made for: one env, a batch of either kind or a `SeatEnv`, wrapped or not."""
+
+    @property
+    def unwrapped(self) -> object: ...
+
+    @property
+    def observation_space(self) -> spaces.Space: ...
 
 
 class SeatEnv:
@@ -26,7 +38,7 @@ class SeatEnv:
         self.action_space = self.single_action_space = batch.game.action_space
 
     @property
-    def board(self) -> tuple[Any, ...]:
+    def board(self) -> tuple[View, ...]:
         return tuple(map(self.batch.view, range(self.num_envs)))
 
     @property
@@ -34,7 +46,7 @@ class SeatEnv:
         return self.team.seats[0]
 
 
-def batch_of(env: Any) -> Batch:
+def batch_of(env: object) -> Batch:
     batch = getattr(getattr(env, "unwrapped", None), "batch", None)
     if not isinstance(batch, Batch):
         raise BadType(
@@ -48,12 +60,13 @@ class Agent(ABC):
     #: Whether it plays from its env's board, and so needs no observation to be made.
     reads_the_board = False
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Env) -> None:
         self._attach(env)
 
-    def _attach(self, env: Any) -> None:
+    def _attach(self, env: Env) -> None:
         self.batch = batch_of(env)
-        self._space = getattr(env, "single_observation_space", None) or env.observation_space
+        single = getattr(env, "single_observation_space", None)
+        self._space: spaces.Space = single or env.observation_space
         self.team: Team | None = env.team if isinstance(env, SeatEnv) else None
         self._learners = LonePlayer(self.batch).roster
 
@@ -67,7 +80,7 @@ class Agent(ABC):
         state: object = None,
         episode_start: object = None,
         deterministic: bool = True,
-    ) -> tuple[Any, None]:
+    ) -> tuple[np.ndarray, None]:
         """As in Stable-Baselines3: an action for one observation, or an array for a batch."""
         shape, one = np.shape(observation), self._space.shape
         if shape == one:
@@ -81,7 +94,7 @@ class Agent(ABC):
         """A new array of `count` actions."""
 
     @abstractmethod
-    def compile(self) -> Any:
+    def compile(self) -> object:
         """Compile or load the agent's kernel."""
 
     @functools.cached_property
@@ -91,7 +104,7 @@ class Agent(ABC):
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "kernel"}
 
-    def remade_for(self, env: Any) -> Self:
+    def remade_for(self, env: Env) -> Self:
         """An agent with the same options, for another env."""
         twin = copy.copy(self)
         twin._attach(env)

@@ -1,16 +1,18 @@
 """The clause queue, a way to script an agent that never shakes between two rules."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snake_env.engine.checks import BadType, BadValue
 
-Clause = tuple[Callable[[Any], Any], Any]
+State = TypeVar("State")
+Clause = tuple[Callable[[State], ArrayLike], object]
 
 
-class ClauseQueue:
+class ClauseQueue(Generic[State]):
     """Clauses, each a condition and an action. Only the one at the front is looked at.
 
     A condition is a function of whatever you pass to `tick`; an action is a value, or such a
@@ -21,7 +23,7 @@ class ClauseQueue:
     ['up', 'up', None, 'down', 'down']
     """
 
-    def __init__(self, clauses: Iterable[Clause]) -> None:
+    def __init__(self, clauses: Iterable[Clause[State]]) -> None:
         self.clauses = list(clauses)
         if not self.clauses:
             raise BadValue("a clause queue needs at least one clause")
@@ -29,21 +31,21 @@ class ClauseQueue:
             if not (isinstance(clause, tuple | list) and len(clause) == 2 and callable(clause[0])):
                 raise BadType(f"a clause must be (condition function, action), not {clause!r}")
         #: The index of the clause at the front.
-        self.front: Any = 0
+        self.front: int | np.ndarray = 0
 
-    def reset(self, where: Any = True) -> None:
+    def reset(self, where: ArrayLike = True) -> None:
         """Put the clauses back in their first order."""
         self.front = np.where(where, 0, self.front)
 
-    def tick(self, state: Any, idle: Any = None) -> Any:
+    def tick(self, state: State, idle: object = None) -> Any:
         """The front clause's action if its condition holds; else move it back and give `idle`."""
         return self._look(state, idle, 1)
 
-    def first(self, state: Any, idle: Any = None) -> Any:
+    def first(self, state: State, idle: object = None) -> Any:
         """Move on to the first clause that holds, and give its action; `idle` if none does."""
         return self._look(state, idle, len(self.clauses))
 
-    def _look(self, state: Any, idle: Any, looks: int) -> Any:
+    def _look(self, state: State, idle: object, looks: int) -> object:
         holds = np.array([condition(state) for condition, _ in self.clauses], np.bool_)
         entries = np.indices(holds.shape[1:], sparse=True)
         for _ in range(looks):
@@ -57,8 +59,8 @@ class ClauseQueue:
             return given(state) if callable(given) else given
 
         if holds.ndim == 1:
-            return action(self.front) if acts else idle
+            return action(int(self.front)) if acts else idle
         chosen = np.full(acts.shape, idle)
-        for index in np.flatnonzero(np.bincount(self.front[acts])).tolist():
+        for index in np.flatnonzero(np.bincount(np.asarray(self.front)[acts])).tolist():
             chosen = np.where(acts & (self.front == index), action(index), chosen)
         return chosen

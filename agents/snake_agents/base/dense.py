@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 from gymnasium import spaces
@@ -39,7 +39,7 @@ class DenseForm:
 class DenseActor:
     has_memory = False
 
-    def __init__(self, net: Net, form: DenseForm, action_space: Any) -> None:
+    def __init__(self, net: Net, form: DenseForm, action_space: spaces.Space) -> None:
         self._sizes, self._form, self._action_space = net.sizes, form, action_space
         self.uses_masks = form.uses_masks
         # In float64, so that BLAS's rounding, which varies with the batch, decides no move.
@@ -68,6 +68,7 @@ class DenseActor:
         for place, (weights, biases) in enumerate(self._layers):
             units = (ACTIVATIONS[form.activation](units) if place else units) @ weights + biases
         if form.outputs == "actions":
+            assert isinstance(self._action_space, spaces.Box)
             low, high = self._action_space.low, self._action_space.high
             squashed = low + (np.tanh(units) + 1) / 2 * (high - low)
             units = (squashed if form.squashes else units).clip(low, high)

@@ -8,20 +8,23 @@ import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING
 
 from snake_agents.base import runs, saved, trust
 from snake_agents.base.files import Files, digest_of, read_file, write_files
-from snake_agents.base.registry import profile_of
+from snake_agents.base.registry import is_built_in
 from snake_env.engine.extras import needs_extra
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.sources import files_of, is_reference, pack, split_reference
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.base_class import BaseAlgorithm
 
 _QUOTED_REFERENCE = re.compile(rb"""["']((?:[\w-]+/)*[\w-]+\.py):[\w.]+["']""")
 _CANNOT_PICKLE = (pickle.PicklingError, TypeError)
 
 
-def gather(record: runs.Record, options: Mapping[str, Any]) -> Files:
+def gather(record: runs.Record, options: Mapping[str, object]) -> Files:
     """The files that a new run must hold. The record is changed to name them.
 
     `options` are as the env takes them. Each copy's folder is named by its content, so two records
@@ -38,12 +41,10 @@ def gather(record: runs.Record, options: Mapping[str, Any]) -> Files:
         record["recipe"]["network"] = _hold(files, *pack(network))
     if "opponents" in options:
         board = {key: it for key, it in options.items() if key not in AGENT_OPTIONS}
-        are_listed = isinstance(given := options["opponents"], list | tuple)
-        held = [
-            _hold(files, *_packed_agent(agent, record["env_id"], board))
-            for agent in (given if are_listed else [given])
-        ]
-        stored["opponents"] = held if are_listed else held[0]
+        given = options["opponents"]
+        agents = given if isinstance(given, list | tuple) else [given]
+        held = [_hold(files, *_packed_agent(it, record["env_id"], board)) for it in agents]
+        stored["opponents"] = held if agents is given else held[0]
     return files
 
 
@@ -82,9 +83,9 @@ def _hold(held: Files, name: str, files: Files) -> str:
     return f"{folder}/{name}" if name else folder
 
 
-def _packed_agent(agent: Any, env_id: str, board: dict[str, Any]) -> tuple[str, Files]:
-    if isinstance(agent, str) and agent.partition(":")[0] in profile_of(env_id).agents:
-        return agent, {}
+def _packed_agent(agent: object, env_id: str, board: dict[str, object]) -> tuple[str, Files]:
+    if is_built_in(agent, env_id):
+        return str(agent), {}
     if saved.is_sb3_model(agent):
         return "", _files_of_model(agent, env_id, board)
     if not isinstance(agent, str | os.PathLike):
@@ -134,7 +135,7 @@ def copy_of(path: Path) -> tuple[str, Files]:
     return "", files | _record_file(record | {"options": options, "curve": []})
 
 
-def _files_of_model(model: Any, env_id: str, board: dict[str, Any]) -> Files:
+def _files_of_model(model: "BaseAlgorithm", env_id: str, board: dict[str, object]) -> Files:
     """A live model, as a run of its own."""
     from snake_agents.base.models import save_model
 

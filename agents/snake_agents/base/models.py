@@ -1,14 +1,10 @@
 """Stable-Baselines3 zips. They are opened from plain data and tensors, and not by unpickling."""
 
-import base64
-import io
 import json
 import operator
-import pickle
-import pkgutil
 import threading
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,43 +18,15 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 
-from snake_agents.base import pickles, runs, sb3_wrappers, trust, wrappers
+from snake_agents.base import sb3_entries, sb3_wrappers, wrappers
 from snake_agents.base.files import Files, read_file, reading, replacing, unzip
-from snake_agents.base.wrappers import Normalize, StoredStatistics, Wrappers
-from snake_env.engine.sources import load_reference
+from snake_agents.base.tensors import restore_optimizer, tensors_in
+from snake_agents.base.wrappers import Normalize, Statistics, StoredStatistics, Wrappers
 
 #: Our member of a zip, which SB3 passes over. So weights and statistics are replaced as one.
 WRAPPERS = "wrappers.json"
 _LONGEST_SIDE = 4096
 _KIND = "a Stable-Baselines3 model"
-_POLICIES = [
-    f"{module}.policies:{name}"
-    for module, names in {
-        "stable_baselines3.common": ("ActorCriticPolicy", "ActorCriticCnnPolicy"),
-        "stable_baselines3.dqn": ("DQNPolicy", "CnnPolicy"),
-        "stable_baselines3.sac": ("SACPolicy", "CnnPolicy"),
-        "stable_baselines3.td3": ("TD3Policy", "CnnPolicy"),
-        "sb3_contrib.qrdqn": ("QRDQNPolicy", "CnnPolicy"),
-        "sb3_contrib.tqc": ("TQCPolicy", "CnnPolicy"),
-        "sb3_contrib.common.maskable": (
-            "MaskableActorCriticPolicy",
-            "MaskableActorCriticCnnPolicy",
-        ),
-        "sb3_contrib.common.recurrent": (
-            "RecurrentActorCriticPolicy",
-            "RecurrentActorCriticCnnPolicy",
-        ),
-    }.items()
-    for name in names
-]
-_ACTIVATIONS = [
-    f"torch.nn.modules.activation:{name}"
-    for name in ("ELU", "GELU", "LeakyReLU", "Mish", "ReLU", "SELU", "SiLU", "Sigmoid", "Tanh")
-]
-_EXTRACTOR = "features_extractor_class"
-#: The settings of a policy that are classes, with those that they may be. Others are plain data.
-_CLASSES = {"activation_fn": _ACTIVATIONS, _EXTRACTOR: runs.STOCK_NETWORKS}
-_NOT_FOR_PLAYING = ("optimizer_class", "optimizer_kwargs", "device")
 
 
 @dataclass
@@ -66,7 +34,7 @@ class SavedModel:
     path: Path
     #: On the CPU, for playing: it has no optimizer.
     policy: BasePolicy
-    policy_kwargs: dict[str, Any]
+    policy_kwargs: dict[str, object]
     num_timesteps: int
     #: None if the zip does not list them, as only ours do.
     wrappers: Wrappers | None
@@ -80,14 +48,14 @@ class SavedModel:
             for name in model.get_parameters():
                 part, saved = (
                     operator.attrgetter(name)(model),
-                    _tensors(self._members[f"{name}.pth"]),
+                    tensors_in(self._members[f"{name}.pth"]),
                 )
                 if isinstance(part, torch.optim.Optimizer):
-                    _restore_optimizer(part, saved["state"])
+                    restore_optimizer(part, saved["state"])
                 else:
                     part.load_state_dict(saved)
             if (entropy := getattr(model, "log_ent_coef", None)) is not None:
-                variables = _tensors(self._members["pytorch_variables.pth"])
+                variables = tensors_in(self._members["pytorch_variables.pth"])
                 entropy.data.copy_(variables["log_ent_coef"])
             if env := model.get_vec_normalize_env():
                 self._restore_statistics(env)
@@ -95,28 +63,14 @@ class SavedModel:
 
     def _restore_statistics(self, env: VecNormalize) -> None:
         returns = json.loads(self._members[WRAPPERS])["returns"]
-        pairs: list[Any] = [(env.ret_rms, StoredStatistics(**returns))]
+        pairs: list[tuple[Statistics, Statistics]] = [(env.ret_rms, StoredStatistics(**returns))]
         if env.norm_obs:
             (normalize,) = (it for it in self.wrappers or () if isinstance(it, Normalize))
+            assert not isinstance(env.obs_rms, dict)
             pairs.append((env.obs_rms, normalize.statistics))
         for own, saved in pairs:
             own.mean, own.var = (it.reshape(own.mean.shape) for it in (saved.mean, saved.var))
             own.count = saved.count
-
-
-def _restore_optimizer(optimizer: torch.optim.Optimizer, state: dict[int, dict[str, Any]]) -> None:
-    """Its settings stay its own. A fused optimizer checks no shape or stride, so this does."""
-    parameters = [it for group in optimizer.param_groups for it in group["params"]]
-    checked = {
-        place: {
-            name: torch.tensor(float(it))
-            if name == "step"
-            else torch.empty_like(parameters[place]).copy_(it.detach())
-            for name, it in kept.items()
-        }
-        for place, kept in state.items()
-    }
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": checked})
 
 
 def save_model(model: BaseAlgorithm, path: Path, exclude: Collection[str] = ()) -> None:
@@ -139,11 +93,10 @@ def load_model(path: Path) -> SavedModel:
     with reading(path, _KIND):
         members = unzip(read_file(path))
         data = json.loads(members["data"])
-        kind = _entry(path, data, "policy_class", lambda it: _stock(it, _POLICIES))
-        settings = _entry(path, data, "policy_kwargs", lambda it: _settings(path, it))
-        settings = {key: it for key, it in settings.items() if key not in _NOT_FOR_PLAYING}
+        kind = sb3_entries.policy_class(path, data)
+        settings = sb3_entries.policy_settings(path, data)
         seen, actions = (
-            _entry(path, data, key, pickles.space) for key in ("observation_space", "action_space")
+            sb3_entries.space_of(path, data, key) for key in ("observation_space", "action_space")
         )
         sde = {"use_sde": True} if data.get("use_sde") else {}
         policy = _build(kind, seen, actions, settings | sde, members["policy.pth"])
@@ -154,72 +107,9 @@ def load_model(path: Path) -> SavedModel:
             settings,
             int(data["num_timesteps"]),
             None if listed is None else wrappers.from_description(listed),
-            _was_normalized(data, seen),
+            sb3_entries.was_normalized(data, seen),
             members,
         )
-
-
-def _pickled(entry: object) -> bytes | None:
-    """SB3 writes what JSON cannot hold as a pickle."""
-    if isinstance(entry, dict) and ":serialized:" in entry:
-        return base64.b64decode(entry[":serialized:"])
-    return None
-
-
-def _entry(path: Path, data: dict[str, Any], key: str, build: Callable[[Any], Any]) -> Any:
-    pickled = _pickled(data[key])
-    try:
-        return build(data[key] if pickled is None else pickles.read_pickle(pickled))
-    except pickles.NotPlain as unknown:
-        if pickled is None:
-            raise ValueError(f"its {key} is malformed") from None
-        # Having trained a run vouches for what it holds, but not for its own zip, which changes.
-        if not runs.is_trusted(path):
-            what = "code" if str(unknown).startswith("cloudpickle") else f"{str(unknown)[:200]!r}"
-            raise trust.refusal(
-                f"{path} must be unpickled, since its {key} holds {what}, which is not stock SB3"
-            ) from None
-    return pickle.loads(pickled)
-
-
-def _stock(value: object, allowed: Collection[str]) -> Any:
-    reference = pickles.reference_of(value)
-    if not isinstance(value, type) or reference not in allowed:
-        raise pickles.NotPlain(reference)
-    return pkgutil.resolve_name(reference)
-
-
-def _settings(path: Path, saved: dict[str, Any]) -> dict[str, Any]:
-    settings = {}
-    for key, value in saved.items():
-        if key == _EXTRACTOR and (network := _own_network(path, value)):
-            settings[key] = load_reference(network)
-        elif key in _CLASSES:
-            settings[key] = _stock(value, _CLASSES[key])
-        elif key not in _NOT_FOR_PLAYING:
-            settings[key] = pickles.plain(value)
-    match settings:
-        case {"net_arch": [dict(only)]}:  # as SB3 wrote it before 1.8
-            settings["net_arch"] = only
-    return settings
-
-
-def _own_network(path: Path, extractor: object) -> str | None:
-    """A run's own extractor comes from the source that the run holds, and not from the zip."""
-    is_stock = pickles.reference_of(extractor) in runs.STOCK_NETWORKS
-    if is_stock or not (path.parent / runs.RECORD).is_file():
-        return None
-    return runs.network_of(path.parent)
-
-
-def _was_normalized(data: dict[str, Any], space: spaces.Space) -> bool | None:
-    if not isinstance(space, spaces.Box):
-        return False
-    seen, raw = (
-        pickles.array(pickles.read_pickle(pickled)) if pickled else None
-        for pickled in map(_pickled, map(data.get, (sb3_wrappers.LAST_SEEN, sb3_wrappers.LAST_RAW)))
-    )
-    return sb3_wrappers.was_normalized(seen, raw, space, "gae_lambda" in data)
 
 
 def _build(
@@ -232,7 +122,7 @@ def _build(
     # An extractor may build tables that grow with the square of a side, and are not weights.
     if max((seen.shape or ())[1:], default=0) > _LONGEST_SIDE:
         raise ValueError(f"its observations, of shape {seen.shape}, are too large")
-    tensors = _tensors(weights)
+    tensors = tensors_in(weights)
     # Torch's optimizers take a second to import.
     settings = settings | {"optimizer_class": _NoOptimizer}
     with torch.random.fork_rng(devices=[]), _at_most_weights(len(weights)):
@@ -267,19 +157,3 @@ def _at_most_weights(most: int) -> Iterator[None]:
 
     with torch.nn.modules.module.register_module_parameter_registration_hook(count):
         yield
-
-
-def read_tensors(path: Path) -> Any:
-    """What `torch.save` wrote, if that is only tensors and plain data."""
-    with reading(path, "a file of tensors"):
-        return _tensors(read_file(path))
-
-
-def _tensors(content: bytes) -> Any:
-    # Torch's older formats are not zips, and it sets no limit on what it unpacks.
-    if not content.startswith(b"PK\x03\x04") or not unzip(content):
-        raise ValueError("its tensors are not in torch's format")
-    try:
-        return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError:  # torch's own message advises turning the check off
-        raise ValueError("it holds more than tensors") from None

@@ -3,13 +3,13 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from snake_agents.base.agent import Agent
+from snake_agents.base.agent import Agent, Env
 from snake_agents.base.net import Net, forward, load_net, outputs_of, save_net, train_output
 from snake_agents.base.thoughts import Bars
 from snake_env.engine import checks
@@ -63,7 +63,7 @@ class Neural(Agent):
 
     def __init__(
         self,
-        env: Any,
+        env: Env,
         layers: Sequence[int] | None = None,
         rate: float = 0.5,
         memory: str | None = "halving",
@@ -78,7 +78,7 @@ class Neural(Agent):
         super().__init__(env)
 
     @classmethod
-    def load(cls, path: str | os.PathLike, env: Any) -> Self:
+    def load(cls, path: str | os.PathLike, env: Env) -> Self:
         net, about = load_net(path)
         if about.get("agent") != "neural":
             raise BadValue(f"{path} was not saved by the agent neural")
@@ -97,7 +97,7 @@ class Neural(Agent):
         """As it is now; of boards that are kept apart, the first's."""
         return Net(self._brain.sizes, self._brain.weights[0])
 
-    def _attach(self, env: Any) -> None:
+    def _attach(self, env: Env) -> None:
         super()._attach(env)
         ends = [spaces.flatdim(self._space), len(self.batch.game.action_names)]
         layers = ends if self._layers is None else self._layers
@@ -132,7 +132,7 @@ class Neural(Agent):
         self._brain = self._brain._replace(weights=weights)
 
     def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
-        chosen: Any = np.arange(self.batch.count) if boards is None else boards
+        chosen = np.arange(self.batch.count) if boards is None else np.asarray(boards, np.intp)
         self._generators["rng"][chosen] = states_from(seeds)
         if self._first_weights is not None:
             self._brain.weights[chosen], self._memory.counts[chosen] = self._first_weights, 0

@@ -30,21 +30,21 @@ class Stub:
     arguments: tuple[Any, ...]
     state: Any = None
 
-    def __new__(cls, *arguments: Any, **keywords: Any) -> "Stub":
+    def __new__(cls, *arguments: object, **keywords: object) -> "Stub":
         stub = super().__new__(cls)
         stub.arguments = arguments
         return stub
 
-    def __call__(self, *arguments: Any) -> "Stub":
+    def __call__(self, *arguments: object) -> "Stub":
         return Stub(*arguments)
 
-    def __setstate__(self, state: Any) -> None:
+    def __setstate__(self, state: object) -> None:
         self.state = state
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: object, value: object) -> None:
         pass
 
-    def extend(self, items: Any) -> None:
+    def extend(self, items: object) -> None:
         pass
 
 
@@ -72,7 +72,7 @@ def plain(value: object) -> Any:
     """`value` with no stub in it: NumPy's numbers become Python's, and any other is refused."""
     counter = itertools.count()
 
-    def convert(part: object) -> Any:
+    def convert(part: object) -> object:
         if next(counter) > _MOST_VALUES:  # a short pickle can repeat its parts without end
             raise ValueError("its settings are too long")
         if isinstance(part, list | tuple):
@@ -122,7 +122,7 @@ _SPACES: dict[str, Callable[[dict[str, Any]], spaces.Space]] = {
 }
 
 
-def space(value: Any) -> spaces.Space:
-    if reference_of(value) not in _SPACES:
+def space(value: object) -> spaces.Space:
+    if not isinstance(value, Stub) or value.reference not in _SPACES:
         raise NotPlain(reference_of(value))
     return _SPACES[value.reference](value.state)

@@ -9,7 +9,7 @@ from gymnasium import RewardWrapper
 from gymnasium.vector import VectorRewardWrapper
 from numpy.typing import ArrayLike
 
-from snake_agents.base.agent import Agent
+from snake_agents.base.agent import Agent, Env
 from snake_env.engine.checks import BadValue
 from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import kernel
@@ -49,7 +49,7 @@ class Planner(Agent):
     decide: ClassVar[Callable]
     reads_the_board = True
 
-    def _attach(self, env: Any) -> None:
+    def _attach(self, env: Env) -> None:
         super()._attach(env)
         self._sees_raw = all(map(_is_transparent, _wrappers(env)))
         self._prepare()
@@ -103,7 +103,7 @@ class Planner(Agent):
             )
 
 
-def _wrappers(env: Any) -> Iterator[Any]:
+def _wrappers(env: Env) -> Iterator[Env]:
     while env is not env.unwrapped:
         yield env
         env = vars(env)["venv" if "venv" in vars(env) else "env"]
@@ -120,9 +120,9 @@ def _over_boards(decide: Callable) -> Callable:
         boards: Any,
         epochs: np.ndarray,
         known_epochs: np.ndarray,
-        memories: Any,
+        memories: tuple | None,
         actions: np.ndarray,
-        tools: Any,
+        tools: object,
         start: int,
         stop: int,
     ) -> None:

@@ -1,11 +1,12 @@
 """A trained policy as an agent, with the wrappers that it trained through."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from snake_agents.base.agent import Agent
+from snake_agents.base.agent import Agent, Env
 from snake_agents.base.thoughts import Bars
 from snake_agents.base.wrappers import Stack, Wrappers, wrap
 from snake_env.engine import checks
@@ -44,9 +45,9 @@ class Trained(NamedTuple):
     actor: Actor
     wrappers: Wrappers
     #: The env's options, with the policy's `obs` and `actions`.
-    options: dict[str, Any]
+    options: dict[str, object]
 
-    def player(self, env: Any) -> "Player":
+    def player(self, env: Env) -> "Player":
         return Player(env, self.actor, self.wrappers)
 
 
@@ -66,12 +67,12 @@ class Player(Agent):
 
     steers_many_seats = True
 
-    def __init__(self, env: Any, actor: Actor, wrappers: Wrappers = ()) -> None:
+    def __init__(self, env: Env, actor: Actor, wrappers: Wrappers = ()) -> None:
         self.actor, self.wrappers = actor, wrappers
         self._remembers = actor.has_memory or any(isinstance(it, Stack) for it in wrappers)
         super().__init__(env)
 
-    def _attach(self, env: Any) -> None:
+    def _attach(self, env: Env) -> None:
         super()._attach(env)
         self._last: _Step | None = None
         self._question: Question | None = None
@@ -79,7 +80,7 @@ class Player(Agent):
     def compile(self) -> None:
         pass
 
-    def act(self, observations: Any, count: int) -> np.ndarray:
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         rows = np.reshape(observations, (count, *(self._space.shape or ())))
         roster = self.roster_of(observations)
         if (self._remembers or self.actor.uses_masks) and len(roster.boards) != count:

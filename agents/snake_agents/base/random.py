@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snake_agents.base.agent import Agent
+from snake_agents.base.agent import Agent, Env
 from snake_env.engine import checks
 from snake_env.engine.jit import kernel
 from snake_env.engine.rng import RNG, below, states_from
@@ -18,7 +17,7 @@ _LEVELS = 2**24
 class Random(Agent):
     """Any move, each as likely as the next."""
 
-    def __init__(self, env: Any, seed: int | None = None) -> None:
+    def __init__(self, env: Env, seed: int | None = None) -> None:
         super().__init__(env)
         self._seed: int | np.random.Generator | None = None if seed is None else checks.seed(seed)
         self._generators = np.zeros(0, RNG)

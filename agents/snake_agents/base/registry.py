@@ -3,14 +3,17 @@
 import functools
 import inspect
 from importlib.metadata import entry_points
-from typing import Any
+from typing import TYPE_CHECKING
 
-from snake_agents.base.agent import Agent, SeatEnv, batch_of
+from snake_agents.base.agent import Agent, Env, SeatEnv, batch_of
 from snake_agents.base.profile import GameProfile
 from snake_agents.base.server import Server
 from snake_env.engine import checks
 from snake_env.engine.game import Game
 from snake_env.engine.registry import GAMES, game_type
+
+if TYPE_CHECKING:
+    from pettingzoo import ParallelEnv
 
 
 def profile_of(game: str | Game | type[Game]) -> GameProfile:
@@ -25,16 +28,21 @@ def _profile(name: str) -> GameProfile:
     return GameProfile()
 
 
+def is_built_in(agent: object, env_id: str) -> bool:
+    """Whether it is the name of one of the game's agents, with or without options."""
+    return isinstance(agent, str) and agent.partition(":")[0] in profile_of(env_id).agents
+
+
 def agent_options(agent: type[Agent]) -> dict[str, object]:
     """Each option of an agent, with its default."""
     _, *options = inspect.signature(agent).parameters.values()
     return {option.name: option.default for option in options}
 
 
-def make(name: str, env: Any, seat: int | None = None, **options: Any) -> Agent:
+def make(name: str, env: "Env | ParallelEnv", seat: int | None = None, **options: object) -> Agent:
     """The agent `name` for one env, a native batch of either kind, or a seat of a parallel env."""
-    if hasattr(getattr(env, "unwrapped", None), "team_in"):
-        env = SeatEnv(env.unwrapped.team_in(seat))
+    if team_in := getattr(getattr(env, "unwrapped", None), "team_in", None):
+        env = SeatEnv(team_in(seat))
     elif seat is not None:
         raise ValueError("seat is for a parallel env; in any other, the agent plays seat 0")
     agents = profile_of(batch_of(env).game).agents

@@ -118,7 +118,7 @@ def is_finished(record: Record) -> bool:
     return all(record[measure] >= goal for measure, goal in record.get("goal", {}).items())
 
 
-def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, Any]:
+def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, object]:
     """The options that a run trained with, fit to make a game. Only those not skipped are checked.
 
     What the run holds is named by its absolute path, but a function that it kept is loaded.

@@ -3,12 +3,12 @@
 import base64
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from snake_agents.base import registry, runs, trust
-from snake_agents.base.agent import Agent
+from snake_agents.base.agent import Agent, Env
 from snake_agents.base.dense import DenseActor, DenseForm
 from snake_agents.base.files import digest_of, reading, write_files
 from snake_agents.base.net import load_net
@@ -18,25 +18,28 @@ from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
 from snake_env.engine.registry import game_type, make_game
 
+if TYPE_CHECKING:
+    from stable_baselines3.common.base_class import BaseAlgorithm
+
 #: A function from env to agent, and the env's options with those that the agent brings.
-Opened = tuple[Callable[[Any], Agent], dict[str, Any]]
+Opened = tuple[Callable[[Env], Agent], dict[str, object]]
 #: `rewards` changes only the returns, which should compare across agents.
 BROUGHT = ("obs", "actions")
 
 
-def is_sb3_model(agent: object) -> bool:
+def is_sb3_model(agent: object) -> TypeGuard["BaseAlgorithm"]:
     base = sys.modules.get("stable_baselines3.common.base_class")  # no model exists without it
     return base is not None and isinstance(agent, base.BaseAlgorithm)
 
 
-def open_model(model: Any, env_id: str, options: dict[str, Any]) -> Opened:
+def open_model(model: "BaseAlgorithm", env_id: str, options: dict[str, object]) -> Opened:
     from snake_agents.base.sb3_agents import from_model
 
     trained = from_model(model, env_id, options)
     return trained.player, trained.options
 
 
-def open_saved(path: Path, env_id: str, options: dict[str, Any]) -> Opened:
+def open_saved(path: Path, env_id: str, options: dict[str, object]) -> Opened:
     file = weights_of(path)
     if file.suffix.lower() == ".npz":
         return _open_net(file, env_id, options)
@@ -58,7 +61,7 @@ def run_of(file: Path) -> Path | None:
     return file.parent if is_checkpoint and (file.parent / runs.RECORD).is_file() else None
 
 
-def open_zip(file: Path, env_id: str, options: dict[str, Any]) -> Trained:
+def open_zip(file: Path, env_id: str, options: dict[str, object]) -> Trained:
     if run := run_of(file):
         options = options | _brought_by(run, env_id)
     with needs_extra("train"):
@@ -66,7 +69,7 @@ def open_zip(file: Path, env_id: str, options: dict[str, Any]) -> Trained:
     return from_zip(file, env_id, options)
 
 
-def _brought_by(run: Path, env_id: str) -> dict[str, Any]:
+def _brought_by(run: Path, env_id: str) -> dict[str, object]:
     record = runs.read_record(run)
     _check_game(run, game_type(record["env_id"]).name, env_id)
     return runs.options_of(run, skip=record["options"].keys() - BROUGHT)
@@ -79,7 +82,7 @@ def _check_game(path: Path, trained_on: object, env_id: str) -> None:
         )
 
 
-def _open_net(file: Path, env_id: str, options: dict[str, Any]) -> Opened:
+def _open_net(file: Path, env_id: str, options: dict[str, object]) -> Opened:
     net, about = load_net(file)
     _check_game(file, about.get("game"), env_id)
     run = run_of(file)
@@ -98,7 +101,7 @@ def _open_net(file: Path, env_id: str, options: dict[str, Any]) -> Opened:
     return Trained(actor, wrappers, options).player, options
 
 
-def _brought_by_net(file: Path, about: dict[str, Any], env_id: str) -> dict[str, Any]:
+def _brought_by_net(file: Path, about: Mapping[str, Any], env_id: str) -> dict[str, object]:
     brought = {key: it for key, it in about.get("options", {}).items() if key in BROUGHT}
     if "obs" not in brought or brought["obs"] in game_type(env_id).observations:
         return brought

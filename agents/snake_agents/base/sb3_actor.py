@@ -19,7 +19,7 @@ class Sb3Actor:
         self.has_memory = hasattr(self.policy, "lstm_actor")
 
     def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        more: dict[str, Any] = {"action_masks": question.masks} if self.uses_masks else {}
+        more: dict[str, object] = {"action_masks": question.masks} if self.uses_masks else {}
         if self.has_memory:  # SB3 puts the layers first and the rows second
             memory = question.memory or self.new_memory(len(question.observations))
             more["state"] = tuple(np.ascontiguousarray(it.swapaxes(0, 1)) for it in memory)

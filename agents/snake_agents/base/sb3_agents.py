@@ -4,10 +4,10 @@ import functools
 import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.policies import BasePolicy
 
 from snake_agents.base import sb3_wrappers
 from snake_agents.base.models import load_model
@@ -22,7 +22,7 @@ from snake_env.engine.registry import game_type, make_game
 Ways = Callable[[spaces.Space], list[Wrappers]]
 
 
-def from_zip(path: Path, env_id: str, options: dict[str, Any]) -> Trained:
+def from_zip(path: Path, env_id: str, options: dict[str, object]) -> Trained:
     saved = load_model(path)
     seen = saved.policy.observation_space
     if saved.wrappers is not None:
@@ -41,7 +41,7 @@ def from_zip(path: Path, env_id: str, options: dict[str, Any]) -> Trained:
     return _fit(saved.policy, ways, env_id, options)
 
 
-def from_model(model: BaseAlgorithm, env_id: str, options: dict[str, Any]) -> Trained:
+def from_model(model: BaseAlgorithm, env_id: str, options: dict[str, object]) -> Trained:
     env, seen = model.get_env(), model.observation_space
     wrappers = () if env is None else sb3_wrappers.wrappers_of(env)
     _check_statistics(model, wrappers)
@@ -80,7 +80,9 @@ def _through(wrappers: Wrappers, seen: spaces.Space) -> Ways:
     return lambda space: [wrappers] if wrapped_space(space, wrappers) == seen else []
 
 
-def _fit(model: Any, ways: Ways, env_id: str, options: dict[str, Any]) -> Trained:
+def _fit(
+    model: BaseAlgorithm | BasePolicy, ways: Ways, env_id: str, options: dict[str, object]
+) -> Trained:
     """With the `obs` and `actions` that have the model's spaces."""
     stacked: list[Trained] = []
     for fitted in _choices(env_id, options):
@@ -106,7 +108,7 @@ def _fit(model: Any, ways: Ways, env_id: str, options: dict[str, Any]) -> Traine
     )
 
 
-def _choices(env_id: str, options: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _choices(env_id: str, options: dict[str, object]) -> Iterator[dict[str, object]]:
     kind = game_type(env_id)
     observations = [options["obs"]] if "obs" in options else kind.observations
     modes = [options["actions"]] if "actions" in options else kind.action_modes

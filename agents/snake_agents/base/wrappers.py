@@ -32,7 +32,7 @@ class StoredStatistics:
             raise ValueError("its statistics are out of range")
 
 
-def describe_statistics(statistics: Statistics) -> dict[str, Any]:
+def describe_statistics(statistics: Statistics) -> dict[str, object]:
     return {it: np.asarray(getattr(statistics, it)).tolist() for it in ("mean", "var", "count")}
 
 
@@ -183,7 +183,7 @@ def _effect(inner: spaces.Space, wrappers: Wrappers) -> bytes:
     return wrap(frames[1], wrappers, wrap(frames[0], wrappers)[1])[0].tobytes()
 
 
-def describe(wrappers: Wrappers) -> list[dict[str, Any]]:
+def describe(wrappers: Wrappers) -> list[dict[str, object]]:
     """As JSON can hold them."""
     entries = []
     for wrapper in wrappers:

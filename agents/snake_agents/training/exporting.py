@@ -5,7 +5,6 @@ import copy
 import dataclasses
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -24,21 +23,24 @@ from snake_env.engine.registry import make_game
 from snake_env.engine.sources import pack
 
 with needs_extra("train"):
+    from stable_baselines3.common.base_class import BaseAlgorithm
+
     from snake_agents.base.sb3_actor import Sb3Actor
     from snake_agents.base.sb3_agents import from_model, game_of
     from snake_agents.training.to_dense import dense_of
     from snake_agents.training.to_onnx import write_onnx
 
+Model = str | os.PathLike | BaseAlgorithm
 _SAMPLES = 5
 
 
 def export(
-    model: Any,
+    model: Model,
     out: str | os.PathLike,
     env_id: str | None = None,
     *,
     trust: bool = False,
-    **options: Any,
+    **options: object,
 ) -> Path:
     """Write the policy of a run, an SB3 zip or a live SB3 model to `out`, an .onnx or .npz file.
 
@@ -50,7 +52,7 @@ def export(
         trained, game, history = _open(model, env_id, options)
     assert isinstance(trained.actor, Sb3Actor)
     brought = {key: game.options()[key] for key in saved.BROUGHT}
-    about: dict[str, Any] = {"game": game.name, "options": brought, "trained": history}
+    about: dict[str, object] = {"game": game.name, "options": brought, "trained": history}
     samples = _samples(game.observation_space)
     if out.suffix.lower() == ".onnx":
         write_onnx(out, trained.actor, trained.wrappers, samples, about)
@@ -73,11 +75,11 @@ def export(
 
 
 def _open(
-    model: Any, env_id: str | None, options: dict[str, Any]
-) -> tuple[Trained, Game, dict[str, Any]]:
+    model: Model, env_id: str | None, options: dict[str, object]
+) -> tuple[Trained, Game, dict[str, object]]:
     """The policy, its game, and what is known of its training."""
-    history: dict[str, Any] = {}
-    if saved.is_sb3_model(model):
+    history: dict[str, object] = {}
+    if isinstance(model, BaseAlgorithm):
         if own := game_of(model):
             env_id, options = env_id or own.name, vars(own.config) | options
         trained = from_model(model, env_id := _known(env_id), options)

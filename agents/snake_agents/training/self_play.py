@@ -12,8 +12,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from snake_agents.base.agent import Agent, SeatEnv
 from snake_agents.base.files import reading, replacing
-from snake_agents.base.models import read_tensors
 from snake_agents.base.players import Actor, OutputKind, Question
+from snake_agents.base.tensors import read_tensors
 from snake_agents.training.frozen import Freezer, Weights
 from snake_agents.training.learner import POOL, RunConfig
 from snake_env.engine import checks

@@ -30,7 +30,7 @@ def dense_of(policy: Any) -> tuple[Net, DenseForm]:
     odd += [it for it in between if it not in _ACTIVATIONS or it is not between[0]]
     if odd:
         raise _refusal(odd[0].__name__)
-    layers = [_matrix_of(it) for it in linears]
+    layers = [_matrix_of(it) for it in linears if isinstance(it, nn.Linear)]
     if hasattr(policy, "quantile_net"):  # the mean of linear maps is one
         layers[-1] = layers[-1].reshape(-1, policy.action_space.n, layers[-1].shape[1]).mean(axis=0)
     space = policy.observation_space
@@ -45,7 +45,7 @@ def dense_of(policy: Any) -> tuple[Net, DenseForm]:
     )
 
 
-def _modules_of(policy: Any) -> tuple[nn.Module, list[Any]]:
+def _modules_of(policy: Any) -> tuple[nn.Module, list[nn.Module]]:
     """The features extractor, and the layers after it."""
     if hasattr(policy, "action_net"):
         owner, parts = policy, [policy.mlp_extractor, policy.action_net]

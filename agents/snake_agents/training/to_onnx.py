@@ -5,7 +5,6 @@ import io
 import json
 import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -56,7 +55,7 @@ def _normalized(rows: torch.Tensor, wrapper: Normalize) -> torch.Tensor:
 
 
 def write_onnx(
-    path: Path, actor: Sb3Actor, wrappers: Wrappers, samples: np.ndarray, about: dict[str, Any]
+    path: Path, actor: Sb3Actor, wrappers: Wrappers, samples: np.ndarray, about: dict[str, object]
 ) -> None:
     with needs_extra("onnx"):
         import onnx
@@ -80,7 +79,8 @@ def write_onnx(
     with torch.no_grad():
         expected = [it.numpy() for it in graph(*map(torch.tensor, inputs.values()))]
     with np.errstate(all="ignore"):
-        written: Any = ReferenceEvaluator(model).run(None, inputs)
+        written = ReferenceEvaluator(model).run(None, inputs)
+    assert isinstance(written, list)
     for ours, theirs in zip(written, expected, strict=True):
         is_number = theirs.dtype.kind == "f"  # a move can differ where two are rated alike
         if ours.shape != theirs.shape or (is_number and not np.allclose(ours, theirs, 1e-3, 1e-3)):

@@ -1,20 +1,18 @@
-"""The window: its events, its pace and what it shows."""
+"""The window: its events and what it shows."""
 
 import os
-import time
 from collections.abc import Callable
 from functools import partial
 
 from snake_agents.base.thoughts import Bars
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.panel import WIDTH, Panel, Track
+from snake_agents.viewer.playback import FRAMES_A_SECOND, Playback
 from snake_agents.viewer.recorder import Recorder
 from snake_agents.viewer.shot import DIM
 from snake_env.engine.scene import Words
 from snake_env.rendering.window import pygame, surface_of
 
-_FRAMES_A_SECOND, _PAUSE_AT_THE_END = 60, 2.0
-_SPEEDS = (0.1, 0.25, 0.5, 0.7, 1, 1.5, 2, 4, 8, 16, 64, 256)
 _SLIDER_STEP, _LEAST_SIZE, _LEAST_USUAL_HEIGHT = 0.05, (WIDTH + 200, 280), 560
 #: The pixels that a title bar and a task bar take from the screen's height.
 _ROOM_FOR_BARS = 80
@@ -40,19 +38,11 @@ def require_display() -> None:
         )
 
 
-class Viewer:
+class Viewer(Playback):
     def __init__(self, show: LiveGame, film: Recorder | None = None, goes_on: bool = True) -> None:
-        """`goes_on` deals the next episode after one that was watched to its end."""
-        self.show, self._film, self._goes_on = show, film, goes_on
-        show.keeps_thoughts = True
-        # A player gets time to find the keys, and in a slow game a pace that a person can keep.
-        self.is_paused = self._awaits_player = show.by_hand
-        self.speed = _SPEEDS.index(0.7 if show.by_hand and show.game.fps < 20 else 1)
-        self.chosen_slider, self.is_open = 0, True
-        self._steps_due = self._over_for = self._held_for = 0.0
+        super().__init__(show, film, goes_on)
+        self.chosen_slider, self.is_open, self._held_for = 0, True, 0.0
         self._held: tuple[str, int] | None = None
-        #: While it hurries to the end: how many moves before that it will show.
-        self._last_moves: int | None = None
         #: Each bar that can be dragged, and what to do with the share at which the mouse is.
         self.handles: list[tuple[Track, Callable[[float], None]]] = []
         self._dragged: tuple[Track, Callable[[float], None]] | None = None
@@ -68,7 +58,7 @@ class Viewer:
         clock = pygame.Clock()
         try:
             while self.is_open:
-                self.frame(min(clock.tick(_FRAMES_A_SECOND) / 1000, 0.1))
+                self.frame(min(clock.tick(FRAMES_A_SECOND) / 1000, 0.1))
         finally:
             self.window.destroy()
             self._end_film()
@@ -84,70 +74,6 @@ class Viewer:
         elif not self.is_paused:
             self._advance(seconds)
         self._draw()
-
-    def show_the_end(self, moves: int | None = None) -> None:
-        """Play on at full speed, then pause this many moves before the end."""
-        self.show.by_hand, self.is_paused = False, True
-        self._last_moves = self.show.game.fps if moves is None else moves
-
-    def _hurry(self, moves: int) -> None:
-        show, deadline = self.show, time.perf_counter() + 0.1
-        while not show.is_over and time.perf_counter() < deadline:
-            self._step()
-        if show.is_over:
-            show.history.seek(show.steps - moves)
-            self._last_moves, self._goes_on = None, False
-
-    def _advance(self, seconds: float) -> None:
-        show, deadline = self.show, time.perf_counter() + 1 / _FRAMES_A_SECOND
-        self._steps_due += seconds * show.game.fps * _SPEEDS[self.speed]
-        while self._steps_due >= 1 and time.perf_counter() < deadline:
-            self._steps_due -= 1
-            self._step()
-        self._steps_due %= 1  # what a slow agent could not play is not made up
-        self._over_for = self._over_for + seconds if show.is_over else 0
-        if self._over_for > _PAUSE_AT_THE_END and self._goes_on and not show.by_hand:
-            self._deal(show.episode + 1)
-
-    def _step(self) -> None:
-        if not self.show.is_over:
-            self.show.step()
-            self._shoot()
-
-    def _scrub(self, steps: int) -> None:
-        """Going back lets a player try again, so it waits for their key."""
-        self._pause(awaits_player=steps < 0)
-        if steps < 0:
-            self.show.history.move(steps)
-        for _ in range(steps):
-            self._step()
-
-    def _seek(self, share: float) -> None:
-        self._pause(awaits_player=True)
-        self.show.history.seek(round(share * self.show.history.latest.step))
-
-    def _pause(self, awaits_player: bool) -> None:
-        self.is_paused, self._awaits_player, self._last_moves = True, awaits_player, None
-        if awaits_player:
-            self.show.forget_keys()
-
-    def _shoot(self) -> None:
-        if self._film is not None:
-            self._film.note(self.show)
-            if self.show.is_over:
-                self._end_film()
-
-    def _end_film(self) -> None:
-        film, self._film = self._film, None
-        if film is not None:
-            film.save()
-
-    def _deal(self, episode: int) -> None:
-        self._end_film()
-        self.show.deal(episode)
-        self._last_moves = None
-        if self.show.by_hand:
-            self._pause(awaits_player=True)
 
     def _handle(self, event: pygame.Event) -> None:
         match event.type:
@@ -207,7 +133,7 @@ class Viewer:
             case "escape" | "q":
                 self.is_open = False
             case _:
-                self.speed = min(max(self.speed + _FASTER.get(key, 0), 0), len(_SPEEDS) - 1)
+                self._change_speed(_FASTER.get(key, 0))
 
     def _slide(self, slider: int, share: float) -> None:
         if values := list(self.show.sliders().values()):
@@ -232,15 +158,6 @@ class Viewer:
         screen.blit(surface_of(shot.picture((self._panel_x, screen.height))))
         screen.blit(surface_of(panel.pixels), (self._panel_x, 0))
         self.window.flip()
-
-    def _pace(self) -> str:
-        if self._last_moves is not None:
-            return "playing on to the end"
-        if self.show.is_over:
-            return "game over"
-        if self._awaits_player and self.show.by_hand:
-            return "your first key starts"
-        return f"speed {_SPEEDS[self.speed]:g}x" + (", paused" if self.is_paused else "")
 
     def _legend(self) -> list[tuple[str, str]]:
         show = self.show

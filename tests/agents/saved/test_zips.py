@@ -19,7 +19,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from snake_agents import evaluate
 from snake_agents.base import pickles
-from snake_agents.base.models import load_model, read_tensors, save_model
+from snake_agents.base.models import load_model, save_model
+from snake_agents.base.tensors import read_tensors
 from snake_agents.base.trust import NeedsTrust, trusting
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import HeadCnn, SmallCnn, make_vec_env

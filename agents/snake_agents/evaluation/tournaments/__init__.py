@@ -12,6 +12,7 @@ from snake_agents.base import trust as trusted
 from snake_agents.base.failures import ERROR, Failure
 from snake_agents.base.guard import guarded
 from snake_agents.base.opponents import close_seats
+from snake_agents.base.registry import is_built_in
 from snake_agents.base.specs import Options, names_code, resolve_agent
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
@@ -22,7 +23,6 @@ from snake_agents.evaluation.tournaments.results import Tournament, standings_of
 from snake_agents.evaluation.tournaments.schedule import draw_tables, fixtures
 from snake_agents.evaluation.tournaments.store import PLAN, Plan, open_store, read_plan
 from snake_agents.evaluation.tournaments.versions import (
-    is_built_in,
     version_of_agent,
     version_of_board,
 )

@@ -11,12 +11,12 @@ from snake_agents.base.failures import ERROR, TIMEOUT, Failure
 from snake_agents.base.files import digest_of
 from snake_agents.base.guard import Guarded
 from snake_agents.base.guard.process import STRIKES
+from snake_agents.base.registry import is_built_in
 from snake_agents.base.specs import Options
 from snake_agents.evaluation.matches import Games, play_games
 from snake_agents.evaluation.shipping import Parcel
 from snake_agents.evaluation.tournaments.schedule import Table
 from snake_agents.evaluation.tournaments.store import Result, Store
-from snake_agents.evaluation.tournaments.versions import is_built_in
 from snake_agents.evaluation.workers import run_tasks
 from snake_env.engine.checks import BadInput
 

@@ -10,17 +10,13 @@ from pathlib import Path
 
 from snake_agents.base.files import Files, digest_of, read_file
 from snake_agents.base.holding import copy_of, gather
-from snake_agents.base.registry import profile_of
+from snake_agents.base.registry import is_built_in, profile_of
 from snake_agents.base.specs import Options, names_code
 from snake_env.engine.checks import BadInput
 from snake_env.engine.registry import game_type, make_game
 from snake_env.engine.sources import files_of, pack, split_reference
 
 _QUOTED_FILE = re.compile(rb"""["']([^"'\s][^"'\n\0]{0,200}\.\w{1,12})["']""")
-
-
-def is_built_in(agent: object, env_id: str) -> bool:
-    return isinstance(agent, str) and agent.partition(":")[0] in profile_of(env_id).agents
 
 
 def version_of_agent(agent: object, env_id: str, options: Options) -> str:

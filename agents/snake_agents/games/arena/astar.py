@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snake_agents.base.agent import Env
 from snake_agents.base.heap import heap_pop, heap_push
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.arena.forecast import HORIZON, Pose, advance, forecast, new_forecast, probe
@@ -75,7 +76,7 @@ class AStar(Planner):
 
     decide = search_turns
 
-    def __init__(self, env: object, budget: int = 100) -> None:
+    def __init__(self, env: Env, budget: int = 100) -> None:
         self.budget = checks.whole("budget", budget, 1, 100_000)
         super().__init__(env)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from snake_agents.base.agent import Env
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.base.thoughts import Bars
 from snake_env.arena.board import (
@@ -75,7 +76,7 @@ class Fuzzy(Reflex):
 
     decide = avoid_threats
 
-    def __init__(self, env: object, snake_weight: float = 1.0) -> None:
+    def __init__(self, env: Env, snake_weight: float = 1.0) -> None:
         self.snake_weight = checks.number("snake_weight", snake_weight, 0, 1)
         super().__init__(env)
 

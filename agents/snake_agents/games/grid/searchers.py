@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snake_agents.base.agent import Env
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
@@ -87,7 +88,7 @@ class Searcher(Planner):
     order: int
     heuristics = (MANHATTAN, MANHATTAN)
 
-    def __init__(self, env: object, budget: int | None = None) -> None:
+    def __init__(self, env: Env, budget: int | None = None) -> None:
         self.budget = None if budget is None else checks.whole("budget", budget, 1, MAX_BUDGET)
         super().__init__(env)
 
@@ -123,7 +124,7 @@ class AStar(Searcher):
     order = BEST_FIRST
 
     def __init__(
-        self, env: object, heuristic: str | Sequence[str] = "manhattan", budget: int | None = None
+        self, env: Env, heuristic: str | Sequence[str] = "manhattan", budget: int | None = None
     ) -> None:
         self.heuristics = parse_heuristic(heuristic)
         super().__init__(env, budget)

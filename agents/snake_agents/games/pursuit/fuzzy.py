@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snake_agents.base.agent import Env
 from snake_agents.base.chooser import draw_appeals, weight_sliders
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.pursuit.steering import actions_for
@@ -55,7 +56,7 @@ class Fuzzy(Planner):
 
     def __init__(
         self,
-        env: object,
+        env: Env,
         distance: float = 1.0,
         angle: float = 1.0,
         time: float = 1.0,
@@ -94,7 +95,7 @@ class Rival(Fuzzy):
 
     decide = hunt_as_dealt
 
-    def __init__(self, env: object) -> None:
+    def __init__(self, env: Env) -> None:
         super().__init__(env)
 
 

@@ -39,7 +39,7 @@ class Connection:
             raise BadValue(f"the server refused: {reply.get('answer')}")
         return reply[wanted]
 
-    def _get(self, query: dict[str, str]) -> dict[str, Any]:
+    def _get(self, query: dict[str, str]) -> dict[str, object]:
         time.sleep(max(self._free_at - time.monotonic(), 0))
         try:
             with urlopen(f"{self._address}?{urlencode(query, safe='/')}", timeout=_TIMEOUT) as sent:

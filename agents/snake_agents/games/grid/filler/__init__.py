@@ -6,6 +6,7 @@ beam search weighs the length of a path against the shape that it leaves behind.
 
 from typing import NamedTuple
 
+from snake_agents.base.agent import Env
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.grid import safe, thoughts
 from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
@@ -44,7 +45,7 @@ class Filler(Planner):
 
     decide = filling_action
 
-    def __init__(self, env: object, width: int = 128) -> None:
+    def __init__(self, env: Env, width: int = 128) -> None:
         self.width = checks.whole("width", width, 1, MAX_WIDTH)
         super().__init__(env)
 

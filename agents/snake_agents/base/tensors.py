@@ -1,0 +1,43 @@
+"""Reads what torch saved, if that is only tensors and plain data."""
+
+import io
+import pickle
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from snake_agents.base.files import read_file, reading, unzip
+
+
+def read_tensors(path: Path) -> Any:
+    """What `torch.save` wrote, if that is only tensors and plain data."""
+    with reading(path, "a file of tensors"):
+        return tensors_in(read_file(path))
+
+
+def tensors_in(content: bytes) -> Any:
+    # Torch's older formats are not zips, and it sets no limit on what it unpacks.
+    if not content.startswith(b"PK\x03\x04") or not unzip(content):
+        raise ValueError("its tensors are not in torch's format")
+    try:
+        return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError:  # torch's own message advises turning the check off
+        raise ValueError("it holds more than tensors") from None
+
+
+def restore_optimizer(
+    optimizer: torch.optim.Optimizer, state: dict[int, dict[str, torch.Tensor]]
+) -> None:
+    """Its settings stay its own. A fused optimizer checks no shape or stride, so this does."""
+    parameters = [it for group in optimizer.param_groups for it in group["params"]]
+    checked = {
+        place: {
+            name: torch.tensor(float(it))
+            if name == "step"
+            else torch.empty_like(parameters[place]).copy_(it.detach())
+            for name, it in kept.items()
+        }
+        for place, kept in state.items()
+    }
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": checked})
