@@ -329,8 +329,8 @@ def _general(game: Game, budget: Budget) -> dict[str, Recipe]:
 class RecipeBook:
     """How one game is trained."""
 
-    #: From the game with the user's options to the `obs` and `rewards` that every algorithm gets.
-    options: Callable[[Game], dict[str, Any]] = lambda game: {}
+    #: From the game with the user's options, and the budget, to all algorithms' `obs` and `rewards`.
+    options: Callable[[Game, Budget], dict[str, Any]] = lambda game, budget: {}
     #: From the game as it will be trained on, and the budget, to each algorithm's recipe.
     algorithms: Callable[[Game, Budget], Mapping[str, Recipe]] = _general
 

@@ -199,7 +199,7 @@ def test_a_sweep_gives_algorithms_the_same_game_and_shows_what_differs(snake, mo
     first, *others = (read_record(Path(row["runs"][0]))["options"] for row in rows)
     assert others == [first] * 2 and all(list(row["settings"]) == ["algo"] for row in rows)
     grid, fixed = {"obs": ["ego", "tabular"]}, {"algo": "neural", "steps": 1}
-    book = RecipeBook(lambda game: {"rewards": {"step": float(game.config.obs == "ego")}})
+    book = RecipeBook(lambda game, budget: {"rewards": {"step": float(game.config.obs == "ego")}})
     monkeypatch.setattr(profile_of("grid"), "recipes", book)
     rows = sweep("grid", grid, "out", fixed=fixed, seeds=1, episodes=1).rows
     assert {"obs": "ego", "rewards.step": 1.0} in [row.settings for row in rows]

@@ -42,5 +42,5 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
 
 
 recipes = RecipeBook(
-    lambda game: {"rewards": {"food": 0.2, "kill": 0.2, "death": -2.0}}, _algorithms
+    lambda game, budget: {"rewards": {"food": 0.2, "kill": 0.2, "death": -2.0}}, _algorithms
 )

@@ -18,6 +18,8 @@ from snake_agents.base.recipes import (
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
 
+#: PPO's steps a second, roughly.
+_SPEED = 380_000
 _SHORT = PpoRecipe(
     steps=200_000,
     envs=16,
@@ -55,6 +57,9 @@ _LONG = replace(
     value_weight=0.25,
     gamma=(0.995, 0.998),
 )
+_FROM_PLANES = replace(
+    _LONGER, steps=12_000_000, envs=512, batch_size=1024, learning_rate=2e-3, gae_lambda=0.8
+)
 #: With `stray`, every move is judged at once.
 _HINTED = replace(
     _LONGER,
@@ -78,26 +83,32 @@ _DQN = replace(
 )
 
 
-def _options(game: Game) -> dict[str, Any]:
+def _plays_to_win(game: Grid, budget: Budget) -> bool:
+    """Whether there is time to learn to fill the board with no hint."""
+    is_hinted, is_slow = game.params.rewards.stray < 0, game.config.obs in ("grid", "pixels")
+    return not (is_hinted or is_slow) and budget.in_steps(_LONG.steps, _SPEED) > _LONGER.steps
+
+
+def _options(game: Game, budget: Budget) -> dict[str, Any]:
+    assert isinstance(game, Grid)
     if game.config.obs == "pixels":
         # Food shares its colour channel with walls, and is too faint a cue until steps pay for it.
         return {"rewards": {"food": 1.0, "death": -1.0, "approach": 0.1}}
-    return {"obs": "lookahead", "rewards": {"food": 0.04, "death": -2.0, "win": 2.0}}
+    # Cheap food makes a careful snake, but one that is slow to start eating.
+    food = 0.04 if _plays_to_win(game, budget) else 0.1
+    return {"obs": "lookahead", "rewards": {"food": food, "death": -2.0, "win": 2.0}}
 
 
 def _ppo(game: Grid, budget: Budget) -> PpoRecipe:
     if game.config.obs == "pixels":
-        patience: dict[str, Any] = {"entropy": (0.01, 0.0), "gamma": (0.9, 0.98)}
-        return for_a_cnn(replace(_MEDIUM, **patience), budget)
+        return for_a_cnn(replace(_MEDIUM, entropy=(0.01, 0.0), gamma=(0.9, 0.98)), budget)
     if game.config.obs == "grid":
-        usual = replace(_LONGER, steps=40_000_000, envs=512, batch_size=1024, layers=(64, 64))
-        return between(budget.in_steps(8_000_000, 130_000), _SHORT, _MEDIUM, _LONGER, usual)
+        return between(budget.in_steps(6_000_000, 130_000), _SHORT, _MEDIUM, _FROM_PLANES)
     if game.params.rewards.stray < 0:
-        steps = budget.in_steps(_HINTED.steps, 350_000)
         long = replace(_HINTED, steps=20_000_000, envs=512, batch_size=2048, entropy=(0.01, -0.003))
-        return between(steps, _SHORT, _HINTED, long)
-    steps = budget.in_steps(_LONG.steps, 400_000)
-    return between(steps, _LONG) if steps > _LONGER.steps else between(steps, _SHORT, _MEDIUM, _LONGER)
+        return between(budget.in_steps(_HINTED.steps, _SPEED), _SHORT, _HINTED, long)
+    tuned = [_LONG] if _plays_to_win(game, budget) else [_SHORT, _MEDIUM, _LONGER]
+    return between(budget.in_steps(_LONG.steps, _SPEED), *tuned)
 
 
 def _network(game: Grid) -> dict[str, Any]:

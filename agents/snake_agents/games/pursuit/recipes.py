@@ -2,13 +2,21 @@
 
 from dataclasses import replace
 
-from snake_agents.base.recipes import NEURAL, Budget, PpoRecipe, Recipe, RecipeBook, ppo_for, with_relatives
+from snake_agents.base.recipes import (
+    NEURAL,
+    Budget,
+    PpoRecipe,
+    Recipe,
+    RecipeBook,
+    ppo_for,
+    with_relatives,
+)
 from snake_env.engine.game import Game
 
 
 def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
     ppo = PpoRecipe(
-        steps=20_000_000,
+        steps=15_000_000,
         envs=512,
         layers=(64, 64),
         batch_size=2048,
@@ -23,4 +31,4 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
     return with_relatives(game, budget, {"ppo": ppo, "neural": neural})
 
 
-recipes = RecipeBook(lambda game: {"rewards": {"catch": 1.0, "facing": 0.001}}, _algorithms)
+recipes = RecipeBook(lambda game, budget: {"rewards": {"catch": 1.0, "facing": 0.001}}, _algorithms)
