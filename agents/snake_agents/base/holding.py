@@ -145,7 +145,7 @@ def _files_of_model(model: "BaseAlgorithm", env_id: str, board: dict[str, object
     with tempfile.TemporaryDirectory() as folder:
         save_model(model, file := Path(folder, runs.MODEL))
         files[runs.MODEL] = file.read_bytes()
-    record = {"format": runs.FORMAT, "env_id": env_id, "algo": type(model).__name__, "recipe": {}}
+    record = runs.Record(format=runs.FORMAT, env_id=env_id, algo=type(model).__name__, recipe={})
     record |= {"seed": 0, "steps": model.num_timesteps, "seconds": 0, "curve": []}
     return files | _record_file(record | {"options": {"obs": obs, "actions": fitted["actions"]}})
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from snake_agents.base import trust
 from snake_agents.base.files import Files, digest_of, read_file, reading, replacing
@@ -26,7 +26,32 @@ STOCK_NETWORKS = (
     "stable_baselines3.common.torch_layers:NatureCNN",
 )
 
-Record = dict[str, Any]
+#: Of a learning curve: `steps`, `score` and more.
+Point = dict[str, float]
+
+
+class Record(TypedDict, total=False):
+    """What run.json holds. One that has been read has at least the keys of `_FIELDS`."""
+
+    format: int
+    env_id: str
+    options: dict[str, Any]
+    algo: str
+    recipe: dict[str, Any]
+    self_play: bool
+    tensorboard: bool
+    seed: int
+    #: "steps" or "seconds", and how many of them.
+    goal: dict[str, float]
+    steps: int
+    seconds: float
+    evaluation_seconds: float
+    curve: list[Point]
+    training_curve: list[Point]
+    best: Point
+    versions: dict[str, str]
+
+
 _NUMBER = (int, float)
 _FIELDS: dict[str, type | tuple[type, ...]] = {
     "env_id": str,
@@ -88,10 +113,10 @@ def read_record(folder: Path) -> Record:
         if (version := record["format"]) > FORMAT:
             raise checks.BadValue(f"{path} has format {version}; it needs a newer snake-gymnasium")
         _check_fields(record)
-    return record
+    return cast(Record, record)
 
 
-def _check_fields(record: Record) -> None:
+def _check_fields(record: dict[str, Any]) -> None:
     for name, kind in _FIELDS.items():
         if not isinstance(record[name], kind):
             raise ValueError(f"its {name} cannot be {record[name]!r}")
@@ -115,7 +140,12 @@ def _check_fields(record: Record) -> None:
 
 def is_finished(record: Record) -> bool:
     """A run with no goal in its record was saved only when it had stopped for good."""
-    return all(record[measure] >= goal for measure, goal in record.get("goal", {}).items())
+    return all(spent(record, measure) >= goal for measure, goal in record.get("goal", {}).items())
+
+
+def spent(record: Record, measure: str) -> float:
+    """How far a run has come, in the measure of its goal."""
+    return record["steps"] if measure == "steps" else record["seconds"]
 
 
 def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, object]:
@@ -150,6 +180,12 @@ def names_code(record: Record) -> bool:
     texts = ((key, text) for key, it in record["options"].items() for text in _texts(it))
     is_plain = all(_is_plain(record["env_id"], key, text) for key, text in texts)
     return not is_plain or record["recipe"].get("network") not in (None, *STOCK_NETWORKS)
+
+
+def references_in(record: Record) -> list[str]:
+    """To all the code that its options and its network name."""
+    texts = _texts([record["recipe"].get("network"), record["options"]])
+    return list(filter(is_reference, (_kept_function(it) or it for it in texts)))
 
 
 def names_object(value: object) -> bool:

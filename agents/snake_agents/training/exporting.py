@@ -32,6 +32,7 @@ with needs_extra("train"):
 
 Model = str | os.PathLike | BaseAlgorithm
 _SAMPLES = 5
+_HISTORY = ("env_id", "algo", "recipe", "seed", "steps", "seconds")
 
 
 def export(
@@ -93,9 +94,7 @@ def _open(
         raise checks.BadValue(f"{file} is plain weights already, and only SB3 models are exported")
     if run := saved.run_of(file):
         record = runs.read_record(run)
-        history = {
-            it: record[it] for it in ("env_id", "algo", "recipe", "seed", "steps", "seconds")
-        }
+        history = {key: it for key, it in record.items() if key in _HISTORY}
         own_options = runs.options_of(run, skip=("rewards", "opponents", *options))
         env_id, options = env_id or record["env_id"], own_options | options
     trained = saved.open_zip(file, env_id := _known(env_id), options)

@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import cast
+from typing import Final, cast
 
 import gymnasium as gym
 import numpy as np
@@ -14,17 +14,17 @@ from gymnasium.vector import AutoresetMode
 from snake_agents.base import runs
 from snake_agents.base.agent import batch_of
 from snake_agents.base.files import Files, write_files
+from snake_agents.base.runs import Point
 from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 from snake_env.adapters.vector import GameVectorEnv
 
-BEST = "best"
+BEST: Final = "best"
 #: For each point of the curve. They are the same each time, and none that `evaluate` plays.
 GAMES = 32
 #: Of the time. It is short of a tenth, since the cost of the last point can only be guessed.
 _SHARE = 0.085
 _MOST_POINTS = 100
-Point = dict[str, float]
 
 
 class HeldOutGames:
@@ -103,7 +103,7 @@ class HeldOutGames:
         envs, learner, record = self._envs, self._learner, self._record
         if not learner.is_finite():
             return
-        then = {key: record[key] for key in ("steps", "seconds")}
+        steps, seconds = record["steps"], record["seconds"]
         with tempfile.TemporaryDirectory() as folder:
             learner.save_policy(Path(folder))
             checkpoint = {it.name: it.read_bytes() for it in Path(folder).iterdir()}
@@ -120,9 +120,11 @@ class HeldOutGames:
                 break
             yield True
         score, won = (float(info[key].mean()) for key in ("score", "is_success"))
-        point = then | {"score": round(score, 2), "win_rate": won, "games": GAMES}
+        point: Point = {"steps": steps, "seconds": seconds}
+        point |= {"score": round(score, 2), "win_rate": won, "games": GAMES}
         record["curve"].append(point)
         if point["score"] >= record.get(BEST, point)["score"]:
             record[BEST] = point
-            self._unsaved_best = checkpoint, copy.deepcopy(record | then)
+            then = record | {"steps": steps, "seconds": seconds}
+            self._unsaved_best = checkpoint, copy.deepcopy(then)
         self._on_point(point)

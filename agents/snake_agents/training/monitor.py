@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from statistics import fmean
 
-from snake_agents.base.runs import Record
+from snake_agents.base.runs import Record, spent
 
 
 class TrainingMonitor:
@@ -19,7 +19,7 @@ class TrainingMonitor:
     def progress(self) -> float:
         """From 0 to 1, in steps or in time."""
         ((measure, goal),) = self._record["goal"].items()
-        return min(self._record[measure] / goal, 1.0)
+        return min(spent(self._record, measure) / goal, 1.0)
 
     @property
     def elapsed(self) -> float:

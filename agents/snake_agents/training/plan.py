@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -113,7 +113,7 @@ def check_agrees(
             recipe_of(folder),
             runs.options_of(folder),
         )
-        old = {"options": make_game(env_id, **stored).options(), "recipe": vars(recipe)}
+        old = make_game(env_id, **stored).options()
         new: runs.Record = {
             "env_id": record["env_id"],
             "options": make_game(env_id, **_merged(stored, given)).options(),
@@ -122,21 +122,22 @@ def check_agrees(
             },
         }
         gather(new, given)  # so that files and runs compare by what they hold
-        changed = [
-            key
-            for part, keys in (("options", given), ("recipe", changes))
-            for key in keys
-            if new[part][key] not in (old[part][key], record[part].get(key, old[part][key]))
-        ]
+        changed = _changed(given, new["options"], old, record["options"])
+        changed += _changed(changes, new["recipe"], vars(recipe), record["recipe"])
     if changed:
         raise checks.BadValue(f"the run was begun with another {changed[0]}, which cannot change")
+
+
+def _changed(keys: Iterable[str], new: Options, in_use: Options, recorded: Options) -> list[str]:
+    return [key for key in keys if new[key] not in (in_use[key], recorded.get(key, in_use[key]))]
 
 
 def differences(records: Sequence[runs.Record]) -> list[Options]:
     """For each run, its `obs`, `actions` and rewards where they are not the same in all."""
     flat: list[Options] = []
     for record in records:
-        flat.append(own := {key: record["options"].get(key) for key in AGENT_OPTIONS})
+        own: Options = {key: record["options"].get(key) for key in AGENT_OPTIONS}
+        flat.append(own)
         if isinstance(own["rewards"], dict):
             own |= {f"rewards.{event}": it for event, it in own.pop("rewards").items()}
     return [

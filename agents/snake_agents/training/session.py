@@ -15,9 +15,10 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from snake_agents.base import runs
 from snake_agents.base.recipes import Recipe
+from snake_agents.base.runs import Point
 from snake_agents.base.specs import Options
 from snake_agents.evaluation.plots import plot_run
-from snake_agents.training.held_out import HeldOutGames, Point
+from snake_agents.training.held_out import HeldOutGames
 from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.online import OnlineLearner

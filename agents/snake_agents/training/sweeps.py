@@ -26,7 +26,7 @@ from snake_agents.evaluation.workers import count_workers, run_tasks
 from snake_agents.training.plan import Plan, differences, goal_of, plan_run
 from snake_agents.training.trainer import session_in
 from snake_env.engine import checks
-from snake_env.engine.sources import files_of, is_reference, split_reference
+from snake_env.engine.sources import files_of, split_reference
 from snake_env.engine.threads import usable_cores
 
 MAX_RUNS = 10_000
@@ -128,10 +128,7 @@ def _digest(record: runs.Record, episodes: int) -> str:
     """The record names held files by their contents. Modules are not held, so are read here."""
     decided = [record, episodes, version("snake-gymnasium")]
     files = {runs.RECORD: json.dumps(decided, sort_keys=True).encode()}
-    named = [record["recipe"].get("network")]
-    for option in record["options"].values():
-        named += option if isinstance(option, list | tuple) else [option]
-    for reference in filter(is_reference, named):
+    for reference in runs.references_in(record):
         module = reference.partition(":")[0]
         if split_reference(reference)[0] or module in profile_of(record["env_id"]).agents:
             continue

@@ -11,6 +11,7 @@ from pathlib import Path
 from snake_agents.base.files import Files, digest_of, read_file
 from snake_agents.base.holding import copy_of, gather
 from snake_agents.base.registry import is_built_in, profile_of
+from snake_agents.base.runs import Record
 from snake_agents.base.specs import Options, names_code
 from snake_env.engine.checks import BadInput
 from snake_env.engine.registry import game_type, make_game
@@ -25,7 +26,7 @@ def version_of_agent(agent: object, env_id: str, options: Options) -> str:
         return ""
     if isinstance(agent, str | os.PathLike):
         return _digest(_code(os.fspath(agent)) if names_code(agent) else copy_of(Path(agent))[1])
-    record = {"env_id": env_id, "options": {}, "recipe": {}}
+    record = Record(env_id=env_id, options={}, recipe={})
     packed = gather(record, options | {"opponents": agent})
     return _digest(packed | _package(getattr(agent, "__module__", "__main__")))
 
