@@ -8,7 +8,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, compiler, lowering, serialize, typed_passes
+from numba.core import cgutils, compiler, event, lowering, serialize, typed_passes
 from numba.core.base import BaseContext
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import register_pass
@@ -34,6 +34,7 @@ __all__ = [
     "TypingError",
     "UnsupportedBytecodeError",
     "cgutils",
+    "event",
     "iternext_impl",
     "to_fixed_tuple",
 ]

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from snake_agents.base.either_runner import runner_for
 from snake_agents.base.failures import Failure, OpponentFailed
 from snake_agents.base.guard import Guarded
 from snake_agents.base.guard.seats import GuardedRunner
-from snake_agents.base.seat_runners import SeatRunner, runner_for, team_for
+from snake_agents.base.seat_runners import SeatRunner, team_for
 from snake_agents.base.specs import AgentSpec, Options, names_code, resolve_agent
 from snake_agents.base.stopwatch import Stopwatch
 from snake_env.engine.batch import Batch

@@ -19,7 +19,7 @@ _AGENT_WITH_OPTIONS = re.compile(r"\s*[\w-]+:\s*[\w.]+\s*=")
 _PIECES = re.compile(r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'|.""", re.DOTALL)
 
 
-def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+def parse_settings(settings: Iterable[str]) -> dict[str, object]:
     """A value is a Python literal, yes or no, 10x20, a list with commas, or else text.
 
     `a.b=1` sets a key of the dict `a`.

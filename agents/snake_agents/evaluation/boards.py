@@ -7,7 +7,7 @@ from pathlib import Path
 
 from snake_agents.base import runs
 from snake_agents.base.guard import Guarded
-from snake_agents.base.registry import profile_of
+from snake_agents.base.registry import is_built_in
 from snake_agents.base.saved import run_of
 from snake_agents.base.specs import Options
 from snake_env.engine.checks import BadInput, BadValue
@@ -57,9 +57,7 @@ def board_for(
 
 
 def _run_in(env_id: str, agent: object) -> Path | None:
-    if not isinstance(agent, str | os.PathLike):
-        return None
-    if isinstance(agent, str) and agent.partition(":")[0] in profile_of(env_id).agents:
+    if not isinstance(agent, str | os.PathLike) or is_built_in(agent, env_id):
         return None
     return Path(agent) if Path(agent).is_dir() else run_of(Path(agent))
 

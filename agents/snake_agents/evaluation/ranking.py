@@ -13,7 +13,7 @@ from snake_agents.base.specs import Options
 from snake_agents.evaluation.boards import board_for, describe_board, options_in_effect
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.episodes import check_episodes, play_episodes
-from snake_agents.evaluation.one_by_one import BLOCK
+from snake_agents.evaluation.hosts import BLOCK
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.evaluation.shipping import Parcel
 from snake_agents.evaluation.workers import count_workers, run_tasks

@@ -8,8 +8,8 @@ from snake_agents.base.guard.seats import GuardedRunner, options_brought
 from snake_agents.base.opponents import Controller, close_seats, controllers_of
 from snake_agents.base.specs import Options, as_it_began, resolve_agent
 from snake_agents.evaluation.boards import board_for
+from snake_agents.evaluation.hosts import BLOCK
 from snake_agents.evaluation.matches import Sides, deal, game_for, seat_sides
-from snake_agents.evaluation.one_by_one import BLOCK
 from snake_agents.evaluation.seeds import episode_seeds
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch

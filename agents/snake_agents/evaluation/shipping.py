@@ -11,7 +11,8 @@ from typing import NamedTuple, Self
 from snake_agents.base.files import Files, write_files
 from snake_agents.base.guard import Guarded
 from snake_agents.base.holding import copy_of
-from snake_agents.base.registry import profile_of
+from snake_agents.base.registry import is_built_in
+from snake_agents.base.runs import names_object
 from snake_agents.base.specs import Options, names_code, resolve_agent
 from snake_agents.base.trust import trusting
 from snake_env.engine.game import AGENT_OPTIONS
@@ -40,9 +41,7 @@ class Parcel(NamedTuple):
             return cls(list(agents), options, False)
 
         def copied(item: object) -> object:
-            if not isinstance(item, str | os.PathLike):
-                return item
-            if isinstance(item, str) and item.partition(":")[0] in profile_of(env_id).agents:
+            if not isinstance(item, str | os.PathLike) or is_built_in(item, env_id):
                 return item
             if names_code(item):
                 return _Copy(*pack(os.fspath(item)))
@@ -50,15 +49,16 @@ class Parcel(NamedTuple):
             resolve_agent(item, env_id, options)
             return _Copy(*copy_of(Path(item)))
 
-        checked, sent = make_game(env_id, **options).options(), {}
+        game, sent = make_game(env_id, **options), {}
+        checked, loaded = game.options(), vars(game.config)
         for key, value in options.items():
             if key == "opponents":
                 sent[key] = _each(copied, value)
             elif key in AGENT_OPTIONS:
                 is_code = names_code(value) or callable(value)
                 sent[key] = _Copy(*pack(value)) if is_code else value
-            else:  # what was read from a file goes as its text
-                sent[key] = value if isinstance(value, dict) else checked[key]
+            else:  # what was read from a file goes as its text, and a function as itself
+                sent[key] = loaded[key] if names_object(checked[key]) else checked[key]
         return cls([_each(copied, it) for it in agents], sent, True)
 
     @contextlib.contextmanager

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from snake_agents.base.either_runner import runner_for
 from snake_agents.base.failures import Failed, Failure, IllegalMove
 from snake_agents.base.guard.process import Guard, Guarded
-from snake_agents.base.seat_runners import SeatRunner, arrays_of, no_moves, runner_for, team_for
+from snake_agents.base.seat_runners import SeatRunner, arrays_of, no_moves, team_for
 from snake_agents.base.specs import AgentSpec, Options, as_it_began
 from snake_agents.base.stopwatch import Shared, Stopwatch
 from snake_env.engine.batch import Batch
