@@ -38,7 +38,7 @@ def plan_run(
     """An algorithm that `is_compared` with others gets the game's usual `obs` and `rewards`."""
     env_id = find_id(env_id)
     book = profile_of(env_id).recipes
-    usual = book.options(make_game(env_id, **options), Budget(**goal))
+    usual = book.options(make_game(env_id, **options), goal)
     recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), goal)
     recipe = recipes[checks.choice("algo", algo, recipes)].changed(changes)
     if is_compared:
