@@ -42,6 +42,9 @@ class ArenaView(MultiplayerView):
         """The snake that is asked."""
         return _snake(self, self.seat)
 
+    def is_on_field(self) -> bool:
+        return bool(self._arrays.snakes[self.seat]["alive"])
+
     def __str__(self) -> str:
         layers = [(self.food, "*"), *((snake.bones, "o") for snake in self.snakes)]
         layers += [(snake.bones[:1], str(seat % 10)) for seat, snake in enumerate(self.snakes)]

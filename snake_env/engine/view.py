@@ -50,6 +50,10 @@ class View:
         """Who is asked."""
         return 0
 
+    def is_on_field(self) -> bool:
+        """False while the asked player has no move to make, though its game may go on."""
+        return True
+
 
 class MultiplayerView(View):
     """For a game with `max_steps` and a field of one size."""

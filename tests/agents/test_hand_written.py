@@ -245,6 +245,18 @@ def test_a_snake_that_is_out_of_the_game_is_not_asked():
     assert seats == {0, 1, 2, 3} and result.counts["wall"].sum() > 1
 
 
+def test_a_snake_that_waits_for_room_is_not_asked():
+    asked = []
+
+    def act(board):
+        asked.append([snake.alive for snake in board.snakes])
+        assert board.you.alive
+        return "forward"
+
+    match([act] * 4, ARENA, 1, size=300, max_steps=200)
+    assert len(asked) < 4 * 200 and not np.all(asked)
+
+
 @pytest.mark.parametrize("declares", [False, True])
 def test_a_class_written_for_batches_gets_them(declares):
     rows = []

@@ -87,7 +87,7 @@ class OneBoardRunner(SeatRunner):
         actions, ended, self._pupils = no_moves(team), are_out.tolist(), []
         with self._streams as streams:
             for row, (key, view) in enumerate(zip(keys, views, strict=True)):
-                if ended[row]:
+                if ended[row] or not view.is_on_field():
                     continue
                 streams.switch_to(key[0])
                 if key not in players:
