@@ -7,6 +7,7 @@ Each is saved under runs/ as it trains, so one that is interrupted goes on where
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from snake_agents.base import runs
 from snake_agents.base.models import load_model, save_model
 from snake_agents.base.recipes import PpoRecipe
 from snake_agents.training.models import anneal, make_model
-from snake_env.sb3 import GameVecEnv, make_vec_env
+from snake_env.sb3 import make_vec_env
 
 FOLDER = Path(__file__).parents[1] / "agents" / "snake_agents" / "games"
 _LARGE = {"envs": 1024, "batch_size": 4096, "rollout_steps": 32, "learning_rate": 2e-3}
@@ -81,15 +82,27 @@ MIXED = {
         ],
         _MIXED_PPO,
     ),
+    "walls": Mixed(
+        "grid/walls.npz",
+        [
+            (576, {"walls": 12, "food": 3}),
+            (128, {"walls": 24}),
+            (128, {"walls": 6}),
+            (128, {"size": 16, "walls": 20}),
+            (64, {"size": (7, 9), "walls": 5}),
+        ],
+        replace(_MIXED_PPO, steps=24_000_000, learning_rate=1e-3, gamma=(0.995, 0.999)),
+        after="boards",
+    ),
 }
-_GRID = {"obs": "lookahead", "rewards": {"food": 0.2, "death": -2.0}}
+_GRID: dict[str, Any] = {"obs": "lookahead", "rewards": {"food": 0.2, "death": -2.0}}
 _SAVES = 100
 
 
 class Mixture(VecEnv):
     """Several batches of boards as one. It offers only what training asks for."""
 
-    def __init__(self, parts: Sequence[GameVecEnv]) -> None:
+    def __init__(self, parts: Sequence[Any]) -> None:
         self._parts, self._ends = parts, np.cumsum([it.num_envs for it in parts])
         super().__init__(int(self._ends[-1]), parts[0].observation_space, parts[0].action_space)
         for part in parts:

@@ -26,9 +26,22 @@ def test_the_grids_fills_the_board_quickly():
     assert report.win_rate >= 0.99 and report.steps.mean() <= 2100
 
 
-@pytest.mark.parametrize(("game", "least"), [("walls", 110), ("arena", 20)])
+@pytest.mark.parametrize(("game", "least"), [("walls", 110), ("arena", 20), ("colony", 50)])
 def test_the_others_play_well(game, least):
     assert evaluate("ppo", game, 40, seed=1).mean_score > least
+
+
+def test_the_pursuits_beats_the_fuzzy_tank():
+    ours, fuzzy = (evaluate(it, "pursuit", 10, seed=1).mean_score for it in ("ppo", "fuzzy"))
+    assert ours > 2 * fuzzy
+
+
+@pytest.mark.parametrize(
+    ("options", "least"),
+    [({"level": "maze"}, 25), ({"level": "spiral"}, 95), ({"wrap": True}, 120), ({"size": 7}, 40)],
+)
+def test_the_grids_plays_other_boards(options, least):
+    assert evaluate("ppo", "grid", 20, seed=1, **options).mean_score > least
 
 
 def test_it_plays_the_same_game_whatever_the_env_shows_and_takes():

@@ -119,10 +119,6 @@ class OnPolicyRecipe(Sb3Recipe):
     value_weight: float = _setting(_number(0, 1000), 0.5)
     #: Whether the policy and the value use the same hidden layers.
     shared: bool = _setting(checks.flag, False)
-    #: SB3's `normalize_advantage`. It shrinks just the batches that hold a rare disaster, so a
-    #: policy that must almost never fail learns better without. `entropy` and `value_weight`
-    #: must then be smaller, by the advantages' usual size.
-    scale_advantages: bool = _setting(checks.flag, True)
 
     def __post_init__(self) -> None:
         checks.whole("envs * rollout_steps", self.envs * self.rollout_steps, 2, _MAX_ROLLOUT)
@@ -196,7 +192,8 @@ def sees_images(game: Game) -> bool:
     space = game.observation_space
     return (
         isinstance(space, spaces.Box)
-        and (len(space.shape), space.dtype) == (3, np.uint8)
+        and len(space.shape) == 3
+        and space.dtype == np.uint8
         and bool((space.low == 0).all() and (space.high == 255).all())
     )
 
@@ -233,7 +230,7 @@ def between(steps: int, *recipes: Tuned) -> Tuned:
 def ppo_for(budget: Budget, usual: PpoRecipe, per_second: float, **short: Any) -> PpoRecipe:
     """A short budget gets few envs, small batches and several epochs, and what `short` says."""
     small: dict[str, Any] = {"envs": 16, "rollout_steps": 32, "batch_size": 128, "epochs": 4}
-    shortest = replace(usual, **small | {"steps": _SHORT} | short)
+    shortest = replace(usual, steps=_SHORT, **small | short)
     return between(budget.in_steps(usual.steps, per_second), shortest, usual)
 
 
@@ -280,8 +277,8 @@ def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> di
     if sees_images(game) and not ppo.network:
         ppo = for_a_cnn(ppo, budget)
     # Both make few updates for their steps, so they cannot learn as long a horizon as PPO does.
-    shorter = {"gamma": tuple(map(min, ppo.gamma, (0.93, 0.98))), "entropy": (0.01, 0.0)}
-    shorter |= {"shared": False, "scale_advantages": True, "value_weight": 0.5, "gae_lambda": 0.85}
+    shorter: dict[str, Any] = {"gamma": tuple(map(min, ppo.gamma, (0.93, 0.98)))}
+    shorter |= {"entropy": (0.01, 0.0), "shared": False, "value_weight": 0.5, "gae_lambda": 0.85}
     steps = budget.in_steps(min(ppo.steps // 2, 5_000_000), 60_000)
     a2c = shorter | {"steps": steps, "envs": envs_for(steps, 20_000, 256), "rollout_steps": 8}
     a2c |= {"learning_rate": min(ppo.learning_rate, 2e-3), "entropy": (0.03, 0.0)}
@@ -329,7 +326,7 @@ def _general(game: Game, budget: Budget) -> dict[str, Recipe]:
 class RecipeBook:
     """How one game is trained."""
 
-    #: From the game with the user's options, and the budget, to all algorithms' `obs` and `rewards`.
+    #: From the game with the user's options, and the budget, to the usual `obs` and `rewards`.
     options: Callable[[Game, Budget], dict[str, Any]] = lambda game, budget: {}
     #: From the game as it will be trained on, and the budget, to each algorithm's recipe.
     algorithms: Callable[[Game, Budget], Mapping[str, Recipe]] = _general

@@ -44,7 +44,7 @@ def _layout(net: QNetwork) -> Layout:
     return Layout(net, [net.features_extractor], [Tower(hidden, [head])], net)
 
 
-class FastDQN(FastAlgorithm, DQN):  # type: ignore[misc]
+class FastDQN(FastAlgorithm, DQN):
     """SB3's `DQN`, several times as fast on dense nets. `DQN.load` opens what it saves."""
 
     def _new_network(self) -> Network | None:

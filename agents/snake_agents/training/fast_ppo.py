@@ -101,8 +101,8 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         callback: BaseCallback,
         rollout_buffer: RolloutBuffer,
         n_rollout_steps: int,
-        *args: bool,
-        **kwargs: bool,
+        *args: Any,
+        **kwargs: Any,
     ) -> bool:
         is_usual = rollout_buffer is self.rollout_buffer and n_rollout_steps == self.n_steps
         use_masking = isinstance(self, MaskablePPO) and all((*args, *kwargs.values()))
@@ -215,7 +215,8 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
             self._masks(),
             *(_flat(it).reshape(steps) for it in columns),
         )
-        figures, size, goes_on = [], self.batch_size or steps, True
+        figures: list[np.ndarray] = []
+        size, goes_on = self.batch_size or steps, True
         for _ in range(self.n_epochs):
             # SB3's shuffle, which counts env by env.
             envs, times = np.divmod(np.random.permutation(steps), buffer.buffer_size)
@@ -316,5 +317,5 @@ class FastPPO(_FastPpo, PPO):  # type: ignore[misc]
     """SB3's `PPO`, several times as fast on dense nets. `PPO.load` opens what it saves."""
 
 
-class FastMaskablePPO(_FastPpo, MaskablePPO):  # type: ignore[misc]
+class FastMaskablePPO(_FastPpo, MaskablePPO):
     """The same for sb3-contrib's `MaskablePPO`."""

@@ -72,12 +72,11 @@ def make_model(
 
 
 def _policy_kwargs(recipe: Sb3Recipe, space: spaces.Space) -> dict[str, Any]:
-    has_small_gradients = isinstance(recipe, OnPolicyRecipe) and not recipe.scale_advantages
     kwargs: dict[str, Any] = {
         "net_arch": list(recipe.layers),
         "activation_fn": torch.nn.ReLU,
         "optimizer_class": torch.optim.Adam,
-        "optimizer_kwargs": {"eps": 1e-7 if has_small_gradients else 1e-5, "fused": True},
+        "optimizer_kwargs": {"eps": 1e-5, "fused": True},
     }
     if recipe.network:
         kwargs["features_extractor_class"] = _extractor(recipe.network)
@@ -103,7 +102,7 @@ def _extractor(network: str | type) -> type[BaseFeaturesExtractor]:
 def _settings(recipe: Sb3Recipe, env: VecEnv) -> dict[str, Any]:
     if isinstance(recipe, OnPolicyRecipe):
         settings = {"n_steps": recipe.rollout_steps, "gae_lambda": recipe.gae_lambda}
-        settings |= {"vf_coef": recipe.value_weight, "normalize_advantage": recipe.scale_advantages}
+        settings |= {"vf_coef": recipe.value_weight, "normalize_advantage": True}
         if isinstance(recipe, PpoRecipe):
             return settings | {"batch_size": recipe.batch_size, "n_epochs": recipe.epochs}
         return settings

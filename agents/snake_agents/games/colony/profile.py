@@ -3,12 +3,13 @@
 from snake_agents.base.profile import GameProfile
 from snake_agents.games.colony.greedy import Greedy
 from snake_agents.games.colony.neural import ColonyNeural
+from snake_agents.games.colony.policy import ColonyPolicy
 from snake_agents.games.colony.recipes import recipes
 from snake_agents.games.colony.server.commands import ColonyServer
 from snake_agents.games.colony.viewing import ColonyOverlay
 
 PROFILE = GameProfile(
-    agents={"greedy": Greedy, "neural": ColonyNeural},
+    agents={"greedy": Greedy, "ppo": ColonyPolicy, "neural": ColonyNeural},
     baselines=("greedy", "random"),
     recipes=recipes,
     overlay=ColonyOverlay(),

@@ -11,10 +11,13 @@ _QUARTER_TURNS = np.array([0, 3, 1])
 
 
 class GridPolicy(Policy):
-    """A small policy trained with PPO: one for open boards with even sides, one for all others."""
+    """A small policy trained with PPO: for open even boards, for random walls, or for the rest."""
 
     def file_for(self, game: Any) -> Path:
-        return Path(__file__).with_name("open.npz" if game.has_plain_lanes else "walls.npz")
+        config = game.config
+        is_strewn = config.walls and config.level is None and not config.wrap
+        name = "open" if game.has_plain_lanes else "walls" if is_strewn else "boards"
+        return Path(__file__).with_name(f"{name}.npz")
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         if not self.batch.game.params.absolute:

@@ -44,18 +44,16 @@ _MEDIUM = replace(
     gamma=(0.975, 0.997),
 )
 _LONGER = replace(_MEDIUM, steps=6_000_000, envs=128, batch_size=512, epochs=1, gamma=(0.99, 0.998))
-#: From `_LONGER`'s steps on, deaths are rare, and scaling the advantages would play them down.
+#: To win it must look a whole game ahead, and keep trying other moves until late.
 _LONG = replace(
     _LONGER,
-    steps=18_000_000,
+    steps=19_000_000,
     envs=256,
     batch_size=1024,
-    learning_rate=2e-3,
-    gae_lambda=0.8,
-    scale_advantages=False,
-    entropy=(0.003, 0.0),
-    value_weight=0.25,
-    gamma=(0.995, 0.998),
+    gae_lambda=0.93,
+    entropy=(0.05, -0.01),
+    value_weight=1.0,
+    gamma=(0.995, 0.9995),
 )
 _FROM_PLANES = replace(
     _LONGER, steps=12_000_000, envs=512, batch_size=1024, learning_rate=2e-3, gae_lambda=0.8
@@ -83,20 +81,17 @@ _DQN = replace(
 )
 
 
-def _plays_to_win(game: Grid, budget: Budget) -> bool:
-    """Whether there is time to learn to fill the board with no hint."""
-    is_hinted, is_slow = game.params.rewards.stray < 0, game.config.obs in ("grid", "pixels")
-    return not (is_hinted or is_slow) and budget.in_steps(_LONG.steps, _SPEED) > _LONGER.steps
-
-
 def _options(game: Game, budget: Budget) -> dict[str, Any]:
     assert isinstance(game, Grid)
     if game.config.obs == "pixels":
         # Food shares its colour channel with walls, and is too faint a cue until steps pay for it.
         return {"rewards": {"food": 1.0, "death": -1.0, "approach": 0.1}}
-    # Cheap food makes a careful snake, but one that is slow to start eating.
-    food = 0.04 if _plays_to_win(game, budget) else 0.1
-    return {"obs": "lookahead", "rewards": {"food": food, "death": -2.0, "win": 2.0}}
+    rewards = {"food": 0.1, "death": -2.0, "win": 2.0}
+    if game.params.rewards.stray < 0:  # or it may learn never to leave its lane for food
+        rewards |= {"food": 0.2, "death": -3.0}
+    elif game.config.obs != "grid" and budget.in_steps(_LONG.steps, _SPEED) > _LONGER.steps:
+        rewards["food"] = 0.05  # this makes a careful snake, but one that is slow to start eating
+    return {"obs": "lookahead", "rewards": rewards}
 
 
 def _ppo(game: Grid, budget: Budget) -> PpoRecipe:
@@ -107,8 +102,7 @@ def _ppo(game: Grid, budget: Budget) -> PpoRecipe:
     if game.params.rewards.stray < 0:
         long = replace(_HINTED, steps=20_000_000, envs=512, batch_size=2048, entropy=(0.01, -0.003))
         return between(budget.in_steps(_HINTED.steps, _SPEED), _SHORT, _HINTED, long)
-    tuned = [_LONG] if _plays_to_win(game, budget) else [_SHORT, _MEDIUM, _LONGER]
-    return between(budget.in_steps(_LONG.steps, _SPEED), *tuned)
+    return between(budget.in_steps(_LONG.steps, _SPEED), _SHORT, _MEDIUM, _LONGER, _LONG)
 
 
 def _network(game: Grid) -> dict[str, Any]:

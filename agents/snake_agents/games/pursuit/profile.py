@@ -3,11 +3,12 @@
 from snake_agents.base.profile import GameProfile
 from snake_agents.games.pursuit.fuzzy import Fuzzy, Rival
 from snake_agents.games.pursuit.patrol import Patrol
+from snake_agents.games.pursuit.policy import PursuitPolicy
 from snake_agents.games.pursuit.recipes import recipes
 from snake_agents.games.pursuit.viewing import PursuitOverlay
 
 PROFILE = GameProfile(
-    agents={"fuzzy": Fuzzy, "rival": Rival, "patrol": Patrol},
+    agents={"fuzzy": Fuzzy, "rival": Rival, "patrol": Patrol, "ppo": PursuitPolicy},
     baselines=("fuzzy", "random"),
     recipes=recipes,
     overlay=PursuitOverlay(),

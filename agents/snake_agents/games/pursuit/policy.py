@@ -1,0 +1,13 @@
+"""The pursuit's shipped policy."""
+
+from pathlib import Path
+
+from snake_agents.base.policy import Policy
+from snake_env.engine.game import Game
+
+
+class PursuitPolicy(Policy):
+    """A small policy trained with PPO. Its move is the largest output of its net."""
+
+    def file_for(self, game: Game) -> Path:
+        return Path(__file__).with_name("ppo.npz")
