@@ -6,7 +6,6 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
-from numba.np.numpy_support import as_dtype
 
 from snake_env.engine.code_graph import native
 from snake_env.engine.label import Label
@@ -15,6 +14,7 @@ from snake_env.engine.numba_internals import (
     BaseContext,
     Signature,
     TypingContext,
+    as_dtype,
     to_fixed_tuple,
 )
 

@@ -90,7 +90,7 @@ def popcount(typing_context: TypingContext, word: types.Type) -> tuple | None:
 
 
 @compiled_with(fastmath=("reassoc", "contract"))
-def dot(one: np.ndarray, other: np.ndarray) -> np.float32:
+def dot(one: np.ndarray, other: np.ndarray) -> float | np.float32:
     """Over the length of `one`. It may add in any order, and so runs in vector instructions."""
     total = np.float32(0)
     for place in range(len(one)):

@@ -20,6 +20,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing import Context as TypingContext
 from numba.core.typing import Signature
 from numba.core.typing.templates import AttributeTemplate
+from numba.np.numpy_support import as_dtype
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "TypingContext",
     "TypingError",
     "UnsupportedBytecodeError",
+    "as_dtype",
     "cgutils",
     "event",
     "iternext_impl",

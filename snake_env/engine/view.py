@@ -85,7 +85,7 @@ def _row_of(array: np.ndarray, index: int) -> object:
 
 
 @functools.cache
-def _structure(dtype: np.dtype) -> type[ctypes.Structure]:
+def _structure(dtype: np.dtype) -> Any:
     """NumPy's `as_ctypes_type` names no layout for a record, which Python 3.14 warns about."""
     fields: list[tuple[str, type]] = []
     end = 0

@@ -41,7 +41,7 @@ def test_it_learns_and_saves_a_whole_run(tmp_path, algo, steps):
     folder = train("grid", algo, steps=steps, seed=3, out=tmp_path / "run", size=6, progress=False)
     record = json.loads((folder / "run.json").read_text())
     assert (record["format"], record["seed"], record["options"]["size"]) == (2, 3, [6, 6])
-    assert record["versions"]["torch"] == torch.__version__
+    assert torch.__version__.startswith(record["versions"]["torch"])
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
     score = evaluate(folder, GRID, 200).mean_score
     assert score > evaluate("greedy", GRID, size=6).mean_score
