@@ -50,7 +50,7 @@ def test_a_crowd_and_sb3s_seats_play_as_a_parallel_env_does(env_id, options):
     table = snake_env.parallel_env(env_id, fixed_agents=True, **options)
     crowd = snake_env.crowd_env(env_id, 2, fixed_agents=True, **options)
     assert isinstance(crowd, gym.vector.VectorEnv)
-    crowd = vector.DictInfoToList(vector.RecordEpisodeStatistics(crowd))
+    crowd = vector.RecordEpisodeStatistics(crowd)
     venv = snake_env.sb3.make_vec_env(env_id, 2, seed=4, seats="all", **options)
     table.reset(seed=5)
     np.testing.assert_array_equal(crowd.reset(seed=4)[0], venv.reset())
@@ -73,7 +73,7 @@ def test_a_crowd_and_sb3s_seats_play_as_a_parallel_env_does(env_id, options):
         lives += [it["episode"]["r"] for it in infos if "episode" in it]
         if not table.agents:
             break
-    assert sum(it["episode"]["r"] for it in ours[4][1::2]) == total == sum(lives)
+    assert ours[4]["episode"]["r"][1::2].sum() == total == sum(lives)
     assert sb3[2][1::2].all() and len(lives) >= table.game.seats
     assert not np.any(crowd.step(actions)[1:4], axis=0)[1::2].any()
 
@@ -81,6 +81,7 @@ def test_a_crowd_and_sb3s_seats_play_as_a_parallel_env_does(env_id, options):
 def test_a_crowd_with_fixed_seats_is_a_vector_env_unasked():
     crowd = snake_env.crowd_env(ARENA, 3)
     assert isinstance(crowd, gym.vector.VectorEnv) and crowd.num_envs == 12
+    assert vector.DictInfoToList(crowd).reset(seed=0)[1][4]["seat"] == 1
     assert not isinstance(snake_env.crowd_env(COLONY), gym.vector.VectorEnv)
 
 

@@ -117,11 +117,12 @@ def test_wrappers_need_the_sync_mode():
 
 
 def test_gymnasiums_vector_wrappers_work():
-    envs = gym.wrappers.vector.RecordEpisodeStatistics(gym.make_vec(GRID, 2, level=">H*"))
-    envs = gym.wrappers.vector.DictInfoToList(gym.wrappers.vector.NormalizeObservation(envs))
-    envs.reset(seed=0)
-    info = envs.step(np.zeros(2, int))[4][1]
-    assert (info["cause"], info["episode"]["r"]) == ("won", 1)
+    wrappers, infos = gym.wrappers.vector, []
+    for outer in (wrappers.RecordEpisodeStatistics, wrappers.DictInfoToList):
+        envs = outer(wrappers.NormalizeObservation(gym.make_vec(GRID, 2, level=">H*")))
+        envs.reset(seed=0)
+        infos.append(envs.step(np.zeros(2, int))[4])
+    assert (infos[0]["episode"]["r"][1], infos[1][1]["cause"]) == (1, "won")
 
 
 def test_threads_change_nothing_even_when_python_threads_step_at_once():

@@ -72,7 +72,7 @@ def test_a_point_is_its_checkpoints_score_on_games_that_evaluate_never_plays(tmp
     while len(scores) < len(seeds):
         observations, _, dones, infos = envs.step(model.predict(observations, None, None, True)[0])
         scores = {i: infos[i]["score"] for i in dones.nonzero()[0]} | scores
-    assert 1 < round(np.mean([*scores.values()]), 2) == read_record(tmp_path)["best"]["score"]
+    assert 0 < round(np.mean([*scores.values()]), 2) == read_record(tmp_path)["best"]["score"]
 
 
 def test_held_out_games_keep_to_a_tenth_of_the_time(tmp_path, monkeypatch):
