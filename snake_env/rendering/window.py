@@ -21,8 +21,6 @@ if not getattr(pygame, "IS_CE", False):
         "videos need neither); run: pip uninstall -y pygame pygame-ce && pip install pygame-ce"
     )
 
-#: Blocked while our windows live. SDL forgets that when its display is shut, as it does them.
-_CANARY = pygame.NUMEVENTS - 2
 #: Kept for good once SDL has freed them: pygame would free them again, and their memory may by
 #: then be another window's.
 _lost: list[pygame.Window] = []
@@ -35,8 +33,11 @@ def surface_of(picture: np.ndarray) -> pygame.Surface:
 
 
 def _note_losses() -> None:
-    """Many envs call `pygame.quit()` when they close, which ends every window of the process."""
-    if not (pygame.display.get_init() and pygame.event.get_blocked(_CANARY)):
+    """Many envs call `pygame.quit()` when they close, which ends every window of the process.
+
+    A display that has been started anew shows it by forbidding the screensaver again.
+    """
+    if not (pygame.display.get_init() and pygame.display.get_allow_screensaver()):
         _lost.extend(_living)
         _living.clear()
 
@@ -53,7 +54,7 @@ class Window:
         _note_losses()
         if self._window is None or self._window not in _living:
             pygame.display.init()
-            pygame.event.set_blocked(_CANARY)
+            pygame.display.set_allow_screensaver(True)
             self._window = pygame.Window(self._title, self._size, resizable=True)
             _living.append(self._window)
         return self._window
