@@ -1,5 +1,6 @@
 """Any game as a Gymnasium env."""
 
+import functools
 from operator import index
 from typing import Any, ClassVar
 
@@ -36,22 +37,26 @@ class GameEnv(gym.Env):
         self._renderer = Renderer(self.batch, render_mode)
         self._choices = int(made.action_space.n) if self.batch.is_discrete else 0
         self.causes, self._numeric_info = made.causes, checks.flag("numeric_info", numeric_info)
-        self._playing = False
+        self._playing = self._was_reset = False
         self._outcome = self.batch.new_outcome()
         self._open_views()
 
     def _open_views(self) -> None:
+        """All that a step needs, in one tuple: looking each part up would add a fifth to it."""
+        batch, outcome = self.batch, self._outcome
         # A memoryview reads and writes Python scalars several times faster than an array does.
-        outcome = self._outcome
+        entries = [(key, array.data) for key, array in outcome.info._asdict().items()]
+        self._actions = batch.world.actions.data
+        seen = np.empty(*batch.observation_layout)
+        copy_seen = seen[0].copy if seen.ndim > 1 else functools.partial(seen.__getitem__, 0)
         self._views = (
-            self.batch.world.actions.data,
-            outcome.rewards.data,
-            outcome.causes.data,
-            [(key, array.data) for key, array in outcome.info._asdict().items()],
+            *(batch, batch.world, batch.run_pass, seen, outcome, batch.scratches[0], copy_seen),
+            *(batch.lock.acquire, batch.lock.release, outcome.rewards.data, outcome.causes.data),
+            entries,
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_views": None}
+        return {**vars(self), "_views": None, "_actions": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -60,7 +65,7 @@ class GameEnv(gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if seed is None and options is None and self.batch.started:
+        if seed is None and options is None and self._was_reset:
             observation, _, _, _, info = self._run(RESET_CHOSEN)
             return observation, info
         observations, outcome = self.batch.reset([seed], options)
@@ -78,7 +83,7 @@ class GameEnv(gym.Env):
                 raise BadType(f"an action must be one whole number, not {action!r}") from None
             if not 0 <= choice < self._choices:
                 raise BadValue(f"an action must be 0 to {self._choices - 1}, not {choice}")
-            self._views[0][0] = choice
+            self._actions[0] = choice
         else:
             self.batch.take_actions(np.asarray(action)[None])
         if not self._playing:
@@ -89,16 +94,19 @@ class GameEnv(gym.Env):
         return self._run(STEP)
 
     def _run(self, command: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        batch = self.batch
-        _, rewards, causes, entries = self._views
-        shape, dtype = batch.observation_layout
-        observations = np.empty(shape, dtype)
-        with batch.lock:
-            try:
-                scratch = batch.scratches[0]
-                batch.run_pass(batch.world, command, observations, self._outcome, scratch, 0, 1)
-            except Exception as error:
-                raise batch.explained(error, self._outcome) from None
+        (batch, world, run_pass, seen, outcome, scratch, copy_seen,
+         acquire, release, rewards, causes, entries) = self._views  # fmt: skip
+        acquire()
+        try:
+            if batch.world is not world:  # a larger board has made it replace its arrays
+                self._open_views()
+                return self._run(command)
+            run_pass(world, command, seen, outcome, scratch, 0, 1)
+            batch.latest = observation = copy_seen()
+        except Exception as error:
+            raise batch.explained(error, outcome) from None
+        finally:
+            release()
         info: dict[str, Any] = {}
         for key, values in entries:
             info[key] = values[0]
@@ -111,14 +119,13 @@ class GameEnv(gym.Env):
         if self._numeric_info:
             info["cause"] = cause
         self._playing = not cause
-        batch.latest = observation = observations[0]
         if self.render_mode == "human":
             self.render()
         return observation, rewards[0], terminated, truncated, info
 
     def _adopt(self, observations: np.ndarray, outcome: Outcome) -> Any:
         """Take up a position that the batch has set."""
-        self._playing = not outcome.causes[0]
+        self._playing, self._was_reset = not outcome.causes[0], True
         self.batch.latest = observation = observations[0]
         if self.render_mode == "human":
             self.render()

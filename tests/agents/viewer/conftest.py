@@ -1,12 +1,17 @@
+from types import SimpleNamespace
+
 import pytest
 
+from snake_agents.viewer import playback
 from snake_agents.viewer.window import Viewer
 from snake_env.rendering.window import pygame
 from tests.agents.viewer.helpers import live
 
 
 @pytest.fixture
-def stage_for():
+def stage_for(monkeypatch):
+    # A frame gives up the steps that do not fit in its time, which a busy machine would decide.
+    monkeypatch.setattr(playback, "time", SimpleNamespace(perf_counter=lambda: 0.0))
     stages = []
 
     def make(game, agents, by_hand=False, **options):
