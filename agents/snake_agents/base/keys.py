@@ -2,10 +2,9 @@
 
 from collections import deque
 
-from snake_env.engine.game import Game
+from snake_env.engine.game import ARROW_KEYS, Game
 from snake_env.engine.view import View
 
-ARROWS = ("up", "right", "down", "left")
 #: A move with one of these names is made while no key is down.
 _RESTING = ("forward", "straight", "stay", "wait", "noop")
 _MOST_QUEUED = 4
@@ -30,7 +29,7 @@ class Keys:
             rest = [name for name in names if name not in named.values()]
             self._digits = len(str(len(rest)))
             self.bindings = named | {f"{at:0{self._digits}}": it for at, it in enumerate(rest, 1)}
-        self._keeps_going = self._resting is None and set(ARROWS) <= set(names)
+        self._keeps_going = self._resting is None and set(ARROW_KEYS) <= set(names)
         self.queue: deque[str] = deque()
         self._held: list[str] = []
         self._typed = ""
@@ -56,7 +55,7 @@ class Keys:
         """The name of the next move, or None to wait for a key."""
         if self.queue:
             name = self.queue.popleft()
-            if name in ARROWS and self._keeps_going:
+            if name in ARROW_KEYS and self._keeps_going:
                 self._last_arrow = name
             return name
         if self._resting and self._held:
@@ -65,6 +64,6 @@ class Keys:
 
     def legend(self) -> list[tuple[str, str]]:
         """Each key, with what it does."""
-        others = [(key.title(), it) for key, it in self.bindings.items() if key not in ARROWS]
+        others = [(key.title(), it) for key, it in self.bindings.items() if key not in ARROW_KEYS]
         arrows = [("arrows", "steer")] * (len(others) < len(self.bindings))
         return arrows + [(key, name) for key, name in others if name != self._resting]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from snake_agents.base.keys import ARROWS, Keys
+from snake_agents.base.keys import Keys
 from snake_agents.base.overlay import Overlay, Position
-from snake_env.engine.game import Game
+from snake_env.engine.game import ARROW_KEYS, Game
 from snake_env.engine.view import View
 from snake_env.grid.level import STEPS
 from snake_env.grid.view import GridView
@@ -20,17 +20,17 @@ class GridKeys(Keys):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game)
-        self.bindings = {arrow: arrow for arrow in ARROWS}
+        self.bindings = {arrow: arrow for arrow in ARROW_KEYS}
 
     def move(self, view: View, seat: int) -> str:
         assert isinstance(view, GridView)
         turn = 0
         while self.queue and not turn % 2:  # keys that lead on, or into the neck, use up no step
-            turn = (ARROWS.index(self.queue.popleft()) - view.heading) % 4
+            turn = (ARROW_KEYS.index(self.queue.popleft()) - view.heading) % 4
         turn *= turn % 2
         if "forward" in self.names:
             return next(name for name in _TURNS if _TURNS[name] == turn)
-        return ARROWS[(view.heading + turn) % 4]
+        return ARROW_KEYS[(view.heading + turn) % 4]
 
 
 class GridOverlay(Overlay[GridView]):
