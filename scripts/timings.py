@@ -1,6 +1,11 @@
-"""Prints the microseconds of a step for every game, adapter, observation and agent."""
+"""Prints the microseconds of a step for every game, adapter, observation and agent.
 
+python scripts/timings.py [interfaces] [agents] [growth]
+"""
+
+import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,6 +21,7 @@ BATCHES = (1, 64, 4096)
 #: Boards that nothing was tuned to.
 BOARDS: dict[str, dict[str, dict[str, Any]]] = {
     "grid": {"7x9": {"size": (7, 9)}, "70x50": {"size": (70, 50), "food": 5}},
+    "battle": {"7x7": {"size": 7, "snakes": 2}, "19x19": {"size": 19, "snakes": 8}},
     "arena": {
         "2 snakes": {"size": 350, "snakes": 2, "food": 3},
         "30 snakes": {"size": 1700, "snakes": 30, "food": 60},
@@ -28,6 +34,22 @@ BOARDS: dict[str, dict[str, dict[str, Any]]] = {
         "5 mice": {"size": 300, "mice": 5},
         "150 mice": {"size": 2000, "mice": 150, "tanks": 4, "crowd": True},
     },
+}
+#: Ten times the default board's area, with ten times as much on it. The battle stops at 25x25.
+TEN_TIMES: dict[str, dict[str, Any]] = {
+    "grid": {"size": 38, "food": 10},
+    "battle": {"size": 25, "snakes": 16},
+    "arena": {"size": 1900, "snakes": 40, "food": 80},
+    "colony": {"size": 202, "walls": 1000, "colonies": 40, "mass": 4000},
+    "pursuit": {"size": (1520, 2530), "mice": 150, "tanks": 10},
+}
+#: Who plays every seat of those boards.
+PLAYERS = {
+    "grid": "safe",
+    "battle": "flood",
+    "arena": "hunter",
+    "colony": "neural",
+    "pursuit": "fuzzy",
 }
 _SECONDS, _LEAST_CALLS = 0.08, 3
 
@@ -84,8 +106,8 @@ def _adapter_cells(game: str, options: dict[str, Any]) -> Iterator[str]:
         yield from ("", "")
         return
     yield microseconds(_stepper(snake_env.parallel_env(env_id, **options), "parallel"))
-    # Pictures for every snake of 4,096 arenas would take gigabytes.
-    sizes = BATCHES[:2] if options["obs"] == "pixels" else BATCHES
+    # Pictures for every snake of 4,096 boards would take gigabytes.
+    sizes = BATCHES[:2] if options["obs"] in ("pixels", "planes") else BATCHES
     yield " / ".join(
         microseconds(_stepper(snake_env.crowd_env(env_id, it, **options), "crowd")) for it in sizes
     )
@@ -109,7 +131,33 @@ def _agent_cell(game: str, name: str, options: dict[str, Any], boards: int) -> s
     return microseconds(play)
 
 
-def tables() -> Iterator[str]:
+def _growth_cells(game: str, options: dict[str, Any]) -> str:
+    """The microseconds and the kilobytes for each of 64 boards, with the agents' share of both."""
+    name, boards = PLAYERS[game], 64
+    options = options | ({} if game == "grid" else {"opponents": name})
+
+    def start() -> Callable[[], tuple[float, int]]:
+        envs = gym.make_vec(find_id(game), boards, **options)
+        agent, (observations, _) = snake_agents.make(name, envs), envs.reset(seed=0)
+
+        def play() -> tuple[float, int]:
+            nonlocal observations
+            began = time.perf_counter()
+            for _ in range(20):
+                observations = envs.step(agent.predict(observations)[0])[0]
+            return time.perf_counter() - began, 20 * boards
+
+        return play
+
+    took = microseconds(start())
+    tracemalloc.start()
+    start()()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{took} | {peak / boards / 1000:,.0f}"
+
+
+def interfaces() -> Iterator[str]:
     yield "| Game | Board | `obs` | `gym.make` | `make_vec` | SB3 | PettingZoo | `crowd_env` |"
     yield "|---" * 8 + "|"
     for game, boards in BOARDS.items():
@@ -117,7 +165,10 @@ def tables() -> Iterator[str]:
             for obs in game_type(game).observations:
                 cells = " | ".join(_adapter_cells(game, options | {"obs": obs}))
                 yield f"| {game} | {board} | `{obs}` | {cells} |"
-    yield "\n| Game | Agent | Small board | Large board |\n|---|---|---|---|"
+
+
+def agents() -> Iterator[str]:
+    yield "| Game | Agent | Small board | Large board |\n|---|---|---|---|"
     for game, boards in BOARDS.items():
         for name in profile_of(game).agents:
             each = (
@@ -127,6 +178,18 @@ def tables() -> Iterator[str]:
             yield f"| {game} | `{name}` | {' | '.join(each)} |"
 
 
+def growth() -> Iterator[str]:
+    yield "| Game | Players | Default: µs | kB | Large: µs | kB |"
+    yield "|---" * 6 + "|"
+    for game, options in TEN_TIMES.items():
+        cells = " | ".join(_growth_cells(game, it) for it in ({}, options))
+        yield f"| {game} | `{PLAYERS[game]}` | {cells} |"
+
+
+TABLES = {it.__name__: it for it in (interfaces, agents, growth)}
+
 if __name__ == "__main__":
-    for line in tables():
-        print(line, flush=True)
+    for table in sys.argv[1:] or TABLES:
+        for line in TABLES[table]():
+            print(line, flush=True)
+        print()
