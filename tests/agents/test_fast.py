@@ -1,6 +1,7 @@
 """FastPPO and FastDQN against SB3's own."""
 
 import copy
+import tempfile
 
 import gymnasium as gym
 import numpy as np
@@ -253,16 +254,16 @@ def test_soap_fits_outputs_that_move_together_where_adam_is_slow(inputs):
     best, size = rng.normal(size=(outputs, inputs)), outputs * (inputs + 1)
 
     def distance_after(step):
-        weights, gradient = np.zeros(size, np.float32), np.zeros((1, size), np.float32)
+        weights, gradient = np.zeros(size, np.float32), np.zeros(size, np.float32)
         for rate in np.linspace(0.05, 0, 300):
             errors = weights[: best.size].reshape(best.shape) - best
-            gradient[0, : best.size] = (curvature @ errors).ravel()
-            assert step(gradient, 1e9, weights, float(rate))
+            gradient[: best.size] = (curvature @ errors).ravel()
+            step(gradient, weights, float(rate))
         return np.abs(errors).mean()
 
     state = np.zeros((2, size), np.float32), np.zeros(1, np.float32)
     by_adam = distance_after(
-        lambda *given: fast_kernels.adam(*given[:3], *state, (given[3], 0.9, 0.99, 1e-7))
+        lambda *given: fast_kernels.adam(*given[:2], *state, (given[2], 0.9, 0.99, 1e-7))
     )
     soap = Soap([np.array([[inputs, outputs, 0, fast_kernels.LINEAR]])], size)
     assert distance_after(soap.step) < by_adam / 10
@@ -278,6 +279,17 @@ def test_soap_goes_on_where_it_stopped_and_leaves_a_plain_model(tmp_path):
     loaded = PPO.load(tmp_path / "model", grid(32))
     assert_same_weights(whole, loaded, atol=0)
     assert all(it.isfinite().all() for it in loaded.learn(512).policy.parameters())
+
+
+@pytest.mark.parametrize("verbose", [0, 1])
+def test_it_logs_as_sb3_does_but_leaves_no_folder(tmp_path, monkeypatch, capsys, verbose):
+    monkeypatch.delenv("SB3_LOGDIR", raising=False)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    model = small(FastPPO, verbose=verbose).learn(1)
+    assert ("ep_rew_mean" in capsys.readouterr().out) == verbose
+    assert not list(tmp_path.glob("SB3-*"))
+    model.tensorboard_log = tmp_path
+    assert model.learn(1).logger.dir == str(tmp_path / "PPO_1")
 
 
 def test_tanh_is_exact_to_float32():

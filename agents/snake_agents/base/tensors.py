@@ -1,19 +1,31 @@
-"""Reads what torch saved, if that is only tensors and plain data."""
+"""Files in torch's format. They are read only if they hold just tensors and plain data."""
 
 import io
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from snake_agents.base.files import read_file, reading, unzip
+from snake_agents.base.files import read_file, reading, replacing, unzip
+from snake_env.engine import checks
 
 
-def read_tensors(path: Path) -> Any:
-    """What `torch.save` wrote, if that is only tensors and plain data."""
-    with reading(path, "a file of tensors"):
-        return tensors_in(read_file(path))
+def write_tensors(path: Path, tensors: object) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        torch.save(tensors, file)
+
+
+@contextmanager
+def reading_optional(path: Path, kind: str) -> Iterator[Any]:
+    """The tensors in a file that a run can train on without. Check them inside the block."""
+    try:
+        with reading(path, kind):
+            yield tensors_in(read_file(path))
+    except checks.BadValue as error:
+        raise checks.BadValue(f"{error}. Delete it to go on with a new one") from None
 
 
 def tensors_in(content: bytes) -> Any:

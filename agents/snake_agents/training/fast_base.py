@@ -1,5 +1,6 @@
 """What the fast algorithms share. The `fast_` files alone override SB3's private methods."""
 
+import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.logger import HumanOutputFormat, Logger
 from threadpoolctl import threadpool_limits
 
 from snake_agents.training.fast_nets import DenseNetwork, Network, Pass
@@ -19,6 +21,7 @@ from snake_env.sb3 import GameVecEnv
 class FastAlgorithm(BaseAlgorithm):
     """It uses as many threads as `torch.get_num_threads()`, and gives the same model with any."""
 
+    max_grad_norm: float
     _built: Network | None = None
     _threads = 1
     #: If not 0, a dense net learns by SOAP in place of Adam, at this many times the learning rate.
@@ -31,12 +34,26 @@ class FastAlgorithm(BaseAlgorithm):
 
     def _network(self) -> Network | None:
         if not (self._built and self._built.is_current(self.policy.optimizer)):
-            self._built = net = self._new_network()
-            if self.soap_scale and isinstance(net, DenseNetwork):
-                if not (self._soap and self._soap.fits(net.tables, len(net.weights))):
-                    self._soap = Soap(net.tables, len(net.weights))
-                net.soap, self._soap.scale = self._soap, self.soap_scale
+            self._built = self._new_network()
+            if isinstance(net := self._built, DenseNetwork) and self._soap:
+                self._soap = self._soap if self._soap.fits(net.tables, len(net.weights)) else None
         return self._built
+
+    @property
+    def soap(self) -> Soap | None:
+        """The optimizer that takes Adam's place, if one does."""
+        if not (self.soap_scale and isinstance(net := self._network(), DenseNetwork)):
+            return None
+        self._soap = self._soap or Soap(net.tables, len(net.weights))
+        return self._soap
+
+    def _step(self, net: Network, count: int) -> None:
+        """Once the learning passes for a batch of `count` have all run backward."""
+        if isinstance(net, DenseNetwork) and (soap := self.soap):
+            rate = self.soap_scale * float(self.policy.optimizer.param_groups[0]["lr"])
+            soap.step(net.gradient(count, self.max_grad_norm), net.weights, rate)
+        else:
+            net.step(count, self.max_grad_norm)
 
     @property
     def is_dense(self) -> bool:
@@ -47,6 +64,11 @@ class FastAlgorithm(BaseAlgorithm):
         self._built = None  # the policy may have been changed in any way since
         with ExitStack() as stack:
             stack.callback(vars(self).update, _built=None, _threads=1)
+            if not self._custom_logger and self.tensorboard_log is None:
+                # SB3 would make the same logger, and leave an empty folder behind for it.
+                screen = [HumanOutputFormat(sys.stdout)] if self.verbose else []
+                self.set_logger(Logger(None, [*screen]))
+                stack.callback(setattr, self, "_custom_logger", False)
             if self.is_dense:
                 self._threads = stack.enter_context(_taking_over_threads())
             if self._built and self.env and isinstance(games := self.env.unwrapped, GameVecEnv):

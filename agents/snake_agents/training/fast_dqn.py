@@ -118,7 +118,7 @@ class FastDQN(FastAlgorithm, DQN):
             part.backward()
 
         self._share(work, passes)
-        net.step(count, self.max_grad_norm)
+        self._step(net, count)
         return sum(shares.values())
 
     def _sample(self, net: Network, count: int) -> _Sample:

@@ -5,35 +5,18 @@ the biases follow them), and its `ACTIVATION`. Its `units` hold the inputs of a 
 each layer's outputs.
 """
 
-import functools
 import math
-from collections.abc import Callable
-from typing import Any, cast
 
 import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401  (Numba's BLAS; its threads can be limited once loaded)
 from numpy import float32
 
-from snake_env.engine.code_graph import Function
-from snake_env.engine.intrinsics import dot
-from snake_env.engine.jit import allocating, compiled_with, kernel
+from snake_agents.training.typed_kernel import Floats, Indices, Matrix, Table, TypedKernel
+from snake_env.engine.jit import allocating, compiled_with
 
 INPUTS, OUTPUTS, AT, ACTIVATION = range(4)
 LINEAR, RELU, TANH = range(3)
 _LINE = 16
-
-
-def lazy_kernel(function: Function) -> Function:
-    """A `kernel` for the types of its first call. Every later call must pass the same."""
-    built: list[Callable] = []
-
-    @functools.wraps(function)
-    def call(*args: Any) -> Any:
-        if not built:
-            built.append(kernel(function, *args))
-        return built[0](*args)
-
-    return cast(Function, call)
 
 
 @allocating  # only a view, but Numba returns none without reference counting
@@ -60,10 +43,8 @@ def _tanh(value: float32) -> float32:
     return float32(2) * odd * even / (odd * odd + even * even)
 
 
-@lazy_kernel
-def forward(
-    tower: np.ndarray, weights: np.ndarray, inputs: np.ndarray, rows: np.ndarray, units: np.ndarray
-) -> None:
+@TypedKernel
+def forward(tower: Table, weights: Floats, inputs: Matrix, rows: Indices, units: Floats) -> None:
     """For these rows of `inputs`."""
     count = len(rows)
     below = _matrix(units, 0, count, inputs.shape[1])
@@ -95,14 +76,9 @@ def forward(
         below, first = above, first + above.size
 
 
-@lazy_kernel
+@TypedKernel
 def backward(
-    tower: np.ndarray,
-    weights: np.ndarray,
-    count: int,
-    units: np.ndarray,
-    scratch: np.ndarray,
-    gradient: np.ndarray,
+    tower: Table, weights: Floats, count: int, units: Floats, scratch: Floats, gradient: Floats
 ) -> None:
     """After `forward`, once the loss's slopes have replaced the outputs. It uses up the units."""
     first = len(units) - count * tower[-1, OUTPUTS]
@@ -133,36 +109,26 @@ def backward(
                 hidden[unit] = scratch[unit] * (float32(1) - hidden[unit] * hidden[unit])
 
 
-@lazy_kernel
+@TypedKernel
 def adam(
-    gradients: np.ndarray,
-    max_norm: float,
-    weights: np.ndarray,
-    moments: np.ndarray,
-    steps: np.ndarray,
+    gradient: Floats,
+    weights: Floats,
+    moments: Matrix,
+    steps: Floats,
     settings: tuple[float, float, float, float],
-) -> bool:
-    """Add up the gradients, clip the sum, and step. False, and no step, if it is not finite."""
+) -> None:
     rate, decay, square_decay, epsilon = settings
-    total, means, squares = gradients[0], moments[0], moments[1]
-    for part in range(1, len(gradients)):
-        gradient = gradients[part]
-        for place in range(len(total)):
-            total[place] += gradient[place]
-    norm = math.sqrt(dot(total, total))
-    if not math.isfinite(norm):
-        return False
+    means, squares = moments[0], moments[1]
     for place in range(len(steps)):
         steps[place] += 1
-    scale, step = float32(min(max_norm / (norm + 1e-6), 1.0)), float(steps[0])
+    step = float(steps[0])
     stride = float32(rate / (1 - decay**step))
     unbias = float32(1 / math.sqrt(1 - square_decay**step))
-    for place in range(len(total)):
-        slope = total[place] * scale
+    for place in range(len(gradient)):
+        slope = gradient[place]
         mean = means[place] + float32(1 - decay) * (slope - means[place])
         square = squares[place] + float32(1 - square_decay) * (slope * slope - squares[place])
         # The moments of a dead unit shrink for ever, and some processors are slow on tiny numbers.
         means[place] = mean if abs(mean) > float32(1e-30) else float32(0)
         squares[place] = square if square > float32(1e-36) else float32(0)
         weights[place] -= stride * mean / (np.sqrt(square) * unbias + float32(epsilon))
-    return True

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from snake_agents.training.fast_kernels import lazy_kernel
+from snake_agents.training.typed_kernel import Figures, Floats, Indices, Matrix, TypedKernel
 from snake_env.engine.jit import inlined
 
 _RULED_OUT = float32(-1e8)
@@ -19,14 +19,14 @@ POLICY_LOSS, VALUE_LOSS, ENTROPY_LOSS, KL, CLIPPED = range(5)
 
 
 class Rollout(NamedTuple):
-    """A row for each step of each env, all float32."""
+    """A row for each step of each env."""
 
-    actions: np.ndarray
-    masks: np.ndarray
-    log_probs: np.ndarray
-    values: np.ndarray
-    advantages: np.ndarray
-    returns: np.ndarray
+    actions: Matrix
+    masks: Matrix
+    log_probs: Floats
+    values: Floats
+    advantages: Floats
+    returns: Floats
 
 
 class PpoSettings(NamedTuple):
@@ -60,14 +60,14 @@ def _log_density(means: np.ndarray, log_std: np.ndarray, action: np.ndarray) -> 
     return total
 
 
-@lazy_kernel
+@TypedKernel
 def sample_actions(
-    scores: np.ndarray,
-    log_std: np.ndarray,
-    masks: np.ndarray,
-    noise: np.ndarray,
-    actions: np.ndarray,
-    log_probs: np.ndarray,
+    scores: Matrix,
+    log_std: Floats,
+    masks: Matrix,
+    noise: Matrix,
+    actions: Matrix,
+    log_probs: Floats,
     first: int,
 ) -> None:
     """For the envs from `first` on. The noise is normal for a Gaussian, and otherwise uniform."""
@@ -87,8 +87,8 @@ def sample_actions(
         actions[env, 0], log_probs[env] = chosen, own[chosen]
 
 
-@lazy_kernel
-def centre_and_scale(advantages: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
+@TypedKernel
+def centre_and_scale(advantages: Floats, rows: Indices) -> tuple[float, float]:
     total = squares = 0.0
     for row in rows:
         total += advantages[row]
@@ -98,18 +98,18 @@ def centre_and_scale(advantages: np.ndarray, rows: np.ndarray) -> tuple[float, f
     return mean, 1 / (math.sqrt(squares / (len(rows) - 1)) + 1e-8)
 
 
-@lazy_kernel
+@TypedKernel
 def ppo_loss(
-    scores: np.ndarray,
-    values: np.ndarray,
-    log_std: np.ndarray,
-    log_std_slopes: np.ndarray,
+    scores: Matrix,
+    values: Matrix,
+    log_std: Floats,
+    log_std_slopes: Floats,
     rollout: Rollout,
-    batch: np.ndarray,
+    batch: Indices,
     first: int,
     scaling: tuple[float, float],
     settings: PpoSettings,
-    figures: np.ndarray,
+    figures: Figures,
 ) -> None:
     """For the rows of `batch` from `first` on. `figures` gets their share of its means."""
     weight, bonus = 1 / len(batch), settings.ent_coef / len(batch)
@@ -162,23 +162,23 @@ def ppo_loss(
 
 
 class Replay(NamedTuple):
-    """A row for each step and a column for each env, all float32."""
+    """A row for each step and a column for each env."""
 
-    rewards: np.ndarray
-    dones: np.ndarray
-    timeouts: np.ndarray
+    rewards: Matrix
+    dones: Matrix
+    timeouts: Matrix
 
 
-@lazy_kernel
+@TypedKernel
 def look_ahead(
     replay: Replay,
     newest: int,
     most_steps: int,
     gamma: float,
-    rows: np.ndarray,
-    last_rows: np.ndarray,
-    returns: np.ndarray,
-    discounts: np.ndarray,
+    rows: Indices,
+    last_rows: Indices,
+    returns: Floats,
+    discounts: Floats,
 ) -> None:
     """Follow each row's episode for some steps, but not past its end or the newest step."""
     length, envs = replay.rewards.shape
@@ -196,13 +196,13 @@ def look_ahead(
         discounts[place] = discount * (1 - is_over)
 
 
-@lazy_kernel
+@TypedKernel
 def dqn_loss(
-    values: np.ndarray,
-    next_values: np.ndarray,
-    actions: np.ndarray,
-    returns: np.ndarray,
-    discounts: np.ndarray,
+    values: Matrix,
+    next_values: Matrix,
+    actions: Indices,
+    returns: Floats,
+    discounts: Floats,
     first: int,
 ) -> float:
     """Huber's, for the batch's rows from `first` on. Returns their share of the mean."""

@@ -5,6 +5,7 @@ over the outputs, runs it backward, and has the net step.
 """
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Protocol
@@ -19,7 +20,6 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
 from snake_agents.training import fast_kernels as kernels
-from snake_agents.training.soap import Soap
 from snake_env.engine.checks import BadValue
 
 _ACTIVATIONS = {nn.ReLU: kernels.RELU, nn.Tanh: kernels.TANH}
@@ -30,6 +30,14 @@ _NOT_FINITE = "the gradient is not finite: check the observations, rewards and l
 
 class NotFinite(BadValue, FloatingPointError):
     """The gradient overflowed or is no number. The weights are as they were before it."""
+
+
+class EagerAdam(torch.optim.Adam):
+    """Torch spends a second importing its compiler, only to hide these methods from it."""
+
+    add_param_group = inspect.unwrap(torch.optim.Adam.add_param_group)
+    state_dict = inspect.unwrap(torch.optim.Adam.state_dict)
+    load_state_dict = inspect.unwrap(torch.optim.Adam.load_state_dict)
 
 
 class Tower(NamedTuple):
@@ -115,7 +123,7 @@ def _has_hooks(module: nn.Module) -> bool:
 def _is_plain_adam(optimizer: torch.optim.Optimizer, owner: nn.Module) -> bool:
     group, *others = optimizer.param_groups
     return (
-        type(optimizer) is torch.optim.Adam
+        type(optimizer) in (torch.optim.Adam, EagerAdam)
         and not (others or group["weight_decay"] or group["amsgrad"] or group["maximize"])
         and set(owner.parameters()) <= set(group["params"])
     )
@@ -144,8 +152,6 @@ class DenseNetwork:
         if optimizer:
             self._share_moments(optimizer)
         self._prepared = functools.lru_cache(8)(self._prepare)
-        #: If set, it makes the steps, at the optimizer's learning rate.
-        self.soap: Soap | None = None
 
     def _table(self, tower: Tower) -> np.ndarray:
         hidden, table = list(tower.hidden), []
@@ -212,17 +218,24 @@ class DenseNetwork:
         ]
         return passes, gradients
 
+    def gradient(self, count: int, max_norm: float) -> np.ndarray:
+        """The sum of those of the learning passes for `count`, clipped."""
+        total, *others = self._prepared(count, True)[1]
+        with np.errstate(over="ignore", invalid="ignore"):
+            for gradient in others:
+                total += gradient
+            norm = np.sqrt(total @ total)
+        if not np.isfinite(norm):
+            raise NotFinite(_NOT_FINITE)
+        total *= min(max_norm / (norm + 1e-6), 1.0)
+        return total
+
     def step(self, count: int, max_norm: float) -> None:
         assert self._optimizer
-        group, gradients = self._optimizer.param_groups[0], self._prepared(count, True)[1]
-        settings = tuple(map(float, (group["lr"], *group["betas"], group["eps"])))
-        given = gradients, float(max_norm), self.weights
-        if self.soap:
-            is_finite = self.soap.step(*given, settings[0])
-        else:
-            is_finite = kernels.adam(*given, self._moments, self._steps, settings)  # type: ignore[arg-type]
-        if not is_finite:
-            raise NotFinite(_NOT_FINITE)
+        group, gradient = self._optimizer.param_groups[0], self.gradient(count, max_norm)
+        decay, square_decay = map(float, group["betas"])
+        settings = float(group["lr"]), decay, square_decay, float(group["eps"])
+        kernels.adam(gradient, self.weights, self._moments, self._steps, settings)
 
 
 class _DensePass:

@@ -227,7 +227,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
                 goes_on = self.target_kl is None or figures[-1][losses.KL] <= 1.5 * self.target_kl
                 if not goes_on:
                     break
-                net.step(len(batch), self.max_grad_norm)
+                self._step(net, len(batch))
             self._n_updates += 1
             if not goes_on:
                 break

@@ -11,8 +11,8 @@ from snake_agents.base.recipes import Recipe
 from snake_agents.base.specs import Options
 from snake_agents.training.monitor import TrainingMonitor
 
-#: The file of self-play's past versions.
-POOL = "pool.pt"
+#: The files of self-play's past versions, and of SOAP's state.
+POOL, SOAP = "pool.pt", "soap.pt"
 
 
 class RunConfig(NamedTuple):

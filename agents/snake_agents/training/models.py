@@ -26,6 +26,7 @@ from snake_agents.base.recipes import (
 )
 from snake_agents.training.fast_base import FastAlgorithm
 from snake_agents.training.fast_dqn import FastDQN
+from snake_agents.training.fast_nets import EagerAdam
 from snake_agents.training.fast_ppo import FastMaskablePPO, FastPPO, share_layers
 from snake_env.engine import checks
 from snake_env.engine.sources import load_reference
@@ -66,6 +67,8 @@ def make_model(
         device=device,
         **_settings(recipe, env),
     )
+    # The saved model must open where this package is not installed.
+    model.policy_kwargs["optimizer_class"] = torch.optim.Adam
     if isinstance(model, OnPolicyAlgorithm) and getattr(recipe, "shared", False):
         share_layers(model)
     if isinstance(model, FastAlgorithm) and recipe.soap_scale:
@@ -77,7 +80,7 @@ def _policy_kwargs(recipe: Sb3Recipe, space: spaces.Space) -> dict[str, Any]:
     kwargs: dict[str, Any] = {
         "net_arch": list(recipe.layers),
         "activation_fn": torch.nn.ReLU,
-        "optimizer_class": torch.optim.Adam,
+        "optimizer_class": EagerAdam,
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
     }
     if recipe.network:

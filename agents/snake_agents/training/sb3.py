@@ -23,12 +23,16 @@ from snake_agents.base.models import load_model, save_model
 from snake_agents.base.players import Player
 from snake_agents.base.recipes import Sb3Recipe
 from snake_agents.base.sb3_wrappers import LAST_RAW, LAST_SEEN, STATISTICS, wrappers_of
+from snake_agents.base.tensors import reading_optional, write_tensors
+from snake_agents.training.fast_base import FastAlgorithm
 from snake_agents.training.frozen import Freezer
-from snake_agents.training.learner import RunConfig
+from snake_agents.training.learner import SOAP, RunConfig
 from snake_agents.training.models import anneal, make_model, torch_tuned_for
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.portable import for_fine_tuning
+from snake_agents.training.precompiling import kernels_for
 from snake_agents.training.self_play import Pool, SelfPlayEnv
+from snake_agents.training.soap import Soap
 from snake_env.engine import checks
 from snake_env.sb3 import make_vec_env
 
@@ -65,6 +69,15 @@ class Sb3Learner(BaseCallback):
         if isinstance(games, SelfPlayEnv):
             self._pool = pool = Pool(model.policy, config)
             games.seat(lambda env: Player(env, pool, self._wrappers))
+        if config.resumed and (path := config.resumed / SOAP).exists() and (soap := self._soap):
+            with reading_optional(path, "the state of this run's optimizer") as state:
+                soap.restore([it.numpy() for it in state])
+        for compile_kernel in kernels_for(config.algo):  # before the clock starts
+            compile_kernel()
+
+    @property
+    def _soap(self) -> Soap | None:
+        return self.model.soap if isinstance(self.model, FastAlgorithm) else None
 
     def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
         self._monitor, self._between_updates, self._goes_on = monitor, between_updates, True
@@ -114,6 +127,8 @@ class Sb3Learner(BaseCallback):
     def save(self, folder: Path) -> None:
         if self._pool:
             self._pool.save(folder)
+        if soap := self._soap:
+            write_tensors(folder / SOAP, [*map(torch.from_numpy, soap.state())])
         self.save_policy(folder)
 
 

@@ -6,17 +6,14 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-import torch
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from snake_agents.base.agent import Agent, SeatEnv
-from snake_agents.base.files import reading, replacing
 from snake_agents.base.players import Actor, OutputKind, Question
-from snake_agents.base.tensors import read_tensors
+from snake_agents.base.tensors import reading_optional, write_tensors
 from snake_agents.training.frozen import Freezer, Weights
 from snake_agents.training.learner import POOL, RunConfig
-from snake_env.engine import checks
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
 from snake_env.sb3 import GameVecEnv, make_vec_env
@@ -40,14 +37,10 @@ class Pool:
         self.uses_masks, self.has_memory = self._actors[0].uses_masks, self._actors[0].has_memory
 
     def _read(self, path: Path) -> list[Weights]:
-        try:
-            with reading(path, "a list of this policy's versions"):
-                versions = list(read_tensors(path))
-                for weights in versions:
-                    self._freezer.actor(weights)
-        except checks.BadValue as error:
-            raise checks.BadValue(f"{error}. Delete it to go on with a new pool") from None
-        return versions
+        with reading_optional(path, "a pool of this policy's versions") as versions:
+            for weights in versions:
+                self._freezer.actor(weights)
+            return list(versions)
 
     def _draw(self) -> list[Actor]:
         drawn = self._generator.integers(len(self._versions), size=_PLAYING - 1)
@@ -78,8 +71,7 @@ class Pool:
         return self._actors[0].outputs(question)
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / POOL) as draft, draft.open("wb") as file:
-            torch.save(self._versions, file)
+        write_tensors(folder / POOL, self._versions)
 
 
 class SelfPlayEnv(VecEnv):

@@ -22,16 +22,16 @@ class _Side:
     """The axes of a layer's inputs, or of its outputs."""
 
     def __init__(self, width: int) -> None:
-        self._covariance = np.zeros((width, width), float32)
+        self.covariance = np.zeros((width, width), float32)
         self.axes = np.eye(width, dtype=float32)
 
     def note(self, gradient: np.ndarray) -> None:
-        self._covariance *= _SQUARE_DECAY
-        self._covariance += gradient.T @ gradient
+        self.covariance *= _SQUARE_DECAY
+        self.covariance += gradient.T @ gradient
 
     def find_axes(self) -> None:
         """They come sorted by variance, so Adam's step sizes still suit them."""
-        self.axes = np.linalg.eigh(self._covariance).eigenvectors
+        self.axes = np.linalg.eigh(self.covariance).eigenvectors
 
 
 class _Layer:
@@ -49,9 +49,6 @@ class _Layer:
 class Soap:
     """It keeps its own moments, which a saved model does not hold."""
 
-    #: Of the learning rate. SOAP bears larger steps than Adam.
-    scale = 1.0
-
     def __init__(self, tables: Sequence[np.ndarray], size: int) -> None:
         self._gradient, self._change = np.zeros((2, size), float32)
         self._moments, self._steps = np.zeros((2, size), float32), np.zeros(1, float32)
@@ -66,16 +63,23 @@ class Soap:
         same = [it.tolist() for it in tables] == [it.tolist() for it in self._tables]
         return same and size == len(self._change)
 
-    def step(
-        self, gradients: np.ndarray, max_norm: float, weights: np.ndarray, rate: float
-    ) -> bool:
-        """As `kernels.adam`."""
-        gradient = gradients.sum(axis=0, out=self._gradient)
-        with np.errstate(over="ignore", invalid="ignore"):
-            norm = np.sqrt(gradient @ gradient)
-        if not np.isfinite(norm):
-            return False
-        gradient *= min(max_norm / (norm + 1e-6), 1.0)
+    def state(self) -> list[np.ndarray]:
+        """All that it has learned about the gradients. These are its own arrays, not copies."""
+        of_sides = (it for side, _ in self._of_means for it in (side.covariance, side.axes))
+        return [self._steps, self._moments, *of_sides]
+
+    def restore(self, state: Sequence[np.ndarray]) -> None:
+        if [it.shape for it in state] != [it.shape for it in self.state()]:
+            raise ValueError("it is that of another net")
+        steps, (_, squares), *_ = state
+        if not all(np.isfinite(it).all() for it in state) or min(steps[0], squares.min()) < 0:
+            raise ValueError("its numbers are out of range")
+        for own, saved in zip(self.state(), state, strict=True):
+            own[:] = saved
+        self._updates = int(self._steps[0])
+
+    def step(self, gradient: np.ndarray, weights: np.ndarray, rate: float) -> None:
+        self._gradient[:] = gradient
         for side, matrix in self._of_gradient:
             side.note(matrix)
         if self._updates % _INTERVAL == 0:
@@ -86,11 +90,10 @@ class Soap:
         self._updates += 1
         _turn(self._of_gradient)
         self._change.fill(0)
-        settings = self.scale * rate, _DECAY, _SQUARE_DECAY, _EPSILON
-        kernels.adam(gradient[None], np.inf, self._change, self._moments, self._steps, settings)
+        settings = rate, _DECAY, _SQUARE_DECAY, _EPSILON
+        kernels.adam(self._gradient, self._change, self._moments, self._steps, settings)
         _turn_back(self._of_change)
         weights += self._change
-        return True
 
 
 def _turn(sides: list[tuple[_Side, np.ndarray]]) -> None:

@@ -15,14 +15,14 @@ from filelock import FileLock, Timeout
 from snake_agents.base import runs
 from snake_agents.base.holding import store
 from snake_agents.base.trust import trusting
-from snake_agents.training.learner import POOL
+from snake_agents.training.learner import POOL, SOAP
 from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of
 from snake_agents.training.session import Session
 from snake_env.engine import checks
 from snake_env.engine.registry import find_game
 
 #: What a run can leave if it is killed before its first checkpoint, besides drafts.
-_BEFORE_A_CHECKPOINT = (runs.LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL)
+_BEFORE_A_CHECKPOINT = (runs.LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL, SOAP)
 
 
 def train(

@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from snake_agents import evaluate
 from snake_agents.base import pickles
 from snake_agents.base.models import load_model, save_model
-from snake_agents.base.tensors import read_tensors
+from snake_agents.base.tensors import reading_optional
 from snake_agents.base.trust import NeedsTrust, trusting
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import HeadCnn, SmallCnn, make_vec_env
@@ -207,10 +207,12 @@ def test_a_zip_that_unpacks_to_far_more_than_a_model_is_refused(zipped):
 @pytest.mark.parametrize("share", [0, 0.5, 0.999])
 def test_a_file_that_was_cut_short_is_named(share, zipped, tmp_path):
     torch.save([torch.zeros(99)], tensors := tmp_path / "pool.pt")
-    for path, read in ((zipped, load_model), (tensors, read_tensors)):
+    for path in (zipped, tensors):
         path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
-        with pytest.raises(BadValue, match=f"{path.name} is not"):
-            read(path)
+    with pytest.raises(BadValue, match=f"{zipped.name} is not"):
+        load_model(zipped)
+    with pytest.raises(BadValue, match=f"{tensors.name} is not"), reading_optional(tensors, "one"):
+        pass
 
 
 def test_weights_that_are_not_finite_are_refused(tmp_path):

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -19,6 +21,7 @@ from snake_agents.training import held_out, session
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.online import OnlineLearner
 from snake_agents.training.session import Diverged
+from snake_agents.training.trainer import session_in
 from snake_env.sb3 import make_vec_env
 
 STORED_RUN = Path(__file__).parents[2] / "data" / "run-format-1"
@@ -165,6 +168,33 @@ def test_a_run_killed_before_its_first_checkpoint_can_begin_again(tmp_path, monk
     whole = np.load(start("whole") / "net.npz")["layer_0"]
     for folder in (start("killed"), *others):
         assert (np.load(folder / "net.npz")["layer_0"] == whole).all()
+
+
+def test_a_resumed_run_has_its_optimizers_state(tmp_path):
+    train("grid", steps=2000, out=tmp_path, **SMALL)
+    before = torch.load(tmp_path / "soap.pt")
+    resumed = session_in(tmp_path, read_record(tmp_path), "cpu")._learner.model.soap.state()
+    assert before[0] > 0 and all(map(np.array_equal, before, resumed))
+    for damaged in (before[:-1], [it * np.nan for it in before], "text"):
+        torch.save(damaged, tmp_path / "soap.pt")
+        with pytest.raises(ValueError, match=r"soap\.pt is not .* Delete it"):
+            resume(tmp_path, steps=4000, progress=False)
+    (tmp_path / "soap.pt").unlink()
+    assert read_record(resume(tmp_path, steps=4000, progress=False))["steps"] >= 4000
+
+
+def test_training_spares_the_import_of_torchs_compiler_and_saves_a_stock_optimizer(tmp_path):
+    script = f"""
+import sys
+from snake_agents.training.precompiling import kernels_for
+[compile_kernel() for compile_kernel in kernels_for("ppo")]
+assert "torch" not in sys.modules
+from snake_agents import resume, train
+resume(train("grid", steps=999, out={str(tmp_path)!r}, size=5), steps=2000)
+assert "torch._dynamo" not in sys.modules, "see EagerAdam in training/fast_nets.py"
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert type(PPO.load(tmp_path / "model.zip").policy.optimizer) is torch.optim.Adam
 
 
 def test_a_folder_with_a_lock_and_anything_of_the_users_is_left_alone(tmp_path):
