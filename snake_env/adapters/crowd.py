@@ -18,10 +18,11 @@ from snake_env.adapters.batched import (
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadType, BadValue
-from snake_env.engine.lineup import Lineup
+from snake_env.engine.game import Outcome
+from snake_env.engine.lineup import Lineup, Survey
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
-from snake_env.engine.team import team_of
+from snake_env.engine.team import everyone_in
 
 
 def open_game(env_id: str, options: Mapping[str, object]) -> MultiplayerGame:
@@ -62,7 +63,7 @@ class CrowdVectorEnv(ShowsBoards, VectorEnv):
     """
 
     def __init__(self, game: MultiplayerGame, batch: Batch, numeric_info: bool) -> None:
-        self.batch, self._lineup = batch, Lineup(game, batch)
+        self.batch, self._lineup = batch, Lineup(batch)
         self.num_envs = len(self._lineup)
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
         self.single_observation_space = game.observation_space
@@ -78,22 +79,18 @@ class CrowdVectorEnv(ShowsBoards, VectorEnv):
         if isinstance(options, dict) and "reset_mask" in options:
             raise BadValue("a crowd takes no reset_mask: it deals each board anew when it ends")
         self.batch.reset(seeds_for(seed, self.batch.count), options)
-        observations, *_, info = self._results()
+        observations, *_, info = self._results(self._lineup.survey())
         return observations, info
 
     def step(self, actions: ArrayLike) -> Step:
-        self.batch.require_started()
-        self._lineup.steer(np.asarray(actions))
-        self.batch.step_steered(reset_ended=True)
-        return self._results()
+        return self._results(self._lineup.step(np.asarray(actions), reset_ended=True))
 
-    def _results(self) -> Step:
-        lineup = self._lineup
-        observations, outcome, played = lineup.survey()
-        roster, ended = lineup.team.roster, self.batch.ended()[lineup.boards]
+    def _results(self, survey: Survey) -> Step:
+        lineup, (observations, outcome, _, alive, ended) = self._lineup, survey
+        roster = lineup.team.roster
         info = self._info(outcome, self._everyone)
         more = {
-            "alive": played & ~outcome.terminated,
+            "alive": alive,
             "board": lineup.boards.copy(),
             "seat": lineup.spread(roster.seats, -1).copy(),
             "id": lineup.spread(roster.ids, -1).copy(),
@@ -104,6 +101,9 @@ class CrowdVectorEnv(ShowsBoards, VectorEnv):
 
     def action_masks(self) -> np.ndarray:
         return self._lineup.action_masks()
+
+    def close_extras(self, **kwargs: object) -> None:
+        self.batch.close()
 
 
 class ChangingCrowd(ShowsBoards):
@@ -117,7 +117,7 @@ class ChangingCrowd(ShowsBoards):
         self.batch, self.num_envs = batch, batch.count
         self.single_observation_space = game.observation_space
         self.single_action_space = game.action_space
-        self.everyone = team_of(batch, range(game.seats), with_dead=True)
+        self.everyone = everyone_in(batch)
 
     @property
     def unwrapped(self) -> "ChangingCrowd":
@@ -125,20 +125,19 @@ class ChangingCrowd(ShowsBoards):
 
     def reset(self, *, seed: Seeds = None) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         self.batch.reset(seeds_for(seed, self.batch.count))
-        observations, *_, info = self._results()
+        observations, *_, info = self._results(*self.everyone.survey())
         return observations, info
 
     def step(self, actions: ArrayLike) -> Step:
-        self.batch.require_started()
-        self.everyone.steer(np.asarray(actions))
-        self.batch.step_steered(reset_ended=True)
-        return self._results()
+        return self._results(*self.everyone.step(np.asarray(actions), reset_ended=True))
 
-    def _results(self) -> Step:
-        observations, outcome = self.everyone.survey()
+    def _results(self, observations: np.ndarray, outcome: Outcome) -> Step:
         roster, info = self.everyone.roster, outcome.info._asdict()
         info["board"], info["seat"], info["id"] = roster.boards, roster.seats, roster.ids
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, info
 
     def action_masks(self) -> np.ndarray:
         return self.everyone.action_masks()
+
+    def close(self) -> None:
+        self.batch.close()

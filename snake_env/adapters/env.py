@@ -164,3 +164,4 @@ class GameEnv(gym.Env):
 
     def close(self) -> None:
         self._renderer.close()
+        self.batch.close()

@@ -129,3 +129,4 @@ class GameVectorEnv(ShowsBoards, VectorEnv):
 
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
+        self.batch.close()

@@ -3,21 +3,19 @@
 from collections.abc import Callable
 
 import numpy as np
-from gymnasium import spaces
 
 from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.jit import inlined
 
 
 def store_actions(
-    actions: np.ndarray,
-    store: np.ndarray,
-    space: spaces.Space,
-    ended: Callable[[], np.ndarray],
-    row: str,
+    actions: np.ndarray, store: np.ndarray, choices: int, ended: Callable[[], np.ndarray], row: str
 ) -> None:
-    """Check the actions, but for those of rows that have `ended`, and copy them into `store`."""
-    is_discrete = store.ndim == 1
+    """Check the actions, but for those of rows that have `ended`, and copy them into `store`.
+
+    `choices` is 0 for continuous actions. `row` is what an error calls a row.
+    """
+    is_discrete = choices > 0
     if actions.dtype.kind not in ("iu" if is_discrete else "iuf") and actions.size:
         kind = "whole numbers" if is_discrete else "numbers"
         raise BadType(f"actions must be {kind}, not {actions.dtype.name}")
@@ -27,10 +25,11 @@ def store_actions(
         raise BadValue(f"actions must have shape {shape[cut:]}, not {given[cut:]}")
     store[:] = actions
     if not is_discrete:
-        for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & ~ended()):
-            raise BadValue(f"an action must be finite; {row} {i} got {actions[i]}")
+        if not np.isfinite(store).all():
+            for i in np.flatnonzero(~np.isfinite(store).all(axis=1) & ~ended()):
+                raise BadValue(f"an action must be finite; {row} {i} got {actions[i]}")
         return
-    unsigned, choices = store.view(np.uint64), spaces.flatdim(space)
+    unsigned = store.view(np.uint64)  # so that a negative action is too large
     if len(store) and unsigned[unsigned.argmax()] >= choices:
         for i in np.flatnonzero((unsigned >= choices) & ~ended()):
             raise BadValue(f"an action must be 0 to {choices - 1}; {row} {i} got {actions[i]}")

@@ -27,6 +27,8 @@ _WORK_FOR_A_THREAD = 1_000_000
 _REBUILT = ("run_pass", "scratches", "steered_outcome", "no_observations")
 
 Results = tuple[np.ndarray, Outcome]
+#: A kernel that lacks only its last arguments: a scratch array, and a start and a stop in boards.
+Job = Callable[[np.ndarray, int, int], object]
 
 
 class Batch:
@@ -69,6 +71,8 @@ class Batch:
         self.observation_layout = (self.count, *(space.shape or ())), space.dtype
         self.observation_bytes = memory.observation_bytes(game)
         self.is_discrete = isinstance(game.action_space, spaces.Discrete)
+        #: How many actions there are; 0 if they are continuous.
+        self.choices = int(game.action_space.n) if self.is_discrete else 0
         #: What the adapter last handed out, so that planners can recognise it at once.
         self.latest: object = None
         self._views: dict[tuple[int, int | None], View] = {}
@@ -230,7 +234,7 @@ class Batch:
 
     def take_actions(self, actions: np.ndarray) -> None:
         """Check the actions, and keep them for the next step."""
-        store_actions(actions, self.world.actions, self.game.action_space, self.ended, "env")
+        store_actions(actions, self.world.actions, self.choices, self.ended, "env")
 
     def ended(self) -> np.ndarray:
         return (self.world.episodes["cause"] != 0) | self.world.episodes["truncated"]
@@ -243,7 +247,7 @@ class Batch:
         self.require_started()
         if not self.is_discrete:
             raise BadType("only discrete actions have masks")
-        return np.empty((count, self.game.action_space.n), np.bool_)
+        return np.empty((count, self.choices), np.bool_)
 
     def action_masks(self) -> np.ndarray:
         masks = self.new_masks(self.count)
@@ -256,6 +260,31 @@ class Batch:
         with self.lock:
             arguments = (game.params, self.world.boards, *more)
             return game.kernels.of(make, game, *arguments)(*arguments)
+
+    def job(self, make: Callable[[Any], Callable], *more: object) -> Job:
+        """As `run`, but for later, and for a kernel that works on a range of boards."""
+        game = self.game
+        arguments = (game.params, self.world.boards, *more)
+        if (kernel := game.kernels.get(make.__name__)) is None:
+            with user_faults.compiling(game):
+                kernel = game.kernels.of(make, game, *arguments, self.scratches[0], 0, 0)
+        return functools.partial(kernel, *arguments)
+
+    def passing(self, command: int) -> Job:
+        """The pass of `step_steered`, as a job."""
+        results = (self.no_observations, self.steered_outcome)
+        return functools.partial(self.run_pass, self.world, command, *results)
+
+    def run_jobs(self, jobs: list[Job], is_light: bool = False) -> None:
+        """Each thread does all the jobs for its own boards. Light ones are not worth waking one."""
+        if is_light or self.threads == 1:
+            _in_turn(jobs, self.scratches[0], 0, self.count)
+        else:
+            run_split(_in_turn, (jobs,), self.scratches, self.count, 0, self.game.step_work)
+
+    def close(self) -> None:
+        for opponent in self.opponents:
+            opponent.close()
 
     def view(self, index: int, player: int | None = None) -> Any:
         """The game's view of a board: for this batch's player, or another."""
@@ -285,3 +314,8 @@ class Batch:
             self._adopt(snapshots.restore(self.game, self.world, self._identity, indices, states))
             self._seed(indices, generators)
             self.latest = None
+
+
+def _in_turn(jobs: list[Job], scratch: np.ndarray, start: int, stop: int) -> None:
+    for job in jobs:
+        job(scratch, start, stop)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import reprlib
 import sys
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
@@ -12,6 +13,8 @@ from numpy.typing import DTypeLike
 
 LARGEST = 2**31 - 1
 Value = TypeVar("Value")
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
 
 
 class BadInput(Exception):
@@ -30,35 +33,42 @@ class BadIndex(BadInput, IndexError):
     pass
 
 
+def shown(value: object) -> str:
+    """A value for a message, cut short if it is long."""
+    if isinstance(value, int) and value.bit_length() > 128:  # Python refuses to print the longest
+        return f"a number of {value.bit_length()} bits"
+    return _SHORT.repr(value.item() if isinstance(value, np.generic) else value)
+
+
 def whole(name: str, value: object, low: int, high: float = LARGEST) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise BadType(f"{name} must be a whole number, not {value!r}")
+        raise BadType(f"{name} must be a whole number, not {shown(value)}")
     if int(value) < low:
-        raise BadValue(f"{name} must be at least {low}, not {value}")
+        raise BadValue(f"{name} must be at least {low}, not {shown(value)}")
     if int(value) > high:
-        raise BadValue(f"{name} must be at most {high}, not {value}")
+        raise BadValue(f"{name} must be at most {high}, not {shown(value)}")
     return int(value)
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise BadType(f"{name} must be a number, not {value!r}")
+        raise BadType(f"{name} must be a number, not {shown(value)}")
     if (isinstance(value, int) and abs(value) > sys.float_info.max) or not math.isfinite(value):
-        raise BadValue(f"{name} must be finite, not {value}")
+        raise BadValue(f"{name} must be finite, not {shown(value)}")
     if not low <= float(value) <= high:
-        raise BadValue(f"{name} must be from {low:g} to {high:g}, not {value}")
+        raise BadValue(f"{name} must be from {low:g} to {high:g}, not {shown(value)}")
     return float(value)
 
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise BadType(f"{name} must be True or False, not {value!r}")
+        raise BadType(f"{name} must be True or False, not {shown(value)}")
     return bool(value)
 
 
 def choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise BadValue(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        raise BadValue(f"{name} must be one of {', '.join(choices)}, not {shown(value)}")
     return value
 
 
@@ -70,14 +80,16 @@ def sides(name: str, value: object, low: int, high: int) -> tuple[int, int]:
     """One side or (height, width), as (height, width)."""
     pair = value if isinstance(value, tuple | list) else (value, value)
     if len(pair) != 2:
-        raise BadValue(f"{name} must be one side or (height, width), not {value!r}")
+        raise BadValue(f"{name} must be one side or (height, width), not {shown(value)}")
     return whole(name, pair[0], low, high), whole(name, pair[1], low, high)
 
 
 def weights(name: str, value: object, defaults: Mapping[str, float]) -> dict[str, float]:
     """`defaults`, with the entries that `value` names replaced."""
     if not isinstance(value, Mapping):
-        raise BadType(f"{name} must be a dict with keys of {', '.join(defaults)}, not {value!r}")
+        raise BadType(
+            f"{name} must be a dict with keys of {', '.join(defaults)}, not {shown(value)}"
+        )
     return dict(defaults) | {
         choice(f"a key of {name}", key, defaults): number(f"{name}[{key!r}]", weight)
         for key, weight in value.items()

@@ -15,6 +15,9 @@ class Opponent(Protocol):
 
     def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None: ...
 
+    def close(self) -> None:
+        """Let go of processes and connections. It may be called twice."""
+
 
 def make_opponents(agents: Mapping[int, object], batch: object) -> list[Opponent]:
     """An opponent for each distinct agent among these, which are given by seat."""

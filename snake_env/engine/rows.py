@@ -1,4 +1,8 @@
-"""The compiled loops of a team, each over a flat batch in which a row is a player."""
+"""The compiled loops of a team, in whose arrays each row is a player.
+
+Those that end in `(scratch, start, stop)` are jobs: they serve the players of these boards only,
+so that threads can share a batch.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -25,89 +29,139 @@ class Roster(NamedTuple):
     ids: np.ndarray
 
 
+class Rows(NamedTuple):
+    """Where the players of each board are: in rows `range(*spans[board], stride)`."""
+
+    spans: np.ndarray
+    stride: int
+    #: As in the roster.
+    slots: np.ndarray
+
+
 class Wanted(NamedTuple):
+    """Which of the players that come and go belong to a team."""
+
     seats: np.ndarray
     #: Whether a player that left on the last step is still listed.
     dead: bool
     all: bool
 
 
-def observing(game: MultiplayerGame) -> Callable:
-    observe = observer_of(game)
-
-    def observe_rows(
-        params: tuple, boards: tuple, roster: Roster, scratch: np.ndarray, out: np.ndarray
-    ) -> None:
-        for row in range(len(out)):
-            board = pick(boards, roster.boards[row])
-            observe(with_player(params, roster.slots[row]), board, scratch, out, row)
-
-    return observe_rows
+@inlined
+def _rows_of(rows: Rows, board: np.uintp) -> range:
+    return range(uintp(rows.spans[board, 0]), uintp(rows.spans[board, 1]), uintp(rows.stride))
 
 
 def steering(game: MultiplayerGame) -> Callable:
     steer = game.logic.steer
 
     def steer_rows(
-        params: tuple, boards: tuple, episodes: np.ndarray, roster: Roster, actions: np.ndarray
+        params: tuple,
+        boards: tuple,
+        rows: Rows,
+        episodes: np.ndarray,
+        actions: np.ndarray,
+        scratch: np.ndarray,
+        start: int,
+        stop: int,
     ) -> None:
-        for row in range(uintp(len(actions))):
-            i = uintp(roster.boards[row])
+        for i in range(uintp(start), uintp(stop)):
             # The action of a board that has ended is ignored, and so is not checked.
             if episodes[i].cause == 0 and not episodes[i].truncated:
-                steer(with_player(params, roster.slots[row]), pick(boards, i), actions[row])
+                board = pick(boards, i)
+                for row in _rows_of(rows, uintp(i)):
+                    steer(with_player(params, rows.slots[row]), board, actions[row])
 
     return steer_rows
 
 
-def masking(game: MultiplayerGame) -> Callable:
-    is_fatal = game.logic.is_fatal
+def observing(game: MultiplayerGame) -> Callable:
+    observe = observer_of(game)
 
-    def mask_rows(params: tuple, boards: tuple, roster: Roster, masks: np.ndarray) -> None:
-        for row in range(len(masks)):
-            board = pick(boards, roster.boards[row])
-            fill_mask(is_fatal, with_player(params, roster.slots[row]), board, masks[row])
+    def observe_rows(
+        params: tuple,
+        boards: tuple,
+        rows: Rows,
+        out: np.ndarray,
+        scratch: np.ndarray,
+        start: int,
+        stop: int,
+    ) -> None:
+        for i in range(uintp(start), uintp(stop)):
+            board = pick(boards, i)
+            for row in _rows_of(rows, uintp(i)):
+                observe(with_player(params, rows.slots[row]), board, scratch, out, row)
 
-    return mask_rows
-
-
-def _row_reporter(game: MultiplayerGame) -> Callable:
-    result_of, report = game.logic.result, game.logic.report
-
-    @inlined
-    def report_row(params: tuple, board: tuple, outcome: Outcome, row: int) -> None:
-        result = result_of(params, board)
-        outcome.rewards[row], outcome.causes[row] = result.reward, result.cause
-        outcome.terminated[row], outcome.truncated[row] = result.terminated, result.truncated
-        put(outcome.info, row, report(params, board, True))
-
-    return report_row
+    return observe_rows
 
 
 def reporting(game: MultiplayerGame) -> Callable:
-    report_row = _row_reporter(game)
+    result_of, report = game.logic.result, game.logic.report
 
-    def report_rows(params: tuple, boards: tuple, roster: Roster, outcome: Outcome) -> None:
-        for row in range(len(roster.boards)):
-            board = pick(boards, roster.boards[row])
-            report_row(with_player(params, roster.slots[row]), board, outcome, row)
+    def report_rows(
+        params: tuple,
+        boards: tuple,
+        rows: Rows,
+        outcome: Outcome,
+        scratch: np.ndarray,
+        start: int,
+        stop: int,
+    ) -> None:
+        for i in range(uintp(start), uintp(stop)):
+            board = pick(boards, i)
+            for row in _rows_of(rows, uintp(i)):
+                player = with_player(params, rows.slots[row])
+                result, info = result_of(player, board), report(player, board, True)
+                outcome.rewards[row], outcome.causes[row] = result.reward, result.cause
+                outcome.terminated[row] = result.terminated
+                outcome.truncated[row] = result.truncated
+                put(outcome.info, row, info)
 
     return report_rows
 
 
 def paying(game: MultiplayerGame) -> Callable:
+    """Puts the user's reward in place of the game's."""
     pay = payer_of(game)
 
     def pay_rows(
-        params: tuple, boards: tuple, episodes: np.ndarray, roster: Roster, outcome: Outcome
+        params: tuple,
+        boards: tuple,
+        rows: Rows,
+        episodes: np.ndarray,
+        outcome: Outcome,
+        scratch: np.ndarray,
+        start: int,
+        stop: int,
     ) -> None:
-        for row in range(len(roster.boards)):
-            i, outcome.rewards[row] = roster.boards[row], 0
-            was_out = outcome.terminated[row] and outcome.causes[row] == 0
-            if episodes[i].steps and not was_out:
-                pay(with_player(params, roster.slots[row]), pick(boards, i), outcome, row)
+        for i in range(uintp(start), uintp(stop)):
+            for row in _rows_of(rows, uintp(i)):
+                outcome.rewards[row] = 0
+                was_out = outcome.terminated[row] and outcome.causes[row] == 0
+                if episodes[i].steps and not was_out:
+                    pay(with_player(params, rows.slots[row]), pick(boards, i), outcome, row)
 
     return pay_rows
+
+
+def masking(game: MultiplayerGame) -> Callable:
+    is_fatal = game.logic.is_fatal
+
+    def mask_rows(
+        params: tuple,
+        boards: tuple,
+        rows: Rows,
+        masks: np.ndarray,
+        scratch: np.ndarray,
+        start: int,
+        stop: int,
+    ) -> None:
+        for i in range(uintp(start), uintp(stop)):
+            board = pick(boards, i)
+            for row in _rows_of(rows, uintp(i)):
+                fill_mask(is_fatal, with_player(params, rows.slots[row]), board, masks[row])
+
+    return mask_rows
 
 
 @inlined
@@ -117,48 +171,45 @@ def _is_wanted(params: Any, wanted: Wanted, player: Player) -> bool:
 
 
 def counting(game: MultiplayerGame) -> Callable:
+    """Gives each board its span of rows, and returns how many rows that makes."""
     count_players: Any = game.logic.count_players
     player_at: Any = game.logic.player_at
 
-    def count_rows(params: tuple, boards: Any, wanted: Wanted) -> int:
+    def count_rows(params: tuple, boards: tuple, wanted: Wanted, spans: np.ndarray) -> int:
         count = 0
-        for i in range(len(boards.state)):
-            board = pick(boards, i)
+        for i in range(len(spans)):
+            board, spans[i, 0] = pick(boards, i), count
             count += count_players(board)
             for place in range(0 if wanted.all else count_players(board)):
                 count -= not _is_wanted(params, wanted, player_at(board, place))
+            spans[i, 1] = count
         return count
 
     return count_rows
 
 
-def surveying(game: MultiplayerGame) -> Callable:
-    """Lists the players, with their outcome and, if `out` has rows, the game's own observation."""
+def listing(game: MultiplayerGame) -> Callable:
+    """Fills in the roster, whose columns come as one array, for the rows that were counted."""
     count_players: Any = game.logic.count_players
     player_at: Any = game.logic.player_at
-    report_row = _row_reporter(game)
-    observe = (lambda *_: None) if game.own_observation else game.logic.observe
 
-    def survey_rows(
+    def list_rows(
         params: tuple,
-        boards: Any,
+        boards: tuple,
         wanted: Wanted,
+        spans: np.ndarray,
         roster: np.ndarray,
         scratch: np.ndarray,
-        out: np.ndarray,
-        outcome: Outcome,
+        start: int,
+        stop: int,
     ) -> None:
-        row = uintp(0)
-        for i in range(len(boards.state)):  # all of a board at once, while it is in the cache
-            board, first = pick(boards, i), row
+        for i in range(uintp(start), uintp(stop)):
+            board, row = pick(boards, i), uintp(spans[i, 0])
             for place in range(count_players(board)):
                 player = player_at(board, place)
                 if wanted.all or _is_wanted(params, wanted, player):
                     roster[0, row], roster[1, row] = i, player.seat
                     roster[2, row], roster[3, row] = player.slot, player.id
-                    report_row(with_player(params, player.slot), board, outcome, row)
                     row += uintp(1)
-            for listed in range(first, row if len(out) else first):  # faster in a loop of its own
-                observe(with_player(params, roster[2, listed]), board, scratch, out, listed)
 
-    return survey_rows
+    return list_rows

@@ -1,14 +1,15 @@
-"""One board with a player in each fixed seat, for an adapter that deals in Python's own numbers."""
+"""The players of one board by name, for an adapter that deals in Python's own numbers."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_env.engine import loop, rows
+from snake_env.engine import loop
+from snake_env.engine.batch import Job
 from snake_env.engine.game import Outcome
-from snake_env.engine.team import Team
+from snake_env.engine.lineup import Lineup, Survey
 
 
 class Columns(NamedTuple):
@@ -27,58 +28,98 @@ class Columns(NamedTuple):
         return cls._make([*(it.data for it in outcome[:4]), info])
 
 
+#: By row: what each player sees, and its outcome.
+Turn = tuple[np.ndarray, Columns]
+#: By row. A list holds discrete actions that the caller has checked.
+Actions = list[int] | np.ndarray
+
+
 class Table:
-    """Python's overhead is most of a step, so it keeps its arrays and calls the kernels itself.
+    """A row for each player that is in the game, or that left it on the last step."""
 
-    It holds no state of the game, and is made anew for a copy of an env.
-    """
+    def __init__(self, lineup: Lineup) -> None:
+        self._lineup, self._team = lineup, lineup.team
+        #: The row of each name.
+        self.rows: dict[str, int] = {}
 
-    def __init__(self, team: Team) -> None:
-        """`team` has all the seats, and has been surveyed, which checks the user's functions."""
-        self._team, batch = team, team.batch
-        game, world, roster, scratch = batch.game, batch.world, team.roster, batch.scratches[0]
-        self._seen = batch.new_observations(len(team))
-        self._actions, outcome = np.zeros(len(team), np.int64), game.new_outcome(len(team))
-        self.columns, self._lock = Columns.of(outcome), batch.lock
+    def survey(self) -> Turn:
+        return self._named(*self._team.survey())
 
-        def bound(make: Callable, *more: object) -> Callable[[], object]:
-            arguments = (world.params, world.boards, *more)
-            return functools.partial(game.kernels.of(make, game, *arguments), *arguments)
+    def step(self, actions: Actions) -> Turn:
+        return self._named(*self._team.step(np.asarray(actions)))
 
-        def passing(command: int) -> Callable[[], object]:
-            results = (batch.no_observations, batch.new_outcome())
-            return functools.partial(batch.run_pass, world, command, *results, scratch, 0, 1)
+    def deal(self) -> Turn:
+        """Start the next episode."""
+        self._lineup.batch.reset()
+        return self.survey()
 
-        survey = [bound(rows.observing, roster, scratch, self._seen)]
-        survey += [bound(rows.reporting, roster, outcome)]
-        if game.own_reward:
-            survey += [bound(rows.paying, world.episodes, roster, outcome)]
-        self._step, self._deal = (
-            [passing(loop.STEP), *survey],
-            [passing(loop.RESET_CHOSEN), *survey],
-        )
-        if batch.is_discrete:
-            self._steer = bound(rows.steering, world.episodes, roster, self._actions)
+    def action_masks(self) -> np.ndarray:
+        return self._team.action_masks()
 
-    def steer(self, choices: list[int]) -> None:
-        """Discrete actions that the caller has checked."""
-        self._actions[:] = choices
-        with self._lock:
-            self._steer()
+    def _named(self, observations: np.ndarray, outcome: Outcome) -> Turn:
+        self.rows = {name: row for row, name in enumerate(self._team.names())}
+        return observations, Columns.of(outcome)
 
-    def step(self) -> np.ndarray:
-        """What each seat then sees."""
-        return self._run(self._step)
 
-    def deal(self) -> np.ndarray:
-        return self._run(self._deal)
+class _Kept(NamedTuple):
+    actions: np.ndarray
+    observations: np.ndarray
+    outcome: Outcome
+    columns: Columns
+    step: list[Job]
+    deal: list[Job]
 
-    def _run(self, kernels: list[Callable[[], object]]) -> np.ndarray:
-        with self._lock:
-            try:
-                for kernel in kernels:
-                    kernel()
-            except Exception:
-                self._team.survey()  # it fails alike, and names the line of the user's
-                raise
-            return self._seen.copy()
+
+class SeatTable(Table):
+    """For fixed seats. Python's overhead is most of a step, so it keeps its arrays and its jobs."""
+
+    @functools.cached_property
+    def _kept(self) -> _Kept:
+        team, batch = self._team, self._lineup.batch
+        actions, outcome = team.new_actions(), batch.game.new_outcome(len(team))
+        observations = batch.new_observations(len(team))
+        survey = team.surveying(observations, outcome)
+        step, deal = team.stepping(actions, loop.STEP), batch.passing(loop.RESET_CHOSEN)
+        columns = Columns.of(outcome)
+        return _Kept(actions, observations, outcome, columns, step + survey, [deal, *survey])
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_kept"}
+
+    def step(self, actions: Actions) -> Turn:
+        kept, batch = self._kept, self._lineup.batch
+        with batch.lock:
+            kept.actions[:] = actions if isinstance(actions, list) else self._team.checked(actions)
+            if batch.opponents:  # spares most games a call
+                batch.steer_opponents()
+            self._team.run(kept.step, kept.outcome)
+            return kept.observations.copy(), kept.columns
+
+    def deal(self) -> Turn:
+        kept = self._kept
+        with self._lineup.batch.lock:
+            self._team.run(kept.deal, kept.outcome)
+            return kept.observations.copy(), kept.columns
+
+
+class LineupTable(Table):
+    """A row for each place of the lineup. All stay until the game ends, with a player or none."""
+
+    def __init__(self, lineup: Lineup) -> None:
+        super().__init__(lineup)
+        slots = [f"slot_{place}" for place in range(len(lineup))]
+        self.rows = {name: row for row, name in enumerate(self._team.names() or slots)}
+
+    def survey(self) -> Turn:
+        return self._turn(self._lineup.survey())
+
+    def step(self, actions: Actions) -> Turn:
+        return self._turn(self._lineup.step(np.asarray(actions)))
+
+    def action_masks(self) -> np.ndarray:
+        return self._lineup.action_masks()
+
+    def _turn(self, survey: Survey) -> Turn:
+        outcome = survey.outcome._replace(terminated=survey.ended & ~survey.outcome.truncated)
+        seats = self._lineup.spread(self._team.roster.seats, -1)
+        return survey.observations, Columns.of(outcome, alive=survey.alive, seat=seats)

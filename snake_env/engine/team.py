@@ -1,18 +1,18 @@
 """The players in some seats, on every board of a batch, as one flat batch of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 
-from snake_env.engine import rows, user_faults
+from snake_env.engine import loop, rows, user_faults
 from snake_env.engine.actions import store_actions
-from snake_env.engine.batch import Batch
+from snake_env.engine.batch import Batch, Job, Results
 from snake_env.engine.game import Outcome
 from snake_env.engine.lazy import read_only
 from snake_env.engine.multiplayer import MultiplayerGame
-from snake_env.engine.rows import Roster, Wanted
+from snake_env.engine.rows import Roster, Rows, Wanted
 
 
 def team_of(batch: Batch, seats: Sequence[int], with_dead: bool = False) -> "Team":
@@ -20,6 +20,11 @@ def team_of(batch: Batch, seats: Sequence[int], with_dead: bool = False) -> "Tea
     if not isinstance(batch.game, MultiplayerGame):
         return LonePlayer(batch)
     return FixedTeam(batch, seats) if batch.game.player else ChangingTeam(batch, seats, with_dead)
+
+
+def everyone_in(batch: Batch) -> "SeatedTeam":
+    """All the players of a game for several, with those who left on the last step."""
+    return cast(SeatedTeam, team_of(batch, range(batch.game.seats), with_dead=True))
 
 
 class Team(ABC):
@@ -48,7 +53,8 @@ class Team(ABC):
         """The players as they are now, which it already knows if it made these observations."""
         return self.roster
 
-    def survey(self) -> tuple[np.ndarray, Outcome]:
+    def survey(self) -> Results:
+        """`observe` and `outcome` at once."""
         return self.observe(), self.outcome()
 
     @abstractmethod
@@ -96,38 +102,82 @@ class LonePlayer(Team):
         return ["player"] * len(self)
 
 
-class _Several(Team):
-    _has_observed = False
+class SeatedTeam(Team):
+    """Players in a game for several. Its methods put jobs together, for the batch to run."""
 
-    def _run_users_code(self, make: Callable, *more: object, outcome: Outcome | None) -> None:
-        game = self.batch.game
-        if not (game.own_observation or game.own_reward):
-            return self.batch.run(make, *more)
-        if make.__name__ not in game.kernels:
-            with user_faults.compiling(game):
-                game.kernels.of(make, game, game.params, self.batch.world.boards, *more)
+    _rows: Rows
+
+    def __init__(self, batch: Batch, seats: Sequence[int]) -> None:
+        self.batch = self._stepped = batch
+        self.game, self.seats = cast(MultiplayerGame, batch.game), list(seats)
+        self._has_observed = False
+
+    def _listing(self, before: list[Job]) -> list[Job]:
+        """Find out how many rows there are once `before` has run. Gives what is left to run."""
+        return before
+
+    def _steering(self, actions: np.ndarray) -> Job:
+        return self.batch.job(rows.steering, self._rows, self.batch.world.episodes, actions)
+
+    def _observing(self, observations: np.ndarray) -> Job:
+        return self.batch.job(rows.observing, self._rows, observations)
+
+    def _reporting(self, outcome: Outcome) -> list[Job]:
+        batch = self.batch
+        jobs = [batch.job(rows.reporting, self._rows, outcome)]
+        if self.game.own_reward:
+            jobs.append(batch.job(rows.paying, self._rows, batch.world.episodes, outcome))
+        return jobs
+
+    def surveying(self, observations: np.ndarray, outcome: Outcome) -> list[Job]:
+        return [*self._reporting(outcome), self._observing(observations)]
+
+    def stepping(self, actions: np.ndarray, command: int) -> list[Job]:
+        """`actions` must hold checked actions by the time that these jobs run."""
+        return [self._steering(actions), self._stepped.passing(command)]
+
+    def run(self, jobs: list[Job], outcome: Outcome | None = None, is_light: bool = False) -> None:
+        """`outcome` is the one that they fill, if any, which a user's reward may have read."""
         try:
-            return self.batch.run(make, *more)
+            self.batch.run_jobs(jobs, is_light)
         except Exception as error:
-            raise user_faults.explained(game, error, self._views(), outcome) from None
+            raise user_faults.explained(self.game, error, self._views(), outcome) from None
 
-    def _new_observations(self, count: int) -> np.ndarray:
-        self.batch.require_started()
-        return self.batch.new_observations(count)
+    def _survey(self, before: list[Job]) -> Results:
+        jobs = self._listing(before)
+        count = len(self.roster.boards)
+        observations, outcome = self.batch.new_observations(count), self.game.new_outcome(count)
+        self.run(jobs + self.surveying(observations, outcome), outcome)
+        return self._observed(observations), outcome
 
-    def _observe(self, roster: Roster) -> np.ndarray:
-        observations = self._new_observations(len(roster.boards))
-        arguments = (roster, self.batch.scratches[0], observations)
-        self._run_users_code(rows.observing, *arguments, outcome=None)
+    def _observed(self, observations: np.ndarray) -> np.ndarray:
+        if not self._has_observed:
+            self._has_observed = True
+            user_faults.check_in_space(self.game, observations)
         return observations
+
+    def survey(self) -> Results:
+        with self.batch.lock:
+            self.batch.require_started()
+            return self._survey([])
+
+    def step(self, actions: np.ndarray, reset_ended: bool = False) -> Results:
+        """`steer`, `Batch.step_steered` and `survey`, with all their work shared among threads."""
+        batch, command = self._stepped, loop.STEP_OR_RESET if reset_ended else loop.STEP
+        with batch.lock:
+            batch.require_started()
+            checked = self.checked(actions)
+            batch.steer_opponents()
+            batch.latest = None
+            return self._survey(self.stepping(checked, command))
 
     def observe(self) -> np.ndarray:
         with self.batch.lock:
-            observations = self._observe(self.list_players())
-        if not self._has_observed:
-            self._has_observed = True
-            user_faults.check_in_space(self.batch.game, observations)
-        return observations
+            self.batch.require_started()
+            jobs = self._listing([])
+            observations = self.batch.new_observations(len(self))
+            self.run([*jobs, self._observing(observations)])
+            return self._observed(observations)
 
     def views(self) -> list[Any]:
         self.list_players()
@@ -136,86 +186,90 @@ class _Several(Team):
     def _views(self) -> list[Any]:
         return list(map(self.batch.view, self.roster.boards.tolist(), self.roster.slots.tolist()))
 
+    def new_actions(self) -> np.ndarray:
+        like = self.batch.world.actions
+        return np.empty((len(self.roster.boards), *like.shape[1:]), like.dtype)
+
+    def checked(self, actions: np.ndarray) -> np.ndarray:
+        """A copy that the kernels can trust."""
+        checked = self.new_actions()
+        store_actions(actions, checked, self.batch.choices, self.ended, "row")
+        return checked
+
     def steer(self, actions: np.ndarray) -> None:
-        batch, like = self.batch, self.batch.world.actions
-        checked = np.empty((len(self), *like.shape[1:]), like.dtype)
-        with batch.lock:
-            store_actions(actions, checked, batch.game.action_space, self.ended, "row")
-            batch.run(rows.steering, batch.world.episodes, self.roster, checked)
+        with self.batch.lock:
+            self.run([self._steering(self.checked(actions))], is_light=True)
 
     def outcome(self) -> Outcome:
-        outcome = self.batch.game.new_outcome(len(self))
-        self.batch.run(rows.reporting, self.roster, outcome)
-        return self._paid(outcome)
-
-    def _paid(self, outcome: Outcome) -> Outcome:
-        if self.batch.game.own_reward:
-            arguments = (self.batch.world.episodes, self.roster, outcome)
-            self._run_users_code(rows.paying, *arguments, outcome=outcome)
+        with self.batch.lock:
+            outcome = self.game.new_outcome(len(self))
+            self.run(self._reporting(outcome), outcome, is_light=True)
         return outcome
 
     def action_masks(self) -> np.ndarray:
-        masks = self.batch.new_masks(len(self))
-        self.batch.run(rows.masking, self.roster, masks)
+        with self.batch.lock:
+            masks = self.batch.new_masks(len(self))
+            self.run([self.batch.job(rows.masking, self._rows, masks)])
         return masks
 
     def names(self) -> list[str]:
-        game: Any = self.batch.game
-        return list(map(game.name_of, self.roster.seats.tolist(), self.roster.ids.tolist()))
+        return list(map(self.game.name_of, self.roster.seats.tolist(), self.roster.ids.tolist()))
 
 
-class FixedTeam(_Several):
+class FixedTeam(SeatedTeam):
     """One player a seat, for the whole game. The rows go seat by seat."""
 
     def __init__(self, batch: Batch, seats: Sequence[int]) -> None:
-        game: Any = batch.game
+        super().__init__(batch, seats)
         #: As its first seat sees it, for a planner to read.
-        self.batch = batch.seen_as(game.with_params(player=seats[0]))
-        self.seats, self.slots = list(seats), max(seats) + 1
-        boards, by_row = np.tile(np.arange(batch.count), len(seats)), np.repeat(seats, batch.count)
-        self.roster = Roster(read_only(boards), *[read_only(by_row)] * 3)
+        self.batch = batch.seen_as(self.game.with_params(player=seats[0]))
+        self.slots, each = max(seats) + 1, np.arange(batch.count)
+        boards, by_row = np.tile(each, len(seats)), read_only(np.repeat(seats, batch.count))
+        self.roster = Roster(read_only(boards), by_row, by_row, by_row)
+        spans = np.column_stack([each, np.full(batch.count, len(boards))])
+        self._rows = Rows(spans, batch.count, by_row)
 
-    def observe_rows(self, chosen: np.ndarray) -> np.ndarray:
-        return self._observe(Roster._make(read_only(it[chosen]) for it in self.roster))
+    def observe_anew(self, observations: np.ndarray, boards: np.ndarray) -> None:
+        """Write into `observations` only the rows of the boards that are marked."""
+        chosen = self._rows._replace(spans=self._rows.spans * boards[:, None])
+        self.run([self.batch.job(rows.observing, chosen, observations)], is_light=True)
 
 
-class ChangingTeam(_Several):
+class ChangingTeam(SeatedTeam):
     """Players that come and go. The rows go board by board."""
 
     def __init__(self, batch: Batch, seats: Sequence[int], with_dead: bool) -> None:
-        game: Any = batch.game
-        self.batch, self.seats, self.slots = batch, list(seats), game.most_players
-        chosen = np.isin(np.arange(game.seats), seats)
-        is_all = with_dead and bool(chosen.all()) and not game.params.solo
+        super().__init__(batch, seats)
+        self.slots, chosen = self.game.most_players, np.isin(np.arange(self.game.seats), seats)
+        is_all = with_dead and bool(chosen.all()) and not self.game.params.solo
         self._wanted = Wanted(chosen, with_dead, is_all)
-        self.roster = Roster(*read_only(np.zeros((len(Roster._fields), 0), np.int64)))
+        self._take_rows(np.zeros((batch.count, 2), np.int64), 0)
         self._latest: object = ()
 
-    def _list(self, observes: bool) -> tuple[np.ndarray, Outcome]:
-        batch = self.batch
-        with batch.lock:
-            count = batch.run(rows.counting, self._wanted)
-            columns = np.empty((len(Roster._fields), count), np.int64)
-            results = self._new_observations(count * observes), batch.game.new_outcome(count)
-            batch.run(rows.surveying, self._wanted, columns, batch.scratches[0], *results)
-            self.roster = Roster(*read_only(columns))  # the kernels trust its indices
-        return results
+    def _take_rows(self, spans: np.ndarray, count: int) -> np.ndarray:
+        """Gives the roster's columns to fill in. Kernels trust them, so only this one writes."""
+        columns = np.zeros((4, count), np.int64)  # valid indices, even if a step is interrupted
+        fixed = read_only(columns[:])
+        self.roster = roster = Roster(fixed[0], fixed[1], fixed[2], fixed[3])
+        self._rows = Rows(spans, 1, roster.slots)
+        return columns
+
+    def _listing(self, before: list[Job]) -> list[Job]:
+        batch, spans = self.batch, np.empty_like(self._rows.spans)
+        if before:
+            self.run(before)
+        columns = self._take_rows(spans, batch.run(rows.counting, self._wanted, spans))
+        return [batch.job(rows.listing, self._wanted, spans, columns)]
 
     def list_players(self) -> Roster:
-        self._list(observes=False)
-        return self.roster
+        with self.batch.lock:
+            self.batch.require_started()
+            self.run(self._listing([]), is_light=True)
+            return self.roster
 
-    def observe(self) -> np.ndarray:
-        is_users = self.batch.game.own_observation is not None
-        self._latest = observations = super().observe() if is_users else self._list(True)[0]
-        return observations
+    def _observed(self, observations: np.ndarray) -> np.ndarray:
+        self._latest = observations
+        return super()._observed(observations)
 
     def roster_of(self, observations: object) -> Roster:
         return self.roster if observations is self._latest else self.list_players()
-
-    def survey(self) -> tuple[np.ndarray, Outcome]:
-        if self.batch.game.own_observation:
-            return super().survey()
-        observations, outcome = self._list(observes=True)
-        self._latest = observations
-        return observations, self._paid(outcome)

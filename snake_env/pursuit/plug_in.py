@@ -42,6 +42,9 @@ class PlugIn:
     def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None:
         pass
 
+    def close(self) -> None:
+        pass
+
     def steer(self) -> None:
         (state, entities, *_), built_in = self._boards(), self._params.built_in
         chosen = (entities["mood"] == self._mood) & (state["cause"] == PLAYING)[:, None]

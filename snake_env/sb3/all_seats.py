@@ -30,7 +30,7 @@ class AllSeatsVecEnv(ShowsBoards, VecEnv):
         self, game: MultiplayerGame, batch: Batch, spec: object, render_mode: str | None
     ) -> None:
         self.batch, self.spec, self.render_mode = batch, spec, render_mode
-        self._lineup, self._renderer = Lineup(game, batch), Renderer(batch, render_mode)
+        self._lineup, self._renderer = Lineup(batch), Renderer(batch, render_mode)
         super().__init__(len(self._lineup), game.observation_space, game.action_space)
         self.metadata |= {"render_fps": game.fps}  # type: ignore[dict-item]
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
@@ -41,26 +41,23 @@ class AllSeatsVecEnv(ShowsBoards, VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        return self._lineup.survey()[0]
+        return self._lineup.survey().observations
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
         batch, lineup = self.batch, self._lineup
-        batch.require_started()
-        lineup.steer(np.asarray(self._actions))
-        batch.step_steered()
-        observations, outcome, played = lineup.survey()
+        observations, outcome, played, alive, is_over = lineup.step(np.asarray(self._actions))
         self._returns += outcome.rewards
         self._lengths += played
-        columns = outcome.info._asdict() | {"alive": played & ~outcome.terminated}
+        columns = outcome.info._asdict() | {"alive": alive}
         kind: Any = LazyInfos if self.has_lazy_infos else as_dicts
         infos = kind(columns, {"TimeLimit.truncated": False})
         for row in outcome.causes.nonzero()[0].tolist():
             infos[row]["cause"] = batch.game.causes[outcome.causes[row]]
         ended, has_left = batch.ended(), played & outcome.terminated
-        dones = ended[lineup.boards] | has_left
+        dones = is_over | has_left
         for row in dones.nonzero()[0].tolist():
             infos[row]["terminal_observation"] = observations[row].copy()
             infos[row]["TimeLimit.truncated"] = bool(played[row] and not has_left[row])
@@ -75,7 +72,7 @@ class AllSeatsVecEnv(ShowsBoards, VecEnv):
         if ended.any():
             batch.reset_ended(batch.no_observations, ended, batch.steered_outcome)
             observations = lineup.observed_anew(observations, ended)
-        observations[has_left & ~ended[lineup.boards]] = 0
+        observations[has_left & ~is_over] = 0
         self._renderer.show(batch.game.fps)
         return observations, outcome.rewards.astype(np.float32), dones, infos
 
@@ -107,3 +104,4 @@ class AllSeatsVecEnv(ShowsBoards, VecEnv):
 
     def close(self) -> None:
         self._renderer.close()
+        self.batch.close()

@@ -159,6 +159,7 @@ class GameVecEnv(ShowsBoards, VecEnv):
 
     def close(self) -> None:
         self.renderer.close()
+        self.batch.close()
 
 
 class _Member:
