@@ -1,8 +1,9 @@
 """Checks on what users pass in. Compiled code checks nothing, so all input comes through here."""
 
 import dataclasses
+import functools
 import math
-import reprlib
+import re
 import sys
 from collections.abc import Collection, Mapping
 from numbers import Integral, Real
@@ -12,13 +13,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 LARGEST = 2**31 - 1
+#: A word, a line and a whole message, each with the letters to keep at either end.
+_TOO_LONG = {r"(?<!\S)\S{201,}": 50, r"(?m)^.{801,}": 300, r"(?s)^.{4001,}": 1500}
 Value = TypeVar("Value")
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = _SHORT.maxother = 80
 
 
 class BadInput(Exception):
     """A mistake of the user's, which its message explains in full."""
+
+    def __str__(self) -> str:
+        return shortened(super().__str__())
 
 
 class BadValue(BadInput, ValueError):
@@ -33,42 +37,46 @@ class BadIndex(BadInput, IndexError):
     pass
 
 
-def shown(value: object) -> str:
-    """A value for a message, cut short if it is long."""
-    if isinstance(value, int) and value.bit_length() > 128:  # Python refuses to print the longest
-        return f"a number of {value.bit_length()} bits"
-    return _SHORT.repr(value.item() if isinstance(value, np.generic) else value)
+def shortened(message: str) -> str:
+    """A message may quote a value of any size, so long words, lines and texts lose their middle."""
+    for part, kept in _TOO_LONG.items():
+        message = re.sub(part, functools.partial(_ends, kept), message)
+    return message
+
+
+def _ends(kept: int, found: re.Match[str]) -> str:
+    return f"{found[0][:kept]} [...] {found[0][-kept:]}"
 
 
 def whole(name: str, value: object, low: int, high: float = LARGEST) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise BadType(f"{name} must be a whole number, not {shown(value)}")
+        raise BadType(f"{name} must be a whole number, not {value!r}")
     if int(value) < low:
-        raise BadValue(f"{name} must be at least {low}, not {shown(value)}")
+        raise BadValue(f"{name} must be at least {low}, not {value}")
     if int(value) > high:
-        raise BadValue(f"{name} must be at most {high}, not {shown(value)}")
+        raise BadValue(f"{name} must be at most {high}, not {value}")
     return int(value)
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise BadType(f"{name} must be a number, not {shown(value)}")
+        raise BadType(f"{name} must be a number, not {value!r}")
     if (isinstance(value, int) and abs(value) > sys.float_info.max) or not math.isfinite(value):
-        raise BadValue(f"{name} must be finite, not {shown(value)}")
+        raise BadValue(f"{name} must be finite, not {value}")
     if not low <= float(value) <= high:
-        raise BadValue(f"{name} must be from {low:g} to {high:g}, not {shown(value)}")
+        raise BadValue(f"{name} must be from {low:g} to {high:g}, not {value}")
     return float(value)
 
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise BadType(f"{name} must be True or False, not {shown(value)}")
+        raise BadType(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
 def choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise BadValue(f"{name} must be one of {', '.join(choices)}, not {shown(value)}")
+        raise BadValue(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
 
 
@@ -80,16 +88,14 @@ def sides(name: str, value: object, low: int, high: int) -> tuple[int, int]:
     """One side or (height, width), as (height, width)."""
     pair = value if isinstance(value, tuple | list) else (value, value)
     if len(pair) != 2:
-        raise BadValue(f"{name} must be one side or (height, width), not {shown(value)}")
+        raise BadValue(f"{name} must be one side or (height, width), not {value!r}")
     return whole(name, pair[0], low, high), whole(name, pair[1], low, high)
 
 
 def weights(name: str, value: object, defaults: Mapping[str, float]) -> dict[str, float]:
     """`defaults`, with the entries that `value` names replaced."""
     if not isinstance(value, Mapping):
-        raise BadType(
-            f"{name} must be a dict with keys of {', '.join(defaults)}, not {shown(value)}"
-        )
+        raise BadType(f"{name} must be a dict with keys of {', '.join(defaults)}, not {value!r}")
     return dict(defaults) | {
         choice(f"a key of {name}", key, defaults): number(f"{name}[{key!r}]", weight)
         for key, weight in value.items()
