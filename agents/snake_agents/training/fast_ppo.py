@@ -17,7 +17,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.utils import explained_variance
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
 
 from snake_agents.training import fast_losses as losses
 from snake_agents.training.fast_base import FastAlgorithm
@@ -91,8 +91,12 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
 
     def _values_of(self, net: Network, observations: np.ndarray) -> np.ndarray:
         inputs, values = net.inputs(observations), np.empty(len(observations), float32)
-        work = functools.partial(_appraise, inputs, np.arange(len(values)), values)
-        self._share(work, net.passes(len(values), False))
+        rows = np.arange(len(values))
+
+        def appraise(part: Pass) -> None:
+            values[part.span] = part.forward(inputs, rows, _CRITIC)[:, -1]
+
+        self._share(appraise, net.passes(len(values), False))
         return values
 
     def collect_rollouts(
@@ -161,7 +165,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
 
     def _play(
         self, net: Network, env: VecEnv, step: int, masks: np.ndarray, noise: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, list[Any]]:
+    ) -> tuple[np.ndarray, np.ndarray, VecEnvStepReturn]:
         """One step of the envs: the actions as drawn and as taken, and what `env.step` returns."""
         buffer, space, log_std = self.rollout_buffer, self.action_space, self._log_std()
         seen, values, log_probs = (
@@ -176,24 +180,18 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
 
         def act(part: Pass) -> None:
             scores = part.forward(inputs, envs, _ACTOR)
-            if net.towers == 1:
-                values[part.span] = scores[:, -1]
+            appraised = scores if net.towers == 1 else part.forward(inputs, envs, _CRITIC)
+            values[part.span] = appraised[:, -1]
             losses.sample_actions(scores, log_std, masks, noise, drawn, log_probs, part.span.start)
 
-        passes, results = net.passes(self.n_envs, False), list[Any]()
-        self._share(act, passes)
+        self._share(act, net.passes(self.n_envs, False))
         buffer.actions[step] = drawn
         if isinstance(space, spaces.Box):
             actions = drawn.reshape(-1, *space.shape)
             taken = np.clip(actions, space.low, space.high)
         else:
             actions = taken = drawn[:, 0].astype(np.int64)
-        if net.towers == 1:
-            results += env.step(taken)
-        else:  # the other threads work out the values while the envs step
-            work = functools.partial(_appraise, inputs, envs, values)
-            self._share(work, passes, lambda: results.extend(env.step(taken)))
-        return actions, taken, results
+        return actions, taken, env.step(taken)
 
     def train(self) -> None:
         buffer = self.rollout_buffer
@@ -292,10 +290,6 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         for name, value in logged.items():
             self.logger.record(f"train/{name}", float(value))
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
-
-
-def _appraise(inputs: np.ndarray, rows: np.ndarray, values: np.ndarray, part: Pass) -> None:
-    values[part.span] = part.forward(inputs, rows, _CRITIC)[:, -1]
 
 
 def _flat(array: np.ndarray) -> np.ndarray:

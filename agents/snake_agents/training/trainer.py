@@ -106,7 +106,7 @@ def _run_until_ctrl_c(session: Session, folder: Path, shows_progress: bool) -> N
     with _noting_ctrl_c() as presses:
         session.run(folder, shows_progress, lambda: bool(presses))
     if presses:
-        command = shlex.join(["snake", "train", "--resume", str(folder)])
+        command = shlex.join(["snake", "train", "--resume", folder.as_posix()])
         is_finished = runs.is_finished(runs.read_record(folder))
         advice = f"The run is whole, in {folder}" if is_finished else f"To go on: {command}"
         print(f"Interrupted. {advice}", file=sys.stderr)
