@@ -28,3 +28,7 @@ def test_each_entry_of_a_batch_has_its_own_queue():
 def test_bad_clauses_are_refused(clauses):
     with pytest.raises((ValueError, TypeError), match="clause"):
         ClauseQueue(clauses)
+
+
+def test_a_clause_behind_the_front_is_not_called():
+    assert ClauseQueue([(lambda x: True, 1), (lambda x: 1 / x, 2)]).first(0) == 1

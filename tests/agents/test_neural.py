@@ -177,3 +177,21 @@ def test_a_duel_swaps_sides_and_gives_a_verdict():
 def test_a_stored_net_of_format_1_still_plays():
     path = Path(__file__).parents[1] / "data" / "net-format-1.npz"
     assert evaluate(path, COLONY, 20).mean_score > 25
+
+
+def test_many_colonies_take_memory_for_their_own_snakes_alone():
+    def bytes_for(colonies):
+        options = {"colonies": colonies, "snakes": 2, "mass": 60 * colonies, "size": 128}
+        env = gym.make(COLONY, opponents=[f"neural:seed={it}" for it in range(colonies)], **options)
+        env.reset(seed=0), env.step(0), env.step(0)
+        agents = [it.places[0].runner.agent for it in env.unwrapped.batch.opponents]
+        return sum(it._memory.inputs.nbytes for it in agents)
+
+    assert bytes_for(40) <= 11 * bytes_for(4)
+
+
+@pytest.mark.parametrize("name", ["neural:explore=0.2", "random"])
+def test_one_agent_plays_many_seats_as_an_agent_in_each_would(name):
+    apart = [f"{name}{',' if ':' in name else ':'}seed={'0' * it}" for it in range(1, 5)]
+    one, many = (evaluate("greedy", COLONY, 3, opponents=it, max_steps=60) for it in (name, apart))
+    assert one.scores.tolist() == many.scores.tolist() and one.scores.any()

@@ -34,8 +34,8 @@ class ClauseQueue(Generic[State]):
         self.front: int | np.ndarray = 0
 
     def reset(self, where: ArrayLike = True) -> None:
-        """Put the clauses back in their first order."""
-        self.front = np.where(where, 0, self.front)
+        """Put the clauses back in their first order: in all queues, or `where` it is true."""
+        self.front = 0 if where is True else np.where(where, 0, self.front)
 
     def tick(self, state: State, idle: object = None) -> Any:
         """The front clause's action if its condition holds; else move it back and give `idle`."""
@@ -46,6 +46,18 @@ class ClauseQueue(Generic[State]):
         return self._look(state, idle, len(self.clauses))
 
     def _look(self, state: State, idle: object, looks: int) -> object:
+        if getattr(self.front, "ndim", 0):
+            return self._look_in_each(state, idle, looks)
+        for _ in range(looks):
+            holds = self.clauses[self.front][0](state)
+            if not isinstance(holds, int | np.bool_) and np.ndim(holds):
+                return self._look_in_each(state, idle, looks)
+            if holds:
+                return self._action(int(self.front), state)
+            self.front = (self.front + 1) % len(self.clauses)
+        return idle
+
+    def _look_in_each(self, state: State, idle: object, looks: int) -> np.ndarray:
         holds = np.array([condition(state) for condition, _ in self.clauses], np.bool_)
         entries = np.indices(holds.shape[1:], sparse=True)
         for _ in range(looks):
@@ -53,14 +65,11 @@ class ClauseQueue(Generic[State]):
             self.front = (self.front + ~acts) % len(self.clauses)
             if acts.all():
                 break
-
-        def action(index: int) -> Any:
-            given = self.clauses[index][1]
-            return given(state) if callable(given) else given
-
-        if holds.ndim == 1:
-            return action(int(self.front)) if acts else idle
         chosen = np.full(acts.shape, idle)
         for index in np.flatnonzero(np.bincount(np.asarray(self.front)[acts])).tolist():
-            chosen = np.where(acts & (self.front == index), action(index), chosen)
+            chosen = np.where(acts & (self.front == index), self._action(index, state), chosen)
         return chosen
+
+    def _action(self, index: int, state: State) -> Any:
+        given = self.clauses[index][1]
+        return given(state) if callable(given) else given

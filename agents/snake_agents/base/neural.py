@@ -1,6 +1,5 @@
 """The small net that learns while it plays."""
 
-import math
 import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
@@ -11,11 +10,13 @@ from numpy.typing import ArrayLike
 
 from snake_agents.base.agent import Agent, Env
 from snake_agents.base.net import Net, forward, load_net, outputs_of, save_net, train_output
+from snake_agents.base.seat_streams import SeatStreams
 from snake_agents.base.thoughts import Bars
 from snake_env.engine import checks
 from snake_env.engine.checks import BadValue
-from snake_env.engine.jit import kernel
-from snake_env.engine.rng import RNG, below, states_from, uniform
+from snake_env.engine.jit import inlined, kernel
+from snake_env.engine.memory import MAX_BYTES
+from snake_env.engine.rng import below, uniform
 from snake_env.engine.scene import Scene
 from snake_env.engine.team import Roster
 
@@ -28,24 +29,31 @@ MEMORIES = {
     "linear": 1 - _AGES / _DEPTH,
     "halving": 0.5**_AGES,
 }
-_MAX_BYTES = 2**32
+# turn: the call of `learn_from` that brought it, or 0 if no later move follows on from it
+# earlier: the player's row on the turn before; known: how many of its moves are remembered
+_MOVE = np.dtype(
+    [(name, np.int64) for name in ("board", "epoch", "id", "turn", "move", "earlier", "known")]
+)
 
 
 class Brain(NamedTuple):
     sizes: np.ndarray
-    #: One row of weights for all the boards, or a row for each.
+    #: By board and column. Until the boards are kept apart, one row of weights serves all.
     weights: np.ndarray
+    #: By seat.
+    columns: np.ndarray
     work: np.ndarray
 
 
 class Memory(NamedTuple):
-    """For each board and slot, a ring of its player's last moves."""
+    """A ring of the last turns. Each has a row for each of the agent's own players."""
 
     inputs: np.ndarray
     moves: np.ndarray
-    counts: np.ndarray
-    #: The epoch and the id of the player that it belongs to.
-    owners: np.ndarray
+    #: By board and slot, the row that its player had last.
+    rows: np.ndarray
+    #: Working memory: one player's row on each turn, the newest first.
+    trail: np.ndarray
 
 
 class Turn(NamedTuple):
@@ -59,7 +67,14 @@ class Turn(NamedTuple):
 
 
 class Neural(Agent):
-    """A small net that learns as it plays, by training each move toward its result."""
+    """A small net that learns as it plays, by training each move toward its result.
+
+    `layers` lists all the sizes, from the observation's to the number of moves. `rate` is the
+    learning rate. `memory` says how a result trains the player's last 8 moves: "halving", "linear",
+    "uniform" or "none". `explore` is the share of random moves, and `seed` that of the weights.
+    """
+
+    steers_many_seats = True
 
     def __init__(
         self,
@@ -79,6 +94,7 @@ class Neural(Agent):
 
     @classmethod
     def load(cls, path: str | os.PathLike, env: Env) -> Self:
+        """The agent in a file that `save` wrote, made for `env`."""
         net, about = load_net(path)
         if about.get("agent") != "neural":
             raise BadValue(f"{path} was not saved by the agent neural")
@@ -87,6 +103,7 @@ class Neural(Agent):
         return agent
 
     def save(self, path: str | os.PathLike) -> None:
+        """Write the net to a `.npz` file, which can be given wherever an agent is asked for."""
         game = self.batch.game
         options = {key: game.options()[key] for key in ("obs", "actions")}
         about = {"agent": "neural", "game": game.name, "options": options}
@@ -95,7 +112,7 @@ class Neural(Agent):
     @property
     def net(self) -> Net:
         """As it is now; of boards that are kept apart, the first's."""
-        return Net(self._brain.sizes, self._brain.weights[0])
+        return Net(self._brain.sizes, self._brain.weights[0, 0])
 
     def _attach(self, env: Env) -> None:
         super()._attach(env)
@@ -107,35 +124,45 @@ class Neural(Agent):
                 f"layers must begin with {ends[0]}, the size of an observation, and end with "
                 f"{ends[1]}, the number of moves; they are {net.sizes.tolist()}"
             )
-        self._brain = Brain(net.sizes, net.weights[None].copy(), net.new_units())
+        self._streams = streams = SeatStreams(self.team)
+        streams.seed(range(self._seed, self._seed + self.batch.count))
+        weights = net.weights[None, None].copy()
+        self._brain = Brain(net.sizes, weights, streams.columns, net.new_units())
         self._first_weights: np.ndarray | None = None
-        players = (self.batch.count, 1 if self.team is None else self.team.slots)
-        depth = len(MEMORIES[self.memory])
-        self._check_room(math.prod(players) * depth * ends[0])
+        depth, slots = len(MEMORIES[self.memory]), 1 if self.team is None else self.team.slots
         self._memory = Memory(
-            np.zeros((*players, depth, ends[0]), np.float32),
-            np.zeros((*players, depth), np.int64),
-            np.zeros(players, np.int64),
-            np.zeros((*players, 2), np.int64),
+            np.zeros((depth, 0, ends[0]), np.float32),
+            np.zeros((depth, 0), _MOVE),
+            np.zeros((self.batch.count, slots), np.int32),
+            np.zeros(depth, np.int64),
         )
-        self._generators = states_from(self._seed + i for i in range(self.batch.count)).view(RNG)
+        self._make_room_for(streams.generators.size)
         self._turn: Turn | None = None
+        self._turns = 0
 
-    def _check_room(self, floats: int) -> None:
-        if 4 * floats > _MAX_BYTES:
-            raise BadValue(f"neural would need more than {_MAX_BYTES >> 30} GiB; use fewer boards")
+    def _make_room_for(self, rows: int) -> None:
+        inputs, moves = self._memory[:2]
+        _check_room(rows * len(inputs) * inputs.shape[2])
+        wider = Memory(
+            np.zeros((len(inputs), rows, inputs.shape[2]), np.float32),
+            np.zeros((len(moves), rows), _MOVE),
+            *self._memory[2:],
+        )
+        wider.inputs[:, : inputs.shape[1]], wider.moves[:, : inputs.shape[1]] = inputs, moves
+        self._memory = wider
 
     def keep_boards_apart(self) -> None:
-        self._check_room(self.batch.count * len(self.net.weights))
+        _check_room(self._streams.generators.size * len(self.net.weights))
         self._first_weights = self.net.weights.copy()
-        weights = np.tile(self._first_weights, (self.batch.count, 1))
+        weights = np.tile(self._first_weights, (*self._streams.generators.shape, 1))
         self._brain = self._brain._replace(weights=weights)
 
     def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
-        chosen = np.arange(self.batch.count) if boards is None else np.asarray(boards, np.intp)
-        self._generators["rng"][chosen] = states_from(seeds)
+        chosen = list(range(self.batch.count) if boards is None else boards)
+        self._streams.seed(seeds, chosen)
         if self._first_weights is not None:
-            self._brain.weights[chosen], self._memory.counts[chosen] = self._first_weights, 0
+            self._brain.weights[chosen], moves = self._first_weights, self._memory.moves
+            moves["turn"][np.isin(moves["board"], chosen)] = 0
             if self._turn is not None:  # the game that it played is gone
                 self._turn.counted[np.isin(self._turn.roster.boards, chosen)] = False
 
@@ -147,17 +174,16 @@ class Neural(Agent):
         return inputs / np.float32(255) if self._space.dtype == np.uint8 else inputs
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
-        inputs, moves = self._inputs(observations, count), np.zeros(count, np.int64)
-        if not np.isfinite(inputs).all():
+        roster, self._turn, world = self.roster_of(observations), None, self.batch.world
+        is_all = len(roster.boards) == count
+        turn = _new_turn(self._inputs(observations, count), roster if is_all else _nobody(count))
+        generators = self._streams.generators
+        if not self.kernel[0](
+            self._brain, turn, world.episodes, world.epochs, generators, self.explore
+        ):
             raise BadValue("an observation must be finite")
-        roster, self._turn = self.roster_of(observations), None
-        boards = np.zeros(count, np.int64)
-        if len(roster.boards) == count:
-            boards = roster.boards
-            counted = ~self.batch.ended()[boards]
-            self._turn = Turn(inputs, moves, roster, self.batch.world.epochs[boards], counted)
-        self.kernel[0](self._brain, inputs, boards, self._generators, self.explore, moves)
-        return self.batch.game.as_actions(moves.copy())
+        self._turn = turn if is_all else None
+        return self.batch.game.as_actions(turn.moves.copy())
 
     def learn_from(self, rewards: ArrayLike, dones: ArrayLike) -> None:
         """Train on what the last `predict` brought: a reward and a flag for each of its rows."""
@@ -167,11 +193,14 @@ class Neural(Agent):
         rewards, dones = np.array(rewards, float).ravel(), np.array(dones, np.bool_).ravel()
         if not len(rewards) == len(dones) == len(turn.moves) or not np.isfinite(rewards).all():
             raise BadValue(f"learn_from needs {len(turn.moves)} finite rewards, and as many flags")
-        self._turn = None
+        if len(dones) > self._memory.moves.shape[1]:
+            self._make_room_for(len(dones) * 3 // 2)
+        self._turn, self._turns = None, self._turns + 1
         targets, rates = self.targets(turn, rewards), self.rate * MEMORIES[self.memory]
-        self.kernel[1](self._brain, self._memory, turn, targets, dones, rates)
+        self.kernel[1](self._brain, self._memory, turn, self._turns, targets, dones, rates)
 
     def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
+        """For each row, the value from 0 to 1 toward which its move's output is trained."""
         return 0.5 + 0.49 * rewards.clip(-1, 1)
 
     def ratings(self) -> np.ndarray:
@@ -182,57 +211,96 @@ class Neural(Agent):
         return Bars.of("The net's outputs", self.batch.game.action_names, self.ratings())
 
     def compile(self) -> tuple[Callable, Callable]:
-        inputs, moves, flags = (
-            np.zeros((0, 1), np.float32),
-            np.zeros(0, np.int64),
-            np.zeros(0, bool),
+        brain, world, numbers = self._brain, self.batch.world, np.zeros(0)
+        turn, generators = (
+            _new_turn(np.zeros((0, 1), np.float32), _nobody(0)),
+            self._streams.generators,
         )
-        turn, numbers = Turn(inputs, moves, Roster(*[moves] * 4), moves, flags), np.zeros(0)
         return (
-            kernel(choose_moves, self._brain, inputs, moves, self._generators, 0.0, moves),
-            kernel(learn, self._brain, self._memory, turn, numbers, flags, numbers),
+            kernel(choose_moves, brain, turn, world.episodes, world.epochs, generators, 0.0),
+            kernel(learn, brain, self._memory, turn, 0, numbers, turn.counted, numbers),
         )
+
+
+def _check_room(floats: int) -> None:
+    if 4 * floats > MAX_BYTES:
+        raise BadValue(f"neural would need more than {MAX_BYTES >> 30} GiB; use fewer boards")
+
+
+def _nobody(count: int) -> Roster:
+    """For observations that are not those of the agent's players."""
+    return Roster(*np.zeros((len(Roster._fields), count), np.int64))
+
+
+def _new_turn(inputs: np.ndarray, roster: Roster) -> Turn:
+    count = len(inputs)
+    moves, epochs = np.empty(count, np.int64), np.empty(count, np.int64)
+    return Turn(inputs, moves, roster, epochs, np.empty(count, np.bool_))
+
+
+@inlined
+def net_of(brain: Brain, board: int, seat: int) -> Net:
+    boards, columns, _ = brain.weights.shape
+    return Net(brain.sizes, brain.weights[board % boards, brain.columns[seat] % columns])
 
 
 def choose_moves(
     brain: Brain,
-    inputs: np.ndarray,
-    boards: np.ndarray,
+    turn: Turn,
+    episodes: np.ndarray,
+    epochs: np.ndarray,
     generators: np.ndarray,
     explore: float,
-    moves: np.ndarray,
-) -> None:
-    for row in range(len(moves)):
-        net = Net(brain.sizes, brain.weights[boards[row] % len(brain.weights)])
-        moves[row] = forward(net, inputs[row], brain.work[0], True)
-        if explore and uniform(generators[boards[row]]) < explore:
-            moves[row] = below(generators[boards[row]], brain.sizes[-1])
+) -> bool:
+    """Fill in the turn, and return whether all its inputs are finite."""
+    is_finite = True
+    for row in range(len(turn.moves)):
+        board, seat, inputs = turn.roster.boards[row], turn.roster.seats[row], turn.inputs[row]
+        for place in range(len(inputs)):
+            is_finite &= abs(inputs[place]) < np.inf
+        turn.moves[row] = forward(net_of(brain, board, seat), inputs, brain.work[0], True)
+        generator = generators[board, brain.columns[seat]]
+        if explore and uniform(generator) < explore:
+            turn.moves[row] = below(generator, brain.sizes[-1])
+        turn.epochs[row] = epochs[board]
+        turn.counted[row] = not (episodes[board].cause or episodes[board].truncated)
+    return is_finite
 
 
 def learn(
     brain: Brain,
     memory: Memory,
     turn: Turn,
+    now: int,
     targets: np.ndarray,
     dones: np.ndarray,
     rates: np.ndarray,
 ) -> None:
+    depth, trail = len(memory.trail), memory.trail
     for row in range(len(targets)):
         if not turn.counted[row]:
             continue
-        player = (turn.roster.boards[row], turn.roster.slots[row])
-        net = Net(brain.sizes, brain.weights[player[0] % len(brain.weights)])
-        inputs, moves, owner = memory.inputs[player], memory.moves[player], memory.owners[player]
-        is_same = owner[0] == turn.epochs[row] and owner[1] == turn.roster.ids[row]
-        owner[0], owner[1], now = (
-            turn.epochs[row],
-            turn.roster.ids[row],
-            memory.counts[player] * is_same,
-        )
-        moves[now % len(rates)], newest = turn.moves[row], inputs[now % len(rates)]
-        for place in range(len(newest)):
-            newest[place] = turn.inputs[row, place]
-        for age in range(min(now, len(rates) - 1), -1, -1):  # the newest has the last word
-            then = (now - age) % len(rates)
-            train_output(net, inputs[then], moves[then], targets[row], rates[age], brain.work)
-        memory.counts[player] = 0 if dones[row] else now + 1
+        known, trail[0] = remember(memory, turn, now, row, dones[row]), row
+        for age in range(1, known):
+            trail[age] = memory.moves[(now - age + 1) % depth, trail[age - 1]].earlier
+        net = net_of(brain, turn.roster.boards[row], turn.roster.seats[row])
+        for age in range(known - 1, -1, -1):  # the newest has the last word
+            then = ((now - age) % depth, trail[age])
+            move = memory.moves[then].move
+            train_output(net, memory.inputs[then], move, targets[row], rates[age], brain.work)
+
+
+@inlined
+def remember(memory: Memory, turn: Turn, now: int, row: int, is_done: bool) -> int:
+    """Keep the row's move, and return how many of its player's moves are kept."""
+    depth, board, slot = len(memory.trail), turn.roster.boards[row], turn.roster.slots[row]
+    earlier, player = memory.rows[board, slot], turn.roster.ids[row]
+    last, new = memory.moves[(now - 1) % depth, earlier], memory.moves[now % depth, row]
+    is_same = last.board == board and last.epoch == turn.epochs[row] and last.id == player
+    known = min(last.known + 1, depth) if is_same and last.turn == now - 1 > 0 else 1
+    new.board, new.epoch, new.id, new.move = board, turn.epochs[row], player, turn.moves[row]
+    new.turn, new.earlier, new.known = 0 if is_done else now, earlier, known
+    memory.rows[board, slot], inputs = row, memory.inputs[now % depth, row]
+    for place in range(len(inputs)):
+        inputs[place] = turn.inputs[row, place]
+    return known

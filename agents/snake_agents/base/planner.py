@@ -1,7 +1,7 @@
 """Agents that read the boards of their own env, and are compiled."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from snake_agents.base.agent import Agent, Env
 from snake_env.engine.checks import BadValue
 from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import kernel
+from snake_env.engine.jit import Kernels, kernel
 from snake_env.engine.threads import run_split
 
 # Wrappers that hand on observations unchanged. Behind any other, only their shape can be checked.
@@ -43,10 +43,22 @@ class Mind(NamedTuple):
     tools: Any = None
 
 
+class Fallback(NamedTuple):
+    """A further way to decide. It is a kernel of its own, made only once a board needs it."""
+
+    decide: Callable
+    #: From the boards to its tools. It shares the planner's memory.
+    new_tools: Callable[[Any], object]
+
+
 class Planner(Agent):
+    """An agent whose moves come from a compiled function of the board."""
+
     #: Compiled: (params, board, memory, tools, is_new) -> action. It must give the same action
     #: when asked twice. `is_new` tells it that its memory is of another episode or position.
     decide: ClassVar[Callable]
+    #: By the negative number that `decide`, or a fallback, returns in place of an action.
+    fallbacks: ClassVar[Mapping[int, Fallback]] = {}
     reads_the_board = True
     #: Ctrl-C has to wait for a kernel, so a slow planner gives a thread fewer boards at a time.
     boards_a_call = 2**30
@@ -54,6 +66,7 @@ class Planner(Agent):
     def _attach(self, env: Env) -> None:
         super()._attach(env)
         self._sees_raw = all(map(_is_transparent, _wrappers(env)))
+        self._fallback_kernels = Kernels()
         self._prepare()
 
     def new_mind(self, boards: Any) -> Mind:
@@ -63,14 +76,37 @@ class Planner(Agent):
     def _prepare(self) -> None:
         self._boards = self.batch.world.boards
         self.mind = self.new_mind(self._boards)
-        self._more_tools = [copy.deepcopy(self.mind.tools) for _ in range(self.batch.threads - 1)]
+        self._tools = self._for_each_thread(self.mind.tools)
+        self._fallback_tools: dict[int, list] = {}
         self._known_epochs = np.full(self.batch.count, -1)
 
+    def _for_each_thread(self, tools: object) -> list:
+        return [tools, *(copy.deepcopy(tools) for _ in range(self.batch.threads - 1))]
+
+    def likely_fallbacks(self) -> list[int]:
+        """Those that are compiled with `decide`, so that no move has to wait for them."""
+        return []
+
     def compile(self) -> Callable:
-        return kernel(_over_boards(self.decider()), *self._arguments(), self.mind.tools, 0, 0)
+        for number in self.likely_fallbacks():
+            self._fallback(number)
+        return self._compile(self.decider(), self.mind.tools)
+
+    def _compile(self, decide: Callable, tools: object) -> Callable:
+        return kernel(_over_boards(decide), *self._arguments(), 0, tools, 0, 0)
 
     def decider(self) -> Callable:
         return type(self).decide
+
+    def _fallback(self, number: int) -> tuple[Callable, list]:
+        """Its kernel, and its tools for each thread."""
+        decide, new_tools = self.fallbacks[number]
+        if number not in self._fallback_tools:
+            self._fallback_tools[number] = self._for_each_thread(new_tools(self._boards))
+        tools = self._fallback_tools[number]
+        if decide.__name__ not in self._fallback_kernels:
+            self._fallback_kernels[decide.__name__] = self._compile(decide, tools[0])
+        return self._fallback_kernels[decide.__name__], tools
 
     def _arguments(self) -> tuple:
         world = self.batch.world
@@ -83,12 +119,17 @@ class Planner(Agent):
         if observations is not self.batch.latest:
             self._check_is_latest(observations, count)
         with self.batch.lock:
-            arguments, boards = self._arguments(), self.batch.count
-            tools = [self.mind.tools, *self._more_tools]
-            at_once = self.boards_a_call * len(tools)
-            for start in range(0, boards, at_once):
-                run_split(self.kernel, arguments, tools, min(start + at_once, boards), start)
-            return self.as_actions(arguments[-1])
+            arguments = self._arguments()
+            actions = arguments[-1]
+            self._run(self.kernel, self._tools, (*arguments, 0))
+            while self.fallbacks and (number := actions.item(actions.argmin())) < 0:
+                self._run(*self._fallback(number), (*arguments, number))
+            return self.as_actions(actions)
+
+    def _run(self, decide_all: Callable, tools: list, arguments: tuple) -> None:
+        boards, at_once = self.batch.count, self.boards_a_call * len(tools)
+        for start in range(0, boards, at_once):
+            run_split(decide_all, arguments, tools, min(start + at_once, boards), start)
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         """From what `decide` returned for each board to the env's actions."""
@@ -125,13 +166,14 @@ def _over_boards(decide: Callable) -> Callable:
         known_epochs: np.ndarray,
         memories: tuple | None,
         actions: np.ndarray,
+        fallback: int,
         tools: object,
         start: int,
         stop: int,
     ) -> None:
         for i in range(start, stop):
             board = pick(boards, i)
-            if board.state.cause == 0:
+            if board.state.cause == 0 and (not fallback or actions[i] == fallback):
                 memory = None if memories is None else pick(memories, i)
                 actions[i] = decide(params, board, memory, tools, known_epochs[i] != epochs[i])
                 known_epochs[i] = epochs[i]

@@ -14,6 +14,8 @@ from snake_env.engine.jit import kernel
 class Greedy(Agent):
     """An open move toward the nearest food in view. Walled in, it splits. The default opponent."""
 
+    steers_many_seats = True
+
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         views = np.ascontiguousarray(observations, np.float32).reshape(count, VIEW_SIZE)
         actions = np.empty(count, np.int64)

@@ -1,12 +1,11 @@
 """The agent that never loses the way to its tail."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from snake_agents.base.planner import Mind, Planner
-from snake_agents.games.grid import thoughts
-from snake_agents.games.grid.escape import NO_WAY, Escape, new_escape, way_out
+from snake_agents.base.planner import Fallback, Mind, Planner
+from snake_agents.games.grid import shut_in, thoughts
 from snake_agents.games.grid.ghost import Ghost, is_safe, new_ghost
 from snake_agents.games.grid.heuristics import MANHATTAN
 from snake_agents.games.grid.lanes import (
@@ -27,7 +26,7 @@ from snake_agents.games.grid.search import (
     search,
     write_path,
 )
-from snake_agents.games.grid.survival import longest_survival
+from snake_env.engine.game import Game
 from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.scene import Scene
@@ -44,10 +43,10 @@ from snake_env.grid.board import (
 )
 from snake_env.grid.rules import is_blocked
 
-# A snake under this share of the board cuts nothing off, so it need not keep to the lanes.
-_SHORT = 0.1
 # The most foods to which a round trip is tried on one step.
 _ROUND_TRIPS = 4
+#: In place of an action: no move leads to the tail.
+SHUT_IN = -1
 
 
 class Route(NamedTuple):
@@ -62,24 +61,21 @@ class Tools(NamedTuple):
     space: Workspace
     ghost: Ghost
     flow: Flow
-    escape: Escape
     trial: np.ndarray
+    #: The share of the board under which the snake need not keep to the lanes.
+    short: float
 
 
-def new_routes(boards: Board, *more_notes: str) -> Route:
-    notes, headings = new_notes(boards, "whole_lanes", "lapping", *more_notes)
+def new_routes(boards: Board) -> Route:
+    # due: the step of the plan on which the filler plans its tour anew
+    notes, headings = new_notes(boards, "whole_lanes", "lapping", "due")
     return Route(notes, headings, np.zeros(boards.cells.shape, np.uint8))
 
 
-def new_tools(boards: Board) -> Tools:
+def new_tools(boards: Board, short: float = 0.0) -> Tools:
     cells = boards.cells.shape[1]
-    return Tools(
-        new_workspace(cells, cells),
-        new_ghost(boards),
-        new_flow(cells),
-        new_escape(cells),
-        np.zeros(2 * cells, np.uint8),
-    )
+    space, trial = new_workspace(cells, cells), np.zeros(2 * cells, np.uint8)
+    return Tools(space, new_ghost(boards), new_flow(cells), trial, short)
 
 
 @inlined
@@ -93,17 +89,18 @@ def keeps_route(params: Params, board: Board, route: Route, is_new: bool) -> boo
 @inlined
 def safe_action(params: Params, board: Board, route: Route, tools: Tools, is_new: bool) -> int:
     holds = keeps_route(params, board, route, is_new)
-    if not holds or route.notes.lapping:
-        is_short = board.state.length * params.food < _SHORT * board.state.room
-        plan_safely(params, board, route, tools, holds, is_short)
-    return action_toward(params, board, next_heading(route))
+    if (holds and not route.notes.lapping) or plan_safely(params, board, route, tools, holds):
+        return action_toward(params, board, next_heading(route))
+    return SHUT_IN
 
 
 @compiled
-def plan_safely(
-    params: Params, board: Board, route: Route, tools: Tools, holds: bool, is_short: bool
-) -> None:
-    """Adopt a safe path to food. If there is none, keep the plan that `holds`, or play for time."""
+def plan_safely(params: Params, board: Board, route: Route, tools: Tools, holds: bool) -> bool:
+    """Adopt a safe path to food. If there is none, keep the plan that `holds`, or play for time.
+
+    Return False if no move leads to the tail.
+    """
+    is_short = board.state.length * params.food < tools.short * board.state.room
     wants_lanes = route.notes.whole_lanes != 0 and not is_short
     in_lanes = wants_lanes and keeps_to_lanes(board, route.exits)
     # Joining the lanes wins the game, so it comes before any meal that can wait.
@@ -112,13 +109,13 @@ def plan_safely(
     if not size and not stays_in_lanes:
         size = free_meal(params, board, tools)
     if adopt_trial(route, board, tools, size):
-        return
+        return True
     if not in_lanes:
-        route.headings[0] = stall(params, board, route, tools)
-        adopt(route, board, 1)
-    elif not holds:
+        return stall(params, board, route, tools)
+    if not holds:
         route.notes.lapping = True
         adopt(route, board, plan_lap(board, route, tools.ghost))
+    return True
 
 
 @inlined
@@ -182,13 +179,9 @@ def plan_lap(board: Board, route: Route, ghost: Ghost) -> int:
 
 
 @inlined
-def stall(params: Params, board: Board, route: Route, tools: Tools) -> int:
-    """Of the moves from which the tail can be reached, the one that best plays for time.
-
-    If there is none, the snake is shut in, and must coil until the body opens.
-    """
-    state = board.state
-    best, best_merit = NO_WAY, (False, -1.0)
+def stall(params: Params, board: Board, route: Route, tools: Tools) -> bool:
+    """Adopt the move that best plays for time, of those that lead to the tail, if any does."""
+    state, best_merit = board.state, (False, -1.0)
     for heading in range(4):
         cell, tools.trial[0] = neighbour(params, board, state.head, heading), heading
         if is_blocked(board, cell) or not may_head(params, board, heading):
@@ -199,19 +192,28 @@ def stall(params: Params, board: Board, route: Route, tools: Tools) -> int:
         joins_lanes = route.notes.whole_lanes * has_exit(route.exits, state.head, heading) > 0
         merit = (joins_lanes, change + 0.1 * food_distance(params, board, cell))
         if merit > best_merit and is_safe(params, board, tools.ghost, tools.trial[:1]):
-            best, best_merit = heading, merit
-    if best == NO_WAY:
-        best = way_out(params, board, tools.escape)
-    return best if best != NO_WAY else longest_survival(params, board, tools.space, state.frame)
+            route.headings[0], best_merit = heading, merit
+    adopt(route, board, 1 if best_merit[1] >= 0 else 0)
+    return route.notes.steps > 0
+
+
+def likely_fallbacks(game: Game) -> list[int]:
+    """Only a level's start, or a move that it did not choose, can shut the snake in."""
+    return [SHUT_IN] if game.config.level is not None or game.config.sticky else []
 
 
 class Safe(Planner):
     """The shortest path to food, but only if the tail can be reached afterwards."""
 
     decide = safe_action
+    fallbacks: ClassVar = {SHUT_IN: Fallback(shut_in.coiling_action, shut_in.new_tools)}
 
     def new_mind(self, boards: Board) -> Mind:
-        return Mind(new_routes(boards), new_tools(boards))
+        # A snake that covers under a tenth of the board cuts nothing off.
+        return Mind(new_routes(boards), new_tools(boards, short=0.1))
+
+    def likely_fallbacks(self) -> list[int]:
+        return likely_fallbacks(self.batch.game)
 
     def draw_thoughts(self, scene: Scene) -> None:
         thoughts.draw_lanes(self, scene)

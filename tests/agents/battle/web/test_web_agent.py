@@ -10,7 +10,6 @@ import pytest
 
 import snake_agents
 from snake_agents.base import holding, runs
-from snake_agents.base.opponents import close_seats
 from snake_agents.base.trust import NeedsTrust
 from snake_agents.evaluation.shipping import Parcel
 from snake_env.engine.checks import BadInput
@@ -75,7 +74,7 @@ def test_boards_seats_and_bots_are_asked_at_once(new_bot):
     envs.reset(seed=0)
     envs.step([0, 0])
     assert (envs.unwrapped.batch.world.boards.snakes["heading"][:, 1:] == 3).all()
-    close_seats(envs.unwrapped.batch)
+    envs.close()
 
 
 def trickle(handler):
@@ -128,7 +127,8 @@ def test_a_copy_of_an_env_and_its_next_episode_are_new_games(new_bot):
     twin.step(0), env.reset(), env.step(0)
     assert len({it["game"]["id"] for it in bot.requests("/start")}) == 3
     assert [it["game"]["id"] for it in bot.requests("/end")] == [bot.calls[1][1]["game"]["id"]]
-    close_seats(env.unwrapped.batch), close_seats(twin.unwrapped.batch)
+    env.close(), twin.close(), twin.close()
+    assert len(bot.requests("/end")) == 3
 
 
 def test_mistakes_in_a_url_are_named(new_bot):

@@ -101,7 +101,7 @@ class Minimax(Searcher):
         seconds = min(self.seconds, time_left() / self.batch.count)
         nodes = self.nodes if self._has_limit or seconds < math.inf else USUAL_NODES
         with self.batch.lock:
-            for tree in (self.mind.tools, *self._more_tools):
+            for tree in self._tools:
                 tree.state["budget"], tree.state["seconds"] = nodes, seconds
             return super().act(observations, count)
 

@@ -5,16 +5,14 @@ beam search weighs the length of a path against the shape that it leaves behind.
 the lanes, it plans a tour instead.
 """
 
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import ClassVar, NamedTuple
 
 from snake_agents.base.agent import Env
-from snake_agents.base.planner import Mind, Planner
+from snake_agents.base.planner import Fallback, Mind, Planner
 from snake_agents.games.grid import safe, thoughts
 from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
 from snake_agents.games.grid.filler.tour import Tour, new_tour, plan_tour
+from snake_agents.games.grid.ghost import Ghost, new_ghost
 from snake_agents.games.grid.moves import action_toward
 from snake_agents.games.grid.plan import adopt, next_heading
 from snake_env.engine import checks
@@ -23,78 +21,67 @@ from snake_env.engine.scene import Scene
 from snake_env.grid.board import WALL, Board, Params
 
 MAX_WIDTH = 1024
-_NO_LANES = -1
+# In place of an action: play as `safe` does; plan a tour.
+_AS_SAFE, _TOUR = -2, -3
 _CELLS_A_CALL = 2**17
 
 
 class Tools(NamedTuple):
     beam: Beam
-    fallback: safe.Tools
-    #: None until there are walls, which spares open boards the time to compile tours.
-    tour: Tour | None
+    ghost: Ghost
 
 
 @inlined
 def filling_action(
     params: Params, board: Board, route: safe.Route, tools: Tools, is_new: bool
 ) -> int:
-    holds = safe.keeps_route(params, board, route, is_new)
-    if not route.notes.whole_lanes:
-        if tools.tour is None:
-            return _NO_LANES
-        holds = keeps_tour(params, board, route, tools.tour, tools.fallback, holds)
+    holds, notes = safe.keeps_route(params, board, route, is_new), route.notes
+    if not notes.whole_lanes:
+        notes.lapping = False
+        if not holds or notes.done >= notes.due:
+            return _TOUR
     elif not holds:
-        size = best_path(params, board, route, tools.beam, tools.fallback.ghost)
-        if size:
-            holds, route.notes.lapping = True, False
-            adopt(route, board, size)
-    if not holds or route.notes.lapping:  # a beam can miss the food; a lap cannot
-        safe.plan_safely(params, board, route, tools.fallback, holds, False)
-    return action_toward(params, board, next_heading(route))
+        size = best_path(params, board, route, tools.beam, tools.ghost)
+        if not size:  # a beam can miss the food; a lap cannot
+            return _AS_SAFE
+        notes.lapping = False
+        adopt(route, board, size)
+    return _AS_SAFE if notes.lapping else action_toward(params, board, next_heading(route))
 
 
 @inlined
-def keeps_tour(
-    params: Params,
-    board: Board,
-    route: safe.Route,
-    tour: Tour | None,
-    tools: safe.Tools,
-    holds: bool,
-) -> bool:
-    if tour is None:  # Numba drops a branch only for an argument that is None
-        return False
-    route.notes.lapping = False
-    is_due = not holds or route.notes.done >= route.notes.due
-    return not is_due or plan_tour(params, board, route, tour, tools)
+def touring_action(
+    params: Params, board: Board, route: safe.Route, tour: Tour, is_new: bool
+) -> int:
+    if plan_tour(params, board, route, tour):
+        return action_toward(params, board, next_heading(route))
+    route.notes.steps = 0
+    return _AS_SAFE
 
 
 class Filler(Planner):
-    """Fills the board, in as few steps as it can."""
+    """Fills the board, in as few steps as it can. `width` is the number of paths in its beam."""
 
     decide = filling_action
-    _met_walls = False
+    fallbacks: ClassVar = {
+        _TOUR: Fallback(touring_action, new_tour),
+        _AS_SAFE: Fallback(safe.safe_action, safe.new_tools),
+        **safe.Safe.fallbacks,
+    }
 
     def __init__(self, env: Env, width: int = 128) -> None:
         self.width = checks.whole("width", width, 1, MAX_WIDTH)
         super().__init__(env)
 
     def new_mind(self, boards: Board) -> Mind:
-        params, cells = self.batch.game.params, boards.cells.shape[1]
+        cells = boards.cells.shape[1]
         self.boards_a_call = max(_CELLS_A_CALL // cells, 1)
-        self._met_walls |= bool(params.walls or params.layout or WALL in params.layouts.cells)
-        tour = new_tour(cells) if self._met_walls else None
-        tools = Tools(new_beam(cells, self.width), safe.new_tools(boards), tour)
-        return Mind(safe.new_routes(boards, "due"), tools)
+        return Mind(safe.new_routes(boards), Tools(new_beam(cells, self.width), new_ghost(boards)))
 
-    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
-        actions = super().act(observations, count)
-        if actions[actions.argmin()] != _NO_LANES:
-            return actions
-        self._met_walls = True  # in a level that was given at a reset
-        self._prepare()
-        self.kernel = self.compile()
-        return super().act(observations, count)
+    def likely_fallbacks(self) -> list[int]:
+        params = self.batch.game.params
+        has_walls = params.walls or params.layout or WALL in params.layouts.cells
+        return ([_TOUR, _AS_SAFE] if has_walls else []) + safe.likely_fallbacks(self.batch.game)
 
     def draw_thoughts(self, scene: Scene) -> None:
         thoughts.draw_lanes(self, scene)

@@ -44,18 +44,18 @@ class Tour(NamedTuple):
     cycle: Cycle
     moves: np.ndarray
     walk: Walk
+    tools: safe.Tools
 
 
-def new_tour(cells: int) -> Tour:
-    return Tour(new_cycle(cells), np.zeros(MAX_MOVES, np.int32), new_walk(cells))
+def new_tour(boards: Board) -> Tour:
+    cells, moves = boards.cells.shape[1], np.zeros(MAX_MOVES, np.int32)
+    return Tour(new_cycle(cells), moves, new_walk(cells), safe.new_tools(boards))
 
 
 @compiled
-def plan_tour(
-    params: Params, board: Board, route: safe.Route, tour: Tour, tools: safe.Tools
-) -> bool:
+def plan_tour(params: Params, board: Board, route: safe.Route, tour: Tour) -> bool:
     """Adopt a plan, and note when the next is `due`. Return False if no cycle holds the snake."""
-    state, cycle, route.notes.due = board.state, tour.cycle, NEVER
+    state, cycle, tools, route.notes.due = board.state, tour.cycle, tour.tools, NEVER
     is_short = state.length < _SHORT * state.room
     if is_short and safe.adopt_trial(route, board, tools, safe.free_meal(params, board, tools)):
         return True
