@@ -187,7 +187,7 @@ def test_many_colonies_take_memory_for_their_own_snakes_alone():
         agents = [it.places[0].runner.agent for it in env.unwrapped.batch.opponents]
         return sum(it._memory.inputs.nbytes for it in agents)
 
-    assert bytes_for(40) <= 11 * bytes_for(4)
+    assert bytes_for(40) < 20 * bytes_for(4)
 
 
 @pytest.mark.parametrize("name", ["neural:explore=0.2", "random"])

@@ -7,6 +7,7 @@ from pathlib import PurePath
 import numpy as np
 
 from snake_env.colony.board import BODY, EMPTY, FOOD, HEAD, PATIENCE, SIGHT, WALL, Board, Params
+from snake_env.engine.sources import split_reference
 
 #: By action.
 COMMANDS = "lrud/"
@@ -35,7 +36,8 @@ def changing_energe(true: int, last: Container[int | None]) -> int:
 
 
 def name_for(agent: object, number: int) -> str:
-    letters = re.sub("[^A-Za-z]", "", PurePath(str(agent).partition(":")[0]).stem)
+    path = split_reference(str(agent))[0] or PurePath(str(agent).partition(":")[0])
+    letters = re.sub("[^A-Za-z]", "", path.stem)
     return f"{letters[-12:] or 'bot'}{number:02}"
 
 
