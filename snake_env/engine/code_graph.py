@@ -17,6 +17,8 @@ import numpy as np
 from numba import types
 from numba.extending import is_jitted, register_jitable
 
+from snake_env.engine.numba_internals import AS_PART
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Options = Mapping[str, object]
 
@@ -140,7 +142,8 @@ class CodeGraph:
             return function  # Numba refuses it, and names the line
         digest = self._digest(function)
         if digest not in _frozen:
-            _frozen[digest] = register_jitable(**self._numba_options())(self._copy(function))
+            as_part = register_jitable(**AS_PART, **self._numba_options())
+            _frozen[digest] = as_part(self._copy(function))
         return _frozen[digest]
 
 

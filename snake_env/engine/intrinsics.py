@@ -11,11 +11,7 @@ from numba.extending import intrinsic, lower_builtin, type_callable
 
 from snake_env.engine.code_graph import native
 from snake_env.engine.jit import compiled_with
-from snake_env.engine.numba_internals import (
-    BaseContext,
-    Signature,
-    TypingContext,
-)
+from snake_env.engine.numba_internals import BaseContext, Signature, TypingContext
 
 Arrays = TypeVar("Arrays", bound=tuple)
 
@@ -76,7 +72,7 @@ def put(
 def with_player(
     typing_context: TypingContext, params: types.Type, player: types.Type
 ) -> tuple | None:
-    """For kernels: `rules._replace(player=player)`."""
+    """For kernels: `params._replace(player=player)`."""
     place = params.fields.index("player")
     return params(params, types.int64), lambda _, builder, __, args: builder.insert_value(
         *args, place

@@ -25,7 +25,7 @@ _AS_PYTHON = {REFERENCE_COUNTING: True, "error_model": "python", "boundscheck": 
 _overrides: ContextVar[Options] = ContextVar("overrides")
 _builds: dict[str, Build] = {}
 #: Raise it when the same functions come to be compiled in another way.
-_RECIPE = 1
+_RECIPE = 2
 
 
 def _marking(options: Options, overrides: Options) -> Callable[[Function], Function]:
@@ -43,7 +43,7 @@ def compiled_with(**options: object) -> Callable[[Function], Function]:
 
 def compiled(function: Function) -> Function:
     """For large functions, which would be slow to compile inline."""
-    return compiled_with()(function)
+    return compiled_with(forceinline=False)(function)
 
 
 def inlined(function: Function) -> Function:

@@ -15,7 +15,7 @@ from numba.extending import (
 )
 
 from snake_env.engine.code_graph import native
-from snake_env.engine.lazy_type import INLINE
+from snake_env.engine.lazy_type import INLINE, call
 from snake_env.engine.numba_internals import (
     BaseContext,
     DataModelManager,
@@ -90,4 +90,4 @@ def _unequal(one: types.Type, other: types.Type) -> Callable | None:
 def _is_none(
     context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
 ) -> ir.Value:
-    return context.compile_internal(builder, lambda it: not it, types.boolean(Label()), args[:1])
+    return call(context, builder, operator.not_, (Label(),), (args[0],))

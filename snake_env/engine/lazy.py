@@ -13,10 +13,7 @@ from numba import types
 from numba.extending import overload, register_jitable
 
 from snake_env.engine.code_graph import native
-from snake_env.engine.lazy_type import INLINE, Lazy, new_lazy_array, new_lazy_tuple
-from snake_env.engine.numba_internals import (
-    BaseContext,
-)
+from snake_env.engine.lazy_type import INLINE, INLINED_PART, Lazy, new_lazy_array, new_lazy_tuple
 
 Source = TypeVar("Source")
 Item = TypeVar("Item")
@@ -60,12 +57,12 @@ def _lazy_array(at: types.Type, source: types.Type, shape: types.Type) -> Callab
     return lambda at, source, shape: new_lazy_array(_row, (at, source, shape[1]), 0, 1, shape[0])
 
 
-@register_jitable(forceinline=True)
+@register_jitable(**INLINED_PART)
 def _row(table: tuple, row: int) -> Lazy:
     return new_lazy_array(_entry, (table[0], table[1], row), 0, 1, table[2])
 
 
-@register_jitable(forceinline=True)
+@register_jitable(**INLINED_PART)
 def _entry(row: tuple, column: int) -> object:
     return row[0](row[1], row[2], column)
 
@@ -95,7 +92,7 @@ def _lazy_plane(
     )
 
 
-@register_jitable(forceinline=True)
+@register_jitable(**INLINED_PART)
 def _cells_from(plane: tuple, first: int) -> Lazy:
     return new_lazy_array(plane[0], plane[1], first, 1, plane[2])
 
@@ -115,13 +112,13 @@ def _remembering(function: Callable, context: Hashable) -> Callable:
 
 
 @overload(mapped, **INLINE)
-def _mapped(function: types.Type, context: BaseContext, numbers: types.Type) -> Callable:
+def _mapped(function: types.Type, context: types.Type, numbers: types.Type) -> Callable:
     return lambda function, context, numbers: new_lazy_tuple(
         _applied, (function, context, numbers), 0, 1, len(numbers)
     )
 
 
-@register_jitable(forceinline=True)
+@register_jitable(**INLINED_PART)
 def _applied(mapping: tuple, place: int) -> object:
     return mapping[0](mapping[1], mapping[2][place])
 
@@ -137,7 +134,7 @@ def _ordered(numbers: types.Array, count: types.Type) -> Callable:
     return lambda numbers, count: new_lazy_tuple(_least_but, (numbers, count), 0, 1, count)
 
 
-@register_jitable(forceinline=True)
+@register_jitable(**INLINED_PART)
 def _least_but(given: tuple[np.ndarray, int], skipped: int) -> int:
     """By halving the range of values, since there is no room to sort in."""
     numbers, count = given

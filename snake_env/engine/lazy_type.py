@@ -13,10 +13,12 @@ from numba.extending import (
     models,
     overload,
     overload_attribute,
+    register_jitable,
     register_model,
 )
 
 from snake_env.engine.numba_internals import (
+    AS_PART,
     BaseContext,
     DataModelManager,
     IterationResult,
@@ -28,7 +30,9 @@ from snake_env.engine.numba_internals import (
     layout_of,
 )
 
-INLINE: dict[str, object] = {"jit_options": {"forceinline": True}, "strict": False}
+INLINED_PART = {"forceinline": True, **AS_PART}
+#: Options for `overload`.
+INLINE: dict[str, object] = {"jit_options": INLINED_PART, "strict": False}
 _RANGE = ("start", "step", "count")
 
 
@@ -109,6 +113,16 @@ def _constructor(is_array: bool) -> Callable:
 new_lazy_tuple, new_lazy_array = _constructor(False), _constructor(True)
 
 
+def call(
+    context: BaseContext, builder: ir.IRBuilder, function: Callable, kinds: tuple, args: tuple
+) -> ir.Value:
+    """Emit a call of a function that Numba knows."""
+    callee = context.typing_context.resolve_value_type(function)
+    signature = context.typing_context.resolve_function_type(callee, kinds, {})
+    return context.get_function(callee, signature)(builder, args)
+
+
+@register_jitable(**INLINED_PART)
 def _unchecked(lazy: Lazy, place: int) -> object:
     return lazy._at(lazy._source, lazy._start + place * lazy._step)
 
@@ -194,8 +208,7 @@ def _iternext(
     )
     result.set_valid(goes_on)
     with builder.if_then(goes_on):
-        reading = kind.item(kind, types.intp)
         result.yield_(
-            context.compile_internal(builder, _unchecked, reading, (iterator.lazy, place))
+            call(context, builder, _unchecked, (kind, types.intp), (iterator.lazy, place))
         )
         builder.store(builder.add(place, place.type(1)), iterator.place)

@@ -16,10 +16,7 @@ from snake_env.engine.game import Game, Outcome
 from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import checked, inlined
 from snake_env.engine.label import label
-from snake_env.engine.numba_internals import (
-    TypingContext,
-    TypingError,
-)
+from snake_env.engine.numba_internals import TypingContext, TypingError
 from snake_env.engine.user_code import UserFunction
 
 

@@ -87,7 +87,7 @@ def test_a_missing_extra_names_the_command_that_installs_it():
         except SystemExit as stop:
             print(stop.code)
     """)
-    assert output.endswith('run: pip install ".[train]"') and "\n" not in output
+    assert "extra `train`" in output and '"torch>=' in output and "\n" not in output
 
 
 def test_settings():

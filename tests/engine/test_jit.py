@@ -5,7 +5,7 @@ import textwrap
 import numba
 import numpy as np
 import pytest
-from numba.core import event
+from numba.core import codegen, event
 
 from snake_env.engine import jit
 from snake_env.engine.jit import kernel
@@ -142,3 +142,43 @@ def test_a_kernel_runs_without_reference_counting():
     """Numba's option for it is private."""
     with pytest.raises(numba.core.errors.NumbaError, match="NRT"):
         kernel(lambda count: np.zeros(count).sum(), 1)
+
+
+def doubled(number):
+    return 2 * number
+
+
+def quadrupled(number):
+    return doubled(doubled(number))
+
+
+def test_only_the_kernel_becomes_machine_code(cache, monkeypatch):
+    kernel(corner, np.eye(2))  # Numba makes its own runtime first
+    library, made = codegen.JITCodeLibrary, []
+    finish = library._finalize_specific
+    monkeypatch.setattr(library, "_finalize_specific", lambda it: [made.append(it), finish(it)])
+    assert kernel(lambda number: quadrupled(number) + doubled(number), 1)(5) == 30
+    assert len(made) == 1
+
+
+def odd_numbers(stop):
+    for number in range(1, stop, 2):  # noqa: UP028
+        yield number
+
+
+def shouted(pair):
+    print(pair[0])
+    return -doubled(pair[1])
+
+
+def test_a_callee_can_print_yield_and_be_called_by_numbas_own_functions(cache, capsys):
+    @jit.checked
+    def largest(stop):
+        pairs = [(0.5, it) for it in odd_numbers(stop)]
+        return sorted(pairs, key=lambda it: shouted(it))[0][1]
+
+    def outer(stop):
+        return largest(stop)
+
+    assert [as_a_new_process(outer, 6) for _ in range(2)] == [(5, True), (5, False)]
+    assert capsys.readouterr().out.split() == ["0.5"] * 6
