@@ -42,7 +42,7 @@ class Stopwatch:
         """From now on a move may take this long, if that is more than its usual limit."""
 
 
-class Referee(Stopwatch, event.Listener):
+class GuardedStopwatch(Stopwatch, event.Listener):
     """It refuses a move that comes late. For one that never comes, it shows the guard a deadline.
 
     There is one in each guarded process, which hears of all its imports and compilations.

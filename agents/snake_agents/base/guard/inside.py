@@ -9,10 +9,10 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import IO, NamedTuple, TextIO
 
 import cloudpickle
 
@@ -20,7 +20,7 @@ from snake_agents.base import thoughts
 from snake_agents.base.failures import Failure, OpponentFailed
 from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.specs import AgentSpec, Options, resolve_agent
-from snake_agents.base.stopwatch import LOADING, SHARED, Referee, Shared, Stopwatch
+from snake_agents.base.stopwatch import LOADING, SHARED, GuardedStopwatch, Shared, Stopwatch
 from snake_agents.base.trust import trusting
 from snake_env.engine import registry
 
@@ -37,8 +37,8 @@ class Setting(NamedTuple):
     environment: dict[str, str]
     trust: bool
     env_id: str
-    shared_file: str
-    stack_file: str
+    #: The bytes of numbers that both can read.
+    shared_size: int
     timeout: float
     may_warm_up: bool
 
@@ -50,9 +50,8 @@ class Job(NamedTuple):
     make_host: MakeHost
 
 
-def map_numbers(path: str) -> Shared:
-    with Path(path).open("r+b") as file:
-        return memoryview(mmap.mmap(file.fileno(), 0)).cast("d")
+def map_numbers(file: IO[bytes], size: int) -> Shared:
+    return memoryview(mmap.mmap(file.fileno(), size)).cast("d")
 
 
 class _Rationed(io.TextIOBase):
@@ -83,16 +82,11 @@ def serve(connection: Connection, setting: Setting) -> None:
     sys.path[:], sys.argv[:] = setting.path, ["agent"]
     os.environ.update(setting.environment)
     sys.stdout = sys.stderr = _Rationed(sys.stderr)
-    stack_file = Path(setting.stack_file).open("w")  # noqa: SIM115
-    faulthandler.enable(stack_file, all_threads=False)
-    if sys.platform != "win32":
-        faulthandler.register(signal.SIGTERM, stack_file, all_threads=False, chain=True)
-    shared = map_numbers(setting.shared_file)
-    referee, pid = Referee(shared, setting.timeout, setting.may_warm_up), os.getpid()
-    connection.send(pid)
     with contextlib.suppress(EOFError, OSError), trusting(setting.trust):
-        guest = _Guest(referee, shared[len(SHARED) :])
-        reply = _answer(referee.within, (LOADING, guest.load, connection.recv_bytes()), False)
+        shared, job = _meet_guard(connection, setting.shared_size)
+        watch, pid = GuardedStopwatch(shared, setting.timeout, setting.may_warm_up), os.getpid()
+        guest = _Guest(watch, shared[len(SHARED) :])
+        reply = _answer(watch.within, (LOADING, guest.load, job), False)
         while os.getpid() == pid:  # a process that the agent forked must not answer
             connection.send_bytes(pickle.dumps(reply))
             method, arguments, is_watched = pickle.loads(connection.recv_bytes())
@@ -101,7 +95,25 @@ def serve(connection: Connection, setting: Setting) -> None:
     os._exit(0)  # whatever threads the agent started
 
 
+def _meet_guard(connection: Connection, size: int) -> tuple[Shared, bytes]:
+    """Share a file with the guard: the numbers, and after them the stack, if this process dies.
+
+    The guard has it open by the time that it sends the job. The file then loses its name, so that
+    no way of ending leaves it behind.
+    """
+    with tempfile.NamedTemporaryFile(buffering=0, prefix="snake-guard-") as file:
+        file.truncate(file.seek(size))
+        stack = os.dup(file.fileno())
+        faulthandler.enable(stack, all_threads=False)
+        if sys.platform != "win32":
+            faulthandler.register(signal.SIGTERM, stack, all_threads=False, chain=True)
+        connection.send((os.getpid(), file.name))
+        return map_numbers(file, size), connection.recv_bytes()
+
+
 class _Guest:
+    """The agent, once it is loaded, with the host that plays it."""
+
     def __init__(self, watch: Stopwatch, shared: Shared) -> None:
         self._watch, self._shared, self._for_good = watch, shared, contextlib.ExitStack()
 
@@ -131,8 +143,8 @@ class _Guest:
 
 
 def _answer(function: Callable, arguments: tuple, is_watched: bool) -> tuple[object, list]:
-    with contextlib.ExitStack() as stack:
-        marks = stack.enter_context(thoughts.collect()) if is_watched else []
+    """What came of the call, and what the agent drew meanwhile."""
+    with thoughts.collect() if is_watched else contextlib.nullcontext([]) as marks:
         try:
             return function(*arguments), marks
         except OpponentFailed as error:

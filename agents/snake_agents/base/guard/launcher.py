@@ -12,12 +12,12 @@ import multiprocessing
 import os
 import pickle
 import secrets
-import shutil
 import subprocess
 import sys
-import tempfile
 import threading
+from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Connection, Listener
+from typing import Any
 
 import psutil
 
@@ -33,6 +33,10 @@ _START = (
     "import pickle, sys; sys.path[:], key = pickle.load(sys.stdin.buffer); "
     f"import {__name__} as it; it.main(key)"
 )
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",  # sets of names then have the same order in each run
+    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",  # or macOS aborts a fork that imports torch
+}
 _starting = threading.Lock()
 
 
@@ -45,9 +49,10 @@ class Launcher:
             [sys.executable, "-c", _START],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # Sets of names then have the same order in each run.
-            env=os.environ | {"PYTHONHASHSEED": "0"},
-            start_new_session=True,  # Ctrl-C is for the parent
+            env=os.environ | _ENVIRONMENT,
+            # Ctrl-C is for the parent. The first is POSIX's way to say so, the second Windows'.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert self._process.stdin and self._process.stdout
         self._lifeline = self._process.stdin
@@ -56,8 +61,7 @@ class Launcher:
         atexit.register(self._close)
         with self._process.stdout as answer:
             try:
-                #: For files that must not outlast it.
-                self.folder, self._address = pickle.load(answer)
+                self._address = pickle.load(answer)
             except EOFError:
                 raise OSError("the process that guards agents did not start") from None
 
@@ -65,10 +69,10 @@ class Launcher:
     def is_usable(self) -> bool:
         return self._owner == os.getpid() and self._process.poll() is None
 
-    def start(self, setting: Setting) -> tuple[Connection, psutil.Process]:
+    def start(self, setting: Setting) -> Connection:
         connection = Client(self._address, authkey=self._key)
         connection.send(setting)
-        return connection, psutil.Process(connection.recv())
+        return connection
 
     def _close(self) -> None:
         self._lifeline.close()
@@ -95,27 +99,25 @@ def kill_descendants(process: psutil.Process) -> None:
 
 
 def main(key: bytes) -> None:
-    folder, lifeline = tempfile.mkdtemp(prefix="snake-guard-"), os.dup(0)
-    is_windows = sys.platform == "win32"
-    listener = Listener(
-        ("127.0.0.1", 0) if is_windows else f"{folder}/socket", backlog=64, authkey=key
-    )
-    os.write(1, pickle.dumps((folder, listener.address)))
+    # Neither kind of address is a file, which a kill would leave behind.
+    address = f"\0snake-{secrets.token_hex(8)}" if sys.platform == "linux" else ("127.0.0.1", 0)
+    listener, lifeline = Listener(address, backlog=64, authkey=key), os.dup(0)
+    os.write(1, pickle.dumps(listener.address))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # `input()` then fails at once
     os.dup2(2, 1)
 
     def follow_parent() -> None:
         os.read(lifeline, 1)
         kill_descendants(psutil.Process())
-        shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    context = (
-        multiprocessing.get_context("spawn") if is_windows else multiprocessing.get_context("fork")
-    )
+    context: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
     while True:
-        with contextlib.suppress(EOFError, ConnectionError), listener.accept() as connection:
+        with (
+            contextlib.suppress(EOFError, ConnectionError, AuthenticationError),
+            listener.accept() as connection,
+        ):
             setting: Setting = connection.recv()
             _warm_up(setting.env_id)
             context.Process(target=serve, args=(connection, setting)).start()

@@ -6,13 +6,12 @@ import pickle
 import re
 import selectors
 import sys
-import tempfile
 import weakref
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, BinaryIO
 
 import cloudpickle
 import psutil
@@ -79,17 +78,16 @@ def guarding_opponents(options: Options, move_timeout: float | None) -> Options:
 
 class _Process:
     def __init__(self, agent: Guarded, env_id: str, numbers: int, may_warm_up: bool) -> None:
-        source, files = launcher(), []
-        for size in (8 * (len(SHARED) + numbers), 0):
-            with tempfile.NamedTemporaryFile(dir=source.folder, delete=False) as file:
-                file.write(bytes(size))
-            files.append(file.name)
-        self.shared, self._stack_file = map_numbers(files[0]), Path(files[1])
+        self._size = size = 8 * (len(SHARED) + numbers)
         here = (str(Path.cwd()), sys.path, dict(os.environ), is_trusting())
-        self.connection, self.process = source.start(
-            Setting(*here, env_id, files[0], files[1], agent.move_timeout, may_warm_up)
-        )
-        self.close = weakref.finalize(self, _end, os.getpid(), self.connection, self.process, files)
+        setting = Setting(*here, env_id, size, agent.move_timeout, may_warm_up)
+        self.connection = launcher().start(setting)
+        pid, name = self.connection.recv()
+        # Windows opens another process's temporary file only as a temporary one.
+        self._file = os.fdopen(os.open(name, os.O_RDWR | getattr(os, "O_TEMPORARY", 0)), "r+b")
+        self.process, self.shared = psutil.Process(pid), map_numbers(self._file, size)
+        parts = (os.getpid(), self.connection, self.process, self._file)
+        self.close = weakref.finalize(self, _end, *parts)
         self._replies = selectors.DefaultSelector()  # `poll` would make one for each move
         self._replies.register(self.connection, selectors.EVENT_READ)
         self._timeout, self._checked_at = agent.move_timeout, perf_counter()
@@ -124,7 +122,8 @@ class _Process:
             self.process.terminate()  # it writes where it is, and its end closes the connection
             while self.connection.poll(0.5):
                 self.connection.recv_bytes()
-        stack = self._stack_file.read_text(errors="replace")
+        self._file.seek(self._size)
+        stack = self._file.read().decode(errors="replace")
         self.close()
         if fatal := re.match(r"Fatal Python error: (.+)", stack):
             message = f"its process crashed: {fatal[1]}"
@@ -137,15 +136,13 @@ class _Process:
         return Failed(Failure(cause, message, where))
 
 
-def _end(owner: int, connection: Connection, process: psutil.Process, files: list[str]) -> None:
+def _end(owner: int, connection: Connection, process: psutil.Process, file: BinaryIO) -> None:
     connection.close()
+    file.close()
     if os.getpid() == owner:
         kill_descendants(process)
         with contextlib.suppress(psutil.Error):
             process.kill()
-        for file in files:
-            with contextlib.suppress(OSError):
-                Path(file).unlink()
 
 
 class Guard:
