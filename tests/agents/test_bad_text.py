@@ -25,13 +25,19 @@ from snake_env.grid.level import load_levels
         ("rewards.food=1" + "0" * 400, "finite"),
         ("level=~no-such-user/a.txt", "no file"),
         ("level=a\0", "no file"),
+        ("size=0x" + "f" * 5000, "whole number"),
+        ("size=" + "1, " * 20_000, "one side"),
+        ("level=" + "a" * 100_000, "no file"),
+        ("obs=" + "a b\n" * 20_000, "must be one of"),
+        ("a" * 100_000 + "=1", "no option"),
         ("obs=~no-such-user/a.py:look", "no file"),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_a_wild_setting_is_refused(setting, words):
-    with pytest.raises(BadInput, match=words):
+    with pytest.raises(BadInput, match=words) as refusal:
         make_game("grid", **parse_settings([setting]))
+    assert len(str(refusal.value)) < 1000
 
 
 @given(st.text("[](){},:='\" a1.x-\n#H>*", max_size=20))

@@ -12,6 +12,7 @@ from stable_baselines3 import DQN, PPO
 import snake_agents
 from snake_agents import evaluate
 from snake_agents.evaluation.boards import describe_board
+from snake_agents.evaluation.duels import Duel
 from snake_agents.evaluation.replays import Replay
 from snake_agents.evaluation.seeds import episode_seeds
 from tests.helpers import AGENTS, GRID, LEFT, started
@@ -78,6 +79,12 @@ def test_the_interval_is_students():
     assert evaluate("greedy", GRID, 1).interval is None
 
 
+def test_a_duels_interval_stays_among_the_possible_shares():
+    shares = np.array([1.0, 1, 0.4]).reshape(3, 1, 1)
+    ahead, behind = (Duel(None, it, None, None, "", None) for it in (shares, 1 - shares))
+    assert ahead.interval == (0, 1) == behind.interval and ahead.winner is None
+
+
 def test_the_baselines_rank_as_expected():
     scores = [evaluate(name, GRID).mean_score for name in ("random", "greedy", "astar")]
     assert scores[0] < 1 < 15 < scores[1] < 30 < scores[2]
@@ -112,7 +119,7 @@ def test_an_sb3_zip_brings_its_own_obs_and_actions(tmp_path, algorithm, policy, 
         (("astar", GRID, 1, -1), "seed"),
         ((3, GRID), "an agent must be"),
         ((lambda env: None, GRID), "must return an agent"),
-        ((Path(__file__).parents[2] / "README.md", GRID), "not a Stable-Baselines3 model"),
+        ((Path(__file__).parents[2] / "README.md", GRID), "no saved model"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

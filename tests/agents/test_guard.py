@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 from snake_agents import duel, evaluate, match
 from snake_agents.base import stopwatch
 from snake_agents.base.failures import Failed, Failure
+from snake_agents.base.files import write_files
 from snake_agents.base.guard import guarded, process
 from snake_agents.evaluation.matches import play_games
 from tests.helpers import ARENA, GRID
@@ -102,10 +104,10 @@ def test_loading_and_warming_up_are_timed_apart():
 
 
 def test_a_move_that_comes_late_is_refused():
-    referee = object.__new__(stopwatch.Referee)
-    vars(referee).update(_shared=[0, 0], _timeout=-1, _has_moved=True, seconds=0)
+    watch = object.__new__(stopwatch.GuardedStopwatch)
+    vars(watch).update(_shared=[0, 0], _timeout=-1, _has_moved=True, seconds=0)
     with pytest.raises(stopwatch.TooSlow):
-        referee.move(abs, 1)
+        watch.move(abs, 1)
 
 
 @pytest.mark.parametrize(
@@ -125,6 +127,35 @@ def test_a_file_that_does_not_load_is_a_row(code, message):
     report = evaluate("broken.py", GRID, 3, move_timeout=20)
     assert report.summary()["causes"] == {"error": 3} and report.unplayed == 3
     assert message in report.failure.message and report.failure.where == "while loading"
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        (b"def act(board): return board.foods", "The board has body, "),
+        (b"open('weights.txt')", "Path(__file__).parent / 'weights.txt'"),
+        ("act = print".encode("utf-16"), "Save the file as UTF-8"),
+    ],
+)
+def test_a_usual_mistake_comes_with_its_cure(code, advice):
+    write_files(Path("class"), {"alice.py": code, "weights.txt": b""})
+    assert advice in evaluate("class/alice.py", GRID, 1, move_timeout=20).failure.message
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("class", "name its files, as class/*.py"),
+        ("class/dave", "name its file, as class/dave/agent.py"),
+        ("class/bob.py.txt", "must end in .py"),
+        ("dave.zip", "unpack it"),
+    ],
+)
+def test_code_in_another_form_is_not_taken_for_a_model(snake, name, advice):
+    write_files(Path("class"), dict.fromkeys(("alice.py", "bob.py.txt", "dave/agent.py"), b""))
+    shutil.make_archive("dave", "zip", "class/dave")
+    assert advice in snake(f"eval grid {name}")
+    assert advice in snake(f"eval arena --agent random --set opponents={name}")
 
 
 @pytest.mark.parametrize("fault", ["1 / 0", "return 7", "os._exit(0)", "while True: pass"])
@@ -180,13 +211,18 @@ def test_one_command_ranks_good_and_broken_files(snake):
     assert "broken.py: error while loading: SyntaxError" in table and "1 / 0" in table
 
 
-def test_nothing_outlives_a_killed_command():
+def test_nothing_outlives_a_killed_command(monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(scratch := tmp_path / ("long" * 30)))  # no socket fits there
+    scratch.mkdir()
     for name in ("a.py", "b.py"):
         faulty("print('stuck', flush=True); time.sleep(999)", name=name)
     line = "eval grid --agent a.py --agent b.py --workers 2 --set wrap=on --move-timeout 999"
     command = [sys.executable, "-m", "snake_agents", *line.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as parent:
-        assert b"stuck" in parent.stderr.readline()
+        heard = b""
+        while heard.count(b"stuck") < 2:
+            heard += parent.stderr.readline() or pytest.fail(heard.decode())
+        assert not list(scratch.glob("snake-*"))  # so no kill can leave a file behind
         family = psutil.Process(parent.pid).children(recursive=True)
         parent.kill()
         parent.stderr.read()  # ends once no process holds the pipe

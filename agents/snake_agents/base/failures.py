@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import snake_env
-from snake_env.engine.checks import BadType, BadValue
+from snake_env.engine.checks import BadType, BadValue, shortened
+from snake_env.engine.view import View, fields_of
 
 ERROR, ILLEGAL, TIMEOUT = CAUSES = ("error", "illegal", "timeout")
 _PACKAGES = (Path(__file__).parents[1], Path(snake_env.__file__).parent)
 _OUR_FILES = ("<frozen ", *(f"{it}{os.sep}" for it in _PACKAGES))
-_MOST_LETTERS = 4000
 
 
 class IllegalMove(BadValue, BadType):
-    pass
+    """An agent returned something that is no move of the game."""
 
 
 class OpponentFailed(BadValue):
@@ -27,6 +27,9 @@ class TooSlow(BaseException):
 
 
 class Failure(NamedTuple):
+    """Why a guarded agent lost an episode, and where."""
+
+    #: One of `CAUSES`.
     cause: str
     message: str
     traceback: str = ""
@@ -37,15 +40,16 @@ class Failure(NamedTuple):
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
         if isinstance(error, IllegalMove | TooSlow):
-            return cls(TIMEOUT if isinstance(error, TooSlow) else ILLEGAL, _cut(str(error), 500))
+            return cls(TIMEOUT if isinstance(error, TooSlow) else ILLEGAL, str(error))
         trace = traceback.TracebackException.from_exception(error)
         while trace.stack and is_ours(trace.stack[0].filename):
             del trace.stack[0]
         if isinstance(error, BadValue | BadType) and not trace.stack:
-            return cls(ERROR, _cut(str(error), 500))
+            return cls(ERROR, str(error))
         message = next(it for it in trace.format_exception_only() if not it.startswith(" "))
-        text = "".join(trace.format(chain=False)).rstrip()
-        return cls(ERROR, _cut(message.strip(), 500), _cut(text, _MOST_LETTERS))
+        message, text = message.strip(), "".join(trace.format(chain=False)).rstrip()
+        text = "" if text == message else text
+        return cls(ERROR, shortened(message + _advice(error, trace.stack)), shortened(text))
 
     @property
     def where(self) -> str:
@@ -69,5 +73,14 @@ def is_ours(filename: str) -> bool:
     return filename.startswith(_OUR_FILES)
 
 
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]} [...] {text[-most // 2 :]}"
+def _advice(error: BaseException, stack: traceback.StackSummary) -> str:
+    """For the usual mistakes whose cure Python's own message does not give."""
+    if isinstance(error, AttributeError) and isinstance(error.obj, View):
+        fields = (it for it in fields_of(type(error.obj)) if not it.startswith("_"))
+        return f". The board has {', '.join(fields)}"
+    if isinstance(error, FileNotFoundError) and isinstance(name := error.filename, str):
+        if stack and Path(stack[0].filename).parent.joinpath(name).is_file():
+            return f". It lies beside the agent, so open Path(__file__).parent / {name!r}"
+    elif isinstance(error, SyntaxError | ValueError) and "null bytes" in str(error):
+        return ". Save the file as UTF-8"
+    return ""

@@ -75,7 +75,8 @@ def _value(text: str) -> object:
     if _SIDES.fullmatch(text):
         return tuple(map(int, re.findall(r"\d+", text)))
     try:
-        if (literal := ast.literal_eval(text)) is not Ellipsis:
+        # `repr` refuses a number of thousands of digits, as any message about it would.
+        if repr(literal := ast.literal_eval(text)) != "Ellipsis":
             return literal
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         pass

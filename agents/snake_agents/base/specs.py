@@ -5,6 +5,7 @@ import copy
 import functools
 import inspect
 import os
+import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
@@ -12,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 import gymnasium as gym
 
-from snake_agents.base import registry
+from snake_agents.base import registry, runs
 from snake_agents.base.agent import Agent, batch_of
 from snake_agents.base.saved import BROUGHT, is_sb3_model, open_model, open_saved
 from snake_agents.base.settings import parse_agent_options
@@ -125,7 +126,29 @@ def _named(text: str, env_id: str, options: Options, may_be_name: bool) -> Agent
         raise BadValue(
             f"{text} is no saved run or file, and none of the agents: {', '.join(agents)}"
         )
-    return AgentSpec(*open_saved(Path(text), env_id, options), "batch")
+    return AgentSpec(*open_saved(check_saved(Path(text)), env_id, options), "batch")
+
+
+def check_saved(path: Path) -> Path:
+    """Refuse code in a folder, a zip or a notebook, which would be taken for a damaged model."""
+    if path.is_dir() and not (path / runs.RECORD).exists():
+        if (path / "agent.py").is_file():
+            raise BadValue(f"{path} is a folder; name its file, as {path / 'agent.py'}")
+        if any(path.glob("*.py")):
+            raise BadValue(f"{path} is a folder; name its files, as {path / '*.py'}")
+    elif path.is_file() and path.suffix.lower() != ".npz":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                names = archive.namelist()
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            if path.suffix.lower() == ".zip":  # its reader says what is wrong
+                return path
+            raise BadValue(
+                f"{path} is no saved model, and a file of code must end in .py"
+            ) from None
+        if "data" not in names and any(it.endswith(".py") for it in names):
+            raise BadValue(f"{path} holds code and no model; unpack it, and name the agent's file")
+    return path
 
 
 def _on_the_web(text: str, env_id: str, options: Options) -> AgentSpec:

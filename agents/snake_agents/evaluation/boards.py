@@ -7,16 +7,15 @@ from pathlib import Path
 
 from snake_agents.base import runs
 from snake_agents.base.guard import Guarded
-from snake_agents.base.registry import is_built_in
 from snake_agents.base.saved import run_of
-from snake_agents.base.specs import Options
+from snake_agents.base.specs import Options, check_saved, is_named, names_code
 from snake_env.engine.checks import BadInput, BadValue
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_game, find_id, game_type, make_game
 
 
 class DifferentBoards(BadValue):
-    pass
+    """Runs that are to be compared trained on different boards."""
 
 
 def board_for(
@@ -61,9 +60,11 @@ def board_for(
 
 
 def run_in(env_id: str, agent: object) -> Path | None:
-    if not isinstance(agent, str | os.PathLike) or is_built_in(agent, env_id):
+    """The folder of the run that this agent is, or belongs to."""
+    if not isinstance(agent, str | os.PathLike) or is_named(agent, env_id) or names_code(agent):
         return None
-    return Path(agent) if Path(agent).is_dir() else run_of(Path(agent))
+    path = check_saved(Path(agent))
+    return path if path.is_dir() else run_of(path)
 
 
 def _comparable(value: object) -> object:

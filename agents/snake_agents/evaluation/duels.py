@@ -38,12 +38,14 @@ class Duel(NamedTuple):
 
     @property
     def share(self) -> float:
+        """The first agent's mean share at the end of a game."""
         return float(self.shares[..., -1].mean())
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """Student's 95% interval for `share`. The two games of a seed count as one sample."""
-        return interval_of(self.shares[..., -1].mean(axis=1))
+        """Student's 95% interval for `share`, cut at 0 and 1. A seed's two games are one sample."""
+        interval = interval_of(self.shares[..., -1].mean(axis=1))
+        return interval and (max(interval[0], 0.0), min(interval[1], 1.0))
 
     @property
     def winner(self) -> int | None:
