@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import math
 
 import gymnasium as gym
@@ -27,6 +28,7 @@ from snake_agents.evaluation.one_by_one import play_guarded, play_here
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.evaluation.seeds import episode_seeds
 from snake_env.engine import checks
+from snake_env.engine.batch import Batch
 from snake_env.engine.game import Game
 from snake_env.engine.registry import find_id, make_game
 
@@ -129,29 +131,53 @@ def _play(env: gym.vector.VectorEnv, spec: AgentSpec, seeds: np.ndarray, limit: 
     for controller in controllers_of(batch):
         controller.restart()
     observation, _ = env.reset(seed=env_seeds)
-    runner, starts = AgentRunner(spec.make(env), batch), np.ones(batch.count, np.bool_)
+    runner = AgentRunner(spec.make(env), batch)
     if isinstance(runner.agent, Agent):
         runner.agent.seed(agent_seeds)
-    for _ in range(limit):
-        observation, rewards, terminated, truncated, info = env.step(
-            runner.act(observation, starts)
-        )
-        starts = np.zeros(batch.count, np.bool_)
-        runner.learn_from(rewards, terminated | truncated)
-        if np.count_nonzero(terminated | truncated) == batch.count:
-            break
+    if isinstance(runner.agent, Agent) and runner.agent.reads_the_board and not runner.learns:
+        scores, wins = _step_unobserved(batch, runner, limit)
+    else:
+        scores, wins = _step_observed(env, observation, runner, limit)
     for player in (runner.agent, *controllers_of(batch)):
         if isinstance(player, Agent | Controller):
             player.finish()
     played = batch.world.episodes.copy()
     return Report(
-        scores=info["score"],
+        scores=scores,
         steps=played["steps"],
         returns=played["total_reward"],
-        wins=info["is_success"],
-        causes=np.array([batch.game.causes[cause] or "time" for cause in played["cause"]]),
+        wins=wins,
+        causes=np.array(["time", *batch.game.causes[1:]])[played["cause"]],
         seeds=seeds[:, 0],
         counts=runner.agent.counts() if isinstance(runner.agent, Agent) else {},
         seconds_per_move=runner.watch.seconds / played["steps"].sum(),
         learns=runner.learns,
     )
+
+
+def _step_observed(
+    env: gym.vector.VectorEnv, observation: object, runner: AgentRunner, limit: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Step until every board has ended. Gives the scores and the wins."""
+    starts = np.ones(env.num_envs, np.bool_)
+    for _ in range(limit):
+        actions = runner.act(observation, starts)
+        observation, rewards, terminated, truncated, info = env.step(actions)
+        starts, dones = np.zeros(env.num_envs, np.bool_), terminated | truncated
+        runner.learn_from(rewards, dones)
+        if np.count_nonzero(dones) == env.num_envs:
+            break
+    return info["score"], info["is_success"]
+
+
+def _step_unobserved(
+    batch: Batch, runner: AgentRunner, limit: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same, without the observations and infos that take most of a quick planner's time."""
+    act, outcome = functools.partial(runner.agent.act, count=batch.count), batch.steered_outcome
+    for _ in range(limit):
+        batch.take_actions(runner.watch.move(act, batch.latest))
+        batch.step_steered()
+        if np.count_nonzero(outcome.terminated | outcome.truncated) == batch.count:
+            break
+    return outcome.info.score.copy(), outcome.info.is_success.copy()
