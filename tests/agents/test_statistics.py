@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from snake_agents.evaluation import statistics
 from snake_agents.evaluation.statistics import gap, interquartile_mean, probability_of_improvement
 
 
@@ -27,6 +28,16 @@ def test_the_gap_pairs_the_two_scores_of_a_run():
     test = np.random.default_rng(0).random((4, 5))
     value, interval = gap(test + 0.25, test)
     assert [value, *interval] == pytest.approx([0.25] * 3)
+
+
+def test_the_interval_of_a_chance_is_that_of_comparing_the_drawn_runs():
+    one, other = np.split(np.random.default_rng(0).integers(4, size=(9, 3)), [4])
+
+    def compare(ones, others):
+        return (1 + np.sign(ones[:, :, None] - others[:, None]).mean(axis=(1, 2, 3))) / 2
+
+    expected = statistics._bootstrap(compare, one, other).interval
+    assert probability_of_improvement(one, other).interval == pytest.approx(expected)
 
 
 def test_the_probability_of_improvement_is_a_mean_over_tasks_with_ties_as_halves():

@@ -1,7 +1,10 @@
 """Tables for a spreadsheet."""
 
+import codecs
 import csv
+import functools
 import io
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,13 +19,19 @@ _NOT_TEXT = re.compile(r"\s*([-=+@].*|[\d.][\d\s.,:/%e+-]*|true|false)|[\t\r].*"
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Text stays text: where it might not, it gets the apostrophe that spreadsheets go by."""
-    lines = io.StringIO()
-    csv.writer(lines).writerows([_cell(it) for it in row] for row in (header, *rows))
-    text = lines.getvalue()
-    # Excel needs the byte order mark to read UTF-8, and some other readers stumble on it.
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig", "replace"))
+    content = io.BytesIO()
+    lines = io.TextIOWrapper(content, "utf-8", "replace", newline="")
+    as_text = functools.lru_cache(_as_text)
+    csv.writer(lines).writerows(
+        [as_text(it) if isinstance(it, str) else it for it in row]
+        for row in itertools.chain([header], rows)
+    )
+    lines.flush()
+    with replacing(path) as draft, draft.open("wb") as file:
+        # Excel needs the byte order mark to read UTF-8, and some other readers stumble on it.
+        file.write(b"" if (data := content.getvalue()).isascii() else codecs.BOM_UTF8)
+        file.write(data)
 
 
-def _cell(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _NOT_TEXT.fullmatch(value) else value
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _NOT_TEXT.fullmatch(cell) else cell

@@ -14,7 +14,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from snake_agents.base.files import replacing
 from snake_agents.base.runs import Record
 from snake_agents.evaluation.duels import Duel
-from snake_agents.evaluation.report import interval_of
+from snake_agents.evaluation.report import band_of
 
 KINDS = (".png", ".svg", ".pdf")
 # Okabe and Ito's palette.
@@ -65,7 +65,7 @@ def smoothed(training: Curve) -> Curve:
     """A point of a training curve can rest on one or two games, so several are joined."""
     points = np.array([(it["steps"], it["score"]) for it in training])
     parts = np.array_split(points, min(_SMOOTH_POINTS, len(points))) if training else []
-    return [{"steps": it[:, 0].mean(), "score": it[:, 1].mean()} for it in parts]
+    return [{"steps": steps, "score": score} for steps, score in (it.mean(axis=0) for it in parts)]
 
 
 def curves_of(groups: Mapping[str, Sequence[Record]]) -> dict[str, list[Curve]]:
@@ -90,7 +90,7 @@ def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> 
     steps = steps[steps >= max(it[0, 0] for it in tables)]
     steps = steps[steps <= max(min(it[0, -1] for it in tables), steps[0])]
     scores = np.array([np.interp(steps, *it) for it in tables])
-    low, high = np.transpose([*map(interval_of, scores.T)])
+    low, high = band_of(scores)
     is_point, limits = len(steps) == 1, axes.dataLim.frozen()
     axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, linewidth=6 * is_point)
     axes.dataLim.set(limits)  # the band of two seeds can be far wider than the scores
@@ -153,7 +153,7 @@ def plot_duel(result: Duel, names: Sequence[str], title: str, measure: str, path
     for shares in (by_seed, 1 - by_seed):
         axes.plot(result.steps, shares.mean(axis=0))
         if len(shares) > 1:
-            axes.fill_between(result.steps, *np.transpose([*map(interval_of, shares.T)]), alpha=0.2)
+            axes.fill_between(result.steps, *band_of(shares), alpha=0.2)
     axes.legend(axes.lines, names, frameon=False)
     axes.set_ylim(0, 1)
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -15,12 +15,15 @@ from snake_env.engine.checks import BadValue
 _BY_EPISODE = ("scores", "steps", "returns", "wins", "causes", "seeds")
 
 
+def band_of(samples: np.ndarray) -> np.ndarray:
+    """The two ends of Student's 95% interval for the mean of each column."""
+    margin = stdtrit(len(samples) - 1, 0.975) * samples.std(0, ddof=1) / np.sqrt(len(samples))
+    return np.array([samples.mean(0) - margin, samples.mean(0) + margin])
+
+
 def interval_of(samples: np.ndarray) -> tuple[float, float] | None:
     """Student's 95% interval for the mean. One sample has none."""
-    if len(samples) < 2:
-        return None
-    margin = stdtrit(len(samples) - 1, 0.975) * samples.std(ddof=1) / np.sqrt(len(samples))
-    return float(samples.mean() - margin), float(samples.mean() + margin)
+    return tuple(band_of(samples).tolist()) if len(samples) > 1 else None
 
 
 class Gap(NamedTuple):
@@ -32,17 +35,23 @@ class Gap(NamedTuple):
 
     @property
     def is_real(self) -> bool:
+        """Whether the interval leaves out 0, so that luck is unlikely to explain the gap."""
         return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """Each array has one entry for each episode."""
+    """How one agent did, as `evaluate` returns it. Each array has one entry for each episode."""
 
+    #: What the game counts, such as the food eaten.
     scores: np.ndarray
+    #: The moves made.
     steps: np.ndarray
+    #: The sum of the rewards.
     returns: np.ndarray
+    #: Whether the agent won.
     wins: np.ndarray
+    #: Why the episode ended, such as "wall" or "won".
     causes: np.ndarray
     #: What `env.reset(seed=...)` takes to deal the episode again.
     seeds: np.ndarray
@@ -61,6 +70,7 @@ class Report:
 
     @property
     def mean_score(self) -> float:
+        """The mean of `scores`."""
         return float(self.scores.mean())
 
     @property
@@ -70,6 +80,7 @@ class Report:
 
     @property
     def win_rate(self) -> float:
+        """The share of the episodes that it won, from 0 to 1."""
         return float(self.wins.mean())
 
     @property
@@ -79,7 +90,10 @@ class Report:
         return int(np.lexsort((self.steps[:played], self.scores[:played]))[0])
 
     def gap_to(self, other: "Report") -> Gap:
-        """Pairing the episodes takes out the luck of the start, which both agents shared."""
+        """This agent's lead over another that played the same episodes.
+
+        Pairing the episodes takes out the luck of the start, which both agents shared.
+        """
         if not np.array_equal(self.seeds, other.seeds):
             raise BadValue("only reports of the same episodes and seed can be paired")
         differences = self.scores - other.scores

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.stats import trim_mean
 
 _RESAMPLES = 10_000
-#: The most numbers in a block of resamples, if every seed is compared with every other.
-_BLOCK = 2**22
+#: The most numbers in a block of resamples.
+_BLOCK = 2**20
 
 
 class Estimate(NamedTuple):
@@ -33,15 +33,25 @@ def gap(train: np.ndarray, test: np.ndarray) -> Estimate:
 
 def probability_of_improvement(one: np.ndarray, other: np.ndarray) -> Estimate:
     """The chance that a run of `one` beats a run of `other` on a random task. A tie counts half."""
-    return _bootstrap(_share_of_wins, one, other)
+    # Every two runs are compared once. A resample only counts how often it drew each.
+    points = (1 + np.sign(one.T[:, :, None] - other.T[:, None])) / 2
+
+    def share_of_points(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return (_times_drawn(ones) @ points * _times_drawn(others)).sum(axis=(0, 2)) / points.size
+
+    return _bootstrap(share_of_points, *(np.indices(it.shape)[0] for it in (one, other)))
 
 
 def _middle_mean(tables: np.ndarray) -> np.ndarray:
     return trim_mean(tables.reshape(len(tables), -1), 0.25, axis=1)
 
 
-def _share_of_wins(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return (1 + np.sign(ones[:, :, None] - others[:, None]).mean(axis=(1, 2, 3))) / 2
+def _times_drawn(tables: np.ndarray) -> np.ndarray:
+    """From tables of the seeds' own numbers to a count by task, table and seed."""
+    count, seeds, tasks = tables.shape
+    firsts = seeds * np.arange(tasks * count).reshape(tasks, count).T[:, None]
+    times = np.bincount((tables + firsts).ravel(), minlength=tables.size)
+    return times.reshape(tasks, count, seeds).astype(float)
 
 
 def _bootstrap(statistic: Callable[..., np.ndarray], *tables: np.ndarray) -> Estimate:
@@ -50,7 +60,7 @@ def _bootstrap(statistic: Callable[..., np.ndarray], *tables: np.ndarray) -> Est
     if min(map(len, tables)) < 2:
         return Estimate(value, None)
     rng, tasks = np.random.default_rng(0), np.arange(tables[0].shape[1])
-    size = min(max(_BLOCK // (tables[0].size * len(tables[-1])), 1), _RESAMPLES)
+    size = min(max(_BLOCK // sum(it.size for it in tables), 1), _RESAMPLES)
     values = [
         statistic(*(it[rng.integers(len(it), size=(size, *it.shape[:2])), tasks] for it in tables))
         for _ in range(0, _RESAMPLES, size)

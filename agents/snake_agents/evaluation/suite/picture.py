@@ -64,9 +64,8 @@ def _draw_estimate(axes: Axes, row: int, estimate: Estimate) -> None:
     colour = look_of(row)["color"]
     if estimate.interval:
         low, high = estimate.interval
-        axes.barh(row, high - low, 0.6, low, color=colour, alpha=0.45).patches[
-            0
-        ].sticky_edges.x.clear()
+        (bar,) = axes.barh(row, high - low, 0.6, low, color=colour, alpha=0.45)
+        bar.sticky_edges.x.clear()  # or the axis would begin at the bar
     axes.vlines(estimate.value, row - 0.3, row + 0.3, colour, linewidth=2)
 
 

@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """Every agent has an entry for each task and each of its seeds."""
+    """What `bench` returns. Every agent has an entry for each task and each of its seeds."""
 
     entries: list[Entry]
     quick: bool
@@ -70,8 +70,15 @@ class Results:
         seeds = f"{' or '.join(map(str, counts))} seed{'s' * (counts[-1] > 1)}"
         return f"Suite v{VERSION}{', quick' * self.quick}, {seeds}, {self.episodes} episodes"
 
+    @functools.cached_property
+    def _grouped(self) -> dict[tuple[str, str], list[Entry]]:
+        groups: dict[tuple[str, str], list[Entry]] = {}
+        for it in self.entries:
+            groups.setdefault((it.agent, it.task), []).append(it)
+        return groups
+
     def entries_of(self, agent: str, task: str) -> list[Entry]:
-        return [it for it in self.entries if (it.agent, it.task) == (agent, task)]
+        return self._grouped.get((agent, task), [])
 
     def scores(self, agent: str, setting: str = "test") -> np.ndarray:
         """Scaled, with a row for each seed and a column for each task."""
@@ -79,12 +86,22 @@ class Results:
         return np.array([[it.scaled(setting) for it in column] for column in columns]).T
 
     def iqm(self, agent: str, setting: str = "test") -> Estimate:
-        return statistics.interquartile_mean(self.scores(agent, setting))
+        """The interquartile mean of its scaled scores, in the setting "test" or "train"."""
+        if (key := (agent, setting)) not in self._iqms:
+            self._iqms[key] = statistics.interquartile_mean(self.scores(*key))
+        return self._iqms[key]
+
+    @functools.cached_property
+    def _iqms(self) -> dict[tuple[str, str], Estimate]:
+        """The order, the table and the plot all ask for them."""
+        return {}
 
     def gap(self, agent: str) -> Estimate:
+        """Its IQM in the training setting, less that in the test."""
         return statistics.gap(*(self.scores(agent, it) for it in SETTINGS))
 
     def beats(self, agent: str, other: str) -> Estimate:
+        """The chance that a run of `agent` tests better than one of `other`, on a random task."""
         return statistics.probability_of_improvement(self.scores(agent), self.scores(other))
 
     def as_data(self) -> dict[str, Any]:
@@ -141,10 +158,8 @@ class Results:
         parts = list(map(cls._read, folders))
         first, entries = parts[0], list[Entry]()
         for folder, part in zip(folders, parts, strict=True):
-            if (part.quick, part.episodes, part.tasks) != (
-                first.quick,
-                first.episodes,
-                first.tasks,
+            if any(
+                getattr(part, it) != getattr(first, it) for it in ("quick", "episodes", "tasks")
             ):
                 raise BadValue(
                     f"{folder} has other tasks, episodes or budgets than {folders[0]}; "

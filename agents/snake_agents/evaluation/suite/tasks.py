@@ -16,9 +16,14 @@ YARDSTICKS = Path(__file__).with_name("yardsticks.json")
 
 @dataclass(frozen=True)
 class Task:
-    """All that a trainer is told. Its env is `gym.make(task.env_id, **task.options)`."""
+    """One task of the benchmark suite, as `bench` gives it to a trainer of your own.
 
+    Its env is `gym.make(task.env_id, **task.options)`. It tells nothing of the test.
+    """
+
+    #: Such as "mazes".
     name: str
+    #: The game's registered ID.
     env_id: str
     #: The training setting, with the observation and the rewards.
     options: Options

@@ -12,6 +12,8 @@ from snake_agents.base.files import replacing
 from snake_agents.evaluation.tournaments.results import Tournament
 
 _LONGEST_NAME = 40
+#: In a larger table the numbers would be too small to read, and take most of the time.
+_MOST_NUMBERED = 50
 _WORKS, _FAILS = "#0072b2", "#d55e00"
 
 
@@ -33,7 +35,7 @@ def plot_tournament(result: Tournament, path: Path) -> None:
             why = _shortened(f"{it.failure.cause}: {it.failure.message}", int(14 * (width + 3)))
             text = table.text(-0.4, row, why, color=_FAILS, fontsize=min(36 * cell, 9))
             text.set(va="center", parse_math=False, in_layout=False)
-    _draw_ratings(ratings, result, seated)
+    _draw_ratings(ratings, result, seated, min(60 * cell, 9))
     with replacing(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script gets boxes
         figure.savefig(draft)
@@ -46,13 +48,14 @@ def _shortened(text: str, most: int) -> str:
 
 def _draw_table(axes: Axes, shares: np.ndarray, font_size: float) -> None:
     colours = colormaps["RdBu"].with_extremes(bad="#dddddd")
-    axes.imshow(shares, colours, vmin=-0.1, vmax=1.1, aspect="auto", interpolation="nearest")
-    for row, column in np.argwhere(~np.isnan(shares)):
+    places = range(len(shares))
+    axes.pcolormesh(places, places, shares, cmap=colours, vmin=-0.1, vmax=1.1)
+    axes.set_xlim(-0.5, len(shares) - 0.5)
+    for row, column in np.argwhere(~np.isnan(shares)) if len(shares) <= _MOST_NUMBERED else ():
         share = shares[row, column]
         ink = "white" if abs(share - 0.5) > 0.35 else "black"
         text = axes.text(column, row, f"{100 * share:.0f}", color=ink, fontsize=font_size)
         text.set(ha="center", va="center", in_layout=False)
-    places = range(len(shares))
     axes.set_xticks(places, [str(it + 1) for it in places], fontsize=min(font_size, 9))
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")
@@ -61,12 +64,12 @@ def _draw_table(axes: Axes, shares: np.ndarray, font_size: float) -> None:
     axes.spines[:].set_visible(False)
 
 
-def _draw_ratings(axes: Axes, result: Tournament, seated: int) -> None:
+def _draw_ratings(axes: Axes, result: Tournament, seated: int, size: float) -> None:
     for row, it in enumerate(result.agents[:seated]):
         margin = it.interval and it.interval[1] - it.rating
         axes.errorbar(it.rating, row, xerr=margin, fmt="o", color=_FAILS if it.causes else _WORKS)
         note = f"{it.rating:.0f} {', '.join(it.causes)}"
-        axes.text(1.02, row, note, va="center", fontsize=9, transform=axes.get_yaxis_transform())
+        axes.text(1.02, row, note, va="center", size=size, transform=axes.get_yaxis_transform())
     axes.set_xlabel("rating, with 95% interval" if result.seeds > 1 else "rating", fontsize=9)
     axes.xaxis.set_label_position("top")
     axes.xaxis.tick_top()
