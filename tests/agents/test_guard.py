@@ -179,6 +179,12 @@ def test_the_others_play_on_and_a_seat_that_always_crashes_is_given_up():
     assert result.counts["error"].tolist() == [[1, 0]] * 2 and result.failures[1] is None
 
 
+@pytest.mark.parametrize(("fault", "played"), [("pass", 1), ("1 / 0", 3)])
+def test_a_trial_ends_with_its_first_sound_game(fault, played):
+    agents, options = [guarded(faulty(fault, "True"), 20), "random"], {"snakes": 2, "max_steps": 3}
+    assert len(play_games(agents, ARENA, range(3), 0, options, until_sound=True).steps) == played
+
+
 def test_an_opponent_that_fails_is_named_and_no_score_is_given(snake):
     file = faulty("1 / 0", "board.steps == 3")
     Path("sound.py").write_text("def act(board): return 'left'")

@@ -57,6 +57,12 @@ def batch_of(env: object) -> Batch:
 
 
 class Agent(ABC):
+    """The base of the built-in agents, and what `make` returns.
+
+    An agent is made for one env or batch, and `predict` gives its next move there. You need no
+    subclass for an agent of your own: a function `act(board)` is enough.
+    """
+
     #: Whether it plays from its env's board, and so needs no observation to be made.
     reads_the_board = False
 

@@ -63,7 +63,7 @@ class OneBoardRunner(SeatRunner):
         #: By board, epoch, seat and id.
         self._players: dict[tuple[int, ...], Callable] = {}
         #: The row, the board and the agent of those who are to learn from the last move.
-        self._pupils: list[tuple[int, int, AgentRunner]] = []
+        self._learners: list[tuple[int, int, AgentRunner]] = []
         self._own_env: Any = None
 
     def seed(self, boards: Sequence[int], seeds: Sequence[int]) -> None:
@@ -71,7 +71,7 @@ class OneBoardRunner(SeatRunner):
             self._streams.seed(board, seed)
 
     def restart(self) -> None:
-        self._players, self._pupils = {}, []
+        self._players, self._learners = {}, []
 
     def play(self, starts: np.ndarray) -> np.ndarray:
         team, known = self.team, self._players
@@ -84,7 +84,7 @@ class OneBoardRunner(SeatRunner):
         are_out = team.ended()
         if isinstance(team, FixedTeam):  # its rows stay, also those of the dead
             are_out |= team.outcome().terminated
-        actions, ended, self._pupils = no_moves(team), are_out.tolist(), []
+        actions, ended, self._learners = no_moves(team), are_out.tolist(), []
         with self._streams as streams:
             for row, (key, view) in enumerate(zip(keys, views, strict=True)):
                 if ended[row] or not view.is_on_field():
@@ -97,7 +97,7 @@ class OneBoardRunner(SeatRunner):
                 else:
                     move = self._watch.move(player, view)
                 actions[row] = self._moves.action(move)
-        self.learns = bool(self._pupils)
+        self.learns = bool(self._learners)
         return actions
 
     def _new_player(self, row: int, view: View) -> Callable:
@@ -132,13 +132,13 @@ class OneBoardRunner(SeatRunner):
         else:
             player.env.row = row
         if player.runner.learns:
-            self._pupils.append((row, board, player.runner))
+            self._learners.append((row, board, player.runner))
         return player(observation)
 
     def learn_from(self, rewards: np.ndarray, dones: np.ndarray) -> None:
         if self._own_env is not None:
             self._show_position()
         with self._streams as streams:
-            for row, board, runner in self._pupils:
+            for row, board, runner in self._learners:
                 streams.switch_to(board)
                 runner.learn_from(float(rewards[row]), bool(dones[row]))

@@ -62,16 +62,16 @@ class Controller:
             one_board_first = seats is None or spec.file is not None
             with self._imports():
 
-                def hire(seats: Sequence[int] | None) -> SeatRunner:
+                def runner_in(seats: Sequence[int] | None) -> SeatRunner:
                     team = team_for(batch, seats, spec.options)
                     return runner_for(spec, team, Stopwatch(), one_board_first)
 
-                runners = [hire(each[0])]
+                runners = [runner_in(each[0])]
                 first = runners[0].agent
                 if not getattr(first, "steers_many_seats", False):
-                    runners = [*runners, *map(hire, each[1:])]
+                    runners = [*runners, *map(runner_in, each[1:])]
                 if each[1:] and first is not None and all(it.agent is first for it in runners):
-                    runners = [hire(seats)]
+                    runners = [runner_in(seats)]
         self.places = [Place(it, it.team) for it in runners]
 
     def _imports(self) -> contextlib.AbstractContextManager[None]:

@@ -16,9 +16,10 @@ from snake_agents.base.server import Server
 
 @dataclass(kw_only=True)
 class GameProfile:
-    """A package offers it as an entry point in `snake_agents.games`, under the game's name.
+    """All that the command and the trainers know about one game: its agents, recipes and keys.
 
-    Every part has a default, and so has a game with no profile at all.
+    A package offers it as an entry point in `snake_agents.games`, under the game's name. Every part
+    has a default, so a game also works with no profile at all.
     """
 
     #: By name. `random` and `neural` are added, unless the game has its own.

@@ -40,11 +40,15 @@ def agent_options(agent: type[Agent]) -> dict[str, object]:
 
 
 def make(name: str, env: "Env | ParallelEnv", seat: int | None = None, **options: object) -> Agent:
-    """The agent `name` for one env, a native batch of either kind, or a seat of a parallel env."""
+    """Make the built-in agent `name`, such as "astar", to play `env`. `snake list` has the names.
+
+    `env` comes from `gym.make`, `gym.make_vec` or `snake_env.sb3.make_vec_env`. For a PettingZoo
+    env, `seat` says which player the agent is. `options` are the agent's own.
+    """
     if team_in := getattr(getattr(env, "unwrapped", None), "team_in", None):
         env = SeatEnv(team_in(seat))
     elif seat is not None:
-        raise ValueError("seat is for a parallel env; in any other, the agent plays seat 0")
+        raise checks.BadValue("seat is for a parallel env; in any other, the agent plays seat 0")
     agents = profile_of(batch_of(env).game).agents
     agent = agents[checks.choice("the agent", name, agents)]
     checks.known_options(f"the agent {name}", options, agent_options(agent))

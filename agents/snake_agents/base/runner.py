@@ -53,5 +53,5 @@ class AgentRunner:
         if self.learns:
             self.watch.move(self._learn, (rewards, dones))
 
-    def _learn(self, lesson: tuple[object, object]) -> None:
-        self.agent.learn_from(*lesson)
+    def _learn(self, results: tuple[object, object]) -> None:
+        self.agent.learn_from(*results)

@@ -74,16 +74,16 @@ class BatchRunner(SeatRunner):
     def __init__(self, spec: AgentSpec, team: Team, watch: Stopwatch) -> None:
         self._make, self.team, self._watch = spec.make, team, watch
         self._streams = RandomStreams(watch.has_own_process)
-        self._hire()
+        self._make_agent()
 
-    def _hire(self) -> None:
+    def _make_agent(self) -> None:
         self.agent = self._watch.set_up(self._make, SeatEnv(self.team))
         self._runner = AgentRunner(self.agent, self.team, self._watch)
         self.learns = self._runner.learns
 
     def restart(self) -> None:
         if not isinstance(self.agent, Agent):
-            self._hire()
+            self._make_agent()
 
     def seed(self, boards: Sequence[int], seeds: Sequence[int]) -> None:
         if isinstance(self.agent, Agent):

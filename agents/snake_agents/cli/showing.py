@@ -179,7 +179,7 @@ def _worst(
 
 
 def _stored_game(folder: Path, number: int, game: str) -> "tuple[Seating, int]":
-    from snake_agents.evaluation.tournaments import stored_game
+    from snake_agents.evaluation.tournaments.stored_games import stored_game
     from snake_agents.viewer.seating import seat_sides
     from snake_env.engine.checks import BadValue
     from snake_env.engine.registry import find_id

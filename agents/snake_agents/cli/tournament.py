@@ -96,7 +96,8 @@ def tournament(
     _print_failures(result)
     typer.echo(f"\nPlayed {result.played:,} of {len(result.games):,} games; the picture is {plot}")
     if out and result.games:
-        watch = shlex.join(["snake", "watch", game, "--tournament", str(out), "--episode", "0"])
+        # Forward slashes need no quotes, and Windows takes them too.
+        watch = f"snake watch {game} --tournament {shlex.quote(out.as_posix())} --episode 0"
         typer.echo(f"{out / tournaments.LISTING} lists the games. To see game 0: {watch}")
 
 
@@ -116,20 +117,14 @@ def _print_standings(result: "Tournament") -> None:
 
     rows = []
     for place, it in enumerate(result.agents, 1):
-        lead = ""
-        for other in result.agents[place : place + 1]:
-            lead = (
-                ""
-                if it.withdrawn
-                else f"{abs(it.rating - other.rating):.0f}{' ' if other.agent in it.beats else '?'}"
-            )
+        below = result.agents[place] if place < len(result.agents) else None
         rows.append(
             (
                 str(place),
                 it.agent,
                 f"{it.rating:.0f}",
                 f"±{it.interval[1] - it.rating:.0f}" if it.interval else "",
-                lead,
+                _lead(it, below),
                 "" if it.share is None else f"{it.share:.0%}",
                 "" if it.mean_score is None else f"{it.mean_score:.1f}",
                 str(it.games),
@@ -140,6 +135,13 @@ def _print_standings(result: "Tournament") -> None:
     print_table(result.title, {"#": True, "agent": False, **numbers, "forfeits": False}, rows)
     if any(row[4].endswith("?") for row in rows):
         typer.echo(" ? this lead over the next agent may be chance\n")
+
+
+def _lead(standing: "Standing", below: "Standing | None") -> str:
+    if below is None or standing.withdrawn:
+        return ""
+    mark = " " if below.agent in standing.beats else "?"
+    return f"{abs(standing.rating - below.rating):.0f}{mark}"
 
 
 def _forfeits(standing: "Standing") -> str:

@@ -65,9 +65,11 @@ def duel(
     trust: bool = False,
     **options: object,
 ) -> Duel:
-    """Play each of `seeds` starts twice. A side is every other seat, and then the rest.
+    """Set two agents against each other in the game `env_id`, and return the first one's share.
 
-    `move_timeout` and `trust` are as in `evaluate`. A guarded agent that fails forfeits that game.
+    Each of `seeds` starts is played twice, with the sides swapped. One side has the even seats, and
+    the other the odd ones. The agents, `move_timeout`, `trust` and the game's `options` are as in
+    `evaluate`. A guarded agent that fails forfeits that game.
     """
     seeds, seed = check_episodes(seeds, "seeds", 100_000), checks.seed(seed)
     with trusting(trust):

@@ -8,7 +8,7 @@ import numpy as np
 from snake_agents.base import failures
 from snake_agents.base.failures import Failure
 from snake_agents.base.guard import Guarded, guarded
-from snake_agents.base.opponents import Controller, close_seats, controllers_of, options_for
+from snake_agents.base.opponents import Controller, controllers_of, options_for
 from snake_agents.base.specs import AgentSpec, Options, as_it_began, resolve_agent
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
@@ -19,19 +19,20 @@ from snake_env.engine.batch import Batch
 from snake_env.engine.game import Game
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
-from snake_env.engine.team import team_of
+from snake_env.engine.team import everyone_in
 
 #: Each agent with its seats.
 Sides = Sequence[tuple[object, Sequence[int]]]
 
 
 class Match(NamedTuple):
-    """Each array has a row for each episode, and a column for each agent."""
+    """What `match` returns. Each array has a row for each episode, and a column for each agent."""
 
     #: In the colony game, its cells at the end.
     scores: np.ndarray
     #: By cause, how often it died of that, or won; under a guard, also whether it failed.
     counts: dict[str, np.ndarray]
+    #: The seat that it had.
     seats: np.ndarray
     #: What `env.reset(seed=...)` takes to deal each episode again.
     seeds: np.ndarray
@@ -64,9 +65,10 @@ def match(
     trust: bool = False,
     **options: object,
 ) -> Match:
-    """Play whole games with one agent a seat. In episode i, agent a has seat (a + i) % seats.
+    """Play whole games of `env_id`, with one of `agents` in each seat, and return their scores.
 
-    `move_timeout` and `trust` are as in `evaluate`.
+    The seats rotate: in episode i, agent a has seat (a + i) % seats. The agents, `move_timeout`,
+    `trust` and the game's `options` are as in `evaluate`.
     """
     episodes, seed, count = check_episodes(episodes), checks.seed(seed), len(agents)
     seats = np.add.outer(np.arange(episodes), np.arange(count)) % max(count, 1)
@@ -115,15 +117,16 @@ def play_games(
     seed: int,
     options: Options,
     count_causes: bool = False,
+    until_sound: bool = False,
 ) -> Games:
-    """Play these episodes with an agent in each seat."""
+    """Play these episodes with an agent in each seat; `until_sound`, up to one with no failure."""
     game = game_for(env_id, len(agents), options)
     standings, steps, tallies, failed = [], [], [], []
     given_up = [False] * game.seats
     sides = [(agent, [seat]) for seat, agent in enumerate(agents)]
     for numbers, batch in deal_games(game, sides, seed, episodes):
         controllers = controllers_of(batch)
-        everyone = team_of(batch, range(game.seats), with_dead=True)
+        everyone = everyone_in(batch)
         tally = np.zeros((len(game.causes), batch.count, game.seats), np.int64)
         while (playing := ~batch.ended()).any() and not all(it.failures for it in controllers):
             batch.step_steered()
@@ -135,6 +138,8 @@ def play_games(
         tallies.append(tally)
         failed += failures_in(batch, numbers)
         given_up = [it.is_given_up for it in controllers]
+        if until_sound and not any(failed[-1]):
+            break
     by_code = np.concatenate(tallies, axis=1)
     counted = _counted_causes(game) if count_causes else ()
     counts = {cause: by_code[game.causes.index(cause)] for cause in counted}
@@ -184,9 +189,11 @@ def deal_games(
         for first in range(0, len(numbers), size):
             part = [int(it) for it in numbers[first : first + size]]
             if batch is None or batch.count != len(part):
+                if batch is not None:
+                    batch.close()
                 batch = seat_sides(game, sides, len(part))
             deal(batch, seed, part)
             yield part, batch
     finally:
         if batch is not None:
-            close_seats(batch)
+            batch.close()

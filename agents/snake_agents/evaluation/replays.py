@@ -5,7 +5,7 @@ from typing import Self
 
 from snake_agents.base.guard import Guard, Guarded
 from snake_agents.base.guard.seats import GuardedRunner, options_brought
-from snake_agents.base.opponents import Controller, close_seats, controllers_of
+from snake_agents.base.opponents import Controller, controllers_of
 from snake_agents.base.specs import Options, as_it_began, resolve_agent
 from snake_agents.evaluation.boards import board_for
 from snake_agents.evaluation.hosts import BLOCK
@@ -88,4 +88,4 @@ class Replay:
         guard.pardon()
 
     def close(self) -> None:
-        close_seats(self.batch)
+        self.batch.close()

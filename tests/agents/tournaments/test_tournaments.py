@@ -10,8 +10,8 @@ import pytest
 import snake_agents
 from snake_agents.base.trust import NeedsTrust, trusting
 from snake_agents.evaluation.replays import Replay
-from snake_agents.evaluation.tournaments import stored_game
 from snake_agents.evaluation.tournaments.store import open_store, read_plan
+from snake_agents.evaluation.tournaments.stored_games import stored_game
 from snake_agents.evaluation.tournaments.versions import version_of_board
 from snake_env.engine.checks import BadInput
 from snake_env.engine.multiplayer import MultiplayerGame

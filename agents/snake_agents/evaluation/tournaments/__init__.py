@@ -1,40 +1,31 @@
 """Many agents in one game for several players, with ratings."""
 
 import itertools
-import json
 import os
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from snake_agents.base import trust as trusted
 from snake_agents.base.failures import ERROR, Failure
 from snake_agents.base.guard import guarded
-from snake_agents.base.opponents import close_seats
 from snake_agents.base.registry import is_built_in
-from snake_agents.base.specs import Options, is_address, is_named, names_code, resolve_agent
+from snake_agents.base.specs import Options, resolve_agent
+from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
-from snake_agents.evaluation.matches import Sides, seat_sides
+from snake_agents.evaluation.matches import seat_sides
 from snake_agents.evaluation.tournaments.picture import plot_tournament
-from snake_agents.evaluation.tournaments.playing import Entrant, Progress, Venue
+from snake_agents.evaluation.tournaments.playing import Entrant, Organizer, Progress
 from snake_agents.evaluation.tournaments.results import Tournament, standings_of
-from snake_agents.evaluation.tournaments.schedule import draw_tables, fixtures
-from snake_agents.evaluation.tournaments.store import PLAN, Plan, open_store, read_plan
-from snake_agents.evaluation.tournaments.versions import (
-    version_of_agent,
-    version_of_board,
-)
+from snake_agents.evaluation.tournaments.schedule import MOST_SEEDS, draw_tables, fixtures
+from snake_agents.evaluation.tournaments.store import Plan, open_store
+from snake_agents.evaluation.tournaments.versions import path_of, version_of_agent, version_of_board
 from snake_agents.evaluation.workers import count_workers
 from snake_env.engine import checks
 from snake_env.engine.checks import BadInput, BadType, BadValue
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_id, make_game
-from snake_env.engine.sources import split_reference
 
 PICTURE, LISTING = "cross-table.png", "games.csv"
-_MOST_SEEDS = 10_000
 
 
 def tournament(
@@ -51,35 +42,38 @@ def tournament(
     progress: Progress | None = None,
     **options: object,
 ) -> Tournament:
-    """Let every agent meet every other, in each rotation of the seats, on the same `seeds` starts.
+    """Let every agent meet every other in the game `env_id`, and rate them on the Elo scale.
 
+    Each group of agents plays the same `seeds` starts, in each rotation of the seats.
     `agents` are as `evaluate` takes them, in a list or by name. One that fails forfeits that game;
     with `move_timeout=None` it raises instead. The folder `out` keeps each result, so that a later
     call plays only what is missing or has changed. `workers=None` uses all cores.
     """
     env_id, named = find_id(env_id), _by_name(agents)
-    seeds, seed = check_episodes(seeds, "seeds", _MOST_SEEDS), checks.seed(seed)
+    seeds, seed = check_episodes(seeds, "seeds", MOST_SEEDS), checks.seed(seed)
     workers, folder = count_workers(workers), None if out is None else Path(out)
-    with trusted.trusting(trust):
+    with trusting(trust):
         options = _for_several(env_id, options)
         entrants, withdrawn = _enter(named, env_id, options, move_timeout)
         options = board_for(env_id, [named[it] for it in entrants], options, open_seats=True)
         game = _multiplayer(env_id, options)
         for agent in named.values():
             if is_built_in(agent, env_id):  # a mistake in its options is the caller's
-                close_seats(seat_sides(game, [(agent, [0])], 1))
+                seat_sides(game, [(agent, [0])], 1).close()
         plain = {key: it for key, it in game.options().items() if key in options}
         with open_store(folder) as store:
             board = version_of_board(env_id, options)
-            venue = Venue(env_id, options, board, game.seats, seed, entrants, store, workers, ray)
-            withdrawn |= venue.try_out()
+            organizer = Organizer(
+                env_id, options, board, game.seats, seed, entrants, store, workers, ray
+            )
+            withdrawn |= organizer.try_out()
             tables = draw_tables(named.keys() - withdrawn.keys(), game.seats, store.tables)
             sources = {name: _source(named[name], env_id) for name in entrants}
             versions = {name: it.version for name, it in entrants.items()}
             store.save_plan(
                 Plan(env_id, plain, seed, seeds, move_timeout, sources, versions, tables)
             )
-            games, played = venue.play(fixtures(tables, seeds), progress)
+            games, played = organizer.play(fixtures(tables, seeds), progress)
             table = standings_of(list(named), games, withdrawn, seeds, game.seats)
             board = describe_board(env_id, options)
             result = Tournament(env_id, plain, board, seed, seeds, *table, games, played)
@@ -132,7 +126,7 @@ def _enter(
     """The entrants, and the files that cannot be read. A name that stands for nothing is raised."""
     entrants, unread = {}, {}
     for name, agent in named.items():
-        player, path = guarded(agent, move_timeout), _path_of(agent, env_id)
+        player, path = guarded(agent, move_timeout), path_of(agent, env_id)
         if path and not path.exists():
             resolve_agent(agent, env_id, options)
         try:
@@ -145,55 +139,7 @@ def _enter(
     return entrants, unread
 
 
-def _path_of(agent: object, env_id: str) -> Path | None:
-    if is_named(agent, env_id) or not isinstance(agent, str | os.PathLike):
-        return None
-    return split_reference(os.fspath(agent))[0] if names_code(agent) else Path(agent)
-
-
 def _source(agent: object, env_id: str) -> str | None:
     if not isinstance(agent, str | os.PathLike):
         return None
-    return str(Path(agent).expanduser().absolute()) if _path_of(agent, env_id) else str(agent)
-
-
-class StoredGame(NamedTuple):
-    env_id: str
-    #: Each seat's agent, as it is found from here, with no guard yet.
-    sides: Sides
-    seed: int
-    episode: int
-    options: Options
-    move_timeout: float | None
-
-
-def stored_game(folder: str | os.PathLike[str], number: int) -> StoredGame:
-    """What it takes to play a game of the folder's latest tournament again."""
-    plan = read_plan(folder := Path(folder))
-    games = fixtures(plan.tables, check_episodes(plan.seeds, "seeds", _MOST_SEEDS))
-    if not games:
-        raise BadValue(f"the tournament in {folder} had no games")
-    seating, episode = games[checks.whole("the game's number", number, 0, len(games) - 1)]
-    texts = [it for name in seating for it in (name, plan.sources[name])]
-    texts += map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', json.dumps(plan.options)))
-    is_trusted = trusted.is_trusting() or trusted.is_own(trusted.file_digest(folder / PLAN))
-    code = next((it for it in texts if names_code(it) or is_address(it)), None)
-    if code and not is_trusted:
-        raise trusted.refusal(f"the tournament in {folder} names {code}, and was not played by you")
-    sides = [(_as_it_played(plan, name), [seat]) for seat, name in enumerate(seating)]
-    return StoredGame(plan.env_id, sides, plan.seed, episode, plan.options, plan.move_timeout)
-
-
-def _as_it_played(plan: Plan, name: str) -> str:
-    """Its name as typed, if that still leads to it; else its whole path."""
-    if (source := plan.sources[name]) is None:
-        raise BadValue(f"{name} was an object in a Python program, and no file holds it")
-    if is_named(source, plan.env_id):
-        return source
-    for agent in (name, source):
-        path = _path_of(agent, plan.env_id)
-        if path is not None and not path.exists():
-            continue
-        if version_of_agent(agent, plan.env_id, plan.options) == plan.versions[name]:
-            return agent
-    raise BadValue(f"{name} has changed or gone since it played; run the tournament again")
+    return str(Path(agent).expanduser().absolute()) if path_of(agent, env_id) else str(agent)

@@ -34,7 +34,9 @@ class Entrant(NamedTuple):
 
 
 @dataclass
-class Venue:
+class Organizer:
+    """Plays the trials and the games of one tournament, and keeps their results in its store."""
+
     env_id: str
     options: Options
     #: The version of the board.
@@ -71,7 +73,7 @@ class Venue:
                 episodes = range(STRIKES if isinstance(agent, Guarded) else 1)
                 try:
                     parcel = self._parcel([agent, _SPARRING_PARTNER])
-                    tasks[name] = (parcel, seats, self.env_id, episodes, self.seed)
+                    tasks[name] = (parcel, seats, self.env_id, episodes, self.seed, True)
                 except BadInput as error:
                     verdicts[name] = self._unopened(name, error)
         for name, games in run_tasks(_play, tasks, self._workers_for(tasks), self.ray):
@@ -131,7 +133,13 @@ class Venue:
 
 
 def _play(
-    parcel: Parcel, seats: Sequence[int], env_id: str, episodes: Sequence[int], seed: int
+    parcel: Parcel,
+    seats: Sequence[int],
+    env_id: str,
+    episodes: Sequence[int],
+    seed: int,
+    is_trial: bool = False,
 ) -> Games:
     with parcel.opened() as (agents, options):
-        return play_games([agents[it] for it in seats], env_id, episodes, seed, options)
+        seated = [agents[it] for it in seats]
+        return play_games(seated, env_id, episodes, seed, options, until_sound=is_trial)

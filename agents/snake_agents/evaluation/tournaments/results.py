@@ -18,6 +18,8 @@ from snake_agents.evaluation.tournaments.store import Result
 
 
 class Standing(NamedTuple):
+    """One entrant's row in a tournament's table."""
+
     agent: str
     rating: float
     #: 95%; None if there was only one seed.
@@ -38,6 +40,8 @@ class Standing(NamedTuple):
 
 
 class Tournament(NamedTuple):
+    """What `tournament` returns."""
+
     env_id: str
     options: Options
     board: str
@@ -74,12 +78,7 @@ class Tournament(NamedTuple):
             merits = _merits(game)
             for seat, (agent, failure) in enumerate(zip(game.agents, game.failures, strict=True)):
                 place = 1 + sum(it > merits[seat] for it in merits)
-                outcome = (
-                    game.standings[seat],
-                    place,
-                    game.steps,
-                    failure.cause if failure else "",
-                )
+                outcome = (game.standings[seat], place, game.steps, failure and failure.cause)
                 yield number, game.episode, seeds[game.episode], seat, agent, *outcome
 
 

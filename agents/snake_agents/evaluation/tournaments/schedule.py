@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 #: A name for each seat.
 Table = tuple[str, ...]
+MOST_SEEDS = 10_000
 #: With more tables than this to choose from, it is enough that every two entrants meet.
 _MOST_TABLES = 15
 

@@ -13,12 +13,19 @@ from snake_agents.base.files import Files, digest_of, read_file
 from snake_agents.base.holding import copy_of, gather
 from snake_agents.base.registry import is_built_in, profile_of
 from snake_agents.base.runs import Record
-from snake_agents.base.specs import Options, is_address, names_code
+from snake_agents.base.specs import Options, is_address, is_named, names_code
 from snake_env.engine.checks import BadInput
 from snake_env.engine.registry import game_type, make_game
 from snake_env.engine.sources import files_of, pack, split_reference
 
 _QUOTED_FILE = re.compile(rb"""["']([^"'\s][^"'\n\0]{0,200}\.\w{1,12})["']""")
+
+
+def path_of(agent: object, env_id: str) -> Path | None:
+    """The file or folder that it names, if any."""
+    if is_named(agent, env_id) or not isinstance(agent, str | os.PathLike):
+        return None
+    return split_reference(os.fspath(agent))[0] if names_code(agent) else Path(agent)
 
 
 def version_of_agent(agent: object, env_id: str, options: Options) -> str:
