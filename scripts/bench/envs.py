@@ -14,7 +14,7 @@ from snake_agents.base.agent import batch_of
 from snake_env.grid.config import LAYOUTS
 
 GRID = "SnakeGrid-v0"
-BATCHES = (256, 1024, 2048, 4096, 16384)
+BATCHES = (256, 1024, 2048, 4096, 8192, 16384)
 
 
 def jumanji_rate(size: int) -> float:
@@ -48,12 +48,16 @@ def native_batch() -> Iterator[Row]:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         peer, peer_text = pool.apply(best_jumanji_rate)
 
-    def ours(obs: str) -> tuple[float, str]:
-        return best_rate(lambda size: batch_rate(gym.make_vec(GRID, size, obs=obs), 3), BATCHES)
+    def ours(obs: str, copy: bool = True) -> tuple[float, str]:
+        def rate_at(size: int) -> float:
+            return batch_rate(gym.make_vec(GRID, size, obs=obs, copy=copy), 3)
 
-    for obs, target in (("grid", 20), ("ego", 12)):
-        steps, text = ours(obs)
-        yield Row(f"Native batch, `{obs}`", text, f"Jumanji {peer_text}", steps / peer, target)
+        return best_rate(rate_at, BATCHES)
+
+    for obs, copy in (("grid", False), ("grid", True), ("ego", True)):
+        steps, text = ours(obs, copy)
+        what = f"Native batch, `{obs}`" + ("" if copy else ", `copy=False`")
+        yield Row(what, text, f"Jumanji {peer_text}", steps / peer, 20)
     slower, slower_text = ours("lookahead")
     yield Row("Cost of `lookahead`", slower_text, f"`ego` {text}", steps / slower, 5, False)
 

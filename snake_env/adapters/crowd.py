@@ -70,7 +70,7 @@ class CrowdVectorEnv(ShowsBoards, VectorEnv):
         self.single_action_space = game.action_space
         self.observation_space = batched_space(game.observation_space, self.num_envs)
         self.action_space = batched_space(game.action_space, self.num_envs)
-        self._info = InfoWriter(game.causes, numeric_info)
+        self._info = InfoWriter(game, numeric_info)
         self._everyone = np.ones(self.num_envs, np.bool_)
 
     def reset(

@@ -24,6 +24,9 @@ from snake_env.engine.registry import load_game
 from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import METADATA, Renderer, metadata_for
 
+# Each look-up of an enum's member would add to every step.
+_NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
+
 
 class GameVectorEnv(ShowsBoards, VectorEnv):
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -38,6 +41,7 @@ class GameVectorEnv(ShowsBoards, VectorEnv):
         threads: int | None = None,
         numeric_info: bool = False,
         game: str | type[Game] | None = None,
+        copy: bool = True,
         **options: object,
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
@@ -53,8 +57,10 @@ class GameVectorEnv(ShowsBoards, VectorEnv):
         self.metadata = metadata_for(made) | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
-        self.causes, self._info = made.causes, InfoWriter(made.causes, numeric_info)
+        self.causes, self._info = made.causes, InfoWriter(made, numeric_info)
         self._everyone = np.ones(self.num_envs, np.bool_)
+        self.copy = checks.flag("copy", copy)
+        self._kept = None if self.copy else self.batch.new_observations(self.num_envs)
 
     def reset(
         self,
@@ -74,13 +80,21 @@ class GameVectorEnv(ShowsBoards, VectorEnv):
         if isinstance(seed, int):
             super().reset(seed=seed)
         self._renderer.show(self.metadata["render_fps"])
-        return observations, self._info(outcome, chosen)
+        return self._handed_out(observations), self._info(outcome, chosen)
+
+    def _handed_out(self, observations: np.ndarray) -> np.ndarray:
+        """With `copy=False`, every call returns the same array."""
+        if self._kept is None:
+            return observations
+        self._kept[:] = observations
+        self.batch.latest = self._kept
+        return self._kept
 
     def step(self, actions: ArrayLike) -> Step:
         mode = self.autoreset_mode
         outcome = self.batch.new_outcome()
-        observations = self.batch.step(actions, outcome, mode is AutoresetMode.NEXT_STEP)
-        if mode is AutoresetMode.SAME_STEP:
+        observations = self.batch.step(actions, outcome, mode is _NEXT_STEP, self._kept)
+        if mode is _SAME_STEP:
             info = self._reset_ended(observations, outcome)
         else:
             info = self._info(outcome, self._everyone)
@@ -119,7 +133,7 @@ class GameVectorEnv(ShowsBoards, VectorEnv):
         if len(states) != self.num_envs:
             raise BadValue(f"{self.num_envs} envs need {self.num_envs} states, not {len(states)}")
         self.batch.set_states(range(self.num_envs), states, seeds_for(seed, self.num_envs))
-        return self.batch.observe()[0]
+        return self._handed_out(self.batch.observe()[0])
 
     def render(self) -> Any:
         self._renderer.show(self.metadata["render_fps"])

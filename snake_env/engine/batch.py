@@ -16,7 +16,7 @@ from snake_env.engine.game import Game, Outcome
 from snake_env.engine.loop import World
 from snake_env.engine.opponents import make_opponents, seed_opponents
 from snake_env.engine.snapshots import State
-from snake_env.engine.threads import Lock, run_split, usable_cores
+from snake_env.engine.threads import HeadStart, Lock, run_split, usable_cores
 from snake_env.engine.view import View
 
 MAX_BOARDS = 2**20
@@ -75,6 +75,7 @@ class Batch:
         self.choices = int(game.action_space.n) if self.is_discrete else 0
         #: What the adapter last handed out, so that planners can recognise it at once.
         self.latest: object = None
+        self._head_start = HeadStart()
         self._views: dict[tuple[int, int | None], View] = {}
 
     def _new_actions(self) -> np.ndarray:
@@ -120,9 +121,9 @@ class Batch:
 
     def _run(self, command: int, results: Results, world: World | None = None) -> Results:
         with self.lock:
-            arguments, work = (world or self.world, command, *results), self.game.step_work
+            arguments = (world or self.world, command, *results)
             try:
-                run_split(self.run_pass, arguments, self.scratches, self.count, 0, work)
+                run_split(self.run_pass, arguments, self.scratches, self.count, 0, self._head_start)
             except Exception as error:
                 raise self.explained(error, results[1]) from None
             self.latest = results[0]
@@ -205,14 +206,25 @@ class Batch:
             self._run(loop.RESET_CHOSEN, (observations, outcome), self.world._replace(chosen=ended))
         return outcome
 
-    def step(self, actions: ArrayLike, outcome: Outcome, reset_ended: bool = False) -> np.ndarray:
-        """Step every live board, into `outcome`. An ended one stays as it is, or is dealt anew."""
+    def step(
+        self,
+        actions: ArrayLike,
+        outcome: Outcome,
+        reset_ended: bool = False,
+        observations: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Step every live board, into `outcome`. An ended one stays as it is, or is dealt anew.
+
+        It returns what the boards then show, in `observations` if that is given.
+        """
+        if observations is None:
+            observations = np.empty(*self.observation_layout)
         with self.lock:
             self.require_started()
             self.take_actions(np.asarray(actions))
             self.steer_opponents()
-            command = loop.STEP_OR_RESET if reset_ended else loop.STEP
-            return self._run(command, (np.empty(*self.observation_layout), outcome))[0]
+            self._run(loop.STEP_OR_RESET if reset_ended else loop.STEP, (observations, outcome))
+        return observations
 
     def step_steered(self, reset_ended: bool = False, ask_opponents: bool = True) -> None:
         """Step with the moves that have been set, and make no observation."""
@@ -280,7 +292,7 @@ class Batch:
         if is_light or self.threads == 1:
             _in_turn(jobs, self.scratches[0], 0, self.count)
         else:
-            run_split(_in_turn, (jobs,), self.scratches, self.count, 0, self.game.step_work)
+            run_split(_in_turn, (jobs,), self.scratches, self.count, 0, self._head_start)
 
     def close(self) -> None:
         for opponent in self.opponents:

@@ -40,6 +40,11 @@ def is_never_fatal(params: tuple, board: tuple, action: int) -> bool:
     return False
 
 
+@inlined
+def prefetch_nothing(params: tuple, board: tuple) -> None:
+    pass
+
+
 class Logic(NamedTuple):
     """A game's compiled functions. Each works on one board."""
 
@@ -49,6 +54,7 @@ class Logic(NamedTuple):
     observe: Callable  #: (params, board, scratch, observations, i): fills all of entry i
     is_fatal: Callable = is_never_fatal  #: (params, board, action) -> whether it dies at once
     time_cause: int = -1  #: the cause that truncates rather than terminates, if any
+    prefetch: Callable = prefetch_nothing  #: (params, board): asks for the memory that it needs
 
 
 class Outcome(NamedTuple):
@@ -168,13 +174,10 @@ class Game(ABC):
         return moves
 
     def new_outcome(self, count: int) -> Outcome:
-        return Outcome(
-            np.empty(count, np.float64),
-            np.empty(count, np.bool_),
-            np.empty(count, np.bool_),
-            np.empty(count, np.uint8),
-            self.info_type._make([np.empty(count, it) for it in _dtypes_of(self.info_type)]),
-        )
+        # Every step calls this, so it spares the named tuples' checks.
+        arrays = [np.empty(count, dtype) for dtype in _dtypes_of(self.info_type)]
+        arrays[4:] = [tuple.__new__(self.info_type, arrays[4:])]
+        return tuple.__new__(Outcome, arrays)
 
     def new_scratch(self, boards: Any) -> np.ndarray:
         """Working memory for one thread."""
@@ -190,7 +193,9 @@ class Game(ABC):
 
 @functools.cache
 def _dtypes_of(info_type: type) -> list[np.dtype]:
-    return [np.dtype(_DTYPES[it]) for it in typing.get_type_hints(info_type).values()]
+    """Those of an outcome's four arrays, and then of its info."""
+    of_info = [_DTYPES[it] for it in typing.get_type_hints(info_type).values()]
+    return list(map(np.dtype, [np.float64, np.bool_, np.bool_, np.uint8, *of_info]))
 
 
 def _plain(value: object) -> object:

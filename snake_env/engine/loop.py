@@ -8,6 +8,7 @@ import numpy as np
 from snake_env.engine.actions import fill_mask
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.intrinsics import pick, put
+from snake_env.engine.prefetch import prefetch_row
 from snake_env.engine.user_kernels import observer_of, payer_of
 
 # Records in a state are packed: padding would make equal states differ as bytes.
@@ -23,6 +24,8 @@ EPISODE = np.dtype(
 
 # What a pass does. STEP leaves a finished board as it is, and STEP_OR_RESET deals it anew.
 STEP, STEP_OR_RESET, RESET_CHOSEN, OBSERVE = range(4)
+# How many boards ahead a pass asks for memory.
+_AHEAD = np.uintp(4)
 
 
 class World(NamedTuple):
@@ -42,6 +45,7 @@ def pass_over_boards(game: Game) -> Callable:
     """With no rows in `observations`, the pass makes none."""
     reset, report, time_cause = game.logic.reset, game.logic.report, game.logic.time_cause
     step, observe, pay = game.stepper(), observer_of(game), payer_of(game)
+    prefetch = game.logic.prefetch
     user_observes, user_pays = game.own_observation is not None, game.own_reward is not None
     has_learner = (
         (lambda params: params.solo) if "solo" in game.params._fields else (lambda _: True)
@@ -59,6 +63,8 @@ def pass_over_boards(game: Game) -> Callable:
         for i in range(np.uintp(start), np.uintp(stop)):
             if command == RESET_CHOSEN and not world.chosen[i]:
                 continue
+            if i + _AHEAD < np.uintp(stop):
+                prefetch(world.params, pick(world.boards, i + _AHEAD))
             board, episode = pick(world.boards, i), world.episodes[i]
             over = episode.cause != 0 or episode.truncated
             stepped = command <= STEP_OR_RESET and not over
@@ -81,6 +87,7 @@ def pass_over_boards(game: Game) -> Callable:
             outcome.causes[i] = episode.cause
             put(outcome.info, i, report(world.params, board, stepped))
             if not user_observes and len(observations):
+                prefetch_row(observations, np.intp(i + _AHEAD))
                 observe(world.params, board, scratch, observations, i)
         # Users' code comes last, so that if it raises, every board has still made its step.
         for i in range(np.uintp(start), np.uintp(stop if user_observes or user_pays else 0)):

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from snake_env.engine.checks import BadValue
-from snake_env.engine.game import Game, is_never_fatal
+from snake_env.engine.game import Game, is_never_fatal, prefetch_nothing
 from snake_env.engine.intrinsics import pick, with_player
 from snake_env.engine.jit import inlined
 
@@ -52,6 +52,7 @@ class MultiplayerLogic(NamedTuple):
     #: Only where players come and go. Those who left on the last step are still listed.
     count_players: Callable | None = None  #: (board) -> how many are listed
     player_at: Callable | None = None  #: (board, place) -> Player
+    prefetch: Callable = prefetch_nothing
 
 
 class MultiplayerGame(Game):

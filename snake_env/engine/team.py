@@ -255,7 +255,7 @@ class ChangingTeam(SeatedTeam):
         return columns
 
     def _listing(self, before: list[Job]) -> list[Job]:
-        batch, spans = self.batch, np.empty_like(self._rows.spans)
+        batch, spans = self.batch, np.empty((self.batch.count, 2), np.int64)
         if before:
             self.run(before)
         columns = self._take_rows(spans, batch.run(rows.counting, self._wanted, spans))

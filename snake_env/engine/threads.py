@@ -10,9 +10,6 @@ import threading
 from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 
-# What can be done while a thread wakes, in the units of a game's `step_work`.
-_HEAD_START = 300_000
-
 
 class Lock(type(threading.RLock())):  # type: ignore[misc]
     """A re-entrant lock whose copy is a new one."""
@@ -55,21 +52,35 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_jobs.cache_clear)
 
 
+class HeadStart:
+    """How much more work the calling thread takes than the others, which need time to wake.
+
+    That time depends on the machine and on what else it does, so it is learnt as steps go by.
+    """
+
+    def __init__(self) -> None:
+        #: As a part of one thread's boards.
+        self.part = 1 / 8
+
+    def learn(self, had_to_wait: bool) -> None:
+        """The caller comes to wait on one step in five, since it too is slow to wake."""
+        self.part = min(max(self.part + (0.016 if had_to_wait else -0.004), 0), 0.5)
+
+
 def run_split(
     kernel: Callable,
     args: tuple,
     scratches: Sequence[object],
     stop: int,
     start: int = 0,
-    step_work: int = 1000,
+    head_start: HeadStart | None = None,
 ) -> None:
     """Call `kernel(*args, scratch, start, stop)` over these boards, a thread for each scratch."""
     threads, count = len(scratches), stop - start
     if threads == 1:
         kernel(*args, scratches[0], start, stop)
         return
-    # This thread takes a little more, since the others need time to wake.
-    share = (count - min(count // 8, _HEAD_START // step_work)) // threads
+    share = int(count / (threads + (head_start.part if head_start else 0)))
     finished: SimpleQueue = SimpleQueue()
     helpers = 0
     try:
@@ -78,6 +89,8 @@ def run_split(
             _jobs().put((kernel, (*args, scratches[part], *cuts), finished))
             helpers += 1
         kernel(*args, scratches[0], start + helpers * share, stop)
+        if head_start:
+            head_start.learn(had_to_wait=finished.qsize() < helpers)
     finally:  # after Ctrl-C too, no thread may still be writing when the caller steps again
         errors = [finished.get() for _ in range(helpers)]
     for error in filter(None, errors):

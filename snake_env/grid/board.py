@@ -12,6 +12,7 @@ from numpy import uint64, uintp
 
 from snake_env.engine.intrinsics import popcount
 from snake_env.engine.jit import inlined
+from snake_env.engine.prefetch import prefetch
 from snake_env.engine.records import new_records
 from snake_env.engine.rng import Rng, below
 
@@ -30,7 +31,8 @@ STATE = np.dtype(
         *[(name, np.int32) for name in ("height", "width", "stride", "frame", "ring_mask")],
         # room: the cells that are not wall
         *[(name, np.int32) for name in ("room", "clock", "head", "heading", "length")],
-        *[(name, np.int32) for name in ("food_count", "score", "cause", "track_length")],
+        # Each step writes `cause` and then reads `score`, which is slow if they are neighbours.
+        *[(name, np.int32) for name in ("food_count", "score", "track_length", "cause")],
     ]
 )
 
@@ -110,6 +112,17 @@ def copy_board(source: Board, target: Board) -> None:
 
 
 @inlined
+def prefetch_near_head(params: Params, board: Board) -> None:
+    """The rows that the snake sees, and the ends of its body."""
+    state = board.state
+    for row in range(-3, 4):
+        prefetch(board.cells, state.head + row * state.stride)
+    prefetch(board.body, state.clock & state.ring_mask)
+    prefetch(board.body, (state.clock - state.length + 1) & state.ring_mask)
+    prefetch(board.vacant, state.head >> 6)
+
+
+@inlined
 def content(board: Board, cell: int) -> int:
     return board.cells[uintp(cell)]  # an unsigned index skips Numba's test for negative ones
 
@@ -117,7 +130,7 @@ def content(board: Board, cell: int) -> int:
 @inlined
 def position(board: Board, cell: int) -> tuple[int, int]:
     """Row and column, from 0."""
-    row = int(np.int64(uintp(cell) // uintp(board.state.stride)))
+    row = int(np.int64(np.uint32(cell) // np.uint32(board.state.stride)))
     return row - 1, cell - row * board.state.stride - 1
 
 

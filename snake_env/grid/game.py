@@ -10,7 +10,7 @@ from snake_env.engine.checks import BadValue
 from snake_env.engine.game import Game, Logic
 from snake_env.engine.scene import Scene
 from snake_env.grid import deal, generate, image, lookahead, observe, reward
-from snake_env.grid.board import CAUSES, Board, Params
+from snake_env.grid.board import CAUSES, Board, Params, prefetch_near_head
 from snake_env.grid.config import ACTION_MODES, OBSERVATIONS, GridConfig
 from snake_env.grid.draw import draw
 from snake_env.grid.flood import new_sets
@@ -54,7 +54,9 @@ class Grid(Game):
         observer, self.observation_space = self._observation()
         self.step_work = 4000 if config.obs == "lookahead" else 1000
         reset = generate.reset if layout else deal.reset
-        self.logic = Logic(reset, reward.step, reward.report, observer, is_fatal)
+        self.logic = Logic(
+            reset, reward.step, reward.report, observer, is_fatal, prefetch=prefetch_near_head
+        )
         #: Whether the snake is safe for as long as it never strays.
         self.has_plain_lanes = config.level is None and not (
             walls or layout or config.wrap or np.any(np.remainder(config.sizes(), 2))

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import float32, int32, uint8, uintp
 
+from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import inlined
 from snake_env.grid.board import EDGE, EMPTY, FOOD, WALL, Board, Params, content, free_in, segment
 from snake_env.grid.observe import hunger_share
@@ -23,13 +24,23 @@ def least_wall(params: Params) -> int:
 
 
 @inlined
+def is_as_open_as(board: Board, other: Board) -> bool:
+    """Whether both have the same border, and no other wall."""
+    one, two = board.state, other.state
+    is_alike = one.height == two.height and one.width == two.width
+    return is_alike and one.room == two.room == one.height * one.width
+
+
+@inlined
 def observe_grid(
     params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, i: int
 ) -> None:
     state, frame, planes = board.state, board.state.frame, out[i].flat
     wall, hunger = int32(least_wall(params)), uint8(float32(255) * hunger_share(board))
+    layout = pick(params.layouts, 0)  # all boards share it, so it is in the processor's cache
+    cells = layout.cells if is_as_open_as(board, layout) else board.cells
     for cell in range(frame):
-        planes[WALLS * frame + cell] = uint8(255) if board.cells[cell] >= wall else uint8(0)
+        planes[WALLS * frame + cell] = uint8(255) if cells[cell] >= wall else uint8(0)
     for cell in range(FOODS * frame, HUNGER * frame):
         planes[cell] = 0
     for cell in range(HUNGER * frame, PLANES * frame):

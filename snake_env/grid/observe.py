@@ -36,7 +36,6 @@ def observe_ego(params: Params, board: Board, scratch: np.ndarray, out: np.ndarr
     state, vector = board.state, out[i]
     row, column = position(board, state.head)
     gather_window(params, board, row, column, REACH, vector)
-    show_obstacles(board, WINDOW * WINDOW, vector)
 
     down, right = way_to_food(params, board, state.head)
     ahead, aside = in_frame_of(state.heading, down, right)
@@ -61,6 +60,7 @@ def observe_ego(params: Params, board: Board, scratch: np.ndarray, out: np.ndarr
     if params.absolute:
         for heading in range(4):
             vector[HEADING_AT + heading] = heading == state.heading
+    show_obstacles(board, WINDOW * WINDOW, vector)  # last, once the window has reached memory
 
 
 @inlined
@@ -128,7 +128,7 @@ def line(axis: tuple[int, int, int], steps: int, reach: int, wrap: bool) -> int:
     place = start + steps
     if wrap:
         place = int(int64(uintp(place + reach * side) % uintp(side)))
-    return (place + 1) * scale if uintp(place) < uintp(side) else 0
+    return (min(max(place, -1), side) + 1) * scale
 
 
 @inlined

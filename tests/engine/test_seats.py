@@ -135,3 +135,15 @@ def test_an_outside_game_that_does_not_load_leaves_the_others(monkeypatch):
         warnings.simplefilter("always")
         registry.register_installed_games()
     assert "the game broken did not load" in str(caught[0].message)
+
+
+@pytest.mark.parametrize(("env_id", "options"), GAMES)
+def test_threads_change_nothing_in_a_crowd(env_id, options):
+    games = []
+    for threads in (1, 3):
+        crowd = snake_env.crowd_env(env_id, 7, threads, **options)
+        games.append([crowd.reset(seed=0)])
+        for step in range(100):
+            actions = random_actions(len(games[-1][-1][0]), crowd.single_action_space, step)
+            games[-1].append((*crowd.step(actions), crowd.action_masks()))
+    np.testing.assert_equal(*games)

@@ -205,3 +205,22 @@ def test_a_view_stays_live_in_a_copy_and_when_the_boards_grow():
     twin.reset(options={"level": "." * 29 + "\n>H" + "*" * 27})
     twin.step(0)
     assert (view.head, view.size, env.board.size) == ((1, 2), (2, 29), (4, 4))
+
+
+@pytest.mark.parametrize("mode", list(gym.vector.AutoresetMode))
+def test_without_copies_only_the_observations_are_written_over(mode):
+    fresh, kept = (
+        gym.make_vec(GRID, 5, size=4, autoreset_mode=mode, copy=it) for it in (True, False)
+    )
+    array = kept.reset(seed=0)[0]
+    np.testing.assert_array_equal(array, fresh.reset(seed=0)[0])
+    ours, expected, state = [], [], kept.get_state()
+    for _ in range(8):
+        observations, *rest = kept.step([0] * 5)
+        assert observations is array
+        ours.append((observations.copy(), *rest))
+        expected.append(fresh.step([0] * 5))
+    for got, wanted in zip(ours, expected, strict=True):
+        assert_same(got, wanted)
+    assert kept.set_state(state) is array and kept.reset(seed=0)[0] is array
+    np.testing.assert_array_equal(array, fresh.reset(seed=0)[0])

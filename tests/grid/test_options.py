@@ -1,7 +1,8 @@
 import gymnasium as gym
+import numpy as np
 import pytest
 
-from tests.helpers import GRID
+from tests.helpers import GRID, started
 
 
 @pytest.mark.parametrize(
@@ -67,3 +68,12 @@ def test_the_walls_id_has_walls_and_three_foods():
     env = gym.make("SnakeGridWalls-v0")
     env.reset(seed=0)
     assert (env.unwrapped.board.walls.sum(), len(env.unwrapped.board.food)) == (12, 3)
+
+
+def test_the_grid_observation_shows_the_walls_of_each_episodes_own_level():
+    env = started(size=4, obs="grid")
+    for level in (">H.*\n....\n....\n....", ">H.*\n....\n.#..\n....", ">H.*\n....", None):
+        env.reset(options={"level": level})
+        walls, (height, width) = np.full((6, 6), 255), env.board.size
+        walls[1 : height + 1, 1 : width + 1] = 255 * env.board.walls
+        np.testing.assert_array_equal(env.step(0)[0][0], walls)
