@@ -111,12 +111,8 @@ def fill(row: np.ndarray, shape: np.ndarray, first: int, last: int) -> None:
         for x in range(first, last + 1):
             blend(row, x, shape, shape[OPACITY])
         return
-    red, green, blue, pixels = (
-        uint8(shape[RED]),
-        uint8(shape[GREEN]),
-        uint8(shape[BLUE]),
-        row[3 * first :],
-    )
+    red, green, blue = uint8(shape[RED]), uint8(shape[GREEN]), uint8(shape[BLUE])
+    pixels = row[3 * first :]
     for x in range(last + 1 - first):
         pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = red, green, blue
 

@@ -33,12 +33,14 @@ class Moment:
         return next((it for it in self.deaths if it.seat == seat and it.is_failure), None)
 
     def size(self) -> int:
-        layers = [it for scene in self.drawings.values() for it in (scene, scene.below) if it]
-        arrays = [shapes for layer in layers for shapes in layer.shapes]
-        arrays += [
-            it.positions for seat in self.thoughts.values() for it in seat if isinstance(it, Mark)
-        ]
-        return _BYTES_BESIDES + sum(map(len, self.state.rows)) + sum(it.nbytes for it in arrays)
+        marks = [it for seat in self.thoughts.values() for it in seat if isinstance(it, Mark)]
+        drawn = sum(it.positions.nbytes for it in marks)
+        drawn += sum(map(bytes_of, self.drawings.values()))
+        return _BYTES_BESIDES + sum(map(len, self.state.rows)) + drawn
+
+
+def bytes_of(scene: Scene) -> int:
+    return sum(it.nbytes for it in scene.shapes) + (bytes_of(scene.below) if scene.below else 0)
 
 
 class History:

@@ -168,10 +168,8 @@ class LiveGame:
         if moment.has_ended:
             return
         if self.by_hand:
-            controller, team = (
-                self._replay.controllers[self.selected],
-                self._place(self.selected).team,
-            )
+            controller = self._replay.controllers[self.selected]
+            team = self._place(self.selected).team
             team.list_players()
             resting = controller if len(controller.places) == len(team) == 1 else None
         for asked in [it for it in self._unasked if it is not resting]:

@@ -86,10 +86,8 @@ class LoggedGame(LiveGame):
         played = self._log.turns[step - self._first].moves[seat]
         did = f"played {played}" if played else "went out"
         would = "agrees" if advised == played else f"would play {advised}"
-        return f"{self._names[seat]} {did}; {self._agents[seat]} {would}", played not in (
-            advised,
-            None,
-        )
+        differ = played not in (advised, None)
+        return f"{self._names[seat]} {did}; {self._agents[seat]} {would}", differ
 
     def shot(self) -> Shot:
         shot, step = super().shot(), self.steps

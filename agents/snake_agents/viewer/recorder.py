@@ -2,15 +2,17 @@
 
 import importlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from snake_agents.base.files import check_output, replacing
 from snake_agents.base.trust import trusting
+from snake_agents.viewer.gif import save_gif
+from snake_agents.viewer.history import bytes_of
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.panel import Panel
 from snake_agents.viewer.seating import seat_agents
@@ -19,10 +21,18 @@ from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
 
 MAX_FRAMES, _MAX_FPS, _LAST_FRAME_MS = 600, 30, 1500
+#: What an agent thinks on a large board can take megabytes for each frame.
+MAX_BYTES = 2**28
+
+
+class _Kept(NamedTuple):
+    step: int
+    shot: Shot
+    size: int
 
 
 class Recorder:
-    """Keeps every step's shot. When they grow too many it keeps every other, and so on."""
+    """Keeps every step's shot. When they grow too many or too large it keeps every other."""
 
     def __init__(self, path: Path) -> None:
         self.path = check_output(path, (".gif", ".mp4"))
@@ -31,20 +41,23 @@ class Recorder:
             with needs_extra("video"):
                 self._ffmpeg = importlib.import_module("imageio_ffmpeg")
         self._stride, self._fps = 1, _MAX_FPS
-        self._shots: list[tuple[int, Shot]] = []
+        self._shots: list[_Kept] = []
 
     def _wants(self, step: int) -> bool:
-        return not self._shots or (step - self._shots[0][0]) % self._stride == 0
+        return not self._shots or (step - self._shots[0].step) % self._stride == 0
 
     def note(self, show: LiveGame) -> None:
         """A step that a player has gone back to replaces all from there on."""
         if not self._shots:
             self._stride, self._fps = -(-show.game.fps // _MAX_FPS), show.game.fps
-        while self._shots and self._shots[-1][0] >= show.steps:
+        while self._shots and self._shots[-1].step >= show.steps:
             self._shots.pop()
-        if show.is_over or self._wants(show.steps):
-            self._shots.append((show.steps, show.shot()))
-        if len(self._shots) == MAX_FRAMES and not show.is_over:
+        if not (show.is_over or self._wants(show.steps)):
+            return
+        shot = show.shot()
+        self._shots.append(_Kept(show.steps, shot, bytes_of(shot.scene)))
+        is_full = len(self._shots) == MAX_FRAMES or sum(it.size for it in self._shots) > MAX_BYTES
+        if is_full and not show.is_over:
             self._shots, self._stride = self._shots[::2], 2 * self._stride
 
     def film(self, show: LiveGame, last: int | None = None) -> None:
@@ -61,7 +74,7 @@ class Recorder:
         self.save()
 
     def _frames(self, every: int = 1) -> Iterator[np.ndarray]:
-        shots = [shot for _, shot in self._shots]
+        shots = [it.shot for it in self._shots]
         width, height = (side + side % 2 for side in shots[0].usual_size())  # as H.264 needs
         has_panel = any(shot.bars or shot.notes for shot in shots)
         for shot in shots[::-every][::-1]:
@@ -85,26 +98,13 @@ class Recorder:
     def _save_mp4(self, path: Path, fps: int) -> None:
         size = next(self._frames()).shape[1::-1]
         # Without "file:", ffmpeg takes the start of a name such as 12:30.mp4 for a protocol.
-        encoder = self._ffmpeg.write_frames(f"file:{path}", size, fps=fps, macro_block_size=2)
+        encoder = self._ffmpeg.write_frames(
+            f"file:{path}", size, fps=fps, macro_block_size=2, output_params=["-preset", "veryfast"]
+        )
         encoder.send(None)
         for frame in self._frames():
             encoder.send(frame)
         encoder.close()
-
-
-def save_gif(
-    path: Path, frames: Iterable[np.ndarray], samples: list[np.ndarray], durations: list[float]
-) -> None:
-    """All frames share the samples' palette: nothing flickers, and only what changes is stored."""
-    palette = Image.fromarray(np.vstack(samples)).quantize(
-        255, Image.Quantize.MAXCOVERAGE, kmeans=1
-    )
-    images = (
-        Image.fromarray(it).quantize(palette=palette, dither=Image.Dither.NONE) for it in frames
-    )
-    next(images).save(
-        path, save_all=True, append_images=images, duration=durations, loop=0, optimize=True
-    )
 
 
 def record(

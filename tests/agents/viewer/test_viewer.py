@@ -12,6 +12,8 @@ from PIL import Image
 
 from snake_agents import Agent, evaluate, record
 from snake_agents.viewer import recorder as film
+from snake_agents.viewer.gif import save_gif
+from snake_agents.viewer.history import bytes_of
 from tests.agents.viewer.helpers import drag, live, played_out, tap
 from tests.helpers import AGENTS, run_python
 
@@ -90,6 +92,32 @@ def test_every_agent_can_be_watched_and_most_show_thoughts(game, agent):
     )
     for bars in shot.bars:
         assert bars.title != "Action probabilities" or sum(bars.values.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("colours", [3, 3000])
+def test_every_frame_of_a_gif_is_as_pillow_would_show_it_alone(tmp_path, colours):
+    rng = np.random.default_rng(0)
+    paints = rng.integers(256, size=(colours, 3), dtype=np.uint8)
+    frames = [paints[rng.integers(colours, size=(30, 50))]]
+    for top, left in [(0, 0), (30, 50), (9, 20), (29, 49)]:  # the second changes nothing
+        frames.append(frame := frames[-1].copy())
+        frame[top::2, left::3] = paints[rng.integers(colours)] * (top > 0)
+    save_gif(tmp_path / "a.gif", iter(frames), frames, [10, 20, 30, 40, 50])
+    palette = Image.fromarray(np.vstack(frames)).quantize(255, Image.Quantize.MAXCOVERAGE, 1)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.n_frames == 5 and gif.info["loop"] == 0
+        for place, frame in enumerate(frames):
+            gif.seek(place)
+            alone = Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
+            assert np.array_equal(gif.convert("RGB"), alone.convert("RGB"))
+            assert gif.info["duration"] == 10 * (place + 1)
+
+
+def test_a_recording_of_large_frames_keeps_fewer(tmp_path, monkeypatch):
+    size = bytes_of(live("zigzag", "grid", size=4).shot().scene)
+    monkeypatch.setattr(film, "MAX_BYTES", 12 * size)
+    with Image.open(record("zigzag", "grid", tmp_path / "out.gif", size=4)) as gif:
+        assert 2 < gif.n_frames <= 13 < evaluate("zigzag", "grid", 1, size=4).steps[0]
 
 
 def test_a_long_game_is_sped_up_to_fit_and_is_the_one_evaluated(tmp_path, monkeypatch):
