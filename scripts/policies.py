@@ -11,13 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from stable_baselines3.common.vec_env import VecEnv
-
 from snake_agents import evaluate, export, resume, train
 from snake_agents.base import runs
 from snake_agents.base.models import load_model, save_model
 from snake_agents.base.recipes import PpoRecipe
+from snake_agents.training.joined import JoinedVecEnv
 from snake_agents.training.models import anneal, make_model
 from snake_env.sb3 import make_vec_env
 
@@ -100,46 +98,14 @@ _GRID: dict[str, Any] = {"obs": "lookahead", "rewards": {"food": 0.15, "death": 
 _SAVES = 100
 
 
-class Mixture(VecEnv):
-    """Several batches of boards as one. It offers only what training asks for."""
-
-    def __init__(self, parts: Sequence[Any]) -> None:
-        self._parts, self._ends = parts, np.cumsum([it.num_envs for it in parts])
-        super().__init__(int(self._ends[-1]), parts[0].observation_space, parts[0].action_space)
-        for part in parts:
-            part.has_lazy_infos = True
-
-    def reset(self) -> np.ndarray:
-        for part, end in zip(self._parts, self._ends, strict=True):
-            part.seed(self._seeds[end - part.num_envs])
-        return np.concatenate([it.reset() for it in self._parts])
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self._actions = np.split(actions, self._ends[:-1])
-
-    def step_wait(self) -> Any:
-        results = [part.step(it) for part, it in zip(self._parts, self._actions, strict=True)]
-        *arrays, _ = zip(*results, strict=True)
-        infos: list[dict[str, Any]] = [{}] * self.num_envs
-        for (_, _, dones, own), end in zip(results, self._ends, strict=True):
-            for env in dones.nonzero()[0]:
-                infos[end - len(dones) + env] = own[env]
-        return *map(np.concatenate, arrays), infos
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [it for part in self._parts for it in part.get_attr(attr_name)]
-
-    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError
-
-    close = env_is_wrapped = env_method = set_attr = _refuse
-
-
 def train_mixed(name: str) -> Path:
     _, boards, recipe = MIXED[name]
     saved = Path("runs", f"shipped-{name}.zip")
     saved.parent.mkdir(exist_ok=True)
-    env = Mixture([make_vec_env("grid", envs, **_GRID | options) for envs, options in boards])
+    parts = [make_vec_env("grid", envs, **_GRID | options) for envs, options in boards]
+    env = JoinedVecEnv(recipe.envs, parts[0].observation_space, parts[0].action_space)
+    for part in parts:
+        env.add(part)
     model = make_model("ppo", recipe, env, seed=0)
     if saved.exists():
         load_model(saved).restore(model)

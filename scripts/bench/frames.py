@@ -12,6 +12,7 @@ from bench.measure import Row
 
 _AGENTS = {
     "SnakeGrid-v0": "filler",
+    "SnakeBattle-v0": "flood",
     "SerpentArena-v0": "hunter",
     "SnakeColony-v0": "greedy",
     "TankPursuit-v0": "fuzzy",
@@ -36,10 +37,8 @@ def frame_rate(env: Any, act: Callable[[Any], Any]) -> float:
 def _compare(env_id: str, name: str) -> Row:
     env: Any = gym.make(env_id, render_mode="rgb_array")
     agent = snake_agents.make(name, env)
-    ours, (height, width, _) = (
-        frame_rate(env, lambda seen: agent.predict(seen)[0]),
-        env.render().shape,
-    )
+    ours = frame_rate(env, lambda seen: agent.predict(seen)[0])
+    height, width, _ = env.render().shape
     tile = round(math.sqrt(height * width) / 16)
     minigrid = gym.make("minigrid:MiniGrid-Empty-16x16-v0", render_mode="rgb_array", tile_size=tile)
     peer = frame_rate(minigrid, lambda seen: minigrid.action_space.sample())

@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import os
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,8 @@ import gymnasium as gym
 from bench.measure import Row, per_second
 from snake_agents import evaluate
 
+# Or each model of SB3's own leaves an empty folder behind.
+os.environ.setdefault("SB3_LOGDIR", tempfile.gettempdir())
 _ROUNDS = 5
 #: The envs, the steps of a round, and the settings that every library gets.
 _SETTINGS: dict[str, tuple[int, int, dict[str, Any]]] = {

@@ -46,10 +46,8 @@ class SavedModel:
         """Put what was learned into a new model of the same form, and into its VecNormalize."""
         with reading(self.path, "a checkpoint of this run"):
             for name in model.get_parameters():
-                part, saved = (
-                    operator.attrgetter(name)(model),
-                    tensors_in(self._members[f"{name}.pth"]),
-                )
+                part = operator.attrgetter(name)(model)
+                saved = tensors_in(self._members[f"{name}.pth"])
                 if isinstance(part, torch.optim.Optimizer):
                     restore_optimizer(part, saved["state"])
                 else:

@@ -6,10 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
-import numpy as np
-from gymnasium import spaces
-
 from snake_agents.base.neural import MEMORIES
+from snake_agents.base.wrappers import is_image
 from snake_env.engine import checks
 from snake_env.engine.game import Game
 
@@ -189,17 +187,6 @@ class Budget(NamedTuple):
         return self.steps or usual
 
 
-def sees_images(game: Game) -> bool:
-    """By SB3's rule."""
-    space = game.observation_space
-    return (
-        isinstance(space, spaces.Box)
-        and len(space.shape) == 3
-        and space.dtype == np.uint8
-        and bool((space.low == 0).all() and (space.high == 255).all())
-    )
-
-
 def envs_for(steps: int, updates: int, most: int) -> int:
     """The power of two, from 16 to `most`, with which each env takes about `updates` steps."""
     return min(max(2 ** round(math.log2(max(steps / updates, 1))), 16), most)
@@ -276,7 +263,7 @@ def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> di
     """`recipes`, with those that follow from PPO's and DQN's where the game gives none."""
     ppo, dqn = recipes["ppo"], recipes.get("dqn")
     assert isinstance(ppo, PpoRecipe)
-    if sees_images(game) and not ppo.network:
+    if is_image(game.observation_space) and not ppo.network:
         ppo = for_a_cnn(ppo, budget)
     # Both make few updates for their steps, so they cannot learn as long a horizon as PPO does.
     shorter: dict[str, Any] = {"gamma": tuple(map(min, ppo.gamma, (0.93, 0.98)))}

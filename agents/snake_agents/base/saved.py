@@ -44,7 +44,9 @@ def open_saved(path: Path, env_id: str, options: dict[str, object]) -> Opened:
     if file.suffix.lower() == ".npz":
         return _open_net(file, env_id, options)
     trained = open_zip(file, env_id, options)
-    return trained.player, trained.options
+    from snake_agents.base.sb3_agents import quickened
+
+    return quickened(trained).player, trained.options
 
 
 def weights_of(path: Path) -> Path:

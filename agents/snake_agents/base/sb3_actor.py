@@ -1,12 +1,14 @@
 """A Stable-Baselines3 policy behind the interface that `Player` asks."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from stable_baselines3.common.policies import BasePolicy
 
 from snake_agents.base.players import OutputKind, Question
 
@@ -40,14 +42,18 @@ class Sb3Actor:
         return "logits" if hasattr(self.policy, "get_distribution") else "values"
 
     def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
+        return self.output_kind, self._outputs_and_memory(question)[0]
+
+    def _outputs_and_memory(self, question: Question) -> tuple[np.ndarray, list[np.ndarray]]:
         seen = self.policy.obs_to_tensor(question.observations)[0]
-        memory = question.memory or self.new_memory(len(seen))
+        before = question.memory or self.new_memory(len(seen))
         with torch.no_grad():
-            outputs, _ = self.forward(seen, [torch.tensor(it, device=seen.device) for it in memory])
-        values = outputs.cpu().numpy()
-        return self.output_kind, (
-            values if question.masks is None else np.where(question.masks, values, -np.inf)
-        )
+            outputs, after = self.forward(
+                seen, [torch.tensor(it, device=seen.device) for it in before]
+            )
+        values, *memory = (it.cpu().numpy() for it in (outputs, *after))
+        allowed = values if question.masks is None else np.where(question.masks, values, -np.inf)
+        return allowed, memory
 
     def forward(
         self, seen: torch.Tensor, memory: Sequence[torch.Tensor]
@@ -75,3 +81,35 @@ class Sb3Actor:
         if self.policy.squash_output:
             return low + (actions + 1) / 2 * (high - low)
         return torch.minimum(torch.maximum(actions, low), high)
+
+
+class StockActor(Sb3Actor):
+    """For one of SB3's own policies that only plays. It skips `predict`, half of a move's time."""
+
+    def __init__(self, policy: BasePolicy) -> None:
+        super().__init__(policy)
+        policy.set_training_mode(False)
+        self._convolves = convolves(policy)
+
+    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        with without_overheads(self._convolves):
+            outputs, memory = self._outputs_and_memory(question)
+        return (outputs if self.output_kind == "actions" else outputs.argmax(axis=1)), memory
+
+
+def convolves(policy: BasePolicy) -> bool:
+    return any(isinstance(it, torch.nn.Conv2d) for it in policy.modules())
+
+
+@contextmanager
+def without_overheads(keeps_onednn: bool) -> Iterator[None]:
+    """Small nets run faster without checks on distributions, and dense ones without oneDNN."""
+    distribution = torch.distributions.Distribution
+    validates, onednn = distribution._validate_args, torch.backends.mkldnn.enabled
+    distribution.set_default_validate_args(False)
+    torch.backends.mkldnn.enabled = keeps_onednn  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        distribution.set_default_validate_args(validates)
+        torch.backends.mkldnn.enabled = onednn

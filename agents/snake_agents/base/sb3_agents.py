@@ -13,6 +13,7 @@ from snake_agents.base import sb3_wrappers
 from snake_agents.base.models import load_model
 from snake_agents.base.players import Trained
 from snake_agents.base.sb3_actor import Sb3Actor
+from snake_agents.base.sb3_dense import quickest_actor
 from snake_agents.base.sb3_sizes import fitted_policy, with_sides_of
 from snake_agents.base.wrappers import Normalize, Stack, Wrappers, wrapped_space, wrappers_between
 from snake_env.engine import checks
@@ -40,6 +41,12 @@ def from_zip(path: Path, env_id: str, options: dict[str, object]) -> Trained:
             )
     ways = functools.partial(wrappers_between, outer=seen, normalize=normalize)
     return _fit(saved.policy, ways, env_id, options)
+
+
+def quickened(trained: Trained) -> Trained:
+    """For what `from_zip` gave, if it is only to play."""
+    assert isinstance(trained.actor, Sb3Actor)
+    return trained._replace(actor=quickest_actor(trained.actor.policy))
 
 
 def from_model(model: BaseAlgorithm, env_id: str, options: dict[str, object]) -> Trained:

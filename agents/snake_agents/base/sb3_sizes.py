@@ -14,8 +14,6 @@ from snake_env.engine.game import Game
 
 def with_sides_of(space: spaces.Space, seen: spaces.Space) -> spaces.Box | None:
     """A game's image, on the board of a policy that saw `seen`, which has its channels first."""
-    if not (isinstance(space, spaces.Box) and isinstance(seen, spaces.Box)):
-        return None
     if not (is_image(space) and is_image(seen)):
         return None
     sides, are_first = seen.shape[1:], np.argmin(space.shape) == 0

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 from gymnasium import spaces
@@ -108,10 +108,14 @@ Wrapper = Normalize | Transpose | Stack
 Wrappers = tuple[Wrapper, ...]
 
 
-def is_image(space: spaces.Box) -> bool:
+def is_image(space: spaces.Space) -> TypeGuard[spaces.Box]:
     """As SB3 judges it."""
-    has_form = len(space.shape) == 3 and space.dtype == np.uint8
-    return has_form and bool((space.low == 0).all() and (space.high == 255).all())
+    return (
+        isinstance(space, spaces.Box)
+        and len(space.shape) == 3
+        and space.dtype == np.uint8
+        and bool((space.low == 0).all() and (space.high == 255).all())
+    )
 
 
 def wrapped_space(space: spaces.Space, wrappers: Wrappers) -> spaces.Space | None:

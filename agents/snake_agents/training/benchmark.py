@@ -101,7 +101,7 @@ def bench(
     episodes = check_episodes(
         (QUICK_EPISODES if quick else EPISODES) if episodes is None else episodes
     )
-    makers = _entrants(trainers, agents, recipe or {}, ray is not None)
+    makers = _entrants(trainers, agents, recipe or {}, ray)
     exams = _exams(tasks, checks.whole("seeds", seeds, 1, MAX_RUNS // len(SUITE)), quick)
     entries, jobs = list[Entry](), dict[int, tuple[Path, _Job]]()
     with trusting(trust):
@@ -140,8 +140,9 @@ def _entrants(
     trainers: Sequence[Trainer | Mapping[str, Trainer]],
     agents: Sequence[object] | Mapping[str, object],
     recipe: Mapping[str, object],
-    is_far: bool,
+    ray: str | None,
 ) -> dict[str, Callable[[_Scoring], _Job]]:
+    is_far = ray is not None
     makers: dict[str, Callable[[_Scoring], _Job]] = {}
     changes = "".join(f" {key}={it}" for key, it in recipe.items())
     for name, trainer in _named(trainers):
@@ -149,6 +150,7 @@ def _entrants(
             makers[_free(name, makers)] = functools.partial(_users_job, trainer, True, is_far)
         else:
             algo = checks.choice("algo", trainer, RECIPE_TYPES)
+            far_runs.check_installed(algo, ray)
             makers[_free(name + changes, makers)] = functools.partial(_our_job, algo, recipe)
     if recipe and not any(it in RECIPE_TYPES for _, it in _named(trainers) if isinstance(it, str)):
         raise checks.BadValue("a recipe's settings need one of our algorithms to change")

@@ -27,7 +27,7 @@ with needs_extra("train"):
 
     from snake_agents.base.sb3_actor import Sb3Actor
     from snake_agents.base.sb3_agents import from_model, game_of
-    from snake_agents.training.to_dense import dense_of
+    from snake_agents.base.sb3_dense import dense_of
     from snake_agents.training.to_onnx import write_onnx
 
 Model = str | os.PathLike | BaseAlgorithm

@@ -14,12 +14,20 @@ from snake_agents.base.registry import profile_of
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.workers import count_workers
 from snake_agents.training.trainer import session_in
+from snake_env.engine.extras import needs_extra
 from snake_env.engine.sources import files_of, split_reference
 from snake_env.engine.threads import usable_cores
 
 MAX_RUNS = 10_000
 #: It is written last, and so marks a whole run.
 RESULT = "result.json"
+
+
+def check_installed(algo: str, ray: str | None) -> None:
+    """So that a missing extra is told once, before any run. A cluster may have what we lack."""
+    if algo != "neural" and not ray:
+        with needs_extra("train"):
+            version("stable-baselines3")
 
 
 def threads_each(runs: int, workers: int | None, ray: str | None) -> int | None:

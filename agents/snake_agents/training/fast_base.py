@@ -70,7 +70,9 @@ class FastAlgorithm(BaseAlgorithm):
                 self.set_logger(Logger(None, [*screen]))
                 stack.callback(setattr, self, "_custom_logger", False)
             if self.is_dense:
-                self._threads = stack.enter_context(_taking_over_threads())
+                # Torch's and BLAS's threads gain little on small products, and spin on ours' cores.
+                self._threads = min(stack.enter_context(on_threads(1)), usable_cores())
+                stack.enter_context(threadpool_limits(1, "blas"))
             if self._built and self.env and isinstance(games := self.env.unwrapped, GameVecEnv):
                 stack.callback(setattr, games, "has_lazy_infos", games.has_lazy_infos)
                 games.has_lazy_infos = True
@@ -99,12 +101,11 @@ def _take_turns(work: Callable[[Pass], object], waiting: Iterator[Pass], *_: obj
 
 
 @contextmanager
-def _taking_over_threads() -> Iterator[int]:
-    """BLAS's and torch's own threads gain little on small products, and spin on ours' cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
+def on_threads(most: int | None) -> Iterator[int]:
+    """Hold torch to this many threads, if any number is given. It yields how many it had."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(min(most or usual, usual))
     try:
-        with threadpool_limits(1, "blas"):
-            yield min(threads, usable_cores())
+        yield usual
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(usual)

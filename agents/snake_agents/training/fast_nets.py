@@ -160,10 +160,8 @@ class DenseNetwork:
             for linear, after in zip(hidden[::2], hidden[1::2], strict=True)
         ]
         for stacked, activation in [*layers, (tower.heads, kernels.LINEAR)]:
-            at, outputs = (
-                sum(it.numel() for it in self._tensors),
-                sum(len(it.bias) for it in stacked),
-            )
+            at = sum(it.numel() for it in self._tensors)
+            outputs = sum(len(it.bias) for it in stacked)
             table.append((stacked[0].in_features, outputs, at, activation))
             self._tensors += [it.weight for it in stacked] + [it.bias for it in stacked]
         return np.array(table, np.int64)

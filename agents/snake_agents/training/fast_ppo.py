@@ -17,7 +17,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.utils import explained_variance
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
+from stable_baselines3.common.vec_env import VecEnv
 
 from snake_agents.training import fast_losses as losses
 from snake_agents.training.fast_base import FastAlgorithm
@@ -165,14 +165,11 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
 
     def _play(
         self, net: Network, env: VecEnv, step: int, masks: np.ndarray, noise: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, VecEnvStepReturn]:
+    ) -> tuple[np.ndarray, np.ndarray, tuple[Any, ...]]:
         """One step of the envs: the actions as drawn and as taken, and what `env.step` returns."""
         buffer, space, log_std = self.rollout_buffer, self.action_space, self._log_std()
-        seen, values, log_probs = (
-            buffer.observations[step],
-            buffer.values[step],
-            buffer.log_probs[step],
-        )
+        seen = buffer.observations[step]
+        values, log_probs = buffer.values[step], buffer.log_probs[step]
         seen[:] = np.reshape(self._last_obs, seen.shape)  # type: ignore[arg-type]
         inputs, envs, drawn = net.inputs(seen), np.arange(self.n_envs), np.empty_like(noise)
         if not net.takes_observations:

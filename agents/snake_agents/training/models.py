@@ -1,7 +1,5 @@
 """From a recipe to a Stable-Baselines3 model, and how its settings change as it trains."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -139,24 +137,3 @@ def anneal(model: BaseAlgorithm, recipe: Sb3Recipe, progress: float) -> None:
         model.exploration_schedule = ConstantSchedule(
             recipe.exploration * max(1 - 4 * progress, 0) ** 2
         )
-
-
-@contextmanager
-def torch_tuned_for(model: BaseAlgorithm) -> Iterator[None]:
-    """Small nets run faster without checks on action distributions, and dense ones without oneDNN.
-
-    They gain little from torch's own threads, and lose much to them beside other programs. The fast
-    algorithms put that many threads of their own on a dense net.
-    """
-    distribution, threads = torch.distributions.Distribution, torch.get_num_threads()
-    validates, onednn = distribution._validate_args, torch.backends.mkldnn.enabled
-    convolves = any(isinstance(it, torch.nn.Conv2d) for it in model.policy.modules())
-    distribution.set_default_validate_args(False)
-    torch.set_num_threads(threads if isinstance(model, FastAlgorithm) and model.is_dense else 1)
-    torch.backends.mkldnn.enabled = convolves  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        distribution.set_default_validate_args(validates)
-        torch.set_num_threads(threads)
-        torch.backends.mkldnn.enabled = onednn

@@ -108,11 +108,8 @@ def check_agrees(
     asked = {"env_id": find_id(env_id), "algo": algo, "seed": seed, "self_play": self_play or None}
     changed = [key for key, it in asked.items() if it is not None and it != record.get(key)]
     if given and not changed:
-        changes, recipe, stored = (
-            given.pop("recipe", {}),
-            recipe_of(folder),
-            runs.options_of(folder),
-        )
+        changes = given.pop("recipe", {})
+        recipe, stored = recipe_of(folder), runs.options_of(folder)
         old = make_game(env_id, **stored).options()
         new: runs.Record = {
             "env_id": record["env_id"],

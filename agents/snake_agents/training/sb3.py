@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
 
@@ -22,12 +21,13 @@ from snake_agents.base.files import replacing
 from snake_agents.base.models import load_model, save_model
 from snake_agents.base.players import Player
 from snake_agents.base.recipes import Sb3Recipe
+from snake_agents.base.sb3_actor import convolves, without_overheads
 from snake_agents.base.sb3_wrappers import LAST_RAW, LAST_SEEN, STATISTICS, wrappers_of
 from snake_agents.base.tensors import reading_optional, write_tensors
-from snake_agents.training.fast_base import FastAlgorithm
+from snake_agents.training.fast_base import FastAlgorithm, on_threads
 from snake_agents.training.frozen import Freezer
 from snake_agents.training.learner import SOAP, RunConfig
-from snake_agents.training.models import anneal, make_model, torch_tuned_for
+from snake_agents.training.models import anneal, make_model
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.portable import for_fine_tuning
 from snake_agents.training.precompiling import kernels_for
@@ -72,8 +72,15 @@ class Sb3Learner(BaseCallback):
         if config.resumed and (path := config.resumed / SOAP).exists() and (soap := self._soap):
             with reading_optional(path, "the state of this run's optimizer") as state:
                 soap.restore([it.numpy() for it in state])
-        for compile_kernel in kernels_for(config.algo):  # before the clock starts
+        # What takes a second on first use is done before the clock starts.
+        for compile_kernel in kernels_for(config.algo):
             compile_kernel()
+        if not self._is_compiled:
+            torch.optim.Adam([torch.zeros(1)])  # it imports torch's compiler
+
+    @property
+    def _is_compiled(self) -> bool:
+        return isinstance(self.model, FastAlgorithm) and self.model.is_dense
 
     @property
     def _soap(self) -> Soap | None:
@@ -81,7 +88,10 @@ class Sb3Learner(BaseCallback):
 
     def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
         self._monitor, self._between_updates, self._goes_on = monitor, between_updates, True
-        with _on_threads(self._threads), torch_tuned_for(self.model):
+        # Small nets gain little from torch's threads, and lose much to them beside other programs.
+        # The fast algorithms put that many threads of their own on a dense net.
+        threads = self._threads if self._is_compiled else 1
+        with on_threads(threads), without_overheads(convolves(self.model.policy)):
             self.model.learn(2**62, self, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     def _on_training_start(self) -> None:
@@ -156,16 +166,6 @@ def _checked_device(device: str) -> str:
         cause = str(error).splitlines()[0][:200]
         raise checks.BadValue(f"torch cannot use the device {device!r}: {cause}") from None
     return device
-
-
-@contextmanager
-def _on_threads(most: int | None) -> Iterator[None]:
-    usual = torch.get_num_threads()
-    torch.set_num_threads(min(most or usual, usual))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
 
 
 def _tensors_in(state: object) -> Iterator[torch.Tensor]:

@@ -4,20 +4,18 @@ import copy
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.policies import BasePolicy
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from snake_agents.base.agent import Agent, SeatEnv
 from snake_agents.base.players import Actor, OutputKind, Question
 from snake_agents.base.tensors import reading_optional, write_tensors
 from snake_agents.training.frozen import Freezer, Weights
+from snake_agents.training.joined import JoinedVecEnv
 from snake_agents.training.learner import POOL, RunConfig
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
-from snake_env.sb3 import GameVecEnv, make_vec_env
-from snake_env.sb3.all_seats import AllSeatsVecEnv
+from snake_env.sb3 import make_vec_env
 
 #: Versions that join in the course of a run, and the most that play at once.
 _VERSIONS, _PLAYING = 40, 4
@@ -74,7 +72,7 @@ class Pool:
         write_tensors(folder / POOL, self._versions)
 
 
-class SelfPlayEnv(VecEnv):
+class SelfPlayEnv(JoinedVecEnv):
     """About half of its rows are all the seats of some boards; each other is a board of its own.
 
     Where players come and go, most rows of an open board would be empty, so it has none of those.
@@ -84,77 +82,12 @@ class SelfPlayEnv(VecEnv):
         self._config, game = config, make_game(config.env_id, **config.options)
         assert isinstance(game, MultiplayerGame)
         self._open_boards = config.recipe.envs // 2 // game.seats if game.player else 0
-        self.parts: list[GameVecEnv | AllSeatsVecEnv] = []
         super().__init__(config.recipe.envs, game.observation_space, game.action_space)
 
     def seat(self, opponent: Callable[[SeatEnv], Agent]) -> None:
         """The opponents are the model's past, and so can only be given once it has its env."""
         env_id, options = self._config.env_id, self._config.options
         if self._open_boards:
-            self.parts.append(
-                make_vec_env(env_id, self._open_boards, threads=1, seats="all", **options)
-            )
+            self.add(make_vec_env(env_id, self._open_boards, threads=1, seats="all", **options))
         boards = self.num_envs - sum(it.num_envs for it in self.parts)
-        self.parts.append(make_vec_env(env_id, boards, threads=1, opponents=opponent, **options))
-        for part in self.parts:
-            part.has_lazy_infos = True
-
-    def reset(self) -> np.ndarray:
-        seeds = self._seeds
-        for part in self.parts:
-            part.seed(seeds[0])
-            seeds = seeds[part.num_envs :]
-        self._reset_seeds()
-        return np.concatenate([it.reset() for it in self.parts])
-
-    def step_async(self, actions: np.ndarray) -> None:
-        for part in self.parts:
-            part.step_async(actions[: part.num_envs])
-            actions = actions[part.num_envs :]
-
-    def step_wait(self) -> VecEnvStepReturn:
-        """Only a row that is done has an info: making the rest takes longer than the step."""
-        results = [it.step_wait() for it in self.parts]
-        observations, rewards, dones = (np.concatenate([it[n] for it in results]) for n in range(3))
-        infos: list[dict] = []
-        for _, _, done, own in results:
-            first = len(infos)
-            infos += [{}] * len(done)
-            for row in done.nonzero()[0].tolist():
-                infos[first + row] = own[row]
-        return observations, rewards, dones, infos
-
-    def action_masks(self) -> np.ndarray:
-        return np.concatenate([it.action_masks() for it in self.parts])
-
-    def env_method(
-        self,
-        method_name: str,
-        *method_args: object,
-        indices: VecEnvIndices = None,
-        **kwargs: object,
-    ) -> list[object]:
-        results = [
-            it
-            for part in self.parts
-            for it in part.env_method(method_name, *method_args, indices=None, **kwargs)
-        ]
-        return [results[i] for i in self._get_indices(indices)]
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[object]:
-        if attr_name == "render_mode":  # SB3 asks before there are any parts
-            return [None for _ in self._get_indices(indices)]
-        values = [it for part in self.parts for it in part.get_attr(attr_name)]
-        return [values[i] for i in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
-        self.parts[0].set_attr(attr_name, value)
-
-    def env_is_wrapped(
-        self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
-    ) -> list[bool]:
-        return self.parts[0].env_is_wrapped(wrapper_class, list(self._get_indices(indices)))
-
-    def close(self) -> None:
-        for part in self.parts:
-            part.close()
+        self.add(make_vec_env(env_id, boards, threads=1, opponents=opponent, **options))

@@ -98,6 +98,7 @@ class Session:
             self._learn()
             self._on_mark()
             self._save()
+            self._bar.update(self._task, at="playing the last policy")
             self._held_out.finish(is_interrupted)
             self._save_record()
         plot_run(record["curve"], record.get("training_curve", []), title, folder / runs.CURVE)

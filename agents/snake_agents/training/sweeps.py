@@ -24,6 +24,7 @@ from snake_agents.evaluation.workers import run_tasks
 from snake_agents.training.far_runs import (
     MAX_RUNS,
     RESULT,
+    check_installed,
     digest_of_run,
     threads_each,
     train_and_score,
@@ -135,6 +136,7 @@ def sweep(
     tasks: dict[Path, tuple[runs.Record, Files]] = {}
     folders: list[list[Path]] = []
     for plan in plans:
+        check_installed(plan.record["algo"], ray)
         name = f"{plan.record['algo']}-{digest_of_run(plan.record, episodes)[:10]}"
         folders.append([out / f"{name}-seed{number}" for number in numbers])
         for number, folder in zip(numbers, folders[-1], strict=True):

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from snake_agents import evaluate, resume, train
 from snake_agents.base import neural
 from snake_agents.base.runs import read_record
-from snake_agents.training import held_out, session
+from snake_agents.training import far_runs, held_out, session
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.online import OnlineLearner
 from snake_agents.training.session import Diverged
@@ -210,3 +211,10 @@ def test_an_older_run_plots_beside_a_new_one_and_their_differences_show(snake):
     snake(f"plot {STORED_RUN} new --out curves.svg --episodes 1 --agent random")
     picture = Path("curves.svg").read_text()
     assert all(it in picture for it in ("held-out", "(while training)", "new obs=ego"))
+
+
+@pytest.mark.parametrize("line", ["sweep grid --vary algo=neural,ppo", "bench --algo ppo"])
+def test_a_missing_extra_is_told_before_any_run(snake, monkeypatch, line):
+    monkeypatch.setattr(far_runs, "version", lambda name: version(name.replace("stable", "no")))
+    assert "the extra `train`" in snake(line)
+    assert not Path("runs").exists()

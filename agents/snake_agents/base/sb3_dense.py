@@ -3,17 +3,29 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
-from snake_agents.base.dense import DenseForm
+from snake_agents.base.dense import DenseActor, DenseForm
 from snake_agents.base.net import Net
-from snake_agents.base.sb3_actor import Sb3Actor
+from snake_agents.base.players import Actor
+from snake_agents.base.sb3_actor import Sb3Actor, StockActor
 from snake_agents.base.wrappers import is_image
 from snake_env.engine import checks
 
 _ACTIVATIONS: dict[type, str] = {nn.ReLU: "relu", nn.Tanh: "tanh"}
+
+
+def quickest_actor(policy: BasePolicy) -> Actor:
+    """A dense net plays a copy of its weights in NumPy, several times quicker than SB3 does."""
+    is_stock = type(policy).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
+    if not is_stock or len(policy.action_space.shape or ()) > 1:
+        return Sb3Actor(policy)
+    try:
+        return DenseActor(*dense_of(policy), policy.action_space)
+    except ValueError:  # it is not dense, or is too large for plain weights
+        return StockActor(policy)
 
 
 def dense_of(policy: Any) -> tuple[Net, DenseForm]:
@@ -34,7 +46,7 @@ def dense_of(policy: Any) -> tuple[Net, DenseForm]:
     if hasattr(policy, "quantile_net"):  # the mean of linear maps is one
         layers[-1] = layers[-1].reshape(-1, policy.action_space.n, layers[-1].shape[1]).mean(axis=0)
     space = policy.observation_space
-    is_scaled = isinstance(space, spaces.Box) and is_image(space) and policy.normalize_images
+    is_scaled = is_image(space) and policy.normalize_images
     return Net.of(layers), DenseForm(
         shape=space.shape,
         divisor=255 if is_scaled else 1,
