@@ -8,14 +8,15 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 import snake_agents
+from snake_agents.viewer.gif import save_gif
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.logged_game import LoggedGame
-from snake_agents.viewer.recorder import save_gif
 from snake_agents.viewer.seating import seat_agents
 from snake_agents.viewer.window import Viewer
 from snake_env.grid.config import LAYOUTS
@@ -47,7 +48,7 @@ def frame_after(name: str, steps: int, **options: Any) -> np.ndarray:
     return env.render()
 
 
-def draw_games() -> None:
+def draw_grid() -> None:
     frames = [
         frame_after("safe", 150, walls=12, food=3),
         frame_after("filler", 1000),
@@ -71,6 +72,11 @@ def show_after(agent: str, game: str, steps: int, seed: int = 0, **options: Any)
     return show
 
 
+def picture_now(show: LiveGame, size: tuple[int, int] | None = None) -> np.ndarray:
+    """The game's own picture, with no caption and no marks."""
+    return picture_of(show.game.draw(show.view), size)
+
+
 def draw_arena() -> None:
     show = show_after("hunter", "arena", 300, opponents=["hunter", "fuzzy", "astar"])
     show.select_next()
@@ -79,8 +85,7 @@ def draw_arena() -> None:
     # Stop when the sensor has something to show.
     while not (bars := show.shot().bars) or sorted(bars[0].values.values())[1] < 0.2:
         show.step()
-    plain = picture_of(show.game.draw(show.batch.view(0)))
-    imsave(FOLDER / "arena.png", np.hstack([plain, picture_of(show.shot().scene)]))
+    imsave(FOLDER / "arena.png", np.hstack([picture_now(show), picture_of(show.shot().scene)]))
 
 
 def draw_battle() -> None:
@@ -89,32 +94,34 @@ def draw_battle() -> None:
         show_after("flood", "battle", 85, 1, opponents="flood", royale=True, wrap=True),
         show_after("flood", "battle", 16, 1, opponents="flood", constrictor=True),
     ]
-    frames = [picture_of(it.game.draw(it.batch.view(0))) for it in shows]
-    imsave(FOLDER / "battle.png", np.hstack(frames))
+    imsave(FOLDER / "battle.png", np.hstack([picture_now(it) for it in shows]))
 
 
-def draw_all_four() -> None:
+def draw_games() -> None:
     """Each show, with the steps that it makes for a frame."""
     shows = [
         (show_after("ppo", "grid", 600), 1),
+        (show_after("ppo", "battle", 40, 1, opponents="ppo"), 1),
         (show_after("ppo", "arena", 500, opponents="hunter", size=450), 2),
         (show_after("greedy", "colony", 10, size=28, walls=25, mass=190, snakes=2), 1),
         (show_after("fuzzy", "pursuit", 30, size=400, tanks=2, mice=10, opponents="patrol"), 4),
     ]
     frames = []
     for _ in range(90):
-        frames.append(
-            np.hstack([picture_of(it.game.draw(it.batch.view(0)), (400, 432)) for it, _ in shows])
-        )
+        frames.append(np.hstack([picture_now(it, (400, 432)) for it, _ in shows]))
         for show, steps in shows:
             for _ in range(steps):
                 show.step()
     save_gif(FOLDER / "games.gif", frames, frames[::40], [70] * len(frames))
 
 
+def save_window(show: LiveGame, name: str) -> None:
+    viewer = Viewer(show)
+    viewer.frame(0)
+    pygame.image.save(viewer.window.get_surface(), FOLDER / f"{name}.png")
+
+
 def draw_window() -> None:
-    os.environ["SDL_VIDEODRIVER"] = "dummy"
-    pygame.display.init()
     chase = show_after("fuzzy", "pursuit", 75, tanks=3)
     view = chase.batch.view(0)
     while np.sort(np.hypot(*(view.mice.positions - view.tanks.positions[0]).T))[2] > 150:
@@ -126,15 +133,11 @@ def draw_window() -> None:
     shows = {"window": show_after("filler", "grid", 301), "pursuit": chase, "death": death}
     for name, show in shows.items():
         show.with_thoughts = True
-        stage = Viewer(show)
-        stage.frame(0)
-        pygame.image.save(stage.window.get_surface(), FOLDER / f"{name}.png")
+        save_window(show, name)
 
 
 def draw_replay() -> None:
     """Of a log that is written here."""
-    os.environ["SDL_VIDEODRIVER"] = "dummy"
-    pygame.display.init()
     played, lines = show_after("flood", "battle", 0, opponents="flood", royale=True), []
     while not played.is_over:
         lines.append(json.dumps(played.batch.view(0).request()))
@@ -144,12 +147,10 @@ def draw_replay() -> None:
         show = LoggedGame(log, "battle", ["minimax"])
     for _ in range(60):
         show.step()
-    stage = Viewer(show)
-    stage.frame(0)
-    pygame.image.save(stage.window.get_surface(), FOLDER / "replay.png")
+    save_window(show, "replay")
 
 
-def draw_search(axes: Any, name: str, **options: Any) -> None:
+def draw_search(axes: Axes, name: str, **options: Any) -> None:
     env: Any = gym.make("SnakeGrid-v0", level=SEARCH_LEVEL)
     agent: Any = snake_agents.make(name, env, **options)
     agent.predict(env.reset()[0])
@@ -178,11 +179,13 @@ def draw_searches() -> None:
 
 
 if __name__ == "__main__":
-    draw_games()
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    pygame.display.init()
+    draw_grid()
     draw_replay()
     draw_layouts()
     draw_arena()
     draw_battle()
     draw_searches()
-    draw_all_four()
+    draw_games()
     draw_window()
