@@ -314,7 +314,7 @@ def _general(game: Game, budget: Budget) -> dict[str, Recipe]:
 
 @dataclass(frozen=True)
 class RecipeBook:
-    """How one game is trained."""
+    """How one game is trained, for its `GameProfile`. The defaults suit any game, untuned."""
 
     #: From the game with the user's options, and the budget, to the usual `obs` and `rewards`.
     options: Callable[[Game, Budget], dict[str, Any]] = lambda game, budget: {}

@@ -58,25 +58,25 @@ def add(thoughts: Iterable[Thought]) -> None:
 
 
 def show_cells(cells: ArrayLike | Iterable, colour: Colour = "#00b282") -> None:
-    """Shade these positions, or the true cells of a boolean array of the board's shape."""
+    """For whoever watches, shade these positions, or the true cells of a boolean array."""
     if _collected is not None:
         _mark("cells", cells, colour)
 
 
 def show_path(path: ArrayLike | Iterable, colour: Colour = "white") -> None:
-    """Draw a line through these positions."""
+    """For whoever watches, draw a line through these positions."""
     if _collected is not None:
         _mark("path", path, colour)
 
 
 def show_label(text: object, at: ArrayLike | None = None, colour: Colour = "white") -> None:
-    """Write at a position, or with none, in the panel beside the picture."""
+    """For whoever watches, write at a position, or with none, in the panel beside the picture."""
     if _collected is not None:
         _mark("label", [] if at is None else [at], colour, str(text))
 
 
 def show_bars(values: Mapping[object, float], title: str = "Values") -> None:
-    """A bar for each name, such as the value of each move."""
+    """For whoever watches, draw a bar for each name, such as the value of each move."""
     if _collected is not None:
         with _complaining("show_bars"):
             add([Bars(str(title), {str(name): float(it) for name, it in values.items()})])

@@ -31,7 +31,7 @@ _ACTOR, _CRITIC = 0, -1
 def share_layers(model: OnPolicyAlgorithm) -> None:
     """Let the value use the policy's hidden layers, which halves the work.
 
-    The saved model holds them twice, as SB3 expects.
+    Call it on a PPO or A2C model before `learn`. The saved model holds them twice, as SB3 expects.
     """
     nets = model.policy.mlp_extractor
     if nets.latent_dim_pi != nets.latent_dim_vf or not model.policy.share_features_extractor:
@@ -309,4 +309,4 @@ class FastPPO(_FastPpo, PPO):  # type: ignore[misc]
 
 
 class FastMaskablePPO(_FastPpo, MaskablePPO):
-    """The same for sb3-contrib's `MaskablePPO`."""
+    """sb3-contrib's `MaskablePPO`, sped up as `FastPPO` is. `MaskablePPO.load` opens its zips."""

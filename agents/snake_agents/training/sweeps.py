@@ -116,7 +116,11 @@ def sweep(
     trust: bool = False,
     on_run: Callable[[str], None] = lambda name: None,
 ) -> Sweep:
-    """Keys are `algo`, `steps`, `minutes`, `self_play`, a game option, or `recipe.` and a setting.
+    """Train every combination of the values in `grid` on several seeds, and rank the combinations.
+
+    `grid` has a list of values for each key, and `fixed` one value for all runs. Keys are `algo`,
+    `steps`, `minutes`, `self_play`, a game option, or `recipe.` and a setting. The result's `rows`
+    are the combinations, best first, each with its runs and their mean scores in `episodes` games.
 
     Each run has a folder in `out`, named by all that decides its result, the contents of opponents
     and of your own code included. Those that are there already are not trained again. All runs

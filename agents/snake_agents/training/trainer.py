@@ -43,9 +43,11 @@ def train(
 ) -> Path:
     """Train on the game `env_id` with these options, and return the run's folder.
 
-    It runs for `steps` or `minutes`; by default, for the recipe's steps. `recipe` replaces some of
-    the recipe's settings. `trust` lets opponents that others trained run the code that they hold.
-    Ctrl-C saves the run as it stands before it interrupts.
+    `algo` names the algorithm. It runs for `steps` or `minutes`; by default, for the steps of its
+    recipe, the settings that were tuned for the game. `recipe` replaces some of those. `out` is the
+    folder, by default a new one under runs/. With `self_play` it trains against itself, and with
+    `tensorboard` it writes logs. `trust` lets opponents that others trained run the code that they
+    hold. Ctrl-C saves the run as it stands before it interrupts.
     """
     with trusting(trust):
         plan = plan_run(env_id, algo, options, recipe or {}, goal_of(steps, minutes), self_play)
