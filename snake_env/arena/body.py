@@ -3,9 +3,11 @@
 import math
 
 import numpy as np
+from numpy import uintp
 
-from snake_env.arena.board import Board, Params, bone_of, head_of, put, remove
+from snake_env.arena.board import BONES_A_SECTION, Board, Params, heads_of, sections_of
 from snake_env.engine.jit import compiled, inlined
+from snake_env.engine.squares import add, move, remove
 
 
 @inlined
@@ -19,46 +21,74 @@ def crawl(params: Params, board: Board, seat: int) -> None:
     snake = board.snakes[seat]
     if snake.turn:
         face(snake, snake.angle + snake.turn * params.turn_rate)
-    snake.x += params.speed * snake.dx
-    snake.y += params.speed * snake.dy
-    remove(params, board, head_of(params, seat))
+    x, y = snake.x + params.speed * snake.dx, snake.y + params.speed * snake.dy
+    move(heads_of(params, board), seat, x, y)
     snake.since_bone += params.speed
     while snake.since_bone >= params.radius:
         snake.since_bone -= params.radius
         if snake.growth and snake.length < params.max_length:
-            snake.growth -= 1
-        else:
-            snake.length -= 1
-            remove(params, board, bone_of(params, snake, seat, snake.length))
-        drop_bone(params, board, seat, snake.since_bone)
-    put(params, board, head_of(params, seat), seat, snake.x, snake.y)
+            snake.growth, snake.length = snake.growth - 1, snake.length + 1
+        if snake.head + 1 == (seat + 1) * params.room:
+            copy_back(params, board, seat)
+        drop_bone(board, snake, snake.since_bone)
+        place_sections(params, board, seat)
+    board.bones[uintp(snake.head)].x, board.bones[uintp(snake.head)].y = x, y
 
 
 @inlined
-def drop_bone(params: Params, board: Board, seat: int, behind: float) -> None:
-    snake = board.snakes[seat]
-    snake.newest = snake.newest + 1 if snake.newest < params.max_length - 2 else 0
-    snake.length += 1
-    x, y = snake.x - behind * snake.dx, snake.y - behind * snake.dy
-    put(params, board, bone_of(params, snake, seat, 1), seat, x, y)
+def drop_bone(board: Board, snake: np.record, behind: float) -> None:
+    """The bone takes the head's place in `bones`, and the head the next."""
+    bone = board.bones[uintp(snake.head)]
+    bone.x, bone.y = snake.x - behind * snake.dx, snake.y - behind * snake.dy
+    snake.head += 1
+
+
+@inlined
+def copy_back(params: Params, board: Board, seat: int) -> None:
+    """From the end of its share of `bones` to the start."""
+    snake, first = board.snakes[seat], seat * params.room
+    for place in range(snake.length):
+        old, new = board.bones[snake.head - snake.length + 1 + place], board.bones[first + place]
+        new.x, new.y = old.x, old.y
+    snake.head = first + snake.length - 1
+
+
+@inlined
+def place_sections(params: Params, board: Board, seat: int) -> None:
+    """Each goes to its middle bone. One that is not yet in use has a count of 0."""
+    snake, sections = board.snakes[uintp(seat)], sections_of(params, board)
+    for first in range(0, snake.length, BONES_A_SECTION):
+        which = (seat * params.room + first) // BONES_A_SECTION
+        section, count = board.sections[uintp(which)], min(snake.length - first, BONES_A_SECTION)
+        middle = board.bones[uintp(snake.head - first - count // 2)]
+        if section.count:
+            move(sections, which, middle.x, middle.y)
+        else:
+            section.x, section.y, section.owner, section.first = middle.x, middle.y, seat, first
+            add(sections, which)
+        section.count, section.reach = count, (count // 2) * params.radius
 
 
 @compiled
 def lay_snake(params: Params, board: Board, seat: int, x: float, y: float, angle: float) -> None:
     """A straight snake of the starting length, with its head here."""
-    snake = board.snakes[seat]
+    snake, share = board.snakes[seat], params.room // BONES_A_SECTION
     snake.x, snake.y, snake.turn, snake.since_bone = x, y, 0.0, 0.0
-    snake.length, snake.growth, snake.newest, snake.alive = 1, 0, 0, True
+    snake.length, snake.growth, snake.alive = params.start_length, 0, True
+    snake.head = seat * params.room
     face(snake, angle)
     for place in range(params.start_length - 2, -1, -1):
-        drop_bone(params, board, seat, place * params.radius)
-    put(params, board, head_of(params, seat), seat, x, y)
+        drop_bone(board, snake, place * params.radius)
+    board.bones[snake.head].x, board.bones[snake.head].y = x, y
+    add(heads_of(params, board), seat)
+    for section in board.sections[seat * share : (seat + 1) * share]:
+        section.count = 0
+    place_sections(params, board, seat)
 
 
-@compiled
+@inlined
 def lift_snake(params: Params, board: Board, seat: int) -> None:
     snake = board.snakes[seat]
-    remove(params, board, head_of(params, seat))
-    for place in range(1, snake.length):
-        remove(params, board, bone_of(params, snake, seat, place))
+    for first in range(0, snake.length, BONES_A_SECTION):
+        remove(sections_of(params, board), (seat * params.room + first) // BONES_A_SECTION)
     snake.length = 0

@@ -5,8 +5,18 @@ import math
 import numpy as np
 from gymnasium import spaces
 
-from snake_env.arena import observe, reward
-from snake_env.arena.board import CAUSES, TIME, TURNS, Board, Params, Rewards, new_boards
+from snake_env.arena import observe, pixels, reward
+from snake_env.arena.board import (
+    BONES_A_SECTION,
+    CAUSES,
+    TIME,
+    TURNS,
+    Board,
+    Params,
+    Rewards,
+    new_boards,
+    room_for,
+)
 from snake_env.arena.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS, ArenaConfig
 from snake_env.arena.deal import reset, try_to_deal
 from snake_env.arena.draw import draw
@@ -16,13 +26,13 @@ from snake_env.arena.view import ArenaView
 from snake_env.engine.checks import BadValue
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.scene import Scene
+from snake_env.engine.squares import grid_for, new_ranks
 from snake_env.engine.trial import can_deal
 
-_MAX_SQUARES_A_SIDE = 1024
 _OBSERVERS: dict[str, tuple] = {
     "rays": (observe.observe_rays, -1, 1, (observe.RAYS_SIZE,), np.float32),
     "sectors": (observe.observe_sectors, 0, 1, (observe.SECTORS_SIZE,), np.float32),
-    "pixels": (observe.observe_pixels, 0, 255, (observe.PIXELS, observe.PIXELS, 3), np.uint8),
+    "pixels": (pixels.observe_pixels, 0, 255, (pixels.PIXELS, pixels.PIXELS, 3), np.uint8),
 }
 
 
@@ -41,7 +51,7 @@ class Arena(MultiplayerGame):
     def setup(self) -> None:
         config = self.config
         self.seats, self.step_limit = config.snakes, config.max_steps
-        self.step_work = 4000 * config.snakes
+        self.step_work = 5000 * config.snakes
         self.params = self._make_params()
         observer, *box = _OBSERVERS[config.obs]
         self.observation_space = spaces.Box(*box)
@@ -62,7 +72,8 @@ class Arena(MultiplayerGame):
     def _make_params(self) -> Params:
         config = self.config
         height, width = map(float, config.size)
-        square = max(config.sensor_radius, max(config.size) / _MAX_SQUARES_A_SIDE)
+        # Snakes grow, so this allows for a section more than they start with.
+        sections = config.snakes * (config.start_length // BONES_A_SECTION + 2)
         return Params(
             player=0,
             solo=True,
@@ -76,11 +87,12 @@ class Arena(MultiplayerGame):
             food=config.food,
             start_length=config.start_length,
             max_length=config.max_length,
+            room=room_for(config.max_length),
             max_steps=config.max_steps,
             respawn=config.respawn,
-            squares_a_unit=1 / square,
-            rows=math.ceil(height / square),
-            columns=math.ceil(width / square),
+            head_grid=grid_for(width, height, config.snakes),
+            section_grid=grid_for(width, height, sections, BONES_A_SECTION * config.bone_radius),
+            pellet_grid=grid_for(width, height, config.food),
             rewards=Rewards(**config.rewards),
         )
 
@@ -89,6 +101,9 @@ class Arena(MultiplayerGame):
 
     def new_boards(self, params: Params, count: int) -> Board:
         return new_boards(params, count)
+
+    def new_scratch(self, boards: Board) -> np.ndarray:
+        return new_ranks()
 
     def draw(self, view: ArenaView) -> Scene:
         return draw(view, self.params, self.config.debug)

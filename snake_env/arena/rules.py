@@ -2,31 +2,31 @@
 
 import math
 
+from numpy import uintp
+
 from snake_env.arena.board import (
     BONES_FOR_A_PELLET,
     HEAD_ON,
     HIT_SELF,
     HIT_SNAKE,
     HIT_WALL,
-    PELLET,
     PLAYING,
     TIME,
     TURNS,
     WON,
     Board,
     Params,
-    head_of,
-    is_obstacle,
-    next_near,
-    remove,
-    things_near,
+    heads_of,
+    pellets_of,
     wall_gap,
 )
 from snake_env.arena.body import crawl, lift_snake
 from snake_env.arena.deal import drop_pellet, try_to_spawn
 from snake_env.arena.steer import steer_built_in
+from snake_env.arena.stretches import Look, next_stretch, stretches_near
 from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.rng import Rng
+from snake_env.engine.squares import NONE, next_near, remove, squared_gap, things_near
 
 
 @inlined
@@ -47,7 +47,9 @@ def tick(params: Params, board: Board, rng: Rng) -> int:
             meet(params, board, seat)
     for seat in range(len(snakes)):
         snake = snakes[seat]
-        snake.alive &= snake.cause == PLAYING
+        if snake.cause != PLAYING:
+            snake.alive = False
+            remove(heads_of(params, board), seat)
         snake.score += snake.ate + snake.kills
         snake.growth += BONES_FOR_A_PELLET * snake.ate
         living += snake.alive
@@ -71,51 +73,54 @@ def tick(params: Params, board: Board, rng: Rng) -> int:
 @inlined
 def meet(params: Params, board: Board, seat: int) -> None:
     snake = board.snakes[seat]
-    snake.cause, killer, pellets = touch(params, board, seat, snake.x, snake.y)
+    snake.cause, killer = collide(params, board, seat, snake.x, snake.y)
     if snake.cause == PLAYING:
-        snake.ate = pellets
+        snake.ate = pellets_touched(params, board, seat)[0]
     elif snake.cause == HIT_SNAKE:
         board.snakes[killer].kills += 1
 
 
 @inlined
-def touch(params: Params, board: Board, seat: int, x: float, y: float) -> tuple[int, int, int]:
-    """For this snake's head here: what kills it, whose bone is nearest, and the pellets touched."""
+def collide(params: Params, board: Board, seat: int, x: float, y: float) -> tuple[int, int]:
+    """For this snake's head here: what kills it, and whose bone is nearest."""
     if wall_gap(params, x, y) < params.radius:
-        return HIT_WALL, seat, 0
-    cause, killer, pellets, least = PLAYING, seat, 0, math.inf
-    near = things_near(params, board, x, y, 2 * params.radius)
-    while near.thing:
-        index, thing, near = near.thing, board.things[near.thing], next_near(params, board, near)
-        squared = (thing.x - x) ** 2 + (thing.y - y) ** 2
-        if squared >= 4 * params.radius**2:
-            continue
-        pellets += thing.owner == PELLET
-        if is_obstacle(params, board, index, seat):
-            if index == head_of(params, thing.owner):
-                return HEAD_ON, seat, 0
-            if squared < least:
-                cause = HIT_SELF if thing.owner == seat else HIT_SNAKE
-                killer, least = thing.owner, squared
-    return cause, killer, pellets
+        return HIT_WALL, seat
+    cause, killer, least, look = PLAYING, seat, math.inf, Look(x, y, 2 * params.radius, seat)
+    stretch = stretches_near(params, board, look)
+    while stretch.owner != NONE:
+        for bone in range(stretch.start, stretch.stop):
+            squared = squared_gap(board.bones[bone], x, y)
+            if squared < look.reach**2:
+                if bone == stretch.head:
+                    return HEAD_ON, seat
+                if squared < least:
+                    cause = HIT_SELF if stretch.owner == seat else HIT_SNAKE
+                    killer, least = stretch.owner, squared
+        stretch = next_stretch(params, board, look, stretch.rest)
+    return cause, killer
+
+
+@inlined
+def pellets_touched(params: Params, board: Board, seat: int) -> tuple[int, int]:
+    """How many this snake's head touches, and the first of them."""
+    snake, pellets, count, first = board.snakes[seat], pellets_of(params, board), 0, NONE
+    near = things_near(pellets, snake.x, snake.y, 2 * params.radius)
+    while near.thing != NONE:
+        which, near = near.thing, next_near(pellets, near)
+        if squared_gap(board.pellets[uintp(which)], snake.x, snake.y) < 4 * params.radius**2:
+            count += 1
+            if first == NONE or board.pellets[which].order < board.pellets[first].order:
+                first = which
+    return count, first
 
 
 @compiled
 def replace_pellets(params: Params, board: Board, rng: Rng, seat: int) -> None:
-    snake = board.snakes[seat]
-    for _ in range(snake.ate):
-        near = things_near(params, board, snake.x, snake.y, 2 * params.radius)
-        while near.thing:
-            index, thing, near = (
-                near.thing,
-                board.things[near.thing],
-                next_near(params, board, near),
-            )
-            squared = (thing.x - snake.x) ** 2 + (thing.y - snake.y) ** 2
-            if thing.owner == PELLET and squared < 4 * params.radius**2:
-                remove(params, board, index)
-                drop_pellet(params, board, rng, index)
-                break
+    for _ in range(board.snakes[seat].ate):
+        pellet = pellets_touched(params, board, seat)[1]
+        if pellet != NONE:  # two snakes can eat the same one
+            remove(pellets_of(params, board), pellet)
+            drop_pellet(params, board, rng, pellet)
 
 
 @inlined
@@ -124,4 +129,4 @@ def is_fatal(params: Params, board: Board, action: int) -> bool:
     snake = board.snakes[params.player]
     angle = snake.angle + TURNS[action] * params.turn_rate
     x, y = snake.x + params.speed * math.cos(angle), snake.y + params.speed * math.sin(angle)
-    return touch(params, board, params.player, x, y)[0] != PLAYING
+    return collide(params, board, params.player, x, y)[0] != PLAYING

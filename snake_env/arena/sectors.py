@@ -1,21 +1,14 @@
 """The sector sensor: four threats in each of three 60 degree sectors, forward, left and right."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from snake_env.arena.board import (
-    Board,
-    Params,
-    in_frame_of,
-    is_obstacle,
-    next_near,
-    things_ahead,
-    wall_gap,
-)
+from snake_env.arena.board import Board, Params, in_frame_of, wall_gap
+from snake_env.arena.stretches import Look, next_stretch, stretches_near
 from snake_env.engine.fuzzy import membership
 from snake_env.engine.jit import inlined
+from snake_env.engine.squares import NONE
 
 FORWARD, LEFT, RIGHT = range(3)
 # With equal radii, a snake that meets a wall square-on drives into it.
@@ -24,6 +17,7 @@ _COS, _SIN = math.cos(math.pi / 6), 0.5
 # A circling snake has bones exactly on its sectors' borders; rounding must not decide those.
 _TIE = 1e-7
 Threats = tuple[float, float, float, float]
+Corners = tuple[float, float, float, float]
 
 
 @inlined
@@ -40,9 +34,7 @@ def sector_at(params: Params, ahead: float, right: float) -> int:
 
 
 @inlined
-def corners_of(
-    params: Params, dx: float, dy: float, sector: int
-) -> tuple[float, float, float, float]:
+def corners_of(params: Params, dx: float, dy: float, sector: int) -> Corners:
     """From the head, the two far corners of the triangle inscribed in a sector."""
     radius = radius_of(params, sector)
     side = -_SIN if sector == LEFT else _SIN
@@ -77,7 +69,7 @@ def wall_cut(
 
 @inlined
 def wall_threats(
-    params: Params, snake: np.record, radius: float, corners: Any
+    params: Params, snake: np.record, radius: float, corners: Corners
 ) -> tuple[float, float]:
     x1, y1, x2, y2 = corners
     x, y = min(max(snake.x, 0.0), params.width), min(max(snake.y, 0.0), params.height)
@@ -117,19 +109,21 @@ def sense(params: Params, board: Board, seat: int) -> tuple[Threats, Threats, Th
     snake = board.snakes[seat]
     forward = left = right = 0
     to_forward = to_left = to_right = math.inf
-    near = things_ahead(params, board, snake, radius_of(params, FORWARD), _TIE)
-    while near.thing:
-        index, thing, near = near.thing, board.things[near.thing], next_near(params, board, near)
-        ahead, aside = in_frame_of(snake, thing.x, thing.y)
-        if ahead < -_TIE or not is_obstacle(params, board, index, seat):
-            continue
-        sector, squared = sector_at(params, ahead, aside), ahead * ahead + aside * aside
-        if sector == FORWARD:
-            forward, to_forward = forward + 1, min(to_forward, squared)
-        elif sector == LEFT:
-            left, to_left = left + 1, min(to_left, squared)
-        elif sector == RIGHT:
-            right, to_right = right + 1, min(to_right, squared)
+    look = Look(snake.x, snake.y, radius_of(params, FORWARD), seat)
+    stretch = stretches_near(params, board, look)
+    while stretch.owner != NONE:
+        for bone in range(stretch.start, stretch.stop):
+            ahead, aside = in_frame_of(snake, board.bones[bone].x, board.bones[bone].y)
+            if ahead < -_TIE:
+                continue
+            sector, squared = sector_at(params, ahead, aside), ahead * ahead + aside * aside
+            if sector == FORWARD:
+                forward, to_forward = forward + 1, min(to_forward, squared)
+            elif sector == LEFT:
+                left, to_left = left + 1, min(to_left, squared)
+            elif sector == RIGHT:
+                right, to_right = right + 1, min(to_right, squared)
+        stretch = next_stretch(params, board, look, stretch.rest)
     return (
         threats_of(params, snake, FORWARD, to_forward, forward),
         threats_of(params, snake, LEFT, to_left, left),

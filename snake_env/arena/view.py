@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.arena.board import Board, Params, first_pellet, head_of
+from snake_env.arena.board import Board, Params
 from snake_env.engine.lazy import Index, lazy_array, lazy_tuple
 from snake_env.engine.view import MultiplayerView, text_map
 
@@ -30,7 +30,7 @@ class ArenaView(MultiplayerView):
 
     @property
     def food(self) -> np.ndarray:
-        return lazy_array(_pellet, self, (self._params.food, 2))
+        return lazy_array(_coordinate, self._arrays.pellets, (self._params.food, 2))
 
     @property
     def snakes(self) -> tuple[Snake, ...]:
@@ -54,20 +54,14 @@ class ArenaView(MultiplayerView):
 def _snake(view: ArenaView, seat: int) -> Snake:
     snake = view._arrays.snakes[seat]
     length = max(int(snake["length"]), int(view._is_asked and seat == view.seat))
-    bones = lazy_array(_bone, (view, seat, int(snake["newest"])), (length, 2))
+    bones = lazy_array(_bone, (view._arrays.bones, int(snake["head"])), (length, 2))
     return Snake(bones, float(snake["angle"]), bool(snake["alive"]), int(snake["score"]))
 
 
-def _bone(source: tuple[ArenaView, int, int], place: Index, axis: Index) -> np.ndarray:
-    view, seat, newest = source
-    slot = (place > 0) * (1 + (newest + 1 - place) % (view._params.max_length - 1))
-    return _coordinate(view, head_of(view._params, seat) + slot, axis)
+def _bone(source: tuple[np.ndarray, int], place: Index, axis: Index) -> np.ndarray:
+    bones, head = source
+    return _coordinate(bones, head - place, axis)
 
 
-def _pellet(view: ArenaView, place: Index, axis: Index) -> np.ndarray:
-    return _coordinate(view, first_pellet(view._params) + place, axis)
-
-
-def _coordinate(view: ArenaView, index: Index, axis: Index) -> np.ndarray:
-    things = view._arrays.things
+def _coordinate(things: np.ndarray, index: Index, axis: Index) -> np.ndarray:
     return things["x"][index] * (1 - axis) + things["y"][index] * axis

@@ -77,3 +77,16 @@ def pick_target(
         spent = float(now - notes.since) * (each == target)
         targets.appeals[each] = appeal(chooser, distances[each], angles[each], spent)
     return target
+
+
+@inlined
+def follow_marks(notes: np.record, targets: Targets, count: int, is_new: bool) -> None:
+    """For `pick_target`, where targets change entries between calls and no two share a mark."""
+    had_target, notes.target, notes.shunned = notes.target >= 0, -1, -1
+    if is_new:
+        notes.shunned_until = 0
+    for entry in range(count):
+        if had_target and targets.marks[entry] == notes.mark:
+            notes.target = entry
+        if targets.marks[entry] == notes.shunned_mark:
+            notes.shunned = entry

@@ -8,6 +8,7 @@ import numpy as np
 from snake_env.engine.chase import CHASE, Targets
 from snake_env.engine.jit import inlined
 from snake_env.engine.records import new_records
+from snake_env.engine.squares import THING, Grid, Index, new_squares
 
 CAUSES = ("", "time")
 PLAYING, TIME = range(len(CAUSES))
@@ -22,13 +23,16 @@ TURNS = np.array([0.0, -1.0, 1.0])
 STATE = np.dtype([("steps", np.int64), ("cause", np.int64)])
 ENTITY = np.dtype(
     [
+        *THING,
         # angle: clockwise from the x axis, with y down; (dx, dy): the same as a unit vector
-        *[(name, float) for name in ("x", "y", "angle", "dx", "dy", "top_speed", "top_turn")],
+        *[(name, float) for name in ("angle", "dx", "dy", "top_speed", "top_turn")],
         # What its behaviour has set, and where its own drift begins.
         *[(name, float) for name in ("turn", "speed", "phase")],
         # target: the entity that its behaviour is about; lives: how often it has come back
-        *[(name, np.int32) for name in ("mood", "target", "lives", "score")],
-        ("caught", np.int64),
+        *[(name, np.int32) for name in ("mood", "target", "lives", "score", "caught")],
+        # For a mouse: the nearest tank, and the squared distance to it.
+        ("tank", np.int32),
+        ("to_tank", float),
     ]
 )
 
@@ -42,6 +46,8 @@ class Board(NamedTuple):
     chases: np.ndarray
     #: The rivals' working arrays.
     work: np.ndarray
+    tank_squares: np.ndarray
+    mouse_squares: np.ndarray
 
 
 class Rewards(NamedTuple):
@@ -63,6 +69,8 @@ class Params(NamedTuple):
     mice: int
     crowd: bool
     max_steps: int
+    tank_grid: Grid
+    mouse_grid: Grid
     rewards: Rewards
 
 
@@ -73,7 +81,19 @@ def new_boards(params: Params, count: int) -> Board:
         np.zeros((count, tanks + params.mice), ENTITY),
         np.zeros((count, tanks), CHASE),
         np.zeros((count, len(Targets._fields), max(params.mice * (tanks > 1), 1))),
+        new_squares(count, params.tank_grid),
+        new_squares(count, params.mouse_grid),
     )
+
+
+@inlined
+def tanks_of(params: Params, board: Board) -> Index:
+    return Index(params.tank_grid, board.tank_squares, board.entities)
+
+
+@inlined
+def mice_of(params: Params, board: Board) -> Index:
+    return Index(params.mouse_grid, board.mouse_squares, board.entities)
 
 
 @inlined
@@ -87,20 +107,3 @@ def bearing(entity: np.record, x: float, y: float) -> float:
     """The turn after which an entity would head along this vector."""
     ahead, right = in_frame_of(entity, x, y)
     return math.atan2(right, ahead)
-
-
-@inlined
-def nearest(
-    board: Board, index: int, first: int, stop: int, after: tuple[float, int] = (-1.0, -1)
-) -> tuple[float, int]:
-    """Of the other entities in this range, the squared distance and index of the nearest.
-
-    Given an earlier result, it finds the next. With none left, the index is `index` itself.
-    """
-    entity, best = board.entities[index], (math.inf, index)
-    for other in range(first, stop):
-        it = board.entities[np.uintp(other)]
-        squared = (it.x - entity.x) ** 2 + (it.y - entity.y) ** 2
-        is_later = (squared > after[0]) | ((squared == after[0]) & (other > after[1]))
-        best = (squared, other) if is_later & (squared < best[0]) & (other != index) else best
-    return best

@@ -6,6 +6,7 @@ import numpy as np
 
 from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.rng import Rng, uniform
+from snake_env.engine.squares import refill
 from snake_env.pursuit.board import (
     CALM,
     CALM_BEYOND,
@@ -16,27 +17,29 @@ from snake_env.pursuit.board import (
     TANK_TURN,
     Board,
     Params,
-    nearest,
+    mice_of,
+    tanks_of,
 )
-from snake_env.pursuit.moods import pick_moods
+from snake_env.pursuit.moods import pick_moods, watch_tanks
 
 _TRIES = 32
 
 
 @compiled
 def reset(params: Params, board: Board, rng: Rng) -> None:
-    board.state.steps = 0
-    for index in range(len(board.entities)):
-        entity = board.entities[index]
+    entities, tanks, board.state.steps = board.entities, len(params.built_in), 0
+    for entity in entities:
         entity.score = entity.caught = entity.lives = 0
-        if index < len(params.built_in):
-            entity.top_speed, entity.top_turn, entity.mood = TANK_SPEED, TANK_TURN, SEARCHING
-            put_anywhere(params, entity, rng)
-            weights = board.chases[index]
-            weights.distance, weights.angle, weights.time = uniform(rng), uniform(rng), uniform(rng)
-        else:
-            entity.top_speed, entity.top_turn = MOUSE_SPEED, MOUSE_TURN
-            release_mouse(params, board, rng, index)
+    for seat in range(tanks):
+        tank, weights = entities[seat], board.chases[seat]
+        tank.top_speed, tank.top_turn, tank.mood = TANK_SPEED, TANK_TURN, SEARCHING
+        put_anywhere(params, tank, rng)
+        weights.distance, weights.angle, weights.time = uniform(rng), uniform(rng), uniform(rng)
+    refill(tanks_of(params, board), 0, tanks)
+    for index in range(tanks, len(entities)):
+        entities[index].top_speed, entities[index].top_turn = MOUSE_SPEED, MOUSE_TURN
+        release_mouse(params, board, rng, index)
+    refill(mice_of(params, board), tanks, len(entities))
     pick_moods(params, board, rng)
 
 
@@ -48,7 +51,8 @@ def release_mouse(params: Params, board: Board, rng: Rng, index: int) -> None:
     mouse.lives += 1
     for _ in range(_TRIES):
         put_anywhere(params, mouse, rng)
-        if nearest(board, index, 0, len(params.built_in))[0] > CALM_BEYOND**2:
+        watch_tanks(params, board, mouse)
+        if mouse.to_tank > CALM_BEYOND**2:
             break
 
 

@@ -8,6 +8,7 @@ from gymnasium import spaces
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.opponents import Opponent
 from snake_env.engine.scene import Scene
+from snake_env.engine.squares import grid_for, new_ranks
 from snake_env.pursuit import observe, reward
 from snake_env.pursuit.board import (
     CAUSES,
@@ -46,8 +47,8 @@ class Pursuit(MultiplayerGame):
     def setup(self) -> None:
         config = self.config
         self.seats, self.step_limit = config.tanks, config.max_steps
-        self.step_work = 1000 * (config.tanks + config.mice)
-        behaviours = config.behaviours.values()
+        self.step_work = 3000 * config.tanks + 800 * config.mice
+        behaviours, (height, width) = config.behaviours.values(), map(float, config.size)
         self.params = Params(
             player=0,
             solo=True,
@@ -55,11 +56,13 @@ class Pursuit(MultiplayerGame):
             behaviours=np.array(
                 [PLUG_IN if callable(it) else BEHAVIOURS.index(it) for it in behaviours]
             ),
-            width=float(config.size[1]),
-            height=float(config.size[0]),
+            width=width,
+            height=height,
             mice=config.mice,
             crowd=config.crowd,
             max_steps=config.max_steps,
+            tank_grid=grid_for(width, height, config.tanks),
+            mouse_grid=grid_for(width, height, config.mice),
             rewards=Rewards(**config.rewards),
         )
         self.observation_space = spaces.Box(-1, 1, (observe.SIZE,), np.float32)
@@ -81,6 +84,9 @@ class Pursuit(MultiplayerGame):
 
     def new_boards(self, params: Params, count: int) -> Board:
         return new_boards(params, count)
+
+    def new_scratch(self, boards: Board) -> np.ndarray:
+        return new_ranks()
 
     def draw(self, view: PursuitView) -> Scene:
         return draw(view)

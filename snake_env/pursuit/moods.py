@@ -1,8 +1,11 @@
 """How each entity picks its mood, and so its behaviour, for the next tick."""
 
+import numpy as np
+
 from snake_env.engine.chase import Targets
-from snake_env.engine.jit import inlined
+from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.rng import Rng, below
+from snake_env.engine.squares import NONE, nearest
 from snake_env.pursuit.board import (
     CALM,
     CALM_BEYOND,
@@ -15,11 +18,17 @@ from snake_env.pursuit.board import (
     TICKS_A_SECOND,
     Board,
     Params,
-    nearest,
+    mice_of,
+    tanks_of,
 )
 from snake_env.pursuit.opponent import RIVAL, pick_mouse
 
 _MEAN_WHIM = 2 * TICKS_A_SECOND
+
+
+@inlined
+def watch_tanks(params: Params, board: Board, mouse: np.record) -> None:
+    mouse.to_tank, mouse.tank = nearest(tanks_of(params, board), mouse.x, mouse.y)
 
 
 @inlined
@@ -36,22 +45,28 @@ def pick_tank_mood(params: Params, board: Board, seat: int) -> None:
     tank, work, is_new = board.entities[seat], board.work, board.state.steps == 0
     targets = Targets(work[0], work[1], work[2], work[3])
     tank.mood = HUNTING
-    tank.target = pick_mouse(params, board, seat, RIVAL, board.chases[seat], targets, is_new)
-    if tank.target < 0:
+    tank.target = pick_mouse(params, board, seat, RIVAL, board.chases[seat], targets, is_new)[0]
+    if tank.target == NONE:
         tank.mood = SEARCHING
-        tank.target = nearest(board, seat, len(params.built_in), len(board.entities))[1]
+        tank.target = nearest_mouse(params, board, seat) if params.mice else seat
 
 
 @inlined
 def pick_mouse_mood(params: Params, board: Board, rng: Rng, index: int) -> None:
-    mouse, tanks = board.entities[index], len(params.built_in)
-    squared, tank = nearest(board, index, 0, tanks)
-    if squared < FLEE_WITHIN**2 or (mouse.mood == SCARED and squared <= CALM_BEYOND**2):
+    mouse = board.entities[index]
+    if mouse.to_tank < FLEE_WITHIN**2 or (mouse.mood == SCARED and mouse.to_tank <= CALM_BEYOND**2):
         mouse.mood = SCARED
     elif mouse.mood == SCARED:
         mouse.mood = CALM
     elif params.crowd and params.mice > 1 and below(rng, _MEAN_WHIM) == 0:
         mouse.mood = CALM if mouse.mood != CALM else SOCIAL if below(rng, 2) else SHY
-        mouse.target = nearest(board, index, tanks, len(board.entities))[1]
+        mouse.target = nearest_mouse(params, board, index)
     if mouse.mood <= SCARED:
-        mouse.target = tank
+        mouse.target = mouse.tank
+
+
+@compiled
+def nearest_mouse(params: Params, board: Board, index: int) -> int:
+    """To this entity, other than itself."""
+    entity = board.entities[index]
+    return nearest(mice_of(params, board), entity.x, entity.y, index)[1]

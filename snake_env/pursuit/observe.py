@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from snake_env.engine.jit import inlined
-from snake_env.pursuit.board import MOUSE_SPEED, Board, Params, in_frame_of, nearest
+from snake_env.engine.squares import NONE, nearest, rank_nearest, ranked, squared_gap
+from snake_env.pursuit.board import MOUSE_SPEED, Board, Params, in_frame_of, mice_of, tanks_of
 
 MICE = 6
 MICE_AT = 6
@@ -17,7 +18,7 @@ SCALE = 200.0
 
 @inlined
 def observe(params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, i: int) -> None:
-    tank, vector, tanks = board.entities[params.player], out[i], len(params.built_in)
+    tank, vector = board.entities[params.player], out[i]
     dx, dy = tank.dx, tank.dy
     for quarter in range(4):  # ahead, right, behind, left
         across = (params.width - tank.x if dx > 0 else tank.x) / max(abs(dx), 1e-9)
@@ -25,19 +26,24 @@ def observe(params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, 
         vector[quarter] = SCALE / (SCALE + min(across, down))
         dx, dy = -dy, dx
     ahead, right = in_frame_of(tank, params.width / 2 - tank.x, params.height / 2 - tank.y)
-    to_corner = math.hypot(params.width, params.height) / 2
+    to_corner = math.sqrt(params.width**2 + params.height**2) / 2
     vector[4], vector[5] = ahead / to_corner, right / to_corner
-    rank = (-1.0, -1)
-    for slot in range(MICE):
-        rank = nearest(board, params.player, tanks, len(board.entities), rank)
-        write_entity(tank, board.entities[rank[1]], rank[0], vector[MICE_AT + 4 * slot :])
-    rank = nearest(board, params.player, 0, tanks)
-    write_entity(tank, board.entities[rank[1]], rank[0], vector[RIVAL_AT:])
+    rank_nearest(mice_of(params, board), tank.x, tank.y, NONE, scratch, MICE)
+    for place in range(MICE):
+        write_entity(board, tank, ranked(scratch, place), vector, MICE_AT + 4 * place)
+    rival = nearest(tanks_of(params, board), tank.x, tank.y, params.player)[1]
+    write_entity(board, tank, rival, vector, RIVAL_AT)
 
 
 @inlined
-def write_entity(tank: np.record, other: np.record, squared: float, vector: np.ndarray) -> None:
-    """Its offset and velocity; zeros if it is infinitely far, and so does not exist."""
-    scale, speed = max(math.sqrt(squared), SCALE), other.speed / MOUSE_SPEED * (squared < math.inf)
-    vector[0], vector[1] = in_frame_of(tank, (other.x - tank.x) / scale, (other.y - tank.y) / scale)
-    vector[2], vector[3] = in_frame_of(tank, speed * other.dx, speed * other.dy)
+def write_entity(board: Board, tank: np.record, index: int, vector: np.ndarray, at: int) -> None:
+    """Its offset and velocity, or zeros if there is none."""
+    if index == NONE:
+        vector[at] = vector[at + 1] = vector[at + 2] = vector[at + 3] = 0
+        return
+    other = board.entities[np.uintp(index)]
+    scale = 1 / max(math.sqrt(squared_gap(other, tank.x, tank.y)), SCALE)
+    x, y = (other.x - tank.x) * scale, (other.y - tank.y) * scale
+    speed = other.speed * (1 / MOUSE_SPEED)
+    vector[at], vector[at + 1] = in_frame_of(tank, x, y)
+    vector[at + 2], vector[at + 3] = in_frame_of(tank, speed * other.dx, speed * other.dy)

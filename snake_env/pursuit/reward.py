@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from snake_env.engine.jit import inlined
 from snake_env.engine.multiplayer import Result
-from snake_env.pursuit.board import TIME, Board, Params, bearing, nearest
+from snake_env.pursuit.board import TIME, Board, Params, bearing
+from snake_env.pursuit.moods import nearest_mouse
 from snake_env.pursuit.rules import has_won
 
 
@@ -17,10 +18,10 @@ class Info(NamedTuple):
 
 @inlined
 def result(params: Params, board: Board) -> Result:
-    tank, tanks = board.entities[params.player], len(params.built_in)
+    tank = board.entities[params.player]
     reward = params.rewards.catch * tank.caught
     if params.rewards.facing != 0 and params.mice and board.state.steps:
-        mouse = board.entities[nearest(board, params.player, tanks, len(board.entities))[1]]
+        mouse = board.entities[nearest_mouse(params, board, params.player)]
         reward += params.rewards.facing * math.cos(
             bearing(tank, mouse.x - tank.x, mouse.y - tank.y)
         )

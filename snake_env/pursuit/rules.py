@@ -6,6 +6,7 @@ import numpy as np
 
 from snake_env.engine.jit import inlined
 from snake_env.engine.rng import Rng
+from snake_env.engine.squares import refill
 from snake_env.pursuit.behaviours import behave
 from snake_env.pursuit.board import (
     CATCH_WITHIN,
@@ -14,10 +15,11 @@ from snake_env.pursuit.board import (
     TIME,
     Board,
     Params,
-    nearest,
+    mice_of,
+    tanks_of,
 )
 from snake_env.pursuit.deal import release_mouse
-from snake_env.pursuit.moods import pick_moods
+from snake_env.pursuit.moods import pick_moods, watch_tanks
 
 
 @inlined
@@ -32,12 +34,15 @@ def tick(params: Params, board: Board, rng: Rng) -> int:
     for index in range(len(entities)):
         move(params, entities[index])
         entities[index].caught = 0
-    for mouse in range(tanks, len(entities)):
-        squared, tank = nearest(board, mouse, 0, tanks)
-        if squared < CATCH_WITHIN**2:
-            entities[tank].caught += 1
-            entities[tank].score += 1
-            release_mouse(params, board, rng, mouse)
+    refill(tanks_of(params, board), 0, tanks)
+    for index in range(tanks, len(entities)):
+        mouse = entities[index]
+        watch_tanks(params, board, mouse)
+        if mouse.to_tank < CATCH_WITHIN**2:
+            entities[mouse.tank].caught += 1
+            entities[mouse.tank].score += 1
+            release_mouse(params, board, rng, index)
+    refill(mice_of(params, board), tanks, len(entities))
     board.state.steps += 1
     pick_moods(params, board, rng)
     return TIME if board.state.steps >= params.max_steps else PLAYING

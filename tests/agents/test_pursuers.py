@@ -16,7 +16,8 @@ def targets_of(steps=1200, **options):
     )
     for _ in range(steps):
         observations = envs.step(agent.predict(observations)[0])[0]
-        targets.append(agent.mind.memory.notes["target"].copy())
+        notes = agent.mind.memory.notes
+        targets.append(np.where(notes["target"] >= 0, notes["mark"], -1))
     return np.array(targets)
 
 

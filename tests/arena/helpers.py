@@ -4,6 +4,7 @@ import snake_env
 from snake_env.arena.body import lay_snake
 from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import kernel
+from snake_env.engine.squares import NONE
 from tests.helpers import ARENA
 
 
@@ -16,7 +17,7 @@ def staged(*poses, **options):
     env = snake_env.parallel_env(ARENA, snakes=len(poses), food=0, **options)
     env.reset(seed=0)
     boards = env.batch.world.boards
-    boards.squares[:] = 0
+    boards.head_squares[:] = boards.section_squares[:] = NONE
     for seat, (x, y, degrees) in enumerate(poses):
         arguments = (env.game.params, boards, seat, float(x), float(y), math.radians(degrees))
         kernel(lay, *arguments)(*arguments)

@@ -12,16 +12,19 @@ GAMES = [
     {"size": (130, 400), "snakes": 2, "food": 2, "sensor_radius": 150, "turn_rate": 25},
     {"size": 300, "speed": 6.7, "bone_radius": 4.5, "turn_rate": 44, "actions": "continuous"},
     {"size": 260, "snakes": 3, "food": 0, "respawn": False, "sensor_radius": 19},
+    {"size": 700, "snakes": 2, "start_length": 63, "max_length": 70, "food": 60, "speed": 8},
 ]
+#: So many that each spatial index has several squares.
+CROWDED = {"size": (900, 1300), "snakes": 26, "food": 60, "start_length": 5, "turn_rate": 20}
 
 
 @pytest.mark.parametrize("obs", ["sectors", "rays"])
 def test_random_games(obs):
     causes = set()
-    for seed, options in enumerate(GAMES):
+    for seed, options in enumerate([*GAMES, CROWDED]):
         env, rng = snake_env.parallel_env(ARENA, obs=obs, **options), np.random.default_rng(seed)
         pilot = snake_agents.make("fuzzy", env, seat=0)
-        for _ in range(250):
+        for _ in range(30 if options is CROWDED else 250):
             if not env.agents:
                 observations, _ = env.reset(seed=int(rng.integers(2**32)))
                 referee, turns = Referee(env.board, env.game.config), np.zeros(env.game.seats)

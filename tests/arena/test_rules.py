@@ -189,6 +189,13 @@ def test_a_game_for_one_has_no_parallel_env():
         snake_env.parallel_env("SnakeGrid-v0")
 
 
+def test_pellets_that_are_eaten_at_once_come_back_in_the_recorded_order():
+    env = gym.make(ARENA, size=400, food=2000).unwrapped
+    env.reset(seed=0)
+    assert max(env.step(1)[4]["ate"] for _ in range(15)) > 1
+    assert hashlib.sha256(env.board.food.tobytes()).hexdigest()[:12] == "a817d1bc7850"
+
+
 def test_a_recorded_game():
     """An ID's behaviour is frozen. If this fails, the change needs a new version of the ID."""
     env, digest = gym.make(ARENA, render_mode="ansi"), hashlib.sha256()

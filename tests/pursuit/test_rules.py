@@ -9,12 +9,15 @@ from tests.helpers import PURSUIT, digest_of_a_game
 from tests.pursuit.referee import Referee
 
 
-@pytest.mark.parametrize(("tanks", "mice", "size"), [(3, 15, (300, 420)), (1, 4, 200)])
-def test_against_the_referee(tanks, mice, size):
+@pytest.mark.parametrize(
+    ("tanks", "mice", "size", "steps"),
+    [(3, 15, (300, 420), 700), (1, 4, 200, 700), (26, 60, (500, 900), 40)],
+)
+def test_against_the_referee(tanks, mice, size, steps):
     env = snake_env.parallel_env(PURSUIT, tanks=tanks, mice=mice, size=size, actions="continuous")
     observations, _ = env.reset(seed=1)
     agents = [snake_agents.make("fuzzy", env, seat=seat) for seat in range(tanks)]
-    for _ in range(700):
+    for _ in range(steps):
         referee = Referee(env.board)
         for seat, observation in enumerate(observations.values()):
             np.testing.assert_allclose(observation, referee.observation(seat, env.board), atol=1e-5)

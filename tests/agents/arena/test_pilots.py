@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ import snake_agents
 from snake_agents import evaluate, match, train
 from tests.arena.helpers import staged
 from tests.helpers import AGENTS, ARENA
+
+LARGE = {"size": 1900, "snakes": 40, "food": 80}
 
 
 def fly(name, pose, steps):
@@ -44,6 +48,13 @@ def test_the_hunter_outlives_and_outscores_fuzzy():
     deaths, scores = sum(result.counts.values()).sum(axis=0), result.scores.sum(axis=0)
     assert 3 * deaths[0] < deaths[1] and scores[0] > 2 * scores[1]
     assert result.seats[:5, 0].tolist() == [0, 1, 2, 3, 0]
+
+
+def test_the_hunter_finds_food_on_a_large_field_with_no_more_memory():
+    small, large = gym.make(ARENA), gym.make(ARENA, **LARGE)
+    sizes = [len(pickle.dumps(snake_agents.make("hunter", it).mind)) for it in (small, large)]
+    assert sizes[0] == sizes[1]
+    assert evaluate("hunter", ARENA, 8, max_steps=300, **LARGE).mean_score > 6
 
 
 def test_equal_agents_win_equally_from_every_seat():

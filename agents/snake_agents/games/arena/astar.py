@@ -8,12 +8,22 @@ import numpy as np
 from snake_agents.base.agent import Env
 from snake_agents.base.heap import heap_pop, heap_push
 from snake_agents.base.planner import Mind, Planner
-from snake_agents.games.arena.forecast import HORIZON, Pose, advance, forecast, new_forecast, probe
-from snake_env.arena.board import TURNS, Board, Params, first_pellet
+from snake_agents.games.arena.forecast import (
+    HORIZON,
+    Forecast,
+    Pose,
+    advance,
+    length_of,
+    make_forecast,
+    new_forecast,
+    probe,
+)
+from snake_env.arena.board import TURNS, Board, Params, pellets_of
 from snake_env.arena.opponent import fuzzy_action
 from snake_env.engine import checks
 from snake_env.engine.jit import inlined
 from snake_env.engine.scene import PLAYERS, WHITE, Scene
+from snake_env.engine.squares import nearest
 
 _RUN = 4
 _NODE = np.dtype(
@@ -23,7 +33,7 @@ _INDEX_BITS, _PRECISION = 20, 64
 
 
 class Tools(NamedTuple):
-    discs: np.ndarray
+    forecast: Forecast
     nodes: np.ndarray
     queue: np.ndarray
     #: For those who watch: the number of nodes made, and the last one expanded.
@@ -33,13 +43,12 @@ class Tools(NamedTuple):
 @inlined
 def search_turns(params: Params, board: Board, memory: None, tools: Tools, is_new: bool) -> int:
     """The first action toward the nearest pellet. A path that outlasts the forecast has arrived."""
-    discs, nodes, queue, reached = tools
-    me, count = board.snakes[params.player], forecast(params, board, discs)
-    goal, least = (params.width / 2, params.height / 2), math.inf
-    for index in range(first_pellet(params), first_pellet(params) + params.food):
-        pellet = board.things[index]
-        if math.hypot(pellet.x - me.x, pellet.y - me.y) < least:
-            goal, least = (pellet.x, pellet.y), math.hypot(pellet.x - me.x, pellet.y - me.y)
+    forecast, nodes, queue, reached = tools
+    make_forecast(params, board, forecast)
+    me, goal = board.snakes[params.player], (params.width / 2, params.height / 2)
+    if params.food:
+        pellet = board.pellets[nearest(pellets_of(params, board), me.x, me.y)[1]]
+        goal = (pellet.x, pellet.y)
     cos, sin = math.cos(params.turn_rate), math.sin(params.turn_rate)
     root = nodes[0]
     root.x, root.y, root.dx, root.dy, root.steps = me.x, me.y, me.dx, me.dy, 0
@@ -50,15 +59,13 @@ def search_turns(params: Params, board: Board, memory: None, tools: Tools, is_ne
         if node.steps >= HORIZON:
             return node.first
         for action in range(len(TURNS)):
-            pose, first = (
-                Pose(node.x, node.y, node.dx, node.dy),
-                node.first if node.steps else action,
-            )
+            pose = Pose(node.x, node.y, node.dx, node.dy)
+            first = node.first if node.steps else action
             for step in range(node.steps + 1, node.steps + _RUN + 1):
                 pose = advance(params, pose, TURNS[action], cos, sin)
-                if step & 1 == 0 and probe(params, discs, count, pose, step)[0]:
+                if step & 1 == 0 and probe(params, forecast, pose, step)[0]:
                     break
-                to_go = math.hypot(goal[0] - pose.x, goal[1] - pose.y) - 1.8 * params.radius
+                to_go = length_of(goal[0] - pose.x, goal[1] - pose.y) - 1.8 * params.radius
                 if to_go < 0:
                     return first
             else:
@@ -82,15 +89,8 @@ class AStar(Planner):
 
     def new_mind(self, boards: Board) -> Mind:
         nodes = len(TURNS) * self.budget + 1
-        return Mind(
-            None,
-            Tools(
-                new_forecast(),
-                np.zeros(nodes, _NODE),
-                np.zeros(nodes, np.int64),
-                np.zeros(2, np.int64),
-            ),
-        )
+        queue, reached = np.zeros(nodes, np.int64), np.zeros(2, np.int64)
+        return Mind(None, Tools(new_forecast(), np.zeros(nodes, _NODE), queue, reached))
 
     def draw_thoughts(self, scene: Scene) -> None:
         made, last = self.mind.tools.reached

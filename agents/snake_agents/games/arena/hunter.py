@@ -9,19 +9,21 @@ from snake_agents.base.chooser import draw_appeals, weight_sliders
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.games.arena.forecast import (
     HORIZON,
+    Forecast,
     Point,
     Pose,
     advance,
-    forecast,
+    make_forecast,
     new_forecast,
     probe,
 )
-from snake_agents.games.arena.quarry import choose_pellet, steps_to
+from snake_agents.games.arena.quarry import Shortlist, choose_pellet, new_shortlist, steps_to
 from snake_env.arena.board import TURNS, Board, Params
 from snake_env.arena.opponent import fuzzy_action
-from snake_env.engine.chase import Chase, Targets, new_chases, new_targets
+from snake_env.engine.chase import Chase, new_chases
 from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.scene import Scene
+from snake_env.engine.squares import ranked
 
 # A trial has two legs. Each turns for one of these numbers of steps, and then goes straight;
 # but after a single step the first leg homes in on the pellet.
@@ -32,8 +34,8 @@ _PER_STEP_LOST, _PER_GRAZE, _PER_CUT_OFF = 10.0, 0.2, 0.3
 
 
 class Tools(NamedTuple):
-    discs: np.ndarray
-    targets: Targets
+    forecast: Forecast
+    shortlist: Shortlist
 
 
 class Leg(NamedTuple):
@@ -47,16 +49,17 @@ class Leg(NamedTuple):
 
 @inlined
 def hunt(params: Params, board: Board, chase: Chase, tools: Tools, is_new: bool) -> int:
-    me, count = board.snakes[params.player], forecast(params, board, tools.discs)
-    pellet = choose_pellet(params, board, chase, tools.targets, is_new)
+    make_forecast(params, board, tools.forecast)
+    me = board.snakes[params.player]
+    pellet = choose_pellet(params, board, chase, tools.shortlist, is_new)
     start, best, least, its_loss = Pose(me.x, me.y, me.dx, me.dy), 0, math.inf, 0
     for turn_steps in _FIRST_TURNS:
         for action in range(0 if turn_steps <= 1 or turn_steps == _FIRST_LEG else 1, 3):
-            leg = fly(params, tools.discs, count, start, pellet, 0, TURNS[action], turn_steps)
+            leg = fly(params, tools.forecast, start, pellet, 0, TURNS[action], turn_steps)
             cost = leg.cost + leg.steps + (0.0 if leg.eats else steps_to(params, leg.end, pellet))
             if cost >= least:
                 continue
-            lost = leg.lost or loss_beyond(params, tools.discs, count, leg, pellet)
+            lost = leg.lost or loss_beyond(params, tools.forecast, leg, pellet)
             if cost + _PER_STEP_LOST * lost < least:
                 best, least, its_loss = action, cost + _PER_STEP_LOST * lost, lost
     # When the forecast leaves no move at all, it is too gloomy to help.
@@ -64,13 +67,13 @@ def hunt(params: Params, board: Board, chase: Chase, tools: Tools, is_new: bool)
 
 
 @inlined
-def loss_beyond(params: Params, discs: np.ndarray, count: int, first: Leg, pellet: Point) -> int:
+def loss_beyond(params: Params, forecast: Forecast, first: Leg, pellet: Point) -> int:
     """The least that any second leg loses. It keeps the snake out of closed pockets."""
-    lost = fly(params, discs, count, first.end, pellet, first.steps, 0.0, HORIZON).lost
+    lost = fly(params, forecast, first.end, pellet, first.steps, 0.0, HORIZON).lost
     for turn_steps in _SECOND_TURNS:
         for turn in TURNS[1:]:
             if lost:
-                leg = fly(params, discs, count, first.end, pellet, first.steps, turn, turn_steps)
+                leg = fly(params, forecast, first.end, pellet, first.steps, turn, turn_steps)
                 lost = min(lost, leg.lost)
     return lost
 
@@ -78,8 +81,7 @@ def loss_beyond(params: Params, discs: np.ndarray, count: int, first: Leg, pelle
 @compiled
 def fly(
     params: Params,
-    discs: np.ndarray,
-    count: int,
+    forecast: Forecast,
     pose: Pose,
     pellet: Point,
     since: int,
@@ -94,10 +96,10 @@ def fly(
             turn = homing_turn(pose, pellet, sin) if turn_steps == 1 else 0.0
         pose = advance(params, pose, turn, cos, sin)
         if step <= 2 or step & 1 == 0:
-            hit, grazed, crossed = probe(params, discs, count, pose, step)
+            hit, grazed, crossed = probe(params, forecast, pose, step)
             if hit:
                 return Leg(pose, HORIZON + 1 - step, cost, end, False)
-            cost += _PER_GRAZE * (grazed > 0) - _PER_CUT_OFF * (crossed > 0)
+            cost += _PER_GRAZE * grazed - _PER_CUT_OFF * crossed
         squared = (pose.x - pellet[0]) ** 2 + (pose.y - pellet[1]) ** 2
         if not since and squared < 4 * params.radius**2:
             return Leg(pose, 0, cost, step, True)
@@ -117,13 +119,12 @@ class Hunter(Planner):
     decide = hunt
 
     def new_mind(self, boards: Board) -> Mind:
-        targets = new_targets(self.batch.game.params.food)
-        return Mind(new_chases(len(boards.state)), Tools(new_forecast(), targets))
+        return Mind(new_chases(len(boards.state)), Tools(new_forecast(), new_shortlist()))
 
     def draw_thoughts(self, scene: Scene) -> None:
-        draw_appeals(
-            scene, self.mind.memory.notes, self.mind.tools.targets, self.batch.view(0).food
-        )
+        food, (targets, pellets, _) = self.batch.view(0).food, self.mind.tools.shortlist
+        listed = [ranked(pellets, slot) for slot in range(min(len(targets.marks), len(food)))]
+        draw_appeals(scene, self.mind.memory.notes, targets, food[listed])
 
     def sliders(self) -> dict[str, np.ndarray]:
         return weight_sliders(self.mind.memory.notes)

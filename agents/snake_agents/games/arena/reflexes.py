@@ -5,22 +5,16 @@ import numpy as np
 from snake_agents.base.agent import Env
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.base.thoughts import Bars
-from snake_env.arena.board import (
-    PELLET,
-    Board,
-    Params,
-    in_frame_of,
-    next_near,
-    things_near,
-    wall_gap,
-)
+from snake_env.arena.board import Board, Params, in_frame_of, wall_gap
 from snake_env.arena.draw import draw_sensor
 from snake_env.arena.opponent import fuzzy_action
 from snake_env.arena.sectors import FORWARD, LEFT, RIGHT, sense
+from snake_env.arena.stretches import Look, next_stretch, stretches_near
 from snake_env.engine import checks
 from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import inlined
 from snake_env.engine.scene import Scene
+from snake_env.engine.squares import NONE
 
 _WALL_COUNTS_AS = 100
 
@@ -31,10 +25,7 @@ class Reflex(Planner):
         if not snakes[game.params.player].alive:
             return None
         draw_sensor(scene, game.params, snakes[game.params.player], snakes)
-        board = pick(self.batch.world.boards, 0)
-        records = board._replace(
-            snakes=board.snakes.view(np.recarray), things=board.things.view(np.recarray)
-        )
+        records = pick(Board(*(it.view(np.recarray) for it in self.batch.world.boards)), 0)
         threats = map(max, sense(game.params, records, game.params.player))
         return Bars.of("Greatest threats", game.action_names, threats)
 
@@ -43,13 +34,14 @@ class Reflex(Planner):
 def count_bones(params: Params, board: Board, memory: None, tools: None, is_new: bool) -> int:
     snake, reach = board.snakes[params.player], params.sensor_radius
     left = right = 0
-    near = things_near(params, board, snake.x, snake.y, reach)
-    while near.thing:
-        thing, near = board.things[near.thing], next_near(params, board, near)
-        ahead, aside = in_frame_of(snake, thing.x, thing.y)
-        is_rival = thing.owner != PELLET and thing.owner != params.player
-        if is_rival and ahead >= 0 and ahead**2 + aside**2 < reach**2:
-            left, right = left + (aside < 0), right + (aside >= 0)
+    look = Look(snake.x, snake.y, reach, params.player)
+    stretch = stretches_near(params, board, look)
+    while stretch.owner != NONE:
+        for bone in range(stretch.start, stretch.stop):
+            ahead, aside = in_frame_of(snake, board.bones[bone].x, board.bones[bone].y)
+            if stretch.owner != params.player and ahead >= 0 and ahead**2 + aside**2 < reach**2:
+                left, right = left + (aside < 0), right + (aside >= 0)
+        stretch = next_stretch(params, board, look, stretch.rest)
     # A feeler half left and one half right. The wall is on the side of the one that is deeper in.
     x, y = reach * snake.dx / 2**0.5, reach * snake.dy / 2**0.5
     left_gap = wall_gap(params, snake.x + x + y, snake.y + y - x)

@@ -7,38 +7,39 @@ import numpy as np
 
 from snake_agents.base.agent import Env
 from snake_agents.base.chooser import draw_appeals, weight_sliders
-from snake_agents.base.planner import Mind, Planner
-from snake_agents.games.pursuit.steering import actions_for
+from snake_agents.base.planner import Mind
+from snake_agents.games.pursuit.steering import TankPlanner, steer
 from snake_env.engine import checks
 from snake_env.engine.chase import Targets, new_chases, new_targets
 from snake_env.engine.fuzzy import Chooser
 from snake_env.engine.jit import inlined
 from snake_env.engine.scene import WHITE, Scene
+from snake_env.engine.squares import NONE
 from snake_env.pursuit.behaviours import behave
 from snake_env.pursuit.board import CHASE_IT, TICKS_A_SECOND, WANDER, Board, Params
-from snake_env.pursuit.opponent import RIVAL, pick_mouse
+from snake_env.pursuit.opponent import RIVAL, marked, pick_mouse
 
 
 class Hunt(NamedTuple):
     notes: np.record
-    #: The turn and the speed that it wants.
-    wish: np.ndarray
+    continuous_action: np.ndarray
 
 
 class Tools(NamedTuple):
     chooser: Chooser
     targets: Targets
+    #: For those who watch: how many of the targets are filled in.
+    listed: np.ndarray
 
 
 @inlined
 def hunt(params: Params, board: Board, memory: Hunt, tools: Tools, is_new: bool) -> int:
-    mouse = pick_mouse(
+    mouse, tools.listed[0] = pick_mouse(
         params, board, params.player, tools.chooser, memory.notes, tools.targets, is_new
     )
-    tank, behaviour = board.entities[params.player], CHASE_IT if mouse >= 0 else WANDER
-    wish = behave(params, behaviour, tank, board.entities[mouse], board.state.steps)
-    memory.wish[0], memory.wish[1] = wish
-    return 0
+    tank, behaviour = board.entities[params.player], WANDER if mouse == NONE else CHASE_IT
+    turn, speed = behave(params, behaviour, tank, board.entities[mouse], board.state.steps)
+    return steer(board, turn, speed, memory.continuous_action)
 
 
 @inlined
@@ -49,7 +50,7 @@ def hunt_as_dealt(params: Params, board: Board, memory: Hunt, tools: Tools, is_n
     return hunt(params, board, memory, tools, is_new)
 
 
-class Fuzzy(Planner):
+class Fuzzy(TankPlanner):
     """Chases the mouse with the best weighted sum of nearness, angle and time spent on it."""
 
     decide = hunt
@@ -74,17 +75,16 @@ class Fuzzy(Planner):
 
     def new_mind(self, boards: Board) -> Mind:
         count, targets = len(boards.state), new_targets(self.batch.game.params.mice)
-        memory = Hunt(new_chases(count, self._weights).notes, np.zeros((count, 2)))
-        return Mind(memory, Tools(self._chooser, targets))
-
-    def as_actions(self, decided: np.ndarray) -> np.ndarray:
-        return actions_for(self.batch, *self.mind.memory.wish.T)
+        memory = Hunt(new_chases(count, self._weights).notes, np.zeros((count, 2), np.float32))
+        return Mind(memory, Tools(self._chooser, targets, np.zeros(1, np.int64)))
 
     def draw_thoughts(self, scene: Scene) -> None:
         view, tools = self.batch.view(0), self.mind.tools
         tank = view.tanks.positions[self.batch.game.params.player]
         scene.floor().discs([tank], tools.chooser.reach, WHITE, 0.04)
-        draw_appeals(scene, self.mind.memory.notes, tools.targets, view.mice.positions)
+        points = np.concatenate([view.tanks.positions, view.mice.positions])
+        listed = [marked(it, len(points)) for it in tools.targets.marks[: tools.listed[0]]]
+        draw_appeals(scene, self.mind.memory.notes, tools.targets, points[listed])
 
     def sliders(self) -> dict[str, np.ndarray]:
         return weight_sliders(self.mind.memory.notes)

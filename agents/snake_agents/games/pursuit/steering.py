@@ -1,17 +1,29 @@
-"""From the turn and speed that an agent wants to an action of the env's kind."""
+"""From the turn and speed that an agent wants to an action of either kind."""
+
+import math
 
 import numpy as np
 
-from snake_env.engine.batch import Batch
-from snake_env.pursuit.board import TANK_SPEED, TANK_TURN
+from snake_agents.base.planner import Planner
+from snake_env.engine.jit import inlined
+from snake_env.pursuit.board import TANK_SPEED, TANK_TURN, Board
 
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-def actions_for(batch: Batch, turns: np.ndarray, speeds: np.ndarray) -> np.ndarray:
-    """A discrete tank makes a gentle turn by turning on that share of its steps."""
-    shares = (turns / TANK_TURN).clip(-1, 1)
-    if not batch.is_discrete:
-        return np.column_stack([shares, speeds / TANK_SPEED]).astype(np.float32)
-    is_due = np.abs(shares) > batch.world.boards.state["steps"] * _GOLDEN % 1
-    return is_due * (1 + (shares > 0))
+@inlined
+def steer(board: Board, turn: float, speed: float, continuous: np.ndarray) -> int:
+    """Fills in the continuous action, and returns the discrete one.
+
+    A discrete tank makes a gentle turn by turning on that share of its steps.
+    """
+    share, laps = min(max(turn / TANK_TURN, -1.0), 1.0), board.state.steps * _GOLDEN
+    continuous[0], continuous[1] = share, speed / TANK_SPEED
+    return (1 + (share > 0)) * (abs(share) > laps - math.floor(laps))
+
+
+class TankPlanner(Planner):
+    """A planner that decides with `steer`, into the `continuous_action` of its memory."""
+
+    def as_actions(self, decided: np.ndarray) -> np.ndarray:
+        return decided if self.batch.is_discrete else self.mind.memory.continuous_action.copy()
