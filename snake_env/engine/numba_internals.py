@@ -9,7 +9,7 @@ import collections
 import gc
 import pickle
 from collections.abc import Callable, Iterator
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, ClassVar
 
 import numba
@@ -25,6 +25,7 @@ from numba.core import (
     lowering,
     serialize,
     typed_passes,
+    untyped_passes,
 )
 from numba.core.base import BaseContext
 from numba.core.compiler_lock import global_compiler_lock
@@ -278,9 +279,16 @@ class _KernelCompiler(compiler.Compiler):
 
     def define_pipelines(self) -> list:
         (pipeline,) = super().define_pipelines()
+        idle, function = {typed_passes.AnnotateTypes}, self.state.func_id
+        if not self.state.flags.nrt and not function.is_generator:
+            # These fuse expressions that make arrays, and find where to drop references.
+            idle |= {typed_passes.NopythonRewrites, typed_passes.IRLegalization}
+            if not any(isinstance(it, CodeType) for it in function.code.co_consts):
+                idle.add(untyped_passes.InlineClosureLikes)
         pipeline.passes = [
             (self.lowering_pass if kind is typed_passes.NativeLowering else kind, description)
             for kind, description in pipeline.passes
+            if kind not in idle
         ]
         pipeline.finalize()
         return [pipeline]
