@@ -16,6 +16,7 @@ _RECORDS = tempfile.TemporaryDirectory()
 atexit.register(_RECORDS.cleanup)
 os.environ["XDG_STATE_HOME"] = os.environ["XDG_DATA_HOME"] = _RECORDS.name
 os.environ["SB3_LOGDIR"] = _RECORDS.name
+os.environ["SNAKE_QUIET"] = "1"  # or what a command prints would depend on its speed
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")

@@ -9,8 +9,9 @@ import contextlib
 import hashlib
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -18,11 +19,16 @@ import numpy as np
 from snake_env.engine import cache, numba_internals
 from snake_env.engine.code_graph import CodeGraph, Function, Options
 from snake_env.engine.numba_internals import REFERENCE_COUNTING, Build
+from snake_env.engine.waits import waiting_for
+
+Value = TypeVar("Value")
 
 _FAST = {REFERENCE_COUNTING: False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _AS_PYTHON = {REFERENCE_COUNTING: True, "error_model": "python", "boundscheck": True}
 
 _overrides: ContextVar[Options] = ContextVar("overrides")
+_subject: ContextVar[str] = ContextVar("subject")
+_is_put_off = ContextVar("is_put_off", default=False)
 _builds: dict[str, Build] = {}
 #: Raise it when the same functions come to be compiled in another way.
 _RECIPE = 2
@@ -62,13 +68,27 @@ def checked(function: Function) -> Function:
 
 
 @contextlib.contextmanager
-def bounds_checked() -> Iterator[None]:
-    """The kernels that are made in this block check every index."""
-    token = _overrides.set({"boundscheck": True})
+def _holding(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _overrides.reset(token)
+        variable.reset(token)
+
+
+def bounds_checked() -> AbstractContextManager[None]:
+    """The kernels that are made in this block check every index."""
+    return _holding(_overrides, {"boundscheck": True})
+
+
+def compiling(subject: str) -> AbstractContextManager[None]:
+    """Whoever waits for the kernels of this block is told that they are for `subject`."""
+    return _holding(_subject, subject)
+
+
+def put_off() -> AbstractContextManager[None]:
+    """The kernels that are made in this block are compiled only if they are called."""
+    return _holding(_is_put_off, True)
 
 
 def kernel(function: Function, *example_args: object) -> Function:
@@ -77,7 +97,13 @@ def kernel(function: Function, *example_args: object) -> Function:
     The result skips Numba's type dispatch, which would take longer than a step of a game. It
     refuses an array that is not in C order; the caller must see to the types.
     """
-    signature, overrides = tuple(map(numba.typeof, example_args)), _overrides.get({})
+    request = function, tuple(map(numba.typeof, example_args)), _overrides.get({})
+    if _is_put_off.get():
+        return cast(Function, lambda *args: _build(*request).entry_point(*args))
+    return cast(Function, _build(*request).entry_point)
+
+
+def _build(function: Callable, signature: tuple, overrides: Options) -> Build:
     graph = CodeGraph(_FAST, overrides)
     parts = (graph.describe((function, *signature)), numba.config.BOUNDSCHECK, _toolchain())
     key = f"{function.__name__}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
@@ -86,11 +112,12 @@ def kernel(function: Function, *example_args: object) -> Function:
             _builds[key] = Build.from_bytes(stored)
         else:
             root, options = graph.root(function)
-            _builds[key] = Build.of(root, signature, nogil=True, **options)
+            subject = _subject.get(function.__name__)
+            with waiting_for(f"compiling {subject} (kept for next time)"):
+                _builds[key] = Build.of(root, signature, nogil=True, **options)
             if content := _builds[key].to_bytes():
                 cache.save(key, content)
-    entry_point: Any = _builds[key].entry_point
-    return entry_point
+    return _builds[key]
 
 
 def _toolchain() -> tuple:
@@ -101,10 +128,11 @@ def _toolchain() -> tuple:
 class Kernels(dict[str, Callable]):
     """Kernels by name, each made on first use. A copy shares them, and a pickle leaves them out."""
 
-    def of(self, make: Callable[..., Callable], owner: object, *example_args: object) -> Callable:
-        """The kernel of the function `make(owner)`."""
+    def of(self, make: Callable[..., Callable], game: Any, *example_args: object) -> Callable:
+        """The kernel of the function `make(game)`."""
         if (found := self.get(make.__name__)) is None:
-            found = self[make.__name__] = kernel(make(owner), *example_args)
+            with compiling(f"the {game.name} game"):
+                found = self[make.__name__] = kernel(make(game), *example_args)
         return found
 
     def __reduce__(self) -> tuple:

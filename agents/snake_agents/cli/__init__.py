@@ -1,5 +1,7 @@
 """The `snake` command. Each subcommand imports what it needs when it runs, so --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -7,7 +9,9 @@ import typer
 
 from snake_agents.cli import bench, exporting, judging, learning, serving, showing, tournament
 from snake_agents.cli.encoding import STAND_INS
+from snake_agents.cli.interrupts import answering_ctrl_c
 from snake_agents.cli.repeats import NoRepeats
+from snake_agents.cli.waiting import telling_waits
 
 app = typer.Typer(
     cls=NoRepeats,
@@ -25,11 +29,15 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=STAND_INS)
+    # Importing and compiling make millions of objects, nearly all of which stay.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
-        app(prog_name="snake")
+        with answering_ctrl_c(), telling_waits():
+            app(prog_name="snake")
     except Exception as error:
-        from snake_env.engine.checks import BadInput  # not for --help, which needs no NumPy
+        from snake_env.engine import checks  # not for --help, which needs no NumPy
 
-        if not isinstance(error, BadInput | OSError):
+        if not isinstance(error, checks.BadInput | OSError):
             raise
-        sys.exit(f"snake: {' '.join(str(error).split())}")
+        sys.exit(f"snake: {' '.join(checks.shortened(str(error)).split())}")

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from snake_agents.base.settings import parse_settings
+from snake_agents.cli import head_start
 
 AGENT_HELP = (
     "A name (astar, astar:heuristic=euclidean), a file (alice.py, bob.py:Planner), "
@@ -25,7 +26,10 @@ Settings = Annotated[
 Seed = Annotated[int, typer.Option(help="Decides the games played.")]
 Episodes = Annotated[int, typer.Option(help="Episodes that each agent plays for the table.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
-Workers = Annotated[int | None, typer.Option(help="Processes; by default one for each core.")]
+Workers = Annotated[
+    int | None,
+    typer.Option(help="Processes; by default one for each core.", callback=head_start.for_workers),
+]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
 MoveTimeout = Annotated[
     float,
@@ -65,10 +69,13 @@ def working(what: str) -> Iterator[None]:
     """A spinner, where stderr is a terminal. What users' code prints meanwhile goes to stderr."""
     from rich.console import Console
 
+    from snake_env.engine.waits import waiting_for
+
     results = sys.stdout
     results.flush()
+    console = Console(stderr=True)
     with (
-        Console(stderr=True).status(f"{what} (what is new is compiled first)"),
+        console.status(what) if console.is_terminal else waiting_for(what.lower()),
         contextlib.redirect_stdout(sys.stderr),
     ):
         stdout = os.dup(1)

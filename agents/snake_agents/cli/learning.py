@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from snake_agents.cli import head_start
 from snake_agents.cli.arguments import (
     AsJson,
     Episodes,
@@ -44,6 +45,7 @@ Settings = Annotated[
 
 @app.command()
 def train(
+    context: typer.Context,
     game: Game,
     run: Annotated[Path | None, typer.Argument(hidden=True)] = None,
     algo: Algo = None,
@@ -67,6 +69,8 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a policy, save it as a run, and rank it beside baselines."""
+    if not resume:
+        context.with_resource(head_start.for_training(game, algo or "ppo"))
     from snake_agents.base import runs
     from snake_agents.base.trust import trusting
     from snake_agents.cli.tables import print_ranking

@@ -1,15 +1,18 @@
 """Several agents on one game, best first."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import gymnasium as gym
+
 from snake_agents.base.guard import Guarded, guarded, guarding_opponents
 from snake_agents.base.opponents import close_seats
 from snake_agents.base.registry import profile_of
-from snake_agents.base.specs import Options
+from snake_agents.base.specs import Options, resolve_agent
 from snake_agents.evaluation.boards import board_for, describe_board, options_in_effect
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.episodes import check_episodes, play_episodes
@@ -17,7 +20,7 @@ from snake_agents.evaluation.hosts import BLOCK
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.evaluation.shipping import Parcel
 from snake_agents.evaluation.workers import count_workers, run_tasks
-from snake_env.engine import checks
+from snake_env.engine import checks, jit
 from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
 
@@ -103,6 +106,14 @@ def rank(
     reports = {it: join_reports([played[key] for key in tasks if key[0] == it]) for it in queue}
     ranked = dict(sorted(reports.items(), key=lambda it: _standing(it[1])))
     return Ranking(env_id, shown, episodes, seed, ranked, board)
+
+
+def compile_agent(name: str, env_id: str, options: Options) -> None:
+    """Compile a built-in agent's kernel, but not the game's, which another process may be at."""
+    with jit.put_off():
+        env = gym.make_vec(env_id, 1, **options)
+    with contextlib.closing(env):
+        _ = resolve_agent(name, env_id, options).make(env).kernel
 
 
 def _parts(episodes: int, agent: object, workers: int | None) -> list[range]:

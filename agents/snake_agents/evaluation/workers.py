@@ -1,28 +1,39 @@
 """Runs tasks on this machine's cores, or on a Ray cluster."""
 
+import _thread
+import atexit
 import contextlib
+import ctypes
+import gc
 import multiprocessing
 import os
 import pickle
+import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextvars import ContextVar
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 import cloudpickle
 
 from snake_agents.base.trust import is_trusting, trusting
-from snake_env.engine import checks
-from snake_env.engine.extras import needs_extra
+from snake_env.engine import checks, waits
+from snake_env.engine.extras import MissingExtra, needs_extra
 from snake_env.engine.threads import usable_cores
 
 #: A task whose worker dies is run again, this many times at most.
 RETRIES = 2
 #: After Ctrl-C, a worker has this long to remove its temporary files.
-_SECONDS_TO_TIDY = 0.5
+_SECONDS_TO_TIDY = 0.25
+#: How often a worker notes for its parent what it is waiting for, and the room for that.
+_SECONDS_A_NOTE, _NOTE_BYTES = 0.2, 200
+_start_method = ContextVar("start_method", default="spawn")
 Key = TypeVar("Key")
 
 
@@ -51,6 +62,8 @@ def run_tasks(
 def _caught(function: Callable, arguments: tuple) -> object:
     try:
         return function(*arguments)
+    except MissingExtra:  # every other task would fail too
+        raise
     except (checks.BadInput, OSError) as error:
         return error
 
@@ -60,37 +73,116 @@ def _call(call: bytes, trust: bool) -> object:
         return _caught(*pickle.loads(call))
 
 
-def _start_worker(lifeline: Connection) -> None:
-    """The parent holds the other end of `lifeline`, which closes however the parent ends."""
+@contextlib.contextmanager
+def starting_early(workers: int | None) -> Iterator[None]:
+    """Imports what workers need now, beside the caller's own imports, and once for all of them.
 
+    In this block they are forked from the process that did so. That is safe on Linux alone.
+    """
+    if sys.platform != "linux" or count_workers(workers) == 1:
+        yield
+        return
+    from multiprocessing import forkserver
+
+    multiprocessing.set_forkserver_preload([f"{__package__}.ranking"])
+    os.environ["PYTHONSAFEPATH"] = "1"  # or it would take a student's random.py for the library
+    with _deaf_to_ctrl_c():
+        forkserver.ensure_running()
+    token = _start_method.set("forkserver")
+    try:
+        yield
+    finally:
+        _start_method.reset(token)
+
+
+@contextlib.contextmanager
+def in_background(function: Callable, *arguments: object) -> Iterator[None]:
+    """Calls `function` on a spare core, if there is one, until the block ends."""
+    if usable_cores() == 1:
+        yield
+        return
+    lifeline, held_end = multiprocessing.Pipe(duplex=False)
+    worker = _Worker(_start_method.get(), lifeline)
+    try:
+        worker.submit(function, *arguments)
+        yield
+    finally:
+        held_end.close()
+        worker.pool.shutdown()
+        lifeline.close()
+
+
+@contextlib.contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process that is started in this block leaves Ctrl-C to its parent, from its first line."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # its own start would lift the block
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+
+class _Worker:
+    """A pool of one process, since a pool that loses a process fails all its tasks.
+
+    The parent holds the other end of `lifeline`, which closes however the parent ends.
+    """
+
+    def __init__(self, start_method: str, lifeline: Connection) -> None:
+        context = multiprocessing.get_context(start_method)
+        self._note = context.RawArray("c", _NOTE_BYTES)
+        self._note.value = b"starting workers"
+        self.pool = ProcessPoolExecutor(1, context, _start_worker, (lifeline, self._note))
+
+    def submit(self, function: Callable, *arguments: object) -> Future:
+        with _deaf_to_ctrl_c():
+            return self.pool.submit(function, *arguments)
+
+    def reason(self) -> str:
+        """What it is waiting for, if anything."""
+        return self._note.value.decode(errors="ignore")
+
+
+def _start_worker(lifeline: Connection, note: "ctypes.Array[ctypes.c_char]") -> None:
     def follow_parent() -> None:
-        with contextlib.suppress(EOFError, OSError):
-            lifeline.recv()
+        with contextlib.suppress(OSError):
+            while not lifeline.poll(_SECONDS_A_NOTE):
+                note.value = "".join(waits.reasons()[-1:]).encode()[: _NOTE_BYTES - 1]
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # nobody wants the traceback
+        _thread.interrupt_main()
         time.sleep(_SECONDS_TO_TIDY)
         os._exit(1)
 
+    note.value = b""
     os.dup2(2, 1)  # the parent's stdout is for its results
+    gc.freeze()  # or each full collection, and the exit, would go through all that is imported
+    atexit.register(gc.freeze)
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator[tuple[Key, Any]]:
-    """Each worker is a pool of its own, since a pool that loses one process fails all its tasks."""
-    context, idle = multiprocessing.get_context("spawn"), list[ProcessPoolExecutor]()
-    lifeline, held_end = context.Pipe(duplex=False)
+    start_method, idle = _start_method.get(), list[_Worker]()
+    lifeline, held_end = multiprocessing.Pipe(duplex=False)
 
     def run(call: bytes) -> object:
         for _ in range(RETRIES + 1):
             if held_end.closed:
                 break
             try:
-                pool = idle.pop()
+                worker = idle.pop()
             except IndexError:
-                pool = ProcessPoolExecutor(1, context, _start_worker, (lifeline,))
-            future = pool.submit(_call, call, trust)
-            if not isinstance(future.exception(), BrokenProcessPool):
-                idle.append(pool)
+                worker = _Worker(start_method, lifeline)
+            with waits.waiting_for(worker.reason):
+                future = worker.submit(_call, call, trust)
+                is_lost = isinstance(future.exception(), BrokenProcessPool)
+            if not is_lost:
+                idle.append(worker)
                 return future.result()
-            pool.shutdown()
+            worker.pool.shutdown()
         return LostWorker()
 
     threads = ThreadPoolExecutor(workers)
@@ -103,8 +195,8 @@ def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator
         raise
     finally:
         threads.shutdown(cancel_futures=True)
-        for pool in idle:
-            pool.shutdown()
+        for worker in idle:
+            worker.pool.shutdown()
         lifeline.close()
         held_end.close()
 

@@ -1,0 +1,62 @@
+"""Ends a command within a second of Ctrl-C, with no traceback.
+
+Python takes a signal only between two of its own instructions, which LLVM or a kernel can put off
+for seconds. So a thread hears of the signal at once, and ends the process if it is slow to leave.
+"""
+
+import atexit
+import contextlib
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+
+INTERRUPTED = 130
+_SECONDS_TO_LEAVE, _SECONDS_A_LOOK = 0.7, 0.1
+
+
+@contextlib.contextmanager
+def answering_ctrl_c() -> Iterator[None]:
+    """Code that installs a handler of its own, as the trainer does to save, takes its own time."""
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    is_pressed, is_over = threading.Event(), threading.Event()
+    watcher = threading.Thread(target=_watch, args=(reader, is_pressed, is_over), daemon=True)
+    usual_fd, usual_hook = signal.set_wakeup_fd(writer.fileno()), sys.unraisablehook
+    sys.unraisablehook = lambda it: it.exc_type is KeyboardInterrupt or usual_hook(it)
+    watcher.start()
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        # Imports and Numba wrap KeyboardInterrupt in errors of their own.
+        if isinstance(error, KeyboardInterrupt) or is_pressed.is_set():
+            sys.exit(INTERRUPTED)
+        raise
+    finally:
+        atexit.register(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        sys.unraisablehook = usual_hook
+        signal.set_wakeup_fd(usual_fd)
+        is_over.set()
+        writer.close()
+
+
+def _watch(reader: socket.socket, is_pressed: threading.Event, is_over: threading.Event) -> None:
+    with reader:
+        while not is_over.is_set():
+            # Looked up before the press, since a handler may put the usual one back as it runs.
+            is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+            heard = select.select([reader], [], [], _SECONDS_A_LOOK)[0] and reader.recv(64)
+            if is_usual and signal.SIGINT in heard:
+                is_pressed.set()
+                if not is_over.wait(_SECONDS_TO_LEAVE):
+                    _leave_now()
+
+
+def _leave_now() -> None:
+    """Its workers follow, since each watches a pipe that closes with this process."""
+    if os.isatty(2):
+        os.write(2, b"\x1b[?25h\n")  # a spinner has hidden the cursor
+    os._exit(INTERRUPTED)
