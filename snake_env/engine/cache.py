@@ -4,12 +4,15 @@ import contextlib
 import hashlib
 import os
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 
 import numba
 from platformdirs import user_cache_path
 
 _MOST_FILES, _CHECKSUM_BYTES = 2000, 32
+#: The holder of a claim may have been stopped, as by Ctrl-Z.
+_SECONDS_TO_WAIT = 20
 
 
 def _path(key: str) -> Path:
@@ -23,6 +26,20 @@ def load(key: str) -> bytes | None:
         return None
     checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
     return content if hashlib.sha256(content).digest() == checksum else None
+
+
+@contextlib.contextmanager
+def claimed(key: str) -> Iterator[None]:
+    """Held while a kernel is compiled, so that other processes wait for it instead."""
+    from filelock import FileLock  # slow to import, and needless on a full cache
+
+    path = _path(key).with_suffix(".lock")
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError, NotImplementedError):  # on a disk that has no locks
+            stack.enter_context(FileLock(path, _SECONDS_TO_WAIT))
+        yield
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 def save(key: str, content: bytes) -> None:

@@ -18,7 +18,7 @@ import numpy as np
 
 from snake_env.engine import cache, numba_internals
 from snake_env.engine.code_graph import CodeGraph, Function, Options
-from snake_env.engine.numba_internals import REFERENCE_COUNTING, Build
+from snake_env.engine.numba_internals import COMPILER_LOCK, REFERENCE_COUNTING, Build
 from snake_env.engine.waits import waiting_for
 
 Value = TypeVar("Value")
@@ -31,7 +31,7 @@ _subject: ContextVar[str] = ContextVar("subject")
 _is_put_off = ContextVar("is_put_off", default=False)
 _builds: dict[str, Build] = {}
 #: Raise it when the same functions come to be compiled in another way.
-_RECIPE = 2
+_RECIPE = 3
 
 
 def _marking(options: Options, overrides: Options) -> Callable[[Function], Function]:
@@ -107,17 +107,22 @@ def _build(function: Callable, signature: tuple, overrides: Options) -> Build:
     graph = CodeGraph(_FAST, overrides)
     parts = (graph.describe((function, *signature)), numba.config.BOUNDSCHECK, _toolchain())
     key = f"{function.__name__}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
-    if key not in _builds:
-        if stored := cache.load(key):
-            _builds[key] = Build.from_bytes(stored)
-        else:
+    if key in _builds or _load(key):
+        return _builds[key]
+    reason = f"compiling {_subject.get(function.__name__)} (kept for next time)"
+    with waiting_for(reason), COMPILER_LOCK, cache.claimed(key):
+        if key not in _builds and not _load(key):  # another thread or process may have made it
             root, options = graph.root(function)
-            subject = _subject.get(function.__name__)
-            with waiting_for(f"compiling {subject} (kept for next time)"):
-                _builds[key] = Build.of(root, signature, nogil=True, **options)
+            _builds[key] = Build.of(root, signature, nogil=True, **options)
             if content := _builds[key].to_bytes():
                 cache.save(key, content)
     return _builds[key]
+
+
+def _load(key: str) -> bool:
+    if stored := cache.load(key):
+        _builds[key] = Build.from_bytes(stored)
+    return bool(stored)
 
 
 def _toolchain() -> tuple:

@@ -64,6 +64,7 @@ __all__ = [
 
 #: Without reference counting, code is several times faster but cannot allocate.
 REFERENCE_COUNTING = "_nrt"
+COMPILER_LOCK = global_compiler_lock
 
 
 class Build:
@@ -242,9 +243,17 @@ class _Whole(_Part):
             if function.name.startswith("_ZN") and not function.name.startswith("_ZN7cpython"):
                 function.linkage = llvm.Linkage.internal  # so it goes, once it has been inlined
         # The first round inlines, and ends by removing reference counts. The second gains by both.
-        for options in ({"opt": 1, "loop_vectorize": False}, {}):
-            passes, builder = self.codegen._module_pass_manager(**options)
+        for passes, builder in (self._light_passes(), self.codegen._module_pass_manager()):
             passes.run(self._final_module, builder)
+
+    def _light_passes(self) -> tuple[llvm.ModulePassManager, llvm.PassBuilder]:
+        """They leave loops whole, for the second round to vectorise."""
+        tuning = llvm.create_pipeline_tuning_options(speed_level=1)
+        tuning.loop_vectorization = tuning.loop_unrolling = tuning.loop_interleaving = False
+        builder = llvm.create_pass_builder(self.codegen._tm, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        return passes, builder
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -1,10 +1,12 @@
 import importlib
 import sys
 import textwrap
+import threading
 
 import numba
 import numpy as np
 import pytest
+from filelock import FileLock
 from numba.core import codegen, event
 
 from snake_env.engine import jit
@@ -182,3 +184,19 @@ def test_a_callee_can_print_yield_and_be_called_by_numbas_own_functions(cache, c
 
     assert [as_a_new_process(outer, 6) for _ in range(2)] == [(5, True), (5, False)]
     assert capsys.readouterr().out.split() == ["0.5"] * 6
+
+
+def test_a_process_waits_for_the_kernel_that_another_is_compiling(cache):
+    as_a_new_process(corner, np.eye(2))
+    (path,) = cache.rglob("*.nbc")
+    draft = path.rename(cache / "draft")
+    other = FileLock(path.with_suffix(".lock"), thread_local=False)
+    other.acquire()
+    threading.Timer(0.3, lambda: [draft.rename(path), other.release()]).start()
+    assert as_a_new_process(corner, np.eye(2)) == (0, False)
+
+
+def test_a_kernel_that_is_put_off_is_compiled_when_it_is_called(cache):
+    with jit.put_off():
+        later = kernel(corner, np.eye(2))
+    assert not jit._builds and later(np.ones((2, 2))) == 1

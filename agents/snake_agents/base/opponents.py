@@ -131,11 +131,6 @@ def controllers_of(batch: Batch) -> list[Controller]:
     return [it for it in batch.opponents if isinstance(it, Controller)]
 
 
-def close_seats(batch: Batch) -> None:
-    for controller in controllers_of(batch):
-        controller.close()
-
-
 def check_opponents(batch: Batch, episode: int) -> None:
     for controller in controllers_of(batch):
         for failure in controller.failures.values():

@@ -1,12 +1,11 @@
 """The `snake` command. Each subcommand imports what it needs when it runs, so --help is quick."""
 
-import atexit
-import gc
 import io
 import sys
 
 import typer
 
+from snake_agents.base.garbage import collect_seldom
 from snake_agents.cli import bench, exporting, judging, learning, serving, showing, tournament
 from snake_agents.cli.encoding import STAND_INS
 from snake_agents.cli.interrupts import answering_ctrl_c
@@ -29,9 +28,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=STAND_INS)
-    # Importing and compiling make millions of objects, nearly all of which stay.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     try:
         with answering_ctrl_c(), telling_waits():
             app(prog_name="snake")

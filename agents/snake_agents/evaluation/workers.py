@@ -1,10 +1,8 @@
 """Runs tasks on this machine's cores, or on a Ray cluster."""
 
 import _thread
-import atexit
 import contextlib
 import ctypes
-import gc
 import multiprocessing
 import os
 import pickle
@@ -22,6 +20,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
+from snake_agents.base.garbage import collect_seldom
 from snake_agents.base.trust import is_trusting, trusting
 from snake_env.engine import checks, waits
 from snake_env.engine.extras import MissingExtra, needs_extra
@@ -159,8 +158,7 @@ def _start_worker(lifeline: Connection, note: "ctypes.Array[ctypes.c_char]") -> 
 
     note.value = b""
     os.dup2(2, 1)  # the parent's stdout is for its results
-    gc.freeze()  # or each full collection, and the exit, would go through all that is imported
-    atexit.register(gc.freeze)
+    collect_seldom()
     threading.Thread(target=follow_parent, daemon=True).start()
 
 

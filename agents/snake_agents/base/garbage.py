@@ -1,0 +1,10 @@
+"""Garbage collection for the processes that are ours alone: the command and its workers."""
+
+import atexit
+import gc
+
+
+def collect_seldom() -> None:
+    """Importing and compiling make millions of objects, and nearly all of them stay."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # or the exit would go through them all once more

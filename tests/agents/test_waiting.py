@@ -1,0 +1,71 @@
+"""What a command says while it waits, and how it takes Ctrl-C."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from snake_agents.cli import waiting
+from snake_env.engine import waits
+
+#: Python takes no signal until this returns.
+IN_NATIVE_CODE = """
+import numpy as np
+from snake_env.engine.jit import kernel
+
+def spin(flag):
+    while flag[0] != 1:
+        flag[0] += 2
+
+def act(board):
+    forever = kernel(spin, flag := np.zeros(1))
+    print('begun', flush=True)
+    forever(flag)
+"""
+
+
+def start(line, folder):
+    """As a terminal starts it: in a group of its own, which takes Ctrl-C."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "snake_agents", *line.split()],
+        cwd=folder,
+        env=os.environ | {waiting.QUIET: ""},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+def test_a_wait_in_a_worker_is_told_once_and_on_stderr(tmp_path):
+    (tmp_path / "heavy.py").write_text("import time\ntime.sleep(3)")
+    (tmp_path / "a.py").write_text("def act(board):\n    import heavy\n    return 0")
+    line = "eval grid --agent a.py --agent random --move-timeout 0 --workers 2"
+    output, said = start(f"{line} --episodes 1 --json", tmp_path).communicate()
+    assert len(json.loads(output)["agents"]) == 2
+    assert said.count("snake: importing heavy...\n") == 1
+
+
+def test_a_reason_lasts_for_its_block():
+    with waits.waiting_for("one"), waits.waiting_for(lambda: ""), waits.waiting_for(lambda: "two"):
+        assert waits.reasons() == ["one", "two"]
+    assert waits.reasons() == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no process groups")
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_ends_a_command_that_is_in_compiled_code_and_all_its_processes(tmp_path, workers):
+    (tmp_path / "a.py").write_text(IN_NATIVE_CODE)
+    line = f"eval grid --agent a.py --agent random --move-timeout 0 --workers {workers}"
+    with start(line, tmp_path) as command:
+        assert "begun\n" in iter(command.stderr.readline, "")
+        family = psutil.Process(command.pid).children(recursive=True)
+        os.killpg(command.pid, signal.SIGINT)
+        output, said = command.communicate(timeout=60)  # once no process holds the pipes
+    assert command.returncode == 130 and len(family) >= 2 * (workers - 1) and output == ""
+    assert all(it.startswith("snake: ") for it in said.splitlines()), said
