@@ -1,6 +1,6 @@
 """How everything is compiled.
 
-A kernel is plain Python, with all the functions that it calls. It runs without reference counting,
+A kernel is a plain Python function, compiled with all that it calls. It runs without reference counting,
 which makes it several times faster but unable to allocate: scratch arrays are passed in. It checks
 no index.
 """
@@ -48,12 +48,15 @@ def compiled_with(**options: object) -> Callable[[Function], Function]:
 
 
 def compiled(function: Function) -> Function:
-    """For large functions, which would be slow to compile inline."""
+    """Marks a large function that compiled code calls, so that one copy serves all its callers."""
     return compiled_with(forceinline=False)(function)
 
 
 def inlined(function: Function) -> Function:
-    """Kernels call `function` at no cost for the call."""
+    """Marks a small function that compiled code calls. It is copied into each caller.
+
+    That spares the call, but a large function that is called in several places compiles slowly.
+    """
     return compiled_with(forceinline=True)(function)
 
 

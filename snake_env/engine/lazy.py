@@ -30,7 +30,10 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 @native
 def lazy_tuple(at: Callable[[Source, int], Item], source: Source, count: int) -> tuple[Item, ...]:
-    """`at(source, i)` for each i below `count`."""
+    """For a view's field: a tuple of `at(source, i)` for each i below `count`.
+
+    Compiled code works out only the entries that it reads.
+    """
     return tuple([at(source, place) for place in range(count)])
 
 
@@ -41,7 +44,11 @@ def _lazy_tuple(at: types.Type, source: types.Type, count: types.Type) -> Callab
 
 @native
 def lazy_array(at: Callable[..., object], source: object, shape: tuple[int, ...]) -> np.ndarray:
-    """`at(source, i)`, or `at(source, i, j)` for two axes. Python passes arrays of indices."""
+    """For a view's field: a read-only array of `at(source, i)`, or of `at(source, i, j)`.
+
+    `shape` has one or two axes. Python calls `at` once, with arrays of indices, and compiled code
+    calls it for each entry that it reads, so `at` must work on both.
+    """
     return read_only(np.array(at(source, *_indices(shape))))
 
 
@@ -75,9 +82,10 @@ def lazy_plane(
     stride: int,
     border: int,
 ) -> np.ndarray:
-    """`at(source, cell)` over a field that is stored flat, in rows of `stride`, inside a border.
+    """For a view's field: a read-only array of `at(source, cell)`, with the shape `size`.
 
-    Python passes a slice of cells.
+    The cells are stored flat, in rows of `stride`, inside a frame that is `border` cells wide.
+    Python calls `at` once, with a slice of cells, and compiled code for each cell that it reads.
     """
     rows = at(source, slice(border * stride, (border + size[0]) * stride)).reshape(-1, stride)
     return read_only(rows[:, border : border + size[1]].copy())

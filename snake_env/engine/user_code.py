@@ -125,6 +125,7 @@ def observation(space: spaces.Space) -> Callable[[Callable], Observation]:
 def reward(function: Callable) -> Reward:
     """Makes `function(board, events)` a value for any game's `rewards`, compiled into the step.
 
-    It sees the board after the step. `events` has the keys of the step's `info`, and `died`.
+    It sees the board after the step. `events` has the keys of the step's `info` as attributes,
+    with `died` and `cause`. The function returns one finite number.
     """
     return Reward(function)

@@ -56,7 +56,10 @@ class View:
 
 
 class MultiplayerView(View):
-    """For a game with `max_steps` and a field of one size."""
+    """The view of a game for several players. It adds the fields `size` and `steps`.
+
+    The params must have `height` and `width`, and a board's state must have `steps`.
+    """
 
     @property
     def seat(self) -> int:

@@ -6,7 +6,16 @@ import sys
 import typer
 
 from snake_agents.base.garbage import collect_seldom
-from snake_agents.cli import bench, exporting, judging, learning, serving, showing, tournament
+from snake_agents.cli import (
+    bench,
+    exporting,
+    judging,
+    learning,
+    plotting,
+    serving,
+    showing,
+    tournament,
+)
 from snake_agents.cli.encoding import STAND_INS
 from snake_agents.cli.interrupts import answering_ctrl_c
 from snake_agents.cli.repeats import NoRepeats
@@ -19,7 +28,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (judging, tournament, learning, bench, exporting, showing, serving):
+for group in (judging, tournament, learning, plotting, bench, exporting, showing, serving):
     app.add_typer(group.app)
 
 

@@ -44,7 +44,7 @@ def list_games(
 @app.command("eval")
 def evaluate(
     game: Game,
-    entrants: Annotated[
+    own_agents: Annotated[
         list[str] | None,
         typer.Argument(
             metavar="[AGENT]...",
@@ -77,7 +77,10 @@ def evaluate(
 
     if csv:
         check_output(csv, (".csv",))
-    names, options = [*(entrants or []), *(agents or baselines(game))], game_options(game, settings)
+    names, options = (
+        [*(own_agents or []), *(agents or baselines(game))],
+        game_options(game, settings),
+    )
     with working("Playing"), trusting(trust):
         ranking = rank(game, names, episodes, seed, options, workers, ray, move_timeout)
     if as_json:
@@ -121,7 +124,7 @@ def duel(
         result = duels.duel(
             first, second, game, seeds, seed, move_timeout=move_timeout, trust=trust, **options
         )
-    kind: Any = game_type(game)
+    kind: Any = game_type(game)  # `duel` has refused any but a `MultiplayerGame`
     names, title = [first, second], f"{result.board}, {seeds} seeds from both sides"
     plots.plot_duel(result, names, title, kind.standing, path)
     means = result.standings.mean(axis=(0, 1)).tolist()

@@ -1,4 +1,4 @@
-"""`snake train`, `sweep` and `plot`."""
+"""`snake train` and `sweep`."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -194,71 +194,3 @@ def sweep(
     else:
         print_sweep(result, f"{find_id(game)}, {episodes} episodes a run")
     raise_failures(result.failures)
-
-
-@app.command()
-def plot(
-    runs: Annotated[
-        list[Path], typer.Argument(help="The folders of runs and sweeps, or of benches.")
-    ],
-    out: Annotated[
-        Path | None, typer.Option(help="A .png, .svg or .pdf file; by default curves-N.png.")
-    ] = None,
-    agents: Annotated[
-        list[str] | None,
-        typer.Option("--agent", metavar="AGENT", help="A baseline to draw as a line. Repeatable."),
-    ] = None,
-    episodes: Episodes = 100,
-    trust: Trust = False,
-) -> None:
-    """Draw learning curves, with a band over the seeds of each setting and baselines as lines."""
-    from snake_agents.base import files
-    from snake_agents.base.trust import trusting
-    from snake_agents.evaluation.plots import KINDS
-    from snake_agents.evaluation.suite.picture import plot_results
-    from snake_agents.evaluation.suite.results import INDEX, Results
-    from snake_env.engine.checks import BadValue
-
-    path = files.check_output(out or files.first_free("curves", ".png"), KINDS)
-    benches = [it for it in runs if (it / INDEX).is_file()]
-    if not benches:
-        with trusting(trust):
-            _plot_runs(runs, agents, episodes, path)
-    elif agents or benches != runs:
-        raise BadValue(f"{benches[0]} is a bench, which is plotted only with other benches")
-    else:
-        plot_results(Results.load(*dict.fromkeys(benches)), path)
-    typer.echo(f"Saved the plot in {path}", err=True)
-
-
-def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, path: Path) -> None:
-    from snake_agents.base.runs import read_record
-    from snake_agents.evaluation.boards import DifferentBoards, board_for
-    from snake_agents.evaluation.plots import curves_of, plot_curves
-    from snake_agents.evaluation.ranking import rank
-    from snake_agents.training import sweeps
-    from snake_agents.training.plan import differences
-    from snake_env.engine.checks import BadValue
-
-    alone = [it for it in folders if not (it / sweeps.INDEX).is_file()]
-    groups = {
-        " ".join([str(run), *(f"{key}={it}" for key, it in own.items())]): [run]
-        for run, own in zip(alone, differences(list(map(read_record, alone))), strict=True)
-    }
-    for folder in (it for it in folders if it not in alone):
-        prefix = f"{folder}: " * (len(folders) > 1)
-        groups |= {prefix + name: it for name, it in sweeps.finished_runs(folder).items()}
-    records = {run: read_record(run) for group in groups.values() for run in group}
-    env_id, *others = sorted({record["env_id"] for record in records.values()})
-    if others:
-        raise BadValue(f"these runs are of different games, {env_id} and {others[0]}")
-    try:
-        options = board_for(env_id, [it[0] for it in groups.values()], {}, "plot them apart")
-        with working("Playing the baselines"):
-            reports = rank(env_id, agents or usual_agents(env_id), episodes, 0, options).reports
-    except DifferentBoards:
-        if alone or agents:
-            raise
-        reports = {}  # the sweep varies the board, so no baseline has one score
-    curves = curves_of({name: [records[run] for run in group] for name, group in groups.items()})
-    plot_curves(curves, {name: it.mean_score for name, it in reports.items()}, env_id, path)
