@@ -1,8 +1,8 @@
 """How everything is compiled.
 
-A kernel is a plain Python function, compiled with all that it calls. It runs without reference counting,
-which makes it several times faster but unable to allocate: scratch arrays are passed in. It checks
-no index.
+A kernel is a plain Python function, compiled with all that it calls. It runs without reference
+counting, which makes it several times faster but unable to allocate: scratch arrays are passed in.
+It checks no index.
 """
 
 import contextlib
