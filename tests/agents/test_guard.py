@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -233,6 +234,12 @@ def test_nothing_outlives_a_killed_command(monkeypatch, tmp_path):
         parent.kill()
         parent.stderr.read()  # ends once no process holds the pipe
     assert len(family) >= 4
+
+
+def test_a_process_that_is_ended_at_once_leaves_no_file():
+    started = process._Process(guarded(sound(), 1), GRID, 0, True)
+    assert os.fstat(started._file.fileno()).st_nlink == 0
+    started.close()
 
 
 def test_a_file_that_hangs_as_it_loads_is_waited_for_once(monkeypatch):

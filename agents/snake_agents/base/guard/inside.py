@@ -83,10 +83,10 @@ def serve(connection: Connection, setting: Setting) -> None:
     os.environ.update(setting.environment)
     sys.stdout = sys.stderr = _Rationed(sys.stderr)
     with contextlib.suppress(EOFError, OSError), trusting(setting.trust):
-        shared, job = _meet_guard(connection, setting.shared_size)
+        shared = _share_file(connection, setting.shared_size)
         watch, pid = GuardedStopwatch(shared, setting.timeout, setting.may_warm_up), os.getpid()
         guest = _Guest(watch, shared[len(SHARED) :])
-        reply = _answer(watch.within, (LOADING, guest.load, job), False)
+        reply = _answer(watch.within, (LOADING, guest.load, connection.recv_bytes()), False)
         while os.getpid() == pid:  # a process that the agent forked must not answer
             connection.send_bytes(pickle.dumps(reply))
             method, arguments, is_watched = pickle.loads(connection.recv_bytes())
@@ -95,11 +95,10 @@ def serve(connection: Connection, setting: Setting) -> None:
     os._exit(0)  # whatever threads the agent started
 
 
-def _meet_guard(connection: Connection, size: int) -> tuple[Shared, bytes]:
+def _share_file(connection: Connection, size: int) -> Shared:
     """Share a file with the guard: the numbers, and after them the stack, if this process dies.
 
-    The guard has it open by the time that it sends the job. The file then loses its name, so that
-    no way of ending leaves it behind.
+    Once both have it open, it loses its name, so that no way of ending leaves it behind.
     """
     with tempfile.NamedTemporaryFile(buffering=0, prefix="snake-guard-") as file:
         file.truncate(file.seek(size))
@@ -108,7 +107,10 @@ def _meet_guard(connection: Connection, size: int) -> tuple[Shared, bytes]:
         if sys.platform != "win32":
             faulthandler.register(signal.SIGTERM, stack, all_threads=False, chain=True)
         connection.send((os.getpid(), file.name))
-        return map_numbers(file, size), connection.recv_bytes()
+        shared = map_numbers(file, size)
+        connection.recv()
+    connection.send("unlinked")
+    return shared
 
 
 class _Guest:
@@ -144,7 +146,8 @@ class _Guest:
 
 def _answer(function: Callable, arguments: tuple, is_watched: bool) -> tuple[object, list]:
     """What came of the call, and what the agent drew meanwhile."""
-    with thoughts.collect() if is_watched else contextlib.nullcontext([]) as marks:
+    with contextlib.ExitStack() as stack:
+        marks = stack.enter_context(thoughts.collect()) if is_watched else []
         try:
             return function(*arguments), marks
         except OpponentFailed as error:

@@ -17,7 +17,6 @@ import sys
 import threading
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Connection, Listener
-from typing import Any
 
 import psutil
 
@@ -112,7 +111,10 @@ def main(key: bytes) -> None:
         os._exit(0)
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    context: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
+    is_windows = sys.platform == "win32"
+    context = (
+        multiprocessing.get_context("spawn") if is_windows else multiprocessing.get_context("fork")
+    )
     while True:
         with (
             contextlib.suppress(EOFError, ConnectionError, AuthenticationError),

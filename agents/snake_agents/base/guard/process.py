@@ -86,6 +86,8 @@ class _Process:
         # Windows opens another process's temporary file only as a temporary one.
         self._file = os.fdopen(os.open(name, os.O_RDWR | getattr(os, "O_TEMPORARY", 0)), "r+b")
         self.process, self.shared = psutil.Process(pid), map_numbers(self._file, size)
+        self.connection.send("opened")
+        self.connection.recv()  # it must not be killed while the file has a name
         parts = (os.getpid(), self.connection, self.process, self._file)
         self.close = weakref.finalize(self, _end, *parts)
         self._replies = selectors.DefaultSelector()  # `poll` would make one for each move
