@@ -56,3 +56,7 @@ def test_the_grids_fuzzy_agent_never_collides_and_outscores_astar(game):
 def test_the_grids_fuzzy_agent_takes_the_larger_room_when_it_cannot_reach_its_tail():
     env = started("*#...\n.H...\n#^###\n.^<<.")
     assert snake_agents.make("fuzzy", env).predict(env.reset(seed=0)[0])[0] == RIGHT
+
+
+def test_the_grids_fuzzy_agent_coils_along_the_rim_when_it_is_shut_in():
+    assert evaluate("fuzzy", "grid", 3, level="pocket").scores.min() > 20

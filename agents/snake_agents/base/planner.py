@@ -32,6 +32,7 @@ _TRANSPARENT = {
     "VecMonitor",
     "VecVideoRecorder",
 }
+_BYTES_A_CALL = 2**23
 
 
 class Mind(NamedTuple):
@@ -60,8 +61,9 @@ class Planner(Agent):
     #: By the negative number that `decide`, or a fallback, returns in place of an action.
     fallbacks: ClassVar[Mapping[int, Fallback]] = {}
     reads_the_board = True
-    #: Ctrl-C has to wait for a kernel, so a slow planner gives a thread fewer boards at a time.
-    boards_a_call = 2**30
+    #: Ctrl-C has to wait for a kernel, so a thread gets only so many boards at a time. It is
+    #: fewer for large boards, and a slow planner lowers it further in `new_mind`.
+    boards_a_call: int
 
     def _attach(self, env: Env) -> None:
         super()._attach(env)
@@ -75,6 +77,8 @@ class Planner(Agent):
 
     def _prepare(self) -> None:
         self._boards = self.batch.world.boards
+        board_bytes = sum(array[:1].nbytes for array in self._boards)
+        self.boards_a_call = max(_BYTES_A_CALL // board_bytes, 1)
         self.mind = self.new_mind(self._boards)
         self._tools = self._for_each_thread(self.mind.tools)
         self._fallback_tools: dict[int, list] = {}

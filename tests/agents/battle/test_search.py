@@ -297,3 +297,14 @@ def test_each_agent_beats_the_one_below(options):
     for pair in (("minimax:nodes=300", "flood"), ("flood", "greedy")):
         scores = snake_agents.match(pair, "battle", 40, snakes=2, **options).scores.sum(axis=0)
         assert scores[0] > 2 * scores[1], pair
+
+
+def test_flood_does_not_gamble_on_food_that_heads_surround():
+    """Any move can meet a head, but in the middle it would have no next move."""
+    bodies = [[(3 + x * far, 3 + y * far) for far in (1, 2, 3)] for x, y in STEPS]
+    assert move_in("flood", bodies, food=[(3, 3)]) in ("left", "right")
+
+
+def test_in_constrictor_minimax_outlasts_three_floods_more_often_than_each_of_them():
+    options = {"constrictor": True, "size": (10, 11), "opponents": "flood"}
+    assert snake_agents.evaluate("minimax:nodes=300", "battle", 100, **options).win_rate > 0.38

@@ -131,3 +131,7 @@ def test_it_plans_for_walls_that_come_with_a_reset():
             observation = env.step(agent.predict(observation)[0])[0]
         scores.append(env.board.score)
     assert scores[0] == scores[1] > 88
+
+
+def test_it_finds_the_way_round_an_island_that_leaves_no_holes():
+    assert evaluate("filler", GRID, 15, level="cross").win_rate > 0.9

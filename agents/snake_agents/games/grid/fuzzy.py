@@ -65,13 +65,16 @@ def threats(
     loses_tail = not reaches_tail(params, after, tools.ghost.sets)
     cut_off = count_unseen(after, tools.ghost.sets)
     is_cramped = membership(state.room - state.length - cut_off, state.length, 0)
+    ways_on = 0  # when it is trapped, few are best: along the rim it keeps its pocket whole
+    for onward in range(4):
+        ways_on += not is_blocked(after, neighbour(params, after, after.state.head, onward))
     is_hungry = membership(state.hunger, 0, state.room)
     down, right = way_between(params, board, state.head, food)
     ahead, aside = in_frame_of(heading, down, right)
     is_off_course = membership(abs(math.atan2(aside, ahead)), 0.0, math.pi)
     # Hunger makes it careless of room, and restless: otherwise it would repeat one loop for ever.
     return (
-        loses_tail * (0.8 + 0.15 * is_cramped),
+        loses_tail * (0.8 + 0.15 * is_cramped + 0.01 * ways_on / state.length),
         0.7 * membership(cut_off, 0, 2) * (1 - is_hungry),
         0.5 * is_off_course + 0.25 * is_hungry * whim(board, heading),
     )

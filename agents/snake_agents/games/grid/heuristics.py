@@ -3,12 +3,20 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+from numpy import uintp
+
 from snake_env.engine import checks
-from snake_env.engine.jit import inlined
+from snake_env.engine.jit import compiled, inlined
 from snake_env.grid.board import Board, Params, in_frame_of, way_between, way_to_food
 
 NAMES = ("manhattan", "euclidean", "direction")
 MANHATTAN, EUCLIDEAN, DIRECTION = range(len(NAMES))
+# From a cell, in the search of that number: the way to the food that is fewest steps off, and the
+# least squared distance to any.
+BEARING = np.dtype(
+    [*[(name, np.int64) for name in ("search", "down", "right", "steps")], ("squared", np.float64)]
+)
 
 
 def parse_heuristic(heuristic: str | Sequence[str]) -> tuple[int, int]:
@@ -21,17 +29,34 @@ def parse_heuristic(heuristic: str | Sequence[str]) -> tuple[int, int]:
 
 
 @inlined
-def estimate(params: Params, board: Board, cell: int, heading: int, kind: int) -> float:
-    if kind == EUCLIDEAN:
-        least = math.inf
-        for slot in range(board.state.food_count):
-            down, right = way_between(params, board, cell, board.foods[slot])
-            least = min(least, down * down + right * right)
-        return math.sqrt(least)
-    down, right = way_to_food(params, board, cell)
+def food_from(
+    params: Params, board: Board, bearings: np.ndarray, search: int, cell: int
+) -> np.record:
+    """The cell's entry in `bearings`. A search may come to a cell often, and foods may be many."""
+    bearing = bearings[uintp(cell)]
+    if bearing.search != search:
+        bearing.search = search
+        take_bearing(params, board, bearing, cell)
+    return bearing
+
+
+@compiled
+def take_bearing(params: Params, board: Board, bearing: np.record, cell: int) -> None:
+    bearing.down, bearing.right = way_to_food(params, board, cell)
+    bearing.steps, least = abs(bearing.down) + abs(bearing.right), math.inf
+    for slot in range(board.state.food_count):
+        down, right = way_between(params, board, cell, board.foods[slot])
+        least = min(least, float(down * down + right * right))
+    bearing.squared = least
+
+
+@inlined
+def estimate(bearing: np.record, heading: int, kind: int) -> float:
     if kind == MANHATTAN:
-        return abs(down) + abs(right)
-    ahead, aside = in_frame_of(heading, down, right)
+        return bearing.steps
+    if kind == EUCLIDEAN:
+        return math.sqrt(bearing.squared)
+    ahead, aside = in_frame_of(heading, bearing.down, bearing.right)
     if ahead == 0:
         return 3
     if ahead > 0:

@@ -142,8 +142,8 @@ def free_meal(params: Params, board: Board, tools: Tools) -> int:
 @inlined
 def shortest_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> int:
     """Write the shortest path to food by these exits in `tools.trial`; return its length, or 0."""
-    guide = (MANHATTAN, MANHATTAN)
-    query = Query(BEST_FIRST, guide, False, board.state.frame, NEVER, NEVER, ANY_HEADING)
+    guide, budget = (MANHATTAN, MANHATTAN), int(np.int64(board.state.frame))
+    query = Query(BEST_FIRST, guide, False, budget, NEVER, NEVER, ANY_HEADING)
     result = search(params, board, tools.space, query, exits)
     return write_path(tools.space.nodes, result.node, tools.trial) if result.found else 0
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uint64, uintp
 
 from snake_agents.base.heap import heap_pop, heap_push
-from snake_agents.games.grid.heuristics import estimate
+from snake_agents.games.grid.heuristics import BEARING, estimate, food_from
 from snake_agents.games.grid.lanes import ALL_EXITS, has_exit
 from snake_agents.games.grid.moves import can_reverse
 from snake_env.engine.jit import compiled, inlined
@@ -21,7 +21,6 @@ from snake_env.grid.board import (
     Board,
     Params,
     content,
-    food_distance,
     free_in,
     neighbour,
     segment,
@@ -48,6 +47,8 @@ class Workspace(NamedTuple):
     seen: np.ndarray
     searches: np.ndarray
     all_exits: np.ndarray
+    #: By cell, where food lies.
+    bearings: np.ndarray
 
 
 class Query(NamedTuple):
@@ -81,6 +82,7 @@ def new_workspace(cells: int, budget: int) -> Workspace:
         np.zeros(1 << (nodes + nodes // 2).bit_length(), _SEEN),
         np.zeros(1, np.int64),
         np.full(cells, ALL_EXITS, np.uint8),
+        np.zeros(cells, BEARING),
     )
 
 
@@ -123,8 +125,8 @@ def search(
                 continue
             reverses = heading == node.heading ^ 2 and not can_reverse(params, board)
             if free_in(board, cell) > depth or (reverses and index == 0):
-                soonest = max(free_in(board, cell), 2) + food_distance(params, board, cell)
-                wait_bound = min(wait_bound, soonest)
+                bearing = food_from(params, board, space.bearings, space.searches[0], cell)
+                wait_bound = min(wait_bound, max(free_in(board, cell), 2) + bearing.steps)
                 continue
             if reverses:
                 continue
@@ -135,11 +137,9 @@ def search(
             child.key = (node.key - cell_key(leaving) * tail_weight) * _BASE + cell_key(cell)
             to_go = 0.0
             if query.order == BEST_FIRST:
-                to_go = estimate(params, board, cell, heading, query.heuristics[0])
-                if query.heuristics[1] != query.heuristics[0]:
-                    to_go = (
-                        to_go + estimate(params, board, cell, heading, query.heuristics[1])
-                    ) / 2
+                bearing = food_from(params, board, space.bearings, space.searches[0], cell)
+                first, second = query.heuristics
+                to_go = (estimate(bearing, heading, first) + estimate(bearing, heading, second)) / 2
                 if query.shorter_than != NEVER and depth + to_go > longest:
                     continue
             if note_state(board, space, query, child):

@@ -30,7 +30,7 @@ from snake_env.engine.scene import Scene
 from snake_env.grid.board import NEVER, Board, Params
 
 COUNTS = ("searches", "nodes", "paths", "path_steps", "ran_out")
-_SPARE_BUDGET = 1000
+_SPARE_BUDGET, _NODES_A_CALL = 1000, 2**21
 
 
 class Tools(NamedTuple):
@@ -94,6 +94,7 @@ class Searcher(Planner):
 
     def new_mind(self, boards: Board) -> Mind:
         budget = self.budget or boards.cells.shape[1] + _SPARE_BUDGET
+        self.boards_a_call = min(self.boards_a_call, max(_NODES_A_CALL // budget, 1))
         keeps_shortest = self.order != DEPTH_FIRST and DIRECTION not in self.heuristics
         space = new_workspace(boards.cells.shape[1], budget)
         tools = Tools(self.order, self.heuristics, keeps_shortest, budget, space)

@@ -49,21 +49,23 @@ _TUNED = Traits(
     off_centre=0.2,
     snakes=1.0,
 )
+#: In `constrictor` all snakes are equally long and no cell is ever freed, so only land counts.
+_FOR_CONSTRICTOR = Traits(land=10.0, room=10.0)
 
 
 class Searcher(Planner):
     decide = decide
-    weights: Traits
-    #: What a draw is worth in `constrictor`.
-    constrictor_draw = DRAW
+    #: The weights of a position's traits, and the value of a draw; then those in `constrictor`.
+    values: tuple[Traits, float]
+    constrictor_values: tuple[Traits, float]
     depth: int
     nodes: int
 
     def new_mind(self, boards: Board) -> Mind:
         params = self.batch.game.params
-        tree = new_tree(params, self.weights, min(self.nodes, _MOST_HINTS))
-        tree.state["most_turns"] = self.depth
-        tree.state["draw"] = self.constrictor_draw if params.constrictor else DRAW
+        weights, draw = self.constrictor_values if params.constrictor else self.values
+        tree = new_tree(params, weights, min(self.nodes, _MOST_HINTS))
+        tree.state["most_turns"], tree.state["draw"] = self.depth, draw
         return Mind(None, tree)
 
     def draw_thoughts(self, scene: Scene) -> Bars | None:
@@ -73,16 +75,16 @@ class Searcher(Planner):
 class Flood(Searcher):
     """Looks one move ahead, for the most cells that it reaches first, and for food."""
 
-    weights = _PLAIN
+    values = constrictor_values = _PLAIN, DRAW
     depth = nodes = 1
 
 
 class Minimax(Searcher):
     """Alpha-beta search over the moves of all snakes, as deep as its nodes or its time allow."""
 
-    weights = _TUNED
+    values = _TUNED, DRAW
     # No snake gets longer than another there, so to shun every draw gives up the board.
-    constrictor_draw = -0.5
+    constrictor_values = _FOR_CONSTRICTOR, -0.5
 
     def __init__(
         self, env: Env, nodes: int | None = None, ms: float | None = None, depth: int | None = None
@@ -100,6 +102,7 @@ class Minimax(Searcher):
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         seconds = min(self.seconds, time_left() / self.batch.count)
         nodes = self.nodes if self._has_limit or seconds < math.inf else USUAL_NODES
+        self.boards_a_call = max(_MOST_IN_ONE_SPELL // nodes, 1)
         with self.batch.lock:
             for tree in self._tools:
                 tree.state["budget"], tree.state["seconds"] = nodes, seconds

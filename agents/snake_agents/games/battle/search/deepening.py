@@ -87,6 +87,8 @@ def _visit(params: Params, tree: Tree) -> None:
     elif now.effort <= 0 or ply + 1 == state.most_turns:
         value = judge(params, tree, ply + 1)
         state.is_open |= ply + 1 < state.most_turns
+        if state.is_lost and _is_walled_in(params, tree, ply + 1):  # no gamble, but a sure loss
+            value = ply + 1 - WIN
     else:
         then.key, then.effort = key_after(key, now.reply), now.effort
         then.alpha, then.beta = max(now.alpha, now.best), min(now.beta, now.worst)
@@ -95,6 +97,12 @@ def _visit(params: Params, tree: Tree) -> None:
         state.ply, state.is_entering = ply + 1, True
         return
     _back_up(tree, value)
+
+
+@inlined
+def _is_walled_in(params: Params, tree: Tree, ply: int) -> bool:
+    begin_turn(tree, ply)
+    return not open_moves(params, tree.plies[uintp(ply)].bodies, tree.snakes[uintp(ply), ME].head)
 
 
 @inlined

@@ -23,7 +23,7 @@ from snake_env.grid.board import WALL, Board, Params
 MAX_WIDTH = 1024
 # In place of an action: play as `safe` does; plan a tour.
 _AS_SAFE, _TOUR = -2, -3
-_CELLS_A_CALL = 2**17
+_CELLS_A_CALL = 2**15
 
 
 class Tools(NamedTuple):

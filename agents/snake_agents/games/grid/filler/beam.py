@@ -41,6 +41,8 @@ _OUTLOOK_WEIGHT = 1.3
 _OUTLOOK_CELLS = 2**25
 # Its own path lasts longest, and the guide does not know it.
 _OWN_CUT_WEIGHT = 1.4
+# Once it has a path, it looks only at those that cost at most this much more.
+_MOST_DETOUR = 60.0
 _INDEX_BITS, _PRECISION = 16, 64
 
 
@@ -100,7 +102,7 @@ def best_path(params: Params, board: Board, route: Route, beam: Beam, ghost: Gho
             value += _OUTLOOK_WEIGHT * mean_distance(params, board, beam.survey, beam.outlook, step)
             if value < best and (proven or is_safe(params, board, ghost, beam.headings[:step])):
                 size, best = step, value
-                limit = min(limit, node.cost + node.risk + 2 * state.room**0.5)
+                limit = min(limit, node.cost + node.risk + min(2 * state.room**0.5, _MOST_DETOUR))
                 for place in range(step):
                     route.headings[place] = beam.headings[place]
         if not count or outlooks_left <= 0:

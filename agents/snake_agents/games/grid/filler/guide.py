@@ -10,7 +10,7 @@ from snake_env.engine.jit import compiled
 from snake_env.grid.board import EDGE, FOOD, Board, Params, content, food_distance
 
 FAR = float32(1e6)
-_MAX_ENTRIES, _MAX_DISTANCES = 2**22, 2**24
+_USUAL_ENTRIES, _MAX_ENTRIES, _MAX_DISTANCES = 2**20, 2**22, 2**24
 
 
 class Guide(NamedTuple):
@@ -21,7 +21,8 @@ class Guide(NamedTuple):
 
 
 def new_guide(cells: int) -> Guide:
-    layers = min(cells, _MAX_ENTRIES // cells)
+    # On a large board, more than a few hundred steps cost much time and save no moves.
+    layers = min(cells, max(_USUAL_ENTRIES // cells, 256), _MAX_ENTRIES // cells)
     return Guide(np.zeros((layers, cells), float32), np.zeros((4, cells), float32))
 
 

@@ -17,10 +17,12 @@ from snake_agents.games.grid.filler.cycle import (
     Cycle,
     cell_on,
     clear,
+    end_of,
     extend,
     move_cut,
     new_cycle,
     place_of,
+    retract,
     steps_to_tail,
 )
 from snake_agents.games.grid.filler.reshape import MAX_MOVES, reshape, steps_to_meal
@@ -29,8 +31,19 @@ from snake_agents.games.grid.moves import heading_between
 from snake_agents.games.grid.plan import adopt
 from snake_agents.games.grid.round_trip import Flow, way_to_tail
 from snake_env.engine.jit import compiled, inlined
-from snake_env.engine.rng import scramble
-from snake_env.grid.board import EMPTY, NEVER, Board, Params, content, neighbour, segment, tail
+from snake_env.engine.rng import below, scramble
+from snake_env.grid.board import (
+    EDGE,
+    EMPTY,
+    NEVER,
+    Board,
+    Params,
+    content,
+    neighbour,
+    position,
+    segment,
+    tail,
+)
 
 # Under this share of the board, the snake takes the shortest safe way to food.
 _SHORT = 0.2
@@ -38,6 +51,8 @@ _SHORT = 0.2
 _MAX_STRETCH = 64
 # For each step that a plan is followed: the work on its cycle, and the steps of random walks.
 _WORK, _WALKED = 6000, 1000
+# Under this share of the board, it may start a new cycle, with this many rounds of this much work.
+_YOUNG, _FRESH_ROUNDS, _FRESH_WORK = 0.35, 4, 16 * _WORK
 
 
 class Tour(NamedTuple):
@@ -65,6 +80,10 @@ def plan_tour(params: Params, board: Board, route: safe.Route, tour: Tour) -> bo
     rng.rng = scramble(uint64(state.clock))
     stretch = max(min(steps_to_tail(cycle) // 4, state.length - 1, _MAX_STRETCH), 1)
     reshape(params, board, cycle, tour.moves, _WORK * stretch)
+    # Random walls can seldom be filled, so only a level that was drawn is worth a fresh start.
+    is_drawn = not (params.walls or params.layout)
+    if is_drawn and state.length < _YOUNG * state.room and could_be_filled(board, cycle):
+        start_afresh(params, board, tour)
     if is_starving(board, cycle):
         size = 0 if is_short else safe.free_meal(params, board, tools)
         size = size or roam(
@@ -97,6 +116,45 @@ def close_cycle(params: Params, board: Board, route: safe.Route, cycle: Cycle, f
         extend(cycle, FROM_TAIL, cell)
         cell = flow.toward[cell]
     return True
+
+
+@inlined
+def start_afresh(params: Params, board: Board, tour: Tour) -> None:
+    """No reshaping moves a cycle to the other side of a wall, where it may need no holes."""
+    close_at_random(params, board, tour.cycle, tour.walk.cells)
+    for _ in range(_FRESH_ROUNDS):
+        if tour.cycle.notes[0].holes:
+            reshape(params, board, tour.cycle, tour.moves, _FRESH_WORK)
+
+
+@inlined
+def close_at_random(params: Params, board: Board, cycle: Cycle, cells: np.ndarray) -> None:
+    """Take a random way to the tail, depth first. There must be one. `cells` is working memory."""
+    clear(board, cycle)
+    for cell in range(board.state.frame):
+        cells[cell] = board.cells[cell]
+    while True:
+        first, hole = below(cycle.notes[0], 4), 0
+        for heading in range(first, first + 4):
+            cell = neighbour(params, board, end_of(cycle, FROM_HEAD), heading & 3)
+            if cell == tail(board):
+                return
+            hole = cell if cells[cell] <= EMPTY else hole
+        if hole:
+            cells[hole] = EDGE
+            extend(cycle, FROM_HEAD, hole)
+        else:
+            retract(cycle, FROM_HEAD)
+
+
+@inlined
+def could_be_filled(board: Board, cycle: Cycle) -> bool:
+    """Whether it has holes, and half are black on a chessboard, as half of any cycle is."""
+    holes, black = cycle.notes[0].holes, 0
+    for slot in range(holes):
+        row, column = position(board, cycle.holes[slot])
+        black += (row + column) & 1
+    return 2 * black == holes > 0
 
 
 @inlined
