@@ -39,7 +39,8 @@ class SmallCnn(BaseFeaturesExtractor):
         )
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return self.layers(observations)
+        # On a CPU, convolutions are a third quicker with the channels last in memory.
+        return self.layers(observations.contiguous(memory_format=torch.channels_last))
 
 
 class HeadCnn(BaseFeaturesExtractor):
