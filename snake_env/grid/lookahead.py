@@ -60,7 +60,7 @@ def observe_lookahead(
         if not (one_region and tail_leaves and not is_unseen(sets, target)):
             start_flood(params, board, sets, tail_leaves)
             add_source(sets, target)
-            flood(params, board, sets, targets)
+            flood(params, board, sets, (target, target, target, target))
             one_region = tail_leaves
         free, lost = state.room - state.length - (not tail_leaves), count_unseen(board, sets)
         vector[at + SHARE_REACHED] = float32(free - lost) / float32(free) if lost else float32(1)
