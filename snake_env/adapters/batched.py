@@ -1,19 +1,19 @@
 """What the adapters of a whole batch share."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from snake_env.adapters.vector_info import InfoWriter
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.board_arrays import BoardArrays
 from snake_env.engine.checks import BadValue
-from snake_env.engine.game import Game, Outcome
-from snake_env.engine.jit import kernel
 
 Seeds = int | Sequence[int | None] | None
 Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
@@ -23,6 +23,11 @@ class ShowsBoards:
     batch: Batch
 
     @property
+    def causes(self) -> tuple[str, ...]:
+        """Why a game can end. With `numeric_info`, `info["cause"]` is an index in these."""
+        return self.batch.game.causes
+
+    @functools.cached_property
     def board(self) -> tuple[Any, ...]:
         """A live, read-only view of each board."""
         return tuple(map(self.batch.view, range(self.batch.count)))
@@ -58,49 +63,16 @@ def batched_space(space: spaces.Space, count: int) -> spaces.Space:
     return batched
 
 
-class InfoWriter:
-    """Makes a vector env's `info`, in which each key has a mask."""
+class BatchVectorEnv(ShowsBoards, VectorEnv):
+    """A Gymnasium vector env with this many rows, each a board or a player."""
 
-    def __init__(self, game: Game, is_numeric: object) -> None:
-        self._names, self._is_numeric = (
-            np.array(game.causes),
-            checks.flag("numeric_info", is_numeric),
-        )
-        self._letters = self._names.view(np.uint32).reshape(len(self._names), -1)
-        self._keys = [(key, "_" + key) for key in game.info_type._fields]
+    def __init__(self, batch: Batch, rows: int, numeric_info: bool) -> None:
+        self.batch, self.num_envs, game = batch, rows, batch.game
+        self.single_observation_space = game.observation_space
+        self.single_action_space = game.action_space
+        self.observation_space = batched_space(game.observation_space, rows)
+        self.action_space = batch_space(game.action_space, rows)
+        self._info, self._everyone = InfoWriter(game, numeric_info), np.ones(rows, np.bool_)
 
-    def __call__(self, outcome: Outcome, mask: np.ndarray) -> dict[str, Any]:
-        info, causes = {}, outcome.causes
-        for (key, mask_key), array in zip(self._keys, outcome.info, strict=False):
-            info[key], info[mask_key] = array, mask.copy()
-        if self._is_numeric:
-            info["cause"], info["_cause"] = causes.astype(np.int64), mask.copy()
-        elif np.count_nonzero(causes):
-            names, has_cause = np.zeros(len(mask), self._names.dtype), mask.copy()
-            if _naming()(causes, self._letters, names.view(np.uint32), has_cause):
-                info["cause"], info["_cause"] = names, has_cause
-        return info
-
-
-def _name_causes(
-    causes: np.ndarray, letters: np.ndarray, names: np.ndarray, has_cause: np.ndarray
-) -> bool:
-    """Spell out the causes where `has_cause` allows, and clear it where there is none."""
-    has_any, width = False, np.uintp(letters.shape[1])
-    for i in range(len(causes)):
-        has_cause[i] &= causes[i] != 0
-    for i in range(np.uintp(len(causes))):
-        if has_cause[i]:
-            if causes[i] >= len(letters):
-                raise IndexError("a step gave no index in `causes`")
-            has_any, name, cause = True, names[i * width :], letters[causes[i]]
-            for place in range(width):
-                name[place] = cause[place]
-    return has_any
-
-
-@functools.cache
-def _naming() -> Callable:
-    """NumPy would take a tenth of a large batch's step for this, all of it on one thread."""
-    letters = np.zeros((1, 1), np.uint32)
-    return kernel(_name_causes, np.zeros(0, np.uint8), letters, letters[0], np.zeros(0, np.bool_))
+    def close_extras(self, **kwargs: object) -> None:
+        self.batch.close()

@@ -4,17 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
-from snake_env.adapters.batched import (
-    InfoWriter,
-    Seeds,
-    ShowsBoards,
-    Step,
-    batched_space,
-    seeds_for,
-)
+from snake_env.adapters.batched import BatchVectorEnv, Seeds, ShowsBoards, Step, seeds_for
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadType, BadValue
@@ -44,41 +37,43 @@ def crowd_env(
     numeric_info: bool = False,
     **options: object,
 ) -> "CrowdVectorEnv | ChangingCrowd":
-    """`num_envs` boards of the game `env_id`, with all their players in one flat batch.
+    """Many boards of a game for several players, with all their players in one flat batch.
 
-    It is a Gymnasium `VectorEnv` where seats are fixed, and with `fixed_agents`.
+    Each row of the observations, actions and rewards is one player. A board whose game has ended
+    is dealt anew on the next step. The result is a Gymnasium `VectorEnv`, unless players come and
+    go, as in the colony game, where the number of rows changes from step to step.
+
+    Args:
+        env_id: The game's ID, such as "SerpentArena-v0", or its short name.
+        num_envs: The number of boards.
+        threads: How many threads share the boards. By default, it depends on the batch's size.
+        fixed_agents: Where players come and go, keep a row for each that there could ever be.
+        numeric_info: Give `info["cause"]` on every step, as an index in the env's `causes`.
+        **options: The game's options, as for `gym.make`, but for `opponents`.
     """
     game = open_game(env_id, options)
     batch = Batch(game, num_envs, threads=threads, players=game.most_players)
     if checks.flag("fixed_agents", fixed_agents) or game.player:
-        return CrowdVectorEnv(game, batch, numeric_info)
-    return ChangingCrowd(game, batch)
+        return CrowdVectorEnv(batch, numeric_info)
+    return ChangingCrowd(batch, numeric_info)
 
 
-class CrowdVectorEnv(ShowsBoards, VectorEnv):
+class CrowdVectorEnv(BatchVectorEnv):
     """All the rows of a board end their episode together, and start anew on the next step.
 
     Until then, the row of a player that is out sees zeros and earns nothing, and its
     `info["alive"]` is False.
     """
 
-    def __init__(self, game: MultiplayerGame, batch: Batch, numeric_info: bool) -> None:
-        self.batch, self._lineup = batch, Lineup(batch)
-        self.num_envs = len(self._lineup)
+    def __init__(self, batch: Batch, numeric_info: bool) -> None:
+        self._lineup = Lineup(batch)
+        super().__init__(batch, len(self._lineup), numeric_info)
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
-        self.single_observation_space = game.observation_space
-        self.single_action_space = game.action_space
-        self.observation_space = batched_space(game.observation_space, self.num_envs)
-        self.action_space = batched_space(game.action_space, self.num_envs)
-        self._info = InfoWriter(game, numeric_info)
-        self._everyone = np.ones(self.num_envs, np.bool_)
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        if isinstance(options, dict) and "reset_mask" in options:
-            raise BadValue("a crowd takes no reset_mask: it deals each board anew when it ends")
-        self.batch.reset(seeds_for(seed, self.batch.count), options)
+        _deal_all(self.batch, seed, options)
         observations, *_, info = self._results(self._lineup.survey())
         return observations, info
 
@@ -102,9 +97,6 @@ class CrowdVectorEnv(ShowsBoards, VectorEnv):
     def action_masks(self) -> np.ndarray:
         return self._lineup.action_masks()
 
-    def close_extras(self, **kwargs: object) -> None:
-        self.batch.close()
-
 
 class ChangingCrowd(ShowsBoards):
     """As a vector env with next-step autoreset, but the rows are players, who come and go.
@@ -113,18 +105,21 @@ class ChangingCrowd(ShowsBoards):
     listed one last time, and the action in that row is ignored.
     """
 
-    def __init__(self, game: MultiplayerGame, batch: Batch) -> None:
+    def __init__(self, batch: Batch, numeric_info: bool) -> None:
         self.batch, self.num_envs = batch, batch.count
-        self.single_observation_space = game.observation_space
-        self.single_action_space = game.action_space
+        self.single_observation_space = batch.game.observation_space
+        self.single_action_space = batch.game.action_space
         self.everyone = everyone_in(batch)
+        self._numeric_info = checks.flag("numeric_info", numeric_info)
 
     @property
     def unwrapped(self) -> "ChangingCrowd":
         return self
 
-    def reset(self, *, seed: Seeds = None) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        self.batch.reset(seeds_for(seed, self.batch.count))
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        _deal_all(self.batch, seed, options)
         observations, *_, info = self._results(*self.everyone.survey())
         return observations, info
 
@@ -134,6 +129,8 @@ class ChangingCrowd(ShowsBoards):
     def _results(self, observations: np.ndarray, outcome: Outcome) -> Step:
         roster, info = self.everyone.roster, outcome.info._asdict()
         info["board"], info["seat"], info["id"] = roster.boards, roster.seats, roster.ids
+        if self._numeric_info:
+            info["cause"] = outcome.causes.astype(np.int64)
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, info
 
     def action_masks(self) -> np.ndarray:
@@ -141,3 +138,9 @@ class ChangingCrowd(ShowsBoards):
 
     def close(self) -> None:
         self.batch.close()
+
+
+def _deal_all(batch: Batch, seed: Seeds, options: dict[str, Any] | None) -> None:
+    if isinstance(options, dict) and "reset_mask" in options:
+        raise BadValue("a crowd takes no reset_mask: it deals each board anew when it ends")
+    batch.reset(seeds_for(seed, batch.count), options)

@@ -35,9 +35,9 @@ class GameEnv(gym.Env):
         self.observation_space, self.action_space = made.observation_space, made.action_space
         self.metadata, self.render_mode = metadata_for(made), render_mode
         self._renderer = Renderer(self.batch, render_mode)
-        self._choices = int(made.action_space.n) if self.batch.is_discrete else 0
+        self._choices = self.batch.choices
         self.causes, self._numeric_info = made.causes, checks.flag("numeric_info", numeric_info)
-        self._playing = self._was_reset = False
+        self._playing = False
         self._outcome = self.batch.new_outcome()
         self._open_views()
 
@@ -65,15 +65,15 @@ class GameEnv(gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if seed is None and options is None and self._was_reset:
+        if seed is None and options is None and self.batch.started:
             observation, _, _, _, info = self._run(RESET_CHOSEN)
             return observation, info
         observations, outcome = self.batch.reset([seed], options)
         super().reset(seed=None if seed is None else checks.seed(seed))
         info = {key: array.item() for key, array in outcome.info._asdict().items()}
-        return self._adopt(observations, outcome), info | (
-            {"cause": 0} if self._numeric_info else {}
-        )
+        if self._numeric_info:
+            info["cause"] = 0
+        return self._adopt(observations, outcome), info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._choices:
@@ -125,7 +125,7 @@ class GameEnv(gym.Env):
 
     def _adopt(self, observations: np.ndarray, outcome: Outcome) -> Any:
         """Take up a position that the batch has set."""
-        self._playing, self._was_reset = not outcome.causes[0], True
+        self._playing = not outcome.causes[0]
         self.batch.latest = observation = observations[0]
         if self.render_mode == "human":
             self.render()

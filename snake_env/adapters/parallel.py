@@ -32,14 +32,22 @@ def parallel_env(
     numeric_info: bool = False,
     **options: object,
 ) -> "GameParallelEnv":
-    """The game `env_id`, with every player an agent.
+    """A game for several players as a PettingZoo parallel env, in which every player is an agent.
 
-    With `fixed_agents`, the same agents are there from the first step to the last.
+    Args:
+        env_id: The game's ID, such as "SerpentArena-v0", or its short name.
+        render_mode: "rgb_array", "ansi", "human" or None.
+        fixed_agents: Keep the same agents from the first step to the last, as SuperSuit and RLlib
+            need. `info["alive"]` then tells whether an agent has a player on the board.
+        numeric_info: Give `info["cause"]` on every step, as an index in the env's `causes`.
+        **options: The game's options, as for `gym.make`, but for `opponents`.
     """
     return GameParallelEnv(open_game(env_id, options), render_mode, fixed_agents, numeric_info)
 
 
 class GameParallelEnv(ParallelEnv):
+    """One board. Its table steps the players by row, and this turns rows into dicts by name."""
+
     def __init__(
         self, game: MultiplayerGame, render_mode: str | None, fixed_agents: bool, numeric_info: bool
     ) -> None:
@@ -159,10 +167,12 @@ class GameParallelEnv(ParallelEnv):
         return self.batch.view(0)
 
     def action_masks(self) -> dict[str, np.ndarray]:
+        """For each agent, False for each action that dies at once; all True when every one does."""
         masks = self._table.action_masks()
         return {name: masks[self._table.rows[name]] for name in self.agents}
 
     def get_state(self) -> State:
+        """The whole game as it stands, its generator included."""
         return self.batch.get_state(0)
 
     def set_state(self, state: State, seed: int | None = None) -> dict[str, Any]:

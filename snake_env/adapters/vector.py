@@ -4,18 +4,10 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
-from snake_env.adapters.batched import (
-    InfoWriter,
-    Seeds,
-    ShowsBoards,
-    Step,
-    batched_space,
-    seeds_for,
-)
+from snake_env.adapters.batched import BatchVectorEnv, Seeds, Step, seeds_for
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadValue
@@ -28,7 +20,13 @@ from snake_env.rendering.renderer import METADATA, Renderer, metadata_for
 _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
 
 
-class GameVectorEnv(ShowsBoards, VectorEnv):
+class GameVectorEnv(BatchVectorEnv):
+    """Many boards of a game, stepped by one compiled call. `gym.make_vec` makes it.
+
+    With `copy=False`, as in Gymnasium's own vector envs, every call returns the same array of
+    observations, which the next call writes over.
+    """
+
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     game_type: ClassVar[type[Game]]
 
@@ -48,17 +46,11 @@ class GameVectorEnv(ShowsBoards, VectorEnv):
             checks.choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         made = load_game(game or self.game_type)(**options)
-        self.batch = Batch(made, num_envs, max_episode_steps, threads)
-        self.num_envs = self.batch.count
-        self.single_observation_space = made.observation_space
-        self.single_action_space = made.action_space
-        self.observation_space = batched_space(made.observation_space, self.num_envs)
-        self.action_space = batch_space(made.action_space, self.num_envs)
+        batch = Batch(made, num_envs, max_episode_steps, threads)
+        super().__init__(batch, batch.count, numeric_info)
         self.metadata = metadata_for(made) | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
-        self.causes, self._info = made.causes, InfoWriter(made, numeric_info)
-        self._everyone = np.ones(self.num_envs, np.bool_)
         self.copy = checks.flag("copy", copy)
         self._kept = None if self.copy else self.batch.new_observations(self.num_envs)
 
@@ -122,9 +114,11 @@ class GameVectorEnv(ShowsBoards, VectorEnv):
         }
 
     def action_masks(self) -> np.ndarray:
+        """For each board, False for each action that dies at once; all True when every one does."""
         return self.batch.action_masks()
 
     def get_state(self) -> list[State]:
+        """Each board's whole game as it stands, its generator included."""
         return list(map(self.batch.get_state, range(self.num_envs)))
 
     def set_state(self, state: State | Sequence[State], seed: Seeds = None) -> np.ndarray:
@@ -141,6 +135,6 @@ class GameVectorEnv(ShowsBoards, VectorEnv):
             return None
         return tuple(map(self._renderer.frame, range(self.num_envs)))
 
-    def close_extras(self, **kwargs: Any) -> None:
+    def close_extras(self, **kwargs: object) -> None:
         self._renderer.close()
-        self.batch.close()
+        super().close_extras()

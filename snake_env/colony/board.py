@@ -172,7 +172,7 @@ def pull_tail(params: Params, board: Board, snake: np.record) -> None:
 
 
 @inlined
-def random_cell(params: Params, board: Board, rng: Rng, content: Any) -> int:
+def random_cell(params: Params, board: Board, rng: Rng, content: np.float32) -> int:
     """A cell with this content. There must be one."""
     first, span = cell_at(params, 0, 0), params.height * params.stride
     while True:

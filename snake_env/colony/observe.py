@@ -23,7 +23,7 @@ def _copy_row(
     typing_context: TypingContext,
     source: types.Type,
     at: types.Type,
-    target: np.record,
+    target: types.Type,
     to: types.Type,
 ) -> tuple | None:
     """In vector instructions: Numba would copy so short a row one number at a time."""

@@ -32,6 +32,11 @@ Job = Callable[[np.ndarray, int, int], object]
 
 
 class Batch:
+    """The boards of one game, with their episodes, their opponents and the threads that step them.
+
+    A pass is one run of the compiled loop over the boards, which steps, deals or only observes.
+    """
+
     def __init__(
         self,
         game: Game,
@@ -62,7 +67,7 @@ class Batch:
         )
         #: Held round every kernel: one that read a board while it changed could run for ever.
         self.lock = Lock()
-        _ = self.run_pass
+        _ = self.run_pass  # so that a function of the user's that does not compile fails now
         agents = make_opponents(game.outside_opponents(), self)
         self.opponents = [*agents, *game.plug_ins(self.started_boards)]
 
@@ -161,10 +166,8 @@ class Batch:
             for i, seed in enumerate(seeds or ())
             if seed is not None and (chosen is None or chosen[i])
         }
-        generators, params = (
-            rng.states_from(given.values()),
-            self.game.params_for_reset(options or {}),
-        )
+        generators = rng.states_from(given.values())
+        params = self.game.params_for_reset(options or {})
         with self.lock:
             is_first = not self.started
             if chosen is not None:
@@ -254,6 +257,19 @@ class Batch:
     def observe(self) -> Results:
         self.require_started()
         return self._run(loop.OBSERVE, self.new_results())
+
+    def observe_one(self, index: int) -> np.ndarray:
+        """What one board shows, at no cost for the others."""
+        observations, outcome = self.new_observations(1), self.game.new_outcome(1)
+        with self.lock:
+            world, one = self.world, slice(index, index + 1)
+            boards = world.boards._make(array[one] for array in world.boards)
+            world = world._replace(boards=boards, episodes=world.episodes[one])
+            try:
+                self.run_pass(world, loop.OBSERVE, observations, outcome, self.scratches[0], 0, 1)
+            except Exception as error:
+                raise user_faults.explained(self.game, error, [self.view(index)], None) from None
+        return observations[0]
 
     def new_masks(self, count: int) -> np.ndarray:
         self.require_started()

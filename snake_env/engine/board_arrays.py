@@ -1,5 +1,6 @@
 """`boards`: the fields of a view, as arrays over a whole batch."""
 
+import functools
 import typing
 from collections.abc import Callable
 from typing import Any
@@ -9,10 +10,11 @@ import numpy as np
 from snake_env.engine.batch import Batch
 from snake_env.engine.compiled_view import viewer_for
 from snake_env.engine.dense import measure, padded_for, store
+from snake_env.engine.game import Game
 from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import allocating, kernel
+from snake_env.engine.jit import allocating
 from snake_env.engine.lazy import read_only
-from snake_env.engine.view import fields_of
+from snake_env.engine.view import View, fields_of
 
 _MOST_AXES = 8
 
@@ -30,39 +32,50 @@ class BoardArrays:
         self._batch, self._record = batch, record
 
     def __dir__(self) -> list[str]:
-        if self._record:
-            return list(self._parts_of(self._record)[0])
-        return [it for it in fields_of(self._batch.game.view_type) if not it.startswith("_")]
-
-    def _parts_of(self, field: str) -> tuple[tuple[str, ...], bool]:
-        """By its annotation: the fields of a named tuple, and whether there is a tuple of them."""
-        kind = typing.get_type_hints(getattr(self._batch.game.view_type, field).fget).get("return")
-        item = (typing.get_args(kind) or [kind])[0]
-        return getattr(item, "_fields", ()), item is not kind
+        return list(_names_in(self._batch.game.view_type, self._record))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        batch, key = self._batch, f"boards.{self._record}.{name}"
-        if key not in batch.game.kernels:
-            if name not in dir(self):
-                raise AttributeError(f"there is no field {name!r}, but {', '.join(dir(self))}")
-            if not self._record and self._parts_of(name)[0]:
-                return BoardArrays(batch, name)
-            gather = _gathering(
-                viewer_for(batch.game.view_type, batch.game.causes), self._reader(name)
-            )
-            batch.game.kernels[key] = kernel(gather, batch.game.params, batch.world.boards)
-        with batch.lock:
-            return read_only(batch.game.kernels[key](batch.game.params, batch.started_boards()))
+        batch, record = self._batch, self._record
+        if name not in _names_in(batch.game.view_type, record):
+            raise AttributeError(f"there is no field {name!r}, but {', '.join(dir(self))}")
+        if not record and _parts_of(batch.game.view_type, name)[0]:
+            return BoardArrays(batch, name)
+        batch.require_started()
+        return read_only(batch.run(_gatherer(record, name)))
 
-    def _reader(self, name: str) -> Callable:
-        record = self._record
-        if record is None:
-            return lambda view: getattr(view, name)
-        if self._parts_of(record)[1]:
-            return lambda view: [getattr(it, name) for it in getattr(view, record)]
-        return lambda view: getattr(getattr(view, record), name)
+
+@functools.cache
+def _names_in(view_type: type[View], record: str | None) -> tuple[str, ...]:
+    if record:
+        return _parts_of(view_type, record)[0]
+    return tuple(it for it in fields_of(view_type) if not it.startswith("_"))
+
+
+@functools.cache
+def _parts_of(view_type: type[View], field: str) -> tuple[tuple[str, ...], bool]:
+    """By its annotation: the fields of a named tuple, and whether there is a tuple of them."""
+    kind = typing.get_type_hints(getattr(view_type, field).fget).get("return")
+    item = (typing.get_args(kind) or [kind])[0]
+    return getattr(item, "_fields", ()), item is not kind
+
+
+def _gatherer(record: str | None, name: str) -> Callable[[Game], Callable]:
+    def make(game: Game) -> Callable:
+        read = _reader(game.view_type, record, name)
+        return _gathering(viewer_for(game.view_type, game.causes), read)
+
+    make.__name__ = f"boards.{record}.{name}"  # a game keeps its kernels by this name
+    return make
+
+
+def _reader(view_type: type[View], record: str | None, name: str) -> Callable:
+    if record is None:
+        return lambda view: getattr(view, name)
+    if _parts_of(view_type, record)[1]:
+        return lambda view: [getattr(it, name) for it in getattr(view, record)]
+    return lambda view: getattr(getattr(view, record), name)
 
 
 def _gathering(view_of: Callable, read: Callable) -> Callable:

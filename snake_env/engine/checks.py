@@ -49,6 +49,7 @@ def _ends(kept: int, found: re.Match[str]) -> str:
 
 
 def whole(name: str, value: object, low: int, high: float = LARGEST) -> int:
+    """A whole number from `low` to `high`. `name` is what an error calls it."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise BadType(f"{name} must be a whole number, not {value!r}")
     if int(value) < low:
@@ -59,6 +60,7 @@ def whole(name: str, value: object, low: int, high: float = LARGEST) -> int:
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """A finite number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise BadType(f"{name} must be a number, not {value!r}")
     if (isinstance(value, int) and abs(value) > sys.float_info.max) or not math.isfinite(value):
@@ -69,12 +71,14 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
 
 
 def flag(name: str, value: object) -> bool:
+    """True or False, and nothing that only counts as one of them."""
     if not isinstance(value, bool | np.bool_):
         raise BadType(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
 def choice(name: str, value: object, choices: Collection[str]) -> str:
+    """One of these names."""
     if not isinstance(value, str) or value not in choices:
         raise BadValue(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value

@@ -69,7 +69,10 @@ class Outcome(NamedTuple):
 
 
 class Game(ABC):
-    """A game with its options checked. It holds no boards, and never changes."""
+    """A game's rules, with its options checked. It holds no boards, and never changes.
+
+    A subclass declares the class's attributes, and writes `setup`, `new_boards` and `draw`.
+    """
 
     name: ClassVar[str]
     config_type: ClassVar[type]

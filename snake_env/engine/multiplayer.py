@@ -29,6 +29,8 @@ class Result(NamedTuple):
 
 
 class Player(NamedTuple):
+    """One of the players on a board, in a game where they come and go."""
+
     #: Its place in the board's arrays, which another may get once it has gone.
     slot: int
     seat: int
@@ -56,8 +58,12 @@ class MultiplayerLogic(NamedTuple):
 
 
 class MultiplayerGame(Game):
-    """Its params have `player`, `solo` (whether that player is a learner, with whom the game ends,
-    as in Gymnasium) and `built_in` (for each seat, whether the game steers it itself)."""
+    """A game for several players, from which the engine makes every form of env.
+
+    Its params must have three fields. `player` is the one who observes and acts. `solo` says
+    whether that player is a learner with whom the game ends, as in Gymnasium. `built_in` says, for
+    each seat, whether the game steers it itself.
+    """
 
     #: What a seat's one player is called; None where players come and go.
     player: ClassVar[str | None]
@@ -72,9 +78,11 @@ class MultiplayerGame(Game):
 
     @property
     def most_players(self) -> int:
+        """How many players one board can hold at a time."""
         return self.seats
 
     def name_of(self, seat: int, player_id: int) -> str:
+        """A player's name in PettingZoo."""
         return f"{self.player}_{seat}"
 
     def stepper(self) -> Callable:
@@ -112,6 +120,7 @@ class MultiplayerGame(Game):
         return dict(zip(seats, paths, strict=True))
 
     def built_in_seats(self) -> np.ndarray:
+        """For each seat, whether `opponents` gives it to the built-in opponent."""
         agents = self.opponents_by_seat()
         return np.array([agents.get(seat) == self.built_in_opponent for seat in range(self.seats)])
 

@@ -34,9 +34,12 @@ def register(
 ) -> None:
     """Make a game known to Gymnasium, to every adapter and to the command.
 
-    `game` is a `Game` class, or "module:Class", which is imported only when it is used. `name` is
-    a short name for the ID. `presets` replace the defaults of the game's options. `envs` names
-    entry points of the game's own, for one env and for a vector env.
+    Args:
+        env_id: The Gymnasium ID, such as "GemMiner-v0".
+        game: A `Game` class, or "module:Class", which is imported only when it is used.
+        name: A short name for the ID, as the command takes it.
+        envs: Entry points of the game's own, for one env and for a vector env.
+        **presets: Values that replace the defaults of the game's options.
     """
     name = name or env_id
     for other in GAMES.values():

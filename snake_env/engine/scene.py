@@ -30,6 +30,8 @@ PLAYERS = np.array(
 
 
 class Words(NamedTuple):
+    """A piece of the status line, or a label, in one colour."""
+
     text: str
     colour: tuple[int, ...] = TEXT
 
@@ -93,11 +95,13 @@ class Scene:
     def path(
         self, points: Points, radius: ArrayLike, colour: ArrayLike, opacity: ArrayLike = 1
     ) -> None:
+        """A line through these points, in their order."""
         self.lines(points[:-1], points[1:], radius, colour, opacity)
 
     def discs(
         self, centres: Points, radius: ArrayLike, colour: ArrayLike, opacity: ArrayLike = 1
     ) -> None:
+        """Filled circles. A colour is (red, green, blue), each from 0 to 255."""
         self.lines(centres, centres, radius, colour, opacity, box=True)
 
     def ring(
@@ -108,10 +112,12 @@ class Scene:
         colour: ArrayLike,
         opacity: ArrayLike = 1,
     ) -> None:
+        """The outline of a circle."""
         angles = np.linspace(0, 2 * np.pi, 33)
         self.path(centre + radius * directions(angles), width / 2, colour, opacity)
 
     def rim(self) -> None:
+        """A thin wall round the field."""
         corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * self.extent
         self.path(corners - self.margin, 2 * self.pixel, WALL)
 
@@ -154,6 +160,7 @@ def centres_of(cells: ArrayLike) -> np.ndarray:
 
 
 def colour_of(players: Sequence[int] | np.ndarray | int) -> np.ndarray:
+    """The colour of each of these seats."""
     return PLAYERS.take(players, axis=0, mode="wrap")
 
 

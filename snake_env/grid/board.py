@@ -5,7 +5,7 @@ cell holds the tick at which the head entered it. So a step touches only the hea
 and one subtraction tells how soon any cell is free.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64, uintp
@@ -171,7 +171,7 @@ def tail(board: Board) -> int:
 
 
 @inlined
-def bit(cell: int) -> Any:
+def bit(cell: int) -> np.uint64:
     return uint64(1) << uint64(cell & 63)
 
 

@@ -45,14 +45,16 @@ class Grid(Game):
         else:
             levels, walls, layout = load_levels(config.level, config.wrap), 0, None
             config.level = [level.text for level in levels]
-        self._largest = tuple(side - 2 for side in frame_for(levels, (0, 0)))
+        rows, columns = frame_for(levels, (0, 0))
+        self._largest = (rows - 2, columns - 2)
         # SB3 takes an image's shortest axis for its channels.
         self.frame = frame_for(levels, least=(image.PLANES, image.PLANES))
         self.params = make_params(config, levels, self.frame, walls, layout)
         self.action_space = spaces.Discrete(action_count(self.params))
         self.action_names = _ABSOLUTE_NAMES if self.params.absolute else _RELATIVE_NAMES
         observer, self.observation_space = self._observation()
-        self.step_work = 4000 if config.obs == "lookahead" else 1000
+        cells = max(level.size[0] * level.size[1] for level in levels)
+        self.step_work = 1000 + cells * (20 * (config.obs == "lookahead") + 4 * bool(layout))
         reset = generate.reset if layout else deal.reset
         self.logic = Logic(
             reset, reward.step, reward.report, observer, is_fatal, prefetch=prefetch_near_head
@@ -61,7 +63,6 @@ class Grid(Game):
         self.has_plain_lanes = config.level is None and not (
             walls or layout or config.wrap or np.any(np.remainder(config.sizes(), 2))
         )
-        cells = max(level.size[0] * level.size[1] for level in levels)
         self.step_limit = 2 * cells * (cells if config.grow else config.win_score)
 
     def _observation(self) -> tuple[Callable, spaces.Space]:
@@ -117,7 +118,7 @@ class Grid(Game):
             )
 
     def draw(self, view: GridView) -> Scene:
-        return draw(view, (self._largest[0], self._largest[1]))
+        return draw(view, self._largest)
 
 
 def _label(text: str) -> str:

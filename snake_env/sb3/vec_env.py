@@ -1,23 +1,20 @@
 """Any game as a native Stable-Baselines3 `VecEnv`."""
 
-import time
-from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+from gymnasium.envs.registration import EnvSpec
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from snake_env.adapters.batched import ShowsBoards
 from snake_env.adapters.crowd import open_game
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
 from snake_env.engine.snapshots import State
-from snake_env.rendering.renderer import Renderer
 from snake_env.sb3.all_seats import AllSeatsVecEnv
-from snake_env.sb3.infos import LazyInfos, as_dicts
+from snake_env.sb3.base import BatchVecEnv
+from snake_env.sb3.infos import as_dicts
 
 
 def make_vec_env(
@@ -31,9 +28,19 @@ def make_vec_env(
     seats: str = "one",
     **options: object,
 ) -> "GameVecEnv | AllSeatsVecEnv":
-    """`n_envs` boards of a game with these options. Board i plays as one env seeded `seed + i`.
+    """A Stable-Baselines3 `VecEnv` that steps many boards of a game in one compiled call.
 
-    With `seats="all"`, every player on those boards is an env, so that one policy plays them all.
+    It reports episodes as SB3's `Monitor` does, and has the action masks that `MaskablePPO` needs.
+
+    Args:
+        env_id: The game's ID, such as "SnakeGrid-v0", or its short name.
+        n_envs: The number of boards.
+        seed: Board i then plays as a single env would under the seed `seed + i`.
+        max_episode_steps: Truncates each episode after this many steps.
+        render_mode: "rgb_array", "ansi", "human" or None.
+        threads: How many threads share the boards. By default, it depends on the batch's size.
+        seats: With "all", every player on every board is an env, so one policy plays them all.
+        **options: The game's options, as for `gym.make`.
     """
     spec = gym.spec(find_id(env_id))
     env: GameVecEnv | AllSeatsVecEnv
@@ -43,26 +50,17 @@ def make_vec_env(
     else:
         game = open_game(env_id, options)
         batch = Batch(game, n_envs, max_episode_steps, threads, game.most_players)
-        env = AllSeatsVecEnv(game, batch, spec, render_mode)
+        env = AllSeatsVecEnv(batch, spec, render_mode)
     if seed is not None:
         env.seed(seed)
     return env
 
 
-class GameVecEnv(ShowsBoards, VecEnv):
-    """Reports episodes as SB3's `Monitor` does, so it needs no `VecMonitor`."""
+class GameVecEnv(BatchVecEnv):
+    """Each board is an env, whose learner has the first seat."""
 
-    #: The fast algorithms set it while they learn: `infos` is then like a list, but not one.
-    has_lazy_infos = False
-
-    def __init__(self, batch: Batch, spec: object, render_mode: str | None) -> None:
-        self.batch, self.spec, self.render_mode = batch, spec, render_mode
-        self.renderer = Renderer(batch, render_mode)
-        self._members = [_Member(self, index) for index in range(batch.count)]
-        super().__init__(batch.count, batch.game.observation_space, batch.game.action_space)
-        self.metadata |= {"render_fps": batch.game.fps}  # type: ignore[dict-item]
-        self._started_at = time.time()
-        self._actions: Any = None
+    def __init__(self, batch: Batch, spec: EnvSpec, render_mode: str | None) -> None:
+        super().__init__(batch, batch.count, spec, render_mode)
         self._outcome = batch.new_outcome()
 
     def reset(self) -> np.ndarray:
@@ -96,15 +94,11 @@ class GameVecEnv(ShowsBoards, VecEnv):
         for array in self._first_info:
             array.fill(0)
 
-    def step_async(self, actions: np.ndarray) -> None:
-        self._actions = actions
-
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
         outcome = self._outcome
         observations = self.batch.step(self._actions, outcome)
         rewards = outcome.rewards.astype(np.float32)
-        kind: Any = LazyInfos if self.has_lazy_infos else as_dicts
-        infos = kind(outcome.info._asdict(), {"TimeLimit.truncated": False})
+        infos = self._infos(outcome.info._asdict())
         dones = outcome.terminated | outcome.truncated
         ended = dones.nonzero()[0]
         if len(ended):
@@ -117,7 +111,7 @@ class GameVecEnv(ShowsBoards, VecEnv):
         return observations, rewards, dones, infos
 
     def _report_ends(self, ended: np.ndarray, observations: np.ndarray, infos: list[dict]) -> None:
-        seconds = round(time.time() - self._started_at, 6)
+        seconds = self._seconds()
         episodes = self.batch.world.episodes.take(ended).tolist()
         for index, observation, episode in zip(
             ended.tolist(), observations[ended], episodes, strict=True
@@ -131,35 +125,9 @@ class GameVecEnv(ShowsBoards, VecEnv):
             if not cause or cause == self.batch.game.logic.time_cause:
                 info["TimeLimit.truncated"] = True
 
-    def action_masks(self) -> np.ndarray:
-        return self.batch.action_masks()
-
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self._members[i], attr_name) for i in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(
-            f"cannot set {attr_name!r}: a game's options are fixed once it is made"
-        )
-
-    def env_method(
-        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
-        if method_name == "action_masks":  # MaskablePPO asks on every step
-            return list(self.action_masks()[list(self._get_indices(indices))])
-        return [method(*method_args, **kwargs) for method in self.get_attr(method_name, indices)]
-
-    def env_is_wrapped(
-        self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
-    ) -> list[bool]:
-        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
-
-    def get_images(self) -> Sequence[Any]:
-        return self.env_method("render")
-
-    def close(self) -> None:
-        self.renderer.close()
-        self.batch.close()
+        boards = range(self.num_envs)
+        return [getattr(_Member(self, boards[i]), attr_name) for i in self._get_indices(indices)]
 
 
 class _Member:
@@ -185,7 +153,7 @@ class _Member:
 
     def set_state(self, state: State, seed: int | None = None) -> Any:
         self._env.batch.set_states([self._index], [state], None if seed is None else [seed])
-        return self._env.batch.observe()[0][self._index]
+        return self._env.batch.observe_one(self._index)
 
     def render(self) -> Any:
         return self._env.renderer.frame(self._index)

@@ -62,7 +62,7 @@ def test_looking_inside():
     assert envs.has_attr("action_masks") and not envs.has_attr("wings")
     assert envs.get_attr("spec", 1)[0].id == GRID
     observation = envs.env_method("set_state", envs.env_method("get_state")[0], indices=2)[0]
-    assert observation.shape == (59,)
+    np.testing.assert_array_equal(observation, envs.batch.observe()[0][0], strict=True)
     assert str(envs.board[2]) == str(envs.board[0])
     assert envs.render().ndim == 3
 

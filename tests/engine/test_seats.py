@@ -147,3 +147,10 @@ def test_threads_change_nothing_in_a_crowd(env_id, options):
             actions = random_actions(len(games[-1][-1][0]), crowd.single_action_space, step)
             games[-1].append((*crowd.step(actions), crowd.action_masks()))
     np.testing.assert_equal(*games)
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_every_crowd_numbers_its_causes_if_asked(fixed):
+    crowd = snake_env.crowd_env(COLONY, fixed_agents=fixed, numeric_info=True, max_steps=1)
+    observations, _ = crowd.reset(seed=0, options={})
+    assert crowd.causes[crowd.step([0] * len(observations))[4]["cause"][0]] == "time"
