@@ -14,7 +14,7 @@ from snake_env.engine.game import Game
 from snake_env.engine.intrinsics import pick
 from snake_env.engine.jit import allocating
 from snake_env.engine.lazy import read_only
-from snake_env.engine.view import View, fields_of
+from snake_env.engine.view import fields_of
 
 _MOST_AXES = 8
 
@@ -47,14 +47,14 @@ class BoardArrays:
 
 
 @functools.cache
-def _names_in(view_type: type[View], record: str | None) -> tuple[str, ...]:
+def _names_in(view_type: type, record: str | None) -> tuple[str, ...]:
     if record:
         return _parts_of(view_type, record)[0]
     return tuple(it for it in fields_of(view_type) if not it.startswith("_"))
 
 
 @functools.cache
-def _parts_of(view_type: type[View], field: str) -> tuple[tuple[str, ...], bool]:
+def _parts_of(view_type: type, field: str) -> tuple[tuple[str, ...], bool]:
     """By its annotation: the fields of a named tuple, and whether there is a tuple of them."""
     kind = typing.get_type_hints(getattr(view_type, field).fget).get("return")
     item = (typing.get_args(kind) or [kind])[0]
@@ -70,7 +70,7 @@ def _gatherer(record: str | None, name: str) -> Callable[[Game], Callable]:
     return make
 
 
-def _reader(view_type: type[View], record: str | None, name: str) -> Callable:
+def _reader(view_type: type, record: str | None, name: str) -> Callable:
     if record is None:
         return lambda view: getattr(view, name)
     if _parts_of(view_type, record)[1]:
