@@ -25,22 +25,23 @@ class BoardArrays:
     Where boards differ in shape, the rest is -1, NaN, False or "". Those also stand for None.
     """
 
-    __slots__ = ("_batch", "_record")
+    __slots__ = ("_batch", "_record", "_view_type")
 
     def __init__(self, batch: Batch, record: str | None = None) -> None:
         """`record` is a field that has fields of its own."""
         self._batch, self._record = batch, record
+        self._view_type: type = batch.game.view_type
 
     def __dir__(self) -> list[str]:
-        return list(_names_in(self._batch.game.view_type, self._record))
+        return list(_names_in(self._view_type, self._record))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         batch, record = self._batch, self._record
-        if name not in _names_in(batch.game.view_type, record):
+        if name not in _names_in(self._view_type, record):
             raise AttributeError(f"there is no field {name!r}, but {', '.join(dir(self))}")
-        if not record and _parts_of(batch.game.view_type, name)[0]:
+        if not record and _parts_of(self._view_type, name)[0]:
             return BoardArrays(batch, name)
         batch.require_started()
         return read_only(batch.run(_gatherer(record, name)))
