@@ -11,6 +11,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from snake_agents.base.thoughts import Bars
+from snake_env.engine import jit
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.scene import Scene
@@ -105,7 +106,8 @@ class Agent(ABC):
 
     @functools.cached_property
     def kernel(self) -> Any:
-        return self.compile()
+        with jit.compiling(f"the agent {type(self).__name__}"):
+            return self.compile()
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "kernel"}
