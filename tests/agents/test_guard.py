@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -218,9 +219,10 @@ def test_one_command_ranks_good_and_broken_files(snake):
     assert "broken.py: error while loading: SyntaxError" in table and "1 / 0" in table
 
 
-def test_nothing_outlives_a_killed_command(monkeypatch, tmp_path):
-    monkeypatch.setenv("TMPDIR", str(scratch := tmp_path / ("long" * 30)))  # no socket fits there
-    scratch.mkdir()
+def test_nothing_outlives_a_killed_command(monkeypatch, request):
+    scratch = tempfile.TemporaryDirectory()  # the workers' socket would not fit under tmp_path
+    request.addfinalizer(scratch.cleanup)
+    monkeypatch.setenv("TMPDIR", scratch.name)
     for name in ("a.py", "b.py"):
         faulty("print('stuck', flush=True); time.sleep(999)", name=name)
     line = "eval grid --agent a.py --agent b.py --workers 2 --set wrap=on --move-timeout 999"
@@ -229,7 +231,7 @@ def test_nothing_outlives_a_killed_command(monkeypatch, tmp_path):
         heard = b""
         while heard.count(b"stuck") < 2:
             heard += parent.stderr.readline() or pytest.fail(heard.decode())
-        assert not list(scratch.glob("snake-*"))  # so no kill can leave a file behind
+        assert not list(Path(scratch.name).glob("snake-*"))  # so no kill can leave a file behind
         family = psutil.Process(parent.pid).children(recursive=True)
         parent.kill()
         parent.stderr.read()  # ends once no process holds the pipe
