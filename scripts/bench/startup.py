@@ -1,4 +1,4 @@
-"""The time from process start to the first step."""
+"""The time from process start to the first step, and that of the first commands."""
 
 import os
 import statistics
@@ -26,6 +26,15 @@ def successor(x):
 
 successor(1)
 """
+_COMMANDS = {"eval grid": 12, "train grid --steps 2000": 10}
+
+
+def seconds_of(arguments: list, folder: str) -> float:
+    """Python's whole run with these arguments, in `folder`, which is also its compile cache."""
+    environment, began = os.environ | {"NUMBA_CACHE_DIR": folder}, time.perf_counter()
+    command = [sys.executable, *arguments]
+    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+    return time.perf_counter() - began
 
 
 def first_step() -> Iterator[Row]:
@@ -33,16 +42,14 @@ def first_step() -> Iterator[Row]:
         scripts = Path(folder, "ours.py"), Path(folder, "trivial.py")
         scripts[0].write_text(_OURS)
         scripts[1].write_text(_TRIVIAL)
-
-        def seconds(script: Path) -> float:
-            began = time.perf_counter()
-            environment = os.environ | {"NUMBA_CACHE_DIR": folder}
-            subprocess.run([sys.executable, script], env=environment, check=True)
-            return time.perf_counter() - began
-
-        cold, _ = map(seconds, scripts)
-        rounds = [list(map(seconds, scripts)) for _ in range(9)]
+        (cold, _), *rounds = ([seconds_of([it], folder) for it in scripts] for _ in range(10))
     ours, trivial = map(statistics.median, zip(*rounds, strict=True))
     beside = f"trivial Numba script {trivial:.2f} s"
     yield Row("Start to first step", f"{ours:.2f} s", beside, ours / trivial, 1.3, False)
     yield Row("The same on an empty cache, s", f"{cold:.1f} s", "", cold, 10, False)
+    for line, target in _COMMANDS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = ["-m", "snake_agents", *line.split()]
+            cold, warm = (seconds_of(arguments, folder) for _ in range(2))
+        what, beside = f"`snake {line}` on an empty cache, s", f"run again {warm:.1f} s"
+        yield Row(what, f"{cold:.1f} s", beside, cold, target, False)

@@ -1,11 +1,8 @@
 """What an observation and a reward cost when a user writes them."""
 
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +11,7 @@ import numpy as np
 
 import snake_env
 from bench.measure import Row, batch_rate, per_second
+from bench.startup import seconds_of
 from snake_env.grid.view import GridView
 
 GRID, BOARDS = "SnakeGrid-v0", 1024
@@ -52,9 +50,8 @@ def speeds() -> Iterator[Row]:
     beside = f"`ego` {per_second(ego)}"
     yield Row("A user's 11 features", per_second(observed), beside, observed / ego, 1)
     yield Row("Cost of a user's reward", per_second(paid), beside, ego / paid, 1.1, False)
-    code = f"import gymnasium as gym; gym.make('snake_env:{GRID}', obs='{__name__}:tutorial')"
+    code = f"import sys, gymnasium; sys.path.append({sys.path[0]!r}); "
+    code += f"gymnasium.make('snake_env:{GRID}', obs='{__name__}:tutorial')"
     with tempfile.TemporaryDirectory() as folder:
-        environment, began = os.environ | {"NUMBA_CACHE_DIR": folder}, time.perf_counter()
-        subprocess.run([sys.executable, "-c", code], cwd=sys.path[0], env=environment, check=True)
-        seconds = time.perf_counter() - began
+        seconds = seconds_of(["-c", code], folder)
     yield Row("Their first use on an empty cache, s", f"{seconds:.1f} s", "", seconds, 10, False)

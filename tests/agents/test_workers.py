@@ -11,6 +11,7 @@ from snake_agents import evaluate
 from snake_agents.base.guard import guarded, guarding_opponents
 from snake_agents.base.settings import parse_grid
 from snake_agents.base.trust import is_trusting, trusting
+from snake_agents.evaluation import ranking
 from snake_agents.evaluation.shipping import Parcel
 from snake_agents.evaluation.workers import LostWorker, run_tasks
 from snake_env.engine.checks import BadValue
@@ -157,3 +158,9 @@ def test_values_to_vary():
         "recipe.layers": [(8, 8), [4]],
         "wrap": [True],
     }
+
+
+def test_the_agents_with_most_to_compile_go_first_and_none_twice_at_once():
+    names = ["greedy", "dfs", "astar", "filler", "alice.py"]
+    order = ranking._in_order_of_work(names, "SnakeGrid-v0")
+    assert order == ["alice.py", "filler", "dfs", "greedy", "astar"]

@@ -21,7 +21,7 @@ from snake_agents.evaluation.shipping import Parcel
 from snake_agents.evaluation.workers import count_workers, run_tasks
 from snake_env.engine import checks, jit
 from snake_env.engine.batch import Batch
-from snake_env.engine.code_graph import functions_reached
+from snake_env.engine.code_graph import size_of
 from snake_env.engine.registry import find_id, make_game
 
 
@@ -116,8 +116,7 @@ def _in_order_of_work(names: list[str], env_id: str) -> list[str]:
     kinds, sizes, seen = profile_of(env_id).agents, {}, set()
     for name in names:
         if decide := getattr(kinds.get(name), "decide", None):
-            code = [] if decide in seen else functions_reached(decide)
-            sizes[name] = sum(len(it.__code__.co_code) for it in code)
+            sizes[name] = 0 if decide in seen else size_of(decide)
             seen.add(decide)
     return sorted(names, key=lambda it: -sizes.get(it, math.inf))
 
