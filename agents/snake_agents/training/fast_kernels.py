@@ -102,8 +102,8 @@ def backward(
         hidden = units[first : first + below.size]
         if tower[place - 1, ACTIVATION] == RELU:
             for unit in range(len(hidden)):
-                slope = scratch[unit]
-                hidden[unit] = slope if hidden[unit] > 0 else float32(0)
+                # A product, since a choice can become a branch that is mispredicted half the time.
+                hidden[unit] = scratch[unit] * float32(hidden[unit] > 0)
         else:
             for unit in range(len(hidden)):
                 hidden[unit] = scratch[unit] * (float32(1) - hidden[unit] * hidden[unit])
