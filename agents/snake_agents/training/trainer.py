@@ -3,9 +3,7 @@
 import os
 import shlex
 import shutil
-import signal
 import sys
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from snake_agents.base import runs
+from snake_agents.base.ctrl_c import noting_ctrl_c
 from snake_agents.base.holding import store
 from snake_agents.base.trust import trusting
 from snake_agents.training.learner import POOL, SOAP
@@ -105,7 +104,7 @@ def session_in(
 
 
 def _run_until_ctrl_c(session: Session, folder: Path, shows_progress: bool) -> None:
-    with _noting_ctrl_c() as presses:
+    with noting_ctrl_c() as presses:  # so that no model is saved half-way through an update
         session.run(folder, shows_progress, lambda: bool(presses))
     if presses:
         command = shlex.join(["snake", "train", "--resume", folder.as_posix()])
@@ -113,25 +112,6 @@ def _run_until_ctrl_c(session: Session, folder: Path, shows_progress: bool) -> N
         advice = f"The run is whole, in {folder}" if is_finished else f"To go on: {command}"
         print(f"Interrupted. {advice}", file=sys.stderr)
         raise KeyboardInterrupt
-
-
-@contextmanager
-def _noting_ctrl_c() -> Iterator[list[int]]:
-    """The first Ctrl-C is only noted, so that no model is saved half-way through an update."""
-    presses: list[int] = []
-    if threading.current_thread() is not threading.main_thread():
-        yield presses
-        return
-
-    def note(number: int, frame: object) -> None:
-        presses.append(number)
-        signal.signal(signal.SIGINT, usual)
-
-    usual = signal.signal(signal.SIGINT, note)
-    try:
-        yield presses
-    finally:
-        signal.signal(signal.SIGINT, usual)
 
 
 @contextmanager

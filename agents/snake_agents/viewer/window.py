@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 
+from snake_agents.base.ctrl_c import noting_ctrl_c
 from snake_agents.base.thoughts import Bars
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.panel import WIDTH, Panel, Track
@@ -56,12 +58,17 @@ class Viewer(Playback):
 
     def run(self) -> None:
         clock = pygame.Clock()
-        try:
-            while self.is_open:
-                self.frame(min(clock.tick(FRAMES_A_SECOND) / 1000, 0.1))
-        finally:
-            self.window.destroy()
-            self._end_film()
+        # Saving a recording can take longer than the command waits after Ctrl-C.
+        with ExitStack() as stack:
+            presses = stack.enter_context(noting_ctrl_c()) if self._film else []
+            try:
+                while self.is_open and not presses:
+                    self.frame(min(clock.tick(FRAMES_A_SECOND) / 1000, 0.1))
+            finally:
+                self.window.destroy()
+                self._end_film()
+        if presses:
+            raise KeyboardInterrupt
 
     def frame(self, seconds: float) -> None:
         for event in pygame.event.get():

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -14,6 +15,8 @@ from snake_agents import Agent, evaluate, record
 from snake_agents.viewer import recorder as film
 from snake_agents.viewer.gif import save_gif
 from snake_agents.viewer.history import bytes_of
+from snake_agents.viewer.window import Viewer
+from snake_env.rendering.window import pygame
 from tests.agents.viewer.helpers import drag, live, played_out, tap
 from tests.helpers import AGENTS, run_python
 
@@ -118,6 +121,19 @@ def test_a_recording_of_large_frames_keeps_fewer(tmp_path, monkeypatch):
     monkeypatch.setattr(film, "MAX_BYTES", 12 * size)
     with Image.open(record("zigzag", "grid", tmp_path / "out.gif", size=4)) as gif:
         assert 2 < gif.n_frames <= 13 < evaluate("zigzag", "grid", 1, size=4).steps[0]
+
+
+def test_ctrl_c_closes_the_window_and_keeps_the_recording(tmp_path, monkeypatch):
+    def frame(viewer, seconds):
+        signal.raise_signal(signal.SIGINT)
+        viewer._step()
+
+    pygame.display.init()
+    monkeypatch.setattr(Viewer, "frame", frame)
+    with pytest.raises(KeyboardInterrupt):
+        Viewer(live("zigzag", "grid"), film.Recorder(tmp_path / "out.gif")).run()
+    with Image.open(tmp_path / "out.gif") as gif:
+        assert gif.n_frames == 2
 
 
 def test_a_long_game_is_sped_up_to_fit_and_is_the_one_evaluated(tmp_path, monkeypatch):
