@@ -28,12 +28,12 @@ def act(board):
 """
 
 
-def start(line, folder):
+def start(line, folder, **environment):
     """As a terminal starts it: in a group of its own, which takes Ctrl-C."""
     return subprocess.Popen(
         [sys.executable, "-m", "snake_agents", *line.split()],
         cwd=folder,
-        env=os.environ | {waiting.QUIET: ""},
+        env=os.environ | {waiting.QUIET: ""} | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -69,3 +69,10 @@ def test_ctrl_c_ends_a_command_that_is_in_compiled_code_and_all_its_processes(tm
         output, said = command.communicate(timeout=60)  # once no process holds the pipes
     assert command.returncode == 130 and len(family) >= 2 * (workers - 1) and output == ""
     assert all(it.startswith("snake: ") for it in said.splitlines()), said
+
+
+def test_workers_start_where_the_temporary_folder_has_a_long_path(tmp_path):
+    (folder := tmp_path / ("long" * 30)).mkdir()
+    line = "eval grid --agent greedy --agent random --episodes 1 --workers 2 --json"
+    output, _ = start(line, tmp_path, TMPDIR=str(folder)).communicate()
+    assert len(json.loads(output)["agents"]) == 2

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 
 #: With this environment variable set, nothing is told.
 QUIET = "SNAKE_QUIET"
-_PATIENCE, _SECONDS_A_LOOK = 1.0, 0.1
+#: In seconds: the wait that is told, and a reason that is too short to be the cause of it.
+_PATIENCE, _BRIEF = 1.0, 0.25
+_SECONDS_A_LOOK = 0.1
 
 
 @contextlib.contextmanager
@@ -29,15 +31,17 @@ def telling_waits() -> Iterator[None]:
 
 def _tell(is_over: threading.Event) -> None:
     """Each reason is told once, and at most one a second."""
-    told, began = set[str](), time.monotonic()
-    last_waited = began
+    told, held_since = set[str](), dict[str, float]()
+    began = last_waited = time.monotonic()
     while not is_over.wait(_SECONDS_A_LOOK):
-        now, reasons = time.monotonic(), _reasons()
-        if reasons:
+        now = time.monotonic()
+        held_since = {it: held_since.get(it, now) for it in _reasons()}
+        if held_since:
             last_waited = now
         elif now - last_waited > _PATIENCE:  # the wait is over, and the next starts from nothing
             began = now
-        if now - began >= _PATIENCE and (news := [it for it in reasons if it not in told]):
+        news = [it for it, since in held_since.items() if it not in told and now - since > _BRIEF]
+        if news and now - began >= _PATIENCE:
             print(f"snake: {news[-1]}...", file=sys.stderr, flush=True)
             told.add(news[-1])
             began = now

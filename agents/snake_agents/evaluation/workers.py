@@ -78,20 +78,27 @@ def starting_early(workers: int | None) -> Iterator[None]:
 
     In this block they are forked from the process that did so. That is safe on Linux alone.
     """
-    if sys.platform != "linux" or count_workers(workers) == 1:
-        yield
-        return
-    from multiprocessing import forkserver
-
-    multiprocessing.set_forkserver_preload([f"{__package__}.ranking"])
-    os.environ["PYTHONSAFEPATH"] = "1"  # or it would take a student's random.py for the library
-    with _deaf_to_ctrl_c():
-        forkserver.ensure_running()
-    token = _start_method.set("forkserver")
+    can_fork = sys.platform == "linux" and count_workers(workers) > 1 and _start_fork_server()
+    token = _start_method.set("forkserver" if can_fork else "spawn")
     try:
         yield
     finally:
         _start_method.reset(token)
+
+
+def _start_fork_server() -> bool:
+    from multiprocessing import forkserver
+
+    multiprocessing.set_forkserver_preload([f"{__package__}.ranking"])
+    os.environ["PYTHONSAFEPATH"] = "1"  # or it would take a student's random.py for the library
+    try:
+        with _deaf_to_ctrl_c():
+            forkserver.ensure_running()
+    except OSError:  # the temporary folder's path is too long for a socket
+        return False
+    finally:
+        del os.environ["PYTHONSAFEPATH"]
+    return True
 
 
 @contextlib.contextmanager
