@@ -1,5 +1,7 @@
 """The colony game, put together."""
 
+from typing import Self
+
 import numpy as np
 from gymnasium import spaces
 
@@ -72,6 +74,11 @@ class Colony(MultiplayerGame):
             count_players,
             player_at,
         )
+
+    def with_open_seats(self) -> Self:
+        twin = super().with_open_seats()
+        twin.step_work //= 3  # the built-in opponent is most of a step
+        return twin
 
     @property
     def most_players(self) -> int:
