@@ -3,6 +3,7 @@
 hisss needs Python 3.12 or later. If that is another Python than this one, name it in HISSS_PYTHON.
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -65,7 +66,7 @@ def parallel_rate() -> float:
     return rate(run)
 
 
-def search_rate(size: int = 11) -> float:
+def search_rate(size: int) -> float:
     """The positions that `minimax` plays and judges, over whole duels against `flood`."""
     env = gym.make(BATTLE, size=size, snakes=2, opponents="flood")
     agent: Any = snake_agents.make("minimax", env, nodes=20_000)
@@ -87,7 +88,6 @@ def speeds() -> Iterator[Row]:
     yield Row("Battle, native batch of duels", text, beside, ours / peer, 100)
     ours = parallel_rate()
     yield Row("Battle, one duel through PettingZoo", per_second(ours), beside, ours / peer, 2)
-    ours = search_rate()
-    yield Row(
-        "Battle, positions that `minimax` searches", per_second(ours), beside, ours / peer, 100
-    )
+    # hisss has no search, so this row has no ratio.
+    what, large = "Battle, positions that `minimax` searches", per_second(search_rate(19))
+    yield Row(what, per_second(search_rate(11)), f"on 19x19, {large}", math.nan, 0)

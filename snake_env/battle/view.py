@@ -12,6 +12,8 @@ from snake_env.engine.view import MultiplayerView
 
 
 class Snake(NamedTuple):
+    """One of `board.snakes`. Its fields mean what those of the same names on `board` do."""
+
     seat: int
     #: (x, y) of each cell, head first. Stacked cells repeat their square.
     body: tuple[Point, ...]
@@ -29,43 +31,52 @@ class BattleView(MultiplayerView):
 
     @property
     def turn(self) -> int:
+        """The turn's number, which counts those before a position that the game started from."""
         return self._arrays.state.turn
 
     @property
     def wrap(self) -> bool:
+        """Whether each edge leads to the opposite one."""
         return self._params.wrap
 
     @property
     def royale(self) -> bool:
+        """Whether hazards close in from the sides."""
         return self._params.royale
 
     @property
     def constrictor(self) -> bool:
+        """Whether there is no food, and snakes grow on every turn."""
         return self._params.constrictor
 
     @property
     def hazard_damage(self) -> int:
+        """The health that a turn on a hazard costs."""
         return self._params.hazard_damage
 
     @property
     def alive(self) -> bool:
-        """Once it is out, the other fields of the snake stay as they were then."""
+        """Whether it is in the game. Once it is out, its other fields stay as they were then."""
         return bool(self._arrays.snakes[self._params.player]["alive"])
 
     @property
     def head(self) -> Point:
+        """The (x, y) of the head of the snake that is asked."""
         return _point(self._params.width, int(self._arrays.snakes[self._params.player]["head"]))
 
     @property
     def body(self) -> tuple[Point, ...]:
+        """Its cells, head first. Stacked cells repeat their square."""
         return _body(self, self._params.player)
 
     @property
     def length(self) -> int:
+        """The number of cells in `body`."""
         return int(self._arrays.snakes[self._params.player]["length"])
 
     @property
     def health(self) -> int:
+        """From 100 down to 0, at which it is out."""
         return int(self._arrays.snakes[self._params.player]["health"])
 
     @property
@@ -75,22 +86,23 @@ class BattleView(MultiplayerView):
 
     @property
     def score(self) -> int:
+        """The rivals that it has outlasted; if it started alone, the turns that it has survived."""
         return int(self._arrays.snakes[self._params.player]["score"])
 
     @property
     def snakes(self) -> tuple[Snake, ...]:
-        """The living, by seat."""
+        """The living snakes, by seat."""
         return lazy_tuple(_living_snake, (self, -1), self._arrays.state.living)
 
     @property
     def rivals(self) -> tuple[Snake, ...]:
-        """The same, without the snake that is asked."""
+        """The living snakes, without the one that is asked."""
         count = self._arrays.state.living - self.alive
         return lazy_tuple(_living_snake, (self, self._params.player), count)
 
     @property
     def food(self) -> tuple[Point, ...]:
-        """Oldest first."""
+        """The (x, y) of each food, oldest first."""
         return mapped(_point, self._params.width, self._arrays.foods[: self._arrays.state.food])
 
     @property
@@ -161,16 +173,17 @@ def _free_in(view: BattleView, x: Index, y: Index) -> Index:
     return (content > 0) * np.int64(board.snakes["length"][seat] - place)
 
 
-def _segment(source: tuple[BattleView, int], place: Index) -> np.ndarray:
-    board, seat = source[0]._arrays, source[1]
-    snake = board.snakes[seat]
-    ring = snake["front"] + np.minimum(place, snake["length"] - snake["stacked"] - 1)
-    return board.bodies[seat][ring & (board.bodies.shape[1] - 1)]
+def _segment(source: tuple[BattleView, int, int, int], place: Index) -> np.ndarray:
+    view, seat, front, last = source
+    ring = view._arrays.bodies[seat]
+    return ring[(front + np.minimum(place, last)) & (len(ring) - 1)]
 
 
 def _body(view: BattleView, seat: int) -> tuple[Point, ...]:
-    length = int(view._arrays.snakes[seat]["length"])
-    return mapped(_point, view._params.width, lazy_array(_segment, (view, seat), (length,)))
+    snake = view._arrays.snakes[seat]
+    length = int(snake["length"])
+    source = (view, seat, int(snake["front"]), length - int(snake["stacked"]) - 1)
+    return mapped(_point, view._params.width, lazy_array(_segment, source, (length,)))
 
 
 def _snake(view: BattleView, seat: int) -> Snake:
@@ -185,5 +198,6 @@ def _living_snake(source: tuple[BattleView, int], place: int) -> Snake:
     seat, is_alive = -1, source[0]._arrays.snakes["alive"]
     while place >= 0:
         seat += 1
-        place -= int(is_alive[seat] and seat != source[1])
+        if seat != source[1] and is_alive[seat]:
+            place -= 1
     return _snake(source[0], seat)

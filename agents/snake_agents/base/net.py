@@ -14,6 +14,7 @@ from numpy import float32
 from snake_agents.base import trust
 from snake_agents.base.files import read_file, reading, replacing, unzip
 from snake_env.engine import checks
+from snake_env.engine.checks import BadValue
 from snake_env.engine.intrinsics import dot
 from snake_env.engine.jit import compiled
 from snake_env.engine.sources import is_reference
@@ -37,7 +38,7 @@ class Net(NamedTuple):
         return cls(sizes, np.concatenate([it.ravel() for it in layers], dtype=float32))
 
     @classmethod
-    def random(cls, sizes: Any, seed: int) -> "Net":
+    def random(cls, sizes: object, seed: int) -> "Net":
         generator, shapes = np.random.default_rng(seed), _shapes(check_sizes(sizes))
         return cls.of([generator.uniform(-0.5, 0.5, it) / math.sqrt(it[1]) for it in shapes])
 
@@ -55,13 +56,13 @@ def _shapes(sizes: np.ndarray) -> list[tuple[int, int]]:
     return [(after, before + 1) for before, after in pairwise(sizes.tolist())]
 
 
-def check_sizes(sizes: Any) -> np.ndarray:
+def check_sizes(sizes: object) -> np.ndarray:
     if not isinstance(sizes, list | tuple | np.ndarray) or len(sizes) < 2:
-        raise ValueError(f"layers must list at least two sizes, as in [81, 5], not {sizes!r}")
-    sizes = np.array([checks.whole("a layer's size", size, 1) for size in sizes])
-    if sum(map(math.prod, _shapes(sizes))) > MAX_WEIGHTS:
-        raise ValueError(f"layers {sizes.tolist()} have more than {MAX_WEIGHTS:,} weights")
-    return sizes
+        raise BadValue(f"layers must list at least two sizes, as in [81, 5], not {sizes!r}")
+    checked = np.array([checks.whole("a layer's size", size, 1) for size in sizes])
+    if sum(map(math.prod, _shapes(checked))) > MAX_WEIGHTS:
+        raise BadValue(f"layers {checked.tolist()} have more than {MAX_WEIGHTS:,} weights")
+    return checked
 
 
 def save_net(path: str | os.PathLike, net: Net, about: dict[str, Any]) -> None:

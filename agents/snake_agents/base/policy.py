@@ -4,7 +4,7 @@ import functools
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -20,7 +20,7 @@ from snake_env.engine.scene import Scene
 class Tools(NamedTuple):
     net: Net
     #: The rules of the game as the policy saw it in training.
-    params: Any
+    params: tuple
     observation: np.ndarray
     scratch: np.ndarray
     units: np.ndarray
@@ -29,7 +29,7 @@ class Tools(NamedTuple):
 @functools.cache
 def _deciding_from(observe: Callable) -> Callable:
     @inlined
-    def follow_policy(params: Any, board: Any, memory: Any, tools: Tools, is_new: bool) -> int:
+    def follow_policy(params: tuple, board: tuple, memory: None, tools: Tools, is_new: bool) -> int:
         observe(tools.params, board, tools.scratch, tools.observation, 0)
         return forward(tools.net, tools.observation[0], tools.units, False)
 
@@ -42,7 +42,7 @@ class Policy(Planner):
     @abstractmethod
     def file_for(self, game: Game) -> Path: ...
 
-    def new_mind(self, boards: Any) -> Mind:
+    def new_mind(self, boards: tuple) -> Mind:
         """It makes the observation that it trained on, whichever the env gives."""
         net, about = load_net(self.file_for(self.batch.game))
         seen_as = self.batch.game.as_seen_with(about["options"])

@@ -112,7 +112,7 @@ def test_a_batch_that_is_played_a_few_boards_a_call_gets_the_same_moves():
         {"size": 6, "walls": 3, "patience": None, "sticky": 0.01},
         {"size": (5, 65), "walls": 20, "start_length": 200, "food": 30},
         {"level": [">>H.....", "..#.\n>>H.", "......\n>>H#..\n......"], "wrap": True},
-        {"level": "maze"},
+        {"level": ["maze", "cross"]},
     ],
     ids=str,
 )

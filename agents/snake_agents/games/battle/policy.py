@@ -1,13 +1,13 @@
 """The battle's shipped policies."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from snake_agents.base.keys import TURNS
 from snake_agents.base.policy import Policy
 from snake_env.battle import steer
+from snake_env.engine.game import Game
 
 _QUARTER_TURNS = np.array([TURNS[name] for name in steer.TURNS])
 
@@ -15,7 +15,7 @@ _QUARTER_TURNS = np.array([TURNS[name] for name in steer.TURNS])
 class BattlePolicy(Policy):
     """A small policy trained with PPO by self-play: one for duels, and one for more snakes."""
 
-    def file_for(self, game: Any) -> Path:
+    def file_for(self, game: Game) -> Path:
         return Path(__file__).with_name("duel.npz" if game.seats == 2 else "ppo.npz")
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:

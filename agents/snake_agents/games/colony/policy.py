@@ -1,9 +1,8 @@
 """The colony's shipped policy."""
 
 from pathlib import Path
-from typing import Any
 
-from snake_agents.base.agent import batch_of
+from snake_agents.base.agent import Env, batch_of
 from snake_agents.base.dense import DenseActor, DenseForm
 from snake_agents.base.net import load_net
 from snake_agents.base.players import Player
@@ -12,7 +11,7 @@ from snake_agents.base.players import Player
 class ColonyPolicy(Player):
     """A small policy trained with PPO. Each snake's move is the largest output of its net."""
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Env) -> None:
         net, about = load_net(Path(__file__).with_name("ppo.npz"))
         actions = batch_of(env).game.action_space
         super().__init__(env, DenseActor(net, DenseForm(**about["form"]), actions))

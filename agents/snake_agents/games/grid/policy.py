@@ -1,11 +1,12 @@
 """The grid's shipped policies."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from snake_agents.base.policy import Policy
+from snake_env.engine.game import Game
+from snake_env.grid.game import Grid
 
 _QUARTER_TURNS = np.array([0, 3, 1])
 
@@ -13,7 +14,8 @@ _QUARTER_TURNS = np.array([0, 3, 1])
 class GridPolicy(Policy):
     """A small policy trained with PPO: for open even boards, for random walls, or for the rest."""
 
-    def file_for(self, game: Any) -> Path:
+    def file_for(self, game: Game) -> Path:
+        assert isinstance(game, Grid)
         config = game.config
         is_strewn = config.walls and config.level is None and not config.wrap
         name = "open" if game.has_plain_lanes else "walls" if is_strewn else "boards"

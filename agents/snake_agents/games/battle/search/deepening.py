@@ -101,6 +101,7 @@ def _visit(params: Params, tree: Tree) -> None:
 
 @inlined
 def _is_walled_in(params: Params, tree: Tree, ply: int) -> bool:
+    """For a ply that has been judged: this takes the tails out of its bodies."""
     begin_turn(tree, ply)
     return not open_moves(params, tree.plies[uintp(ply)].bodies, tree.snakes[uintp(ply), ME].head)
 

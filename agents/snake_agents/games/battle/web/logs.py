@@ -19,7 +19,7 @@ from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadInput, BadValue
 
 MOST_BYTES = 2**27
-_LONGEST_NAME = 40
+_LONGEST_NAME, _LONGEST_LINE, _MOST_LINES = 40, 2**20, 2**20
 
 
 def read_log(path: Path) -> GameLog:
@@ -57,15 +57,23 @@ def read_log(path: Path) -> GameLog:
 def _requests_in(path: Path) -> Iterator[tuple[int, str, Request]]:
     """Each with its line's number and text, which takes far less memory than the request."""
     with reading(path, "text in UTF-8"):
-        text = read_file(path).decode("utf-8-sig")
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if line.strip():
-            with reading(Path(f"{path}, line {number},"), "JSON"):
-                entry = json.loads(line)
-            if isinstance(entry, dict) and isinstance(entry.get("board"), dict):
-                yield number, line, entry
-            elif not isinstance(entry, dict) or not entry.keys() & {"ruleset", "isDraw"}:
-                raise BadValue(f"{path}, line {number}, is no game, turn or result")
+        content = read_file(path)
+        if content.decode("utf-8-sig").count("\n") > _MOST_LINES:
+            raise BadValue(f"{path} has more lines than a log may have, {_MOST_LINES:,}")
+    others = 0
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig"), 1):
+        if line.isspace():
+            continue
+        if len(line) > _LONGEST_LINE:  # parsed, it could take thirty times its size
+            raise BadValue(f"{path}, line {number}, has more than {_LONGEST_LINE:,} characters")
+        with reading(Path(f"{path}, line {number},"), "JSON"):
+            entry = json.loads(line)
+        if isinstance(entry, dict) and isinstance(entry.get("board"), dict):
+            yield number, line, entry
+        elif not isinstance(entry, dict) or not entry.keys() & {"ruleset", "isDraw"}:
+            raise BadValue(f"{path}, line {number}, is no game, turn or result")
+        elif (others := others + 1) > 2:
+            raise BadValue(f"{path}, line {number}: another game starts; a log is of one game")
 
 
 def _name_of(snake: Request) -> str:

@@ -1,10 +1,10 @@
 """A local board that follows a game which is played elsewhere."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from snake_env.battle.board import DIRECTIONS
+from snake_env.battle.board import DIRECTIONS, Board, Params
 from snake_env.battle.game import Battle
 from snake_env.battle.opponent import greedy_direction
 from snake_env.battle.position import options_of, seat_of
@@ -24,12 +24,12 @@ def rules_of(request: Request) -> dict[str, Any]:
 
 def ids_of(request: Request) -> list[str]:
     """Of the living snakes, as they are listed. `options_of` must have accepted the request."""
-    ids = [isinstance(it, Mapping) and it.get("id") for it in request["board"]["snakes"]]
+    ids: list[Any] = [isinstance(it, Mapping) and it.get("id") for it in request["board"]["snakes"]]
     if not all(isinstance(it, str) for it in ids):
         raise BadType("each of board.snakes must have an id, as text")
     if len(set(ids)) < len(ids):
         raise BadValue("two of board.snakes have the same id")
-    return ids  # type: ignore[return-value]
+    return ids
 
 
 def you_first(request: Request) -> dict[str, int]:
@@ -77,8 +77,8 @@ def _batch_for(**rules: object) -> Batch:
     return new_batch(_usual_game(), rules)
 
 
-def _choosing_greedily(game: Battle) -> Any:
-    def choose_greedily(params: Any, boards: Any) -> int:
+def _choosing_greedily(game: Battle) -> Callable[[Params, Board], int]:
+    def choose_greedily(params: Params, boards: Board) -> int:
         return greedy_direction(params, pick(boards, 0), 0)
 
     return choose_greedily

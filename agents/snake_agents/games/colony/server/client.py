@@ -36,7 +36,10 @@ class Connection:
             query.pop("move", None)  # it has been stored, and a split must not be made twice
             reply = self._get(query)
         if wanted not in reply:
-            raise BadValue(f"the server refused: {reply.get('answer')}")
+            answer = str(reply.get("answer"))
+            raise BadValue(
+                f"the server refused: {answer if answer.isprintable() else ascii(answer)}"
+            )
         return reply[wanted]
 
     def _get(self, query: dict[str, str]) -> dict[str, object]:
@@ -44,7 +47,7 @@ class Connection:
         try:
             with urlopen(f"{self._address}?{urlencode(query, safe='/')}", timeout=_TIMEOUT) as sent:
                 return dict(json.loads(sent.read(_MAX_REPLY)))
-        except (OSError, HTTPException, TypeError, ValueError) as error:
+        except (OSError, HTTPException, TypeError, ValueError, RecursionError) as error:
             raise OSError(f"no colony server answers at {self._address}: {error}") from None
         finally:
             self._free_at = time.monotonic() + PAUSE
