@@ -97,7 +97,7 @@ def test_a_draw_and_a_log_that_starts_late_and_was_saved_on_windows(log):
         ([LINES[1], LINES[2].replace('"x": 1', '"x": 99')], "line 2: .* at most 6"),
         ([LINES[1], LINES[2].replace('"height": 7', '"height": 8')], "line 2: .*size"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_log_is_refused_with_its_line(log, lines, words):
     log.write_text("\n".join(lines))
