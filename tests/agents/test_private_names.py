@@ -63,7 +63,7 @@ def test_torch_keeps_hooks_and_checks_where_we_look():
     layer.register_full_backward_hook(print)
     for name in ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks"):
         assert getattr(layer, name, None), f"torch has moved {name}; see training/fast_nets.py"
-    assert hasattr(torch.distributions.Distribution, "_validate_args"), "see training/models.py"
+    assert hasattr(torch.distributions.Distribution, "_validate_args"), "see base/sb3_actor.py"
 
 
 def test_gymnasium_takes_a_boxs_shape_from_where_we_put_it():

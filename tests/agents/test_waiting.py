@@ -76,3 +76,19 @@ def test_workers_start_where_the_temporary_folder_has_a_long_path(tmp_path):
     line = "eval grid --agent greedy --agent random --episodes 1 --workers 2 --json"
     output, _ = start(line, tmp_path, TMPDIR=str(folder)).communicate()
     assert len(json.loads(output)["agents"]) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no process groups")
+def test_code_with_its_own_handler_takes_its_time_until_a_second_ctrl_c(tmp_path):
+    (tmp_path / "a.py").write_text(
+        "from signal import SIGINT, default_int_handler, signal\n"
+        "import time\n"
+        "def act(board):\n"
+        "    signal(SIGINT, lambda *_: signal(SIGINT, default_int_handler))\n"
+        "    time.sleep(0.3), print('begun', flush=True), time.sleep(999)"
+    )
+    with start("eval grid --agent a.py --move-timeout 0 --workers 1", tmp_path) as command:
+        for awaited in ("begun", "press Ctrl-C again"):
+            assert any(awaited in it for it in iter(command.stderr.readline, ""))
+            os.killpg(command.pid, signal.SIGINT)
+        assert command.wait(60) == 130

@@ -6,16 +6,19 @@ for seconds. So a thread hears of the signal at once, and ends the process if it
 
 import atexit
 import contextlib
+import math
 import os
 import select
 import signal
 import socket
 import sys
 import threading
+import time
 from collections.abc import Iterator
 
-INTERRUPTED = 130
+_INTERRUPTED = 130
 _SECONDS_TO_LEAVE, _SECONDS_A_LOOK = 0.7, 0.1
+_STOPPING = "snake: finishing its work in order to stop; press Ctrl-C again to stop at once"
 
 
 @contextlib.contextmanager
@@ -33,7 +36,7 @@ def answering_ctrl_c() -> Iterator[None]:
     except (Exception, KeyboardInterrupt) as error:
         # Imports and Numba wrap KeyboardInterrupt in errors of their own.
         if isinstance(error, KeyboardInterrupt) or is_pressed.is_set():
-            sys.exit(INTERRUPTED)
+            sys.exit(_INTERRUPTED)
         raise
     finally:
         atexit.register(signal.signal, signal.SIGINT, signal.SIG_DFL)
@@ -44,19 +47,25 @@ def answering_ctrl_c() -> Iterator[None]:
 
 
 def _watch(reader: socket.socket, is_pressed: threading.Event, is_over: threading.Event) -> None:
+    answer_at = math.inf
     with reader:
         while not is_over.is_set():
             # Looked up before the press, since a handler may put the usual one back as it runs.
             is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
             heard = select.select([reader], [], [], _SECONDS_A_LOOK)[0] and reader.recv(64)
-            if is_usual and signal.SIGINT in heard:
+            if signal.SIGINT in heard and is_usual:
                 is_pressed.set()
                 if not is_over.wait(_SECONDS_TO_LEAVE):
                     _leave_now()
+            elif signal.SIGINT in heard:
+                answer_at = time.monotonic() + _SECONDS_TO_LEAVE
+            elif time.monotonic() > answer_at:
+                print(_STOPPING, file=sys.stderr, flush=True)
+                answer_at = math.inf
 
 
 def _leave_now() -> None:
     """Its workers follow, since each watches a pipe that closes with this process."""
     if os.isatty(2):
         os.write(2, b"\x1b[?25h\n")  # a spinner has hidden the cursor
-    os._exit(INTERRUPTED)
+    os._exit(_INTERRUPTED)
