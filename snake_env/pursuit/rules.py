@@ -25,12 +25,12 @@ from snake_env.pursuit.moods import pick_moods, watch_tanks
 @inlined
 def tick(params: Params, board: Board, rng: Rng) -> int:
     """Play one tick. Each phase is over for all before the next, so no tank has an advantage."""
-    entities, tanks = board.entities, len(params.built_in)
+    entities, tanks, steps = board.entities, len(params.built_in), board.state.steps
     for index in range(len(entities)):
         entity, behaviour = entities[index], params.behaviours[entities[index].mood]
         if behaviour != PLUG_IN and (index >= tanks or params.built_in[index]):
             target = entities[entity.target]
-            entity.turn, entity.speed = behave(params, behaviour, entity, target, board.state.steps)
+            entity.turn, entity.speed = behave(params, behaviour, entity, target, steps)
     for index in range(len(entities)):
         move(params, entities[index])
         entities[index].caught = 0
