@@ -16,6 +16,8 @@ _MAX_RADII_A_STEP = 1.5
 
 @dataclass
 class ArenaConfig:
+    """The options of `SerpentArena-v0`, checked."""
+
     size: Any = option(600, "side, or (height, width)")
     snakes: int = option(4, "snakes, the learner included")
     food: int = option(8, "pellets on the field")

@@ -34,11 +34,10 @@ def draw(view: ArenaView, params: Params, debug: bool) -> Scene:
 def draw_sensor(scene: Scene, params: Params, snake: Snake, snakes: tuple[Snake, ...]) -> None:
     """Triangles in white, the bones in a sector in yellow, the walls in a triangle in red."""
     head, dx, dy = snake.bones[0], math.cos(snake.angle), math.sin(snake.angle)
-    for other in snakes:
-        bones = other.bones[NECK:] if other is snake else other.bones
-        near = bones[abs(bones - head).max(axis=1) < 2 * params.sensor_radius]
-        sensed = [sector_at(params, x * dx + y * dy, y * dx - x * dy) >= 0 for x, y in near - head]
-        scene.discs(near[sensed], params.radius, _YELLOW)
+    bones = np.concatenate([it.bones[NECK:] if it is snake else it.bones for it in snakes])
+    near = bones[abs(bones - head).max(axis=1) < 2 * params.sensor_radius]
+    sensed = [sector_at(params, x * dx + y * dy, y * dx - x * dy) >= 0 for x, y in near - head]
+    scene.discs(near[sensed], params.radius, _YELLOW)
     for sector in range(3):
         corners = np.reshape(corners_of(params, dx, dy, sector), (2, 2))
         scene.path(head + np.array([(0, 0), *corners, (0, 0)]), scene.pixel / 2, WHITE)

@@ -37,6 +37,8 @@ _OBSERVERS: dict[str, tuple] = {
 
 
 class Arena(MultiplayerGame):
+    """Snakes that move at any angle, eat pellets and cut each other off."""
+
     name, player, fps = "arena", "snake", 30
     config_type = ArenaConfig
     view_type, info_type = ArenaView, reward.Info

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numpy import uintp
+from numpy import float32, uintp
 
 from snake_env.arena.board import Board, Params, heads_of, in_frame_of, pellets_of, sight, wall_gap
 from snake_env.arena.rays import RAYS, cast_at_bones, cast_at_walls
@@ -57,8 +57,7 @@ def write_way(
 ) -> None:
     """The direction to a thing, and a nearness that is a half at the sensor's radius."""
     ahead, right = in_frame_of(snake, thing.x, thing.y)
-    distance = max(math.sqrt(ahead * ahead + right * right), 1e-9)
-    scale = 1 / (distance * (params.sensor_radius + distance))  # one division serves all three
-    vector[at] = ahead * (params.sensor_radius + distance) * scale
-    vector[at + 1] = right * (params.sensor_radius + distance) * scale
-    vector[at + 2] = params.sensor_radius * distance * scale
+    x, y, radius = float32(ahead), float32(right), float32(params.sensor_radius)
+    distance = max(float32(math.sqrt(x * x + y * y)), float32(1e-9))
+    vector[at], vector[at + 1] = x / distance, y / distance
+    vector[at + 2] = radius / (radius + distance)

@@ -83,9 +83,10 @@ def cast_ray(
     params: Params, ahead: float, right: float, ray: int | np.uintp, vector: np.ndarray
 ) -> None:
     along = ahead * _AHEAD[ray] + right * _RIGHT[ray]
-    half_chord = float32(params.radius**2 - (right * _AHEAD[ray] - ahead * _RIGHT[ray]) ** 2)
-    depth = float32(along) - math.sqrt(abs(half_chord))
+    across = right * _AHEAD[ray] - ahead * _RIGHT[ray]
+    half_chord_squared = float32(params.radius**2 - across**2)
+    depth = float32(along) - math.sqrt(abs(half_chord_squared))
     nearness = min(float32(1) - depth * float32(1 / sight(params)), float32(1))
-    # A ray that misses has a square below 0, which so hides its nearness without a branch.
-    nearness = min(nearness, half_chord * float32(1e20))
+    # For a ray that misses, the square is negative, which hides its nearness without a branch.
+    nearness = min(nearness, half_chord_squared * float32(1e20))
     vector[uintp(RAYS) + ray] = max(vector[uintp(RAYS) + ray], nearness)

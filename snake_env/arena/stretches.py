@@ -1,10 +1,6 @@
 """Finds the bones near a point, a stretch of one snake at a time.
 
-stretch = stretches_near(params, board, look)
-while stretch.owner != NONE:
-    for bone in range(stretch.start, stretch.stop):
-        ...
-    stretch = next_stretch(params, board, look, stretch.rest)
+A search begins with `stretches_near`, and goes on with `next_stretch` until the owner is NONE.
 """
 
 from typing import NamedTuple
@@ -35,6 +31,7 @@ class Stretch(NamedTuple):
     stop: np.uintp
     #: The place of that snake's head.
     head: int
+    #: The sections that are still to be looked at, for `next_stretch`.
     rest: Near
 
 

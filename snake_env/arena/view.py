@@ -10,6 +10,8 @@ from snake_env.engine.view import MultiplayerView, text_map
 
 
 class Snake(NamedTuple):
+    """One snake of the arena, as it is now."""
+
     #: (x, y) of each bone, head first; off the field none, but the asked snake keeps its head.
     bones: np.ndarray
     #: Radians, clockwise from the x axis.
@@ -26,20 +28,22 @@ class ArenaView(MultiplayerView):
 
     @property
     def bone_radius(self) -> float:
+        """The radius of bones, heads and pellets."""
         return self._params.radius
 
     @property
     def food(self) -> np.ndarray:
+        """(x, y) of each pellet."""
         return lazy_array(_coordinate, self._arrays.pellets, (self._params.food, 2))
 
     @property
     def snakes(self) -> tuple[Snake, ...]:
-        """By seat."""
+        """Every snake, by seat."""
         return lazy_tuple(_snake, self, len(self._params.built_in))
 
     @property
     def you(self) -> Snake:
-        """The snake that is asked."""
+        """The snake that is asked for a move."""
         return _snake(self, self.seat)
 
     def is_on_field(self) -> bool:

@@ -1,7 +1,7 @@
 """A spatial index, which finds the things near a point without looking at all of them.
 
 The field is cut into squares, and the things in each square are chained into a list. A thing is a
-record with the fields of `THING`.
+record with the fields of `THING`. `rank_nearest` serves up to 32,768 things.
 """
 
 import math

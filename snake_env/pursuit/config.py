@@ -25,6 +25,8 @@ BUILT_IN_OPPONENT = "rival"
 
 @dataclass
 class PursuitConfig:
+    """The options of `TankPursuit-v0`, checked."""
+
     size: Any = option((480, 800), "side, or (height, width)")
     mice: int = option(15, "mice on the field")
     tanks: int = option(1, "tanks, the learner's included")

@@ -33,6 +33,8 @@ _AT_TOP_SPEED = np.column_stack([TURNS, np.ones(len(TURNS))]).astype(np.float32)
 
 
 class Pursuit(MultiplayerGame):
+    """Tanks that chase mice."""
+
     name, player, fps = "pursuit", "tank", TICKS_A_SECOND
     config_type = PursuitConfig
     view_type, info_type = PursuitView, reward.Info

@@ -30,6 +30,8 @@ class Movers:
 
 
 class PlugIn:
+    """Runs a user's behaviour before each step, in the way that an opponent is run."""
+
     def __init__(
         self,
         params: Params,

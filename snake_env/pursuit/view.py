@@ -13,6 +13,8 @@ _MOODS = np.array(list(MOODS))
 
 
 class Entities(NamedTuple):
+    """The tanks or the mice, as arrays with an entry for each."""
+
     #: (x, y) of each.
     positions: np.ndarray
     #: Radians, clockwise from the x axis.
@@ -29,14 +31,17 @@ class PursuitView(MultiplayerView):
 
     @property
     def tanks(self) -> Entities:
+        """Every tank, by seat."""
         return _entities(self, 0, len(self._params.built_in))
 
     @property
     def mice(self) -> Entities:
+        """Every mouse. One that is caught keeps its entry."""
         return _entities(self, len(self._params.built_in), self._params.mice)
 
     @property
     def scores(self) -> tuple[int, ...]:
+        """The mice that each tank has caught, by seat."""
         return lazy_tuple(_score, self, len(self._params.built_in))
 
     def __str__(self) -> str:

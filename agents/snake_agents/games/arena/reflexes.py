@@ -20,6 +20,8 @@ _WALL_COUNTS_AS = 100
 
 
 class Reflex(Planner):
+    """An agent that shows its sectors and their threats to those who watch."""
+
     def draw_thoughts(self, scene: Scene) -> Bars | None:
         game, snakes = self.batch.game, self.batch.view(0).snakes
         if not snakes[game.params.player].alive:
