@@ -56,7 +56,8 @@ def length_of(x: float, y: float) -> float:
 def make_forecast(params: Params, board: Board, forecast: Forecast) -> None:
     me, discs, count = board.snakes[params.player], forecast.unsorted, 0
     reach = HORIZON * params.speed + 2 * params.radius
-    look = Look(me.x, me.y, reach + _RIVAL_STEPS * params.speed, NONE)
+    rivals_way = _RIVAL_STEPS * params.speed + (_MOST_SWERVE + 1) * params.radius
+    look = Look(me.x, me.y, reach + rivals_way, NONE)
     stretch = stretches_near(params, board, look)
     while stretch.owner != NONE:
         owner, is_mine = board.snakes[stretch.owner], stretch.owner == params.player
