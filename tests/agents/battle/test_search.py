@@ -305,6 +305,6 @@ def test_flood_does_not_gamble_on_food_that_heads_surround():
     assert move_in("flood", bodies, food=[(3, 3)]) in ("left", "right")
 
 
-def test_in_constrictor_minimax_outlasts_three_floods_more_often_than_each_of_them():
-    options = {"constrictor": True, "size": (10, 11), "opponents": "flood"}
-    assert snake_agents.evaluate("minimax:nodes=300", "battle", 100, **options).win_rate > 0.38
+def test_in_constrictor_minimax_wins_most_duels_against_flood():
+    options = {"constrictor": True, "size": (10, 11), "snakes": 2, "opponents": "flood"}
+    assert snake_agents.evaluate("minimax:nodes=1000", "battle", 200, **options).win_rate > 0.72

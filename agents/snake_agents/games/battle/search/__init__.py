@@ -49,8 +49,8 @@ _TUNED = Traits(
     off_centre=0.2,
     snakes=1.0,
 )
-#: In `constrictor` all snakes are equally long and no cell is ever freed, so only land counts.
-_FOR_CONSTRICTOR = Traits(land=10.0, room=10.0)
+#: In `constrictor` all snakes are equally long and there is no food, so little else counts.
+_FOR_CONSTRICTOR = Traits(land=10.0, room=10.0, snakes=3.0)
 
 
 class Searcher(Planner):

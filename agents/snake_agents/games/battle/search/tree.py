@@ -1,5 +1,6 @@
 """What a search works in: the line of play that it is following, one ply for each turn of it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +8,14 @@ from numpy import uintp
 
 from snake_agents.games.battle.search.cell_sets import add, as_words
 from snake_env.battle.board import FULL_HEALTH, OFF, Board, Params, segment, span
+from snake_env.battle.config import MAX_SIDE
 from snake_env.engine.jit import inlined
 
 MAX_DEPTH = 60
 #: The searcher's own place among the snakes.
 ME = 0
-# Each width of set is compiled apart: one for the usual boards, and one for all larger ones.
-_FEW_WORDS, _MOST_WORDS = 2, 10
+#: Each width of set is compiled apart, so there is one only for each of these square boards.
+SIDES = (11, 19, MAX_SIDE)
 
 STATE = np.dtype(
     [
@@ -70,7 +72,7 @@ class Tree(NamedTuple):
 
 def new_tree(params: Params, weights: tuple[float, ...], hints: int) -> Tree:
     area, seats = params.height * params.width, len(params.built_in)
-    words = _FEW_WORDS if area <= 64 * _FEW_WORDS else _MOST_WORDS
+    words = next(it for it in (math.ceil(side**2 / 64) for side in SIDES) if area <= 64 * it)
 
     def records(count: int, sets: tuple[str, ...], numbers: np.dtype) -> np.ndarray:
         return np.zeros(count, [*[(name, np.uint64, (words,)) for name in sets], *numbers.descr])

@@ -15,9 +15,9 @@ from snake_agents.base.failures import Failed, Failure
 from snake_agents.base.guard import Guard, Guarded
 from snake_agents.base.specs import Options, as_it_began, resolve_agent
 from snake_agents.base.stopwatch import Stopwatch
+from snake_agents.games.battle.search.tree import SIDES
 from snake_agents.games.battle.web.host import Host, Question
 from snake_agents.games.battle.web.mirror import Request, new_batch, safe_move
-from snake_env.battle.config import MAX_SIDE
 from snake_env.battle.game import Battle
 from snake_env.engine.checks import BadValue
 from snake_env.engine.threads import usable_cores
@@ -179,9 +179,9 @@ def _guard(agent: Guarded, options: Options, make_host: Callable) -> Guard:
 
 
 def _samples(home: Battle) -> list[Request]:
-    """Starts on a small and a large board, as far as the agent can see those, and on its own."""
+    """Starts on the agent's own board, and on each other size that it can see and compiles for."""
     requests = []
-    for size in dict.fromkeys([home.config.size, (11, 11), (MAX_SIDE, MAX_SIDE)]):
+    for size in dict.fromkeys([home.config.size, *((side, side) for side in SIDES)]):
         batch = new_batch(
             home, {"size": size, "snakes": min(home.seats, 4), "wrap": home.config.wrap}
         )
