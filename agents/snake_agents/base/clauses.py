@@ -13,7 +13,7 @@ Clause = tuple[Callable[[State], ArrayLike], object]
 
 
 class ClauseQueue(Generic[State]):
-    """Clauses, each a condition and an action. Only the one at the front is looked at.
+    """Clauses, each a condition and an action. The one at the front acts for as long as it holds.
 
     A condition is a function of whatever you pass to `tick`; an action is a value, or such a
     function. If conditions return arrays, each entry has a queue of its own.

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from snake_agents.base.agent import Agent, Env
 from snake_env.engine.checks import BadValue
 from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import Kernels, kernel
+from snake_env.engine.jit import Kernels, compiling, kernel
 from snake_env.engine.threads import run_split
 
 # Wrappers that hand on observations unchanged. Behind any other, only their shape can be checked.
@@ -109,7 +109,8 @@ class Planner(Agent):
             self._fallback_tools[number] = self._for_each_thread(new_tools(self._boards))
         tools = self._fallback_tools[number]
         if decide.__name__ not in self._fallback_kernels:
-            self._fallback_kernels[decide.__name__] = self._compile(decide, tools[0])
+            with compiling(f"the agent {type(self).__name__}"):
+                self._fallback_kernels[decide.__name__] = self._compile(decide, tools[0])
         return self._fallback_kernels[decide.__name__], tools
 
     def _arguments(self) -> tuple:

@@ -135,3 +135,11 @@ def test_it_plans_for_walls_that_come_with_a_reset():
 
 def test_it_finds_the_way_round_an_island_that_leaves_no_holes():
     assert evaluate("filler", GRID, 15, level="cross").win_rate > 0.9
+
+
+def test_an_open_board_needs_none_of_its_code_for_walls():
+    env = started(size=6)
+    agent, (observation, _) = snake_agents.make("filler", env), env.reset(seed=0)
+    while not env.board.cause:
+        observation = env.step(agent.predict(observation)[0])[0]
+    assert env.board.cause == "won" and "touring_action" not in agent._fallback_kernels
