@@ -37,9 +37,11 @@ def claimed(key: str) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError, NotImplementedError):  # on a disk that has no locks
             stack.enter_context(FileLock(path, _SECONDS_TO_WAIT))
-        yield
-        with contextlib.suppress(OSError):
-            path.unlink()
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                path.unlink()
 
 
 def save(key: str, content: bytes) -> None:
