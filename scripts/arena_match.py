@@ -1,4 +1,4 @@
-"""Prints the tables of docs/arena.md on agents against each other. It takes about four minutes."""
+"""Prints the tables of docs/arena.md on agents against each other. It takes a few minutes."""
 
 import numpy as np
 
