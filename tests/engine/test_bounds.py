@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import snake_env
-from snake_agents.games.grid.filler import Filler
 from snake_env.engine.jit import bounds_checked
 from snake_env.engine.registry import GAMES, game_type
 from tests.engine import soak
@@ -22,8 +21,7 @@ def test_the_checks_are_on():
 
 
 @pytest.mark.parametrize("game", soak.OPTIONS)
-def test_no_kernel_leaves_its_arrays(game, monkeypatch):
-    monkeypatch.setattr(Filler, "_met_walls", True)  # one build, which has all of its code
+def test_no_kernel_leaves_its_arrays(game):
     with bounds_checked():
         soak.play_every_agent(game)
 
