@@ -3,6 +3,7 @@
 python scripts/benchmark.py [SECTION...]
 """
 
+import math
 import platform
 import sys
 from importlib.metadata import version
@@ -61,7 +62,8 @@ def main() -> None:
     print("\n| What | Ours | Beside | Result |\n|---|---|---|---|")
     rows = []
     for row in (row for name in names for row in SECTIONS[name]()):
-        print(f"| {row.what} | {row.ours} | {row.beside} | {row.ratio:.3g} |", flush=True)
+        result = "" if math.isnan(row.ratio) else f"{row.ratio:.3g}"
+        print(f"| {row.what} | {row.ours} | {row.beside} | {result} |", flush=True)
         rows.append(row)
     for row in filter(is_short, rows):
         print(f"Misses its aim of {row.target:g}: {row.what}", file=sys.stderr)
