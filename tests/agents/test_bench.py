@@ -10,6 +10,7 @@ from stable_baselines3 import A2C
 
 import snake_env
 from snake_agents import bench, evaluate, train
+from snake_agents.evaluation.suite.results import Results
 from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, YARDSTICKS, scale_of
 from snake_env.engine.checks import BadValue
 from snake_env.engine.registry import make_game
@@ -85,6 +86,17 @@ def test_the_command_scores_trains_what_is_missing_and_plots(snake):
     assert "only with other benches" in snake(f"plot out {kept}")
     Path("twin/bench.json").write_text('{"suite": 1}')
     assert "is not the results of a bench" in snake("plot twin")
+
+
+def test_results_of_version_1_keep_their_scale_and_are_not_mixed_with_todays(snake):
+    stored = Path(__file__).parents[1] / "data" / "bench-suite-1"
+    results = Results.load(stored)
+    assert results.title.startswith("Suite v1,")
+    assert results.scores("ppo")[0, 0] == (1.48 - 0.02) / (2.555 - 0.02)
+    snake(f"plot {stored} --out old.svg")
+    assert "Suite v1" in Path("old.svg").read_text()
+    bench(agents=["greedy"], tasks=["battle"], out="new", **SMALL)
+    assert "is of suite v2" in snake(f"plot {stored} new")
 
 
 def test_a_function_is_told_only_the_training_setting_and_any_library_can_answer(tmp_path):

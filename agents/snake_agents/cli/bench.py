@@ -112,11 +112,10 @@ def bench(
 
 def _print_results(results: "Results") -> None:
     from snake_agents.cli.tables import print_table
-    from snake_agents.evaluation.suite.tasks import scale_of
 
     agents = results.agents
     rows = (
-        [task, *(_cell(results, it, task) for it in agents), scale_of(task, "test").best_agent]
+        [task, *(_cell(results, it, task) for it in agents), results.scale(task, "test").best_agent]
         for task in results.tasks
     )
     print_table(

@@ -18,7 +18,6 @@ from snake_agents.evaluation.plots import (
 )
 from snake_agents.evaluation.statistics import Estimate
 from snake_agents.evaluation.suite.results import Results
-from snake_agents.evaluation.suite.tasks import scale_of
 
 _COLUMNS = 3
 
@@ -78,7 +77,7 @@ def _draw_task(axes: Axes, results: Results, task: str) -> None:
     beside.set_xticklabels(["test"], size=8)
     beside.yaxis.set_visible(False)
     beside.spines[["top", "right", "left"]].set_visible(False)
-    scale = scale_of(task, "train")
+    scale = results.scale(task, "train")
     for place, agent in enumerate(results.agents):
         entries, look = [it for it in results.entries_of(agent, task) if it.scores], look_of(place)
         curves = [

@@ -15,7 +15,7 @@ from snake_agents.base.runs import Point
 from snake_agents.evaluation import statistics
 from snake_agents.evaluation.csv_files import SCORES, write_csv
 from snake_agents.evaluation.statistics import Estimate
-from snake_agents.evaluation.suite.tasks import SETTINGS, VERSION, scale_of
+from snake_agents.evaluation.suite.tasks import SETTINGS, VERSION, Scale, scale_of
 from snake_env.engine.checks import BadValue
 
 INDEX, PICTURE = "bench.json", "bench.png"
@@ -35,9 +35,12 @@ class Entry(NamedTuple):
     steps: int | None = None
     #: The scores of its training games.
     curve: tuple[Point, ...] = ()
+    #: The version of the suite that it played.
+    suite: int = VERSION
 
     def scaled(self, setting: str) -> float:
-        return scale_of(self.task, setting).of(self.scores[setting]) if self.scores else 0.0
+        scale = scale_of(self.task, setting, self.suite)
+        return scale.of(self.scores[setting]) if self.scores else 0.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,6 +52,13 @@ class Results:
     episodes: int
     #: By folder, why a run did not finish.
     failures: dict[str, str]
+
+    @property
+    def suite(self) -> int:
+        return self.entries[0].suite
+
+    def scale(self, task: str, setting: str) -> Scale:
+        return scale_of(task, setting, self.suite)
 
     @property
     def tasks(self) -> list[str]:
@@ -68,7 +78,7 @@ class Results:
     def title(self) -> str:
         counts = sorted({len(self.scores(it)) for it in self.agents})
         seeds = f"{' or '.join(map(str, counts))} seed{'s' * (counts[-1] > 1)}"
-        return f"Suite v{VERSION}{', quick' * self.quick}, {seeds}, {self.episodes} episodes"
+        return f"Suite v{self.suite}{', quick' * self.quick}, {seeds}, {self.episodes} episodes"
 
     @functools.cached_property
     def _grouped(self) -> dict[tuple[str, str], list[Entry]]:
@@ -106,9 +116,9 @@ class Results:
 
     def as_data(self) -> dict[str, Any]:
         scales = {
-            task: {it: scale_of(task, it)._asdict() for it in SETTINGS} for task in self.tasks
+            task: {it: self.scale(task, it)._asdict() for it in SETTINGS} for task in self.tasks
         }
-        about = {"suite": VERSION, "quick": self.quick, "episodes": self.episodes}
+        about = {"suite": self.suite, "quick": self.quick, "episodes": self.episodes}
         agents = list(map(self._about, self.agents))
         return about | {"seeds": self.seeds, "tasks": scales, "agents": agents}
 
@@ -141,14 +151,14 @@ class Results:
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
         for it in self.entries:
-            run = (VERSION, int(self.quick), it.agent, it.task, it.seed, it.steps)
+            run = (it.suite, int(self.quick), it.agent, it.task, it.seed, it.steps)
             for setting in SETTINGS:
                 figures = (it.scores.get(setting), it.scaled(setting))
                 yield *run, setting, self.episodes, *figures, it.note
 
     def save(self, folder: Path) -> None:
         data = {it.name: getattr(self, it.name) for it in dataclasses.fields(self)}
-        data |= {"suite": VERSION, "entries": [it._asdict() for it in self.entries]}
+        data |= {"suite": self.suite, "entries": [it._asdict() for it in self.entries]}
         write_files(folder, {INDEX: json.dumps(data).encode()})
         self.write_csv(folder / SCORES)
 
@@ -158,6 +168,11 @@ class Results:
         parts = list(map(cls._read, folders))
         first, entries = parts[0], list[Entry]()
         for folder, part in zip(folders, parts, strict=True):
+            if part.suite != first.suite:
+                raise BadValue(
+                    f"{folder} is of suite v{part.suite}, and {folders[0]} of v{first.suite}; "
+                    "plot them apart"
+                )
             if any(
                 getattr(part, it) != getattr(first, it) for it in ("quick", "episodes", "tasks")
             ):
@@ -173,9 +188,10 @@ class Results:
     def _read(cls, folder: Path) -> Self:
         with reading(folder / INDEX, "the results of a bench"):
             data = json.loads(read_file(folder / INDEX))
-            if (version := data.pop("suite")) != VERSION:
+            if (version := data.pop("suite")) not in range(1, VERSION + 1):
                 raise ValueError(f"it is of suite v{version}, and this package has v{VERSION}")
-            results = cls(**data | {"entries": [Entry(**it) for it in data["entries"]]})
+            entries = [Entry(**it | {"suite": version}) for it in data["entries"]]
+            results = cls(**data | {"entries": entries})
             _ = results.agents[0]  # so that a damaged file fails here
         return results
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from snake_agents.base.specs import Options
 
-VERSION = 1
+VERSION = 2
 SETTINGS = ("train", "test")
 #: The mean scores of `random` and the scripted agents, which `scripts/yardsticks.py` makes.
 YARDSTICKS = Path(__file__).with_name("yardsticks.json")
@@ -96,8 +96,17 @@ _EXAMS = (
 SUITE = {it.task.name: it for it in _EXAMS}
 
 
+#: By version, task and setting: where stored results have another scale than today's.
+_EARLIER_SCALES = {
+    (1, "battle", "train"): Scale(0.085, 2.915, "minimax"),
+    (1, "battle", "test"): Scale(0.02, 2.555, "minimax"),
+}
+
+
 @functools.cache
-def scale_of(task: str, setting: str) -> Scale:
+def scale_of(task: str, setting: str, version: int = VERSION) -> Scale:
+    if earlier := _EARLIER_SCALES.get((version, task, setting)):
+        return earlier
     scores = json.loads(YARDSTICKS.read_bytes())[task][setting]
     best = max(scores, key=scores.get)
     return Scale(scores["random"], scores[best], best)
