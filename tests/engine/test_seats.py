@@ -12,7 +12,8 @@ from pettingzoo.test import parallel_api_test
 from sb3_contrib import MaskablePPO
 
 import snake_env
-from tests.helpers import ARENA, COLONY, GRID, MULTIPLAYER
+from snake_env.engine.registry import make_game
+from tests.helpers import ARENA, BATTLE, COLONY, GRID, MULTIPLAYER
 
 GAMES = [(env_id, options | {"max_steps": 40}) for env_id, options in MULTIPLAYER.items()]
 GAMES += [(ARENA, {"respawn": False, "max_steps": 90, "size": 400})]
@@ -154,3 +155,11 @@ def test_every_crowd_numbers_its_causes_if_asked(fixed):
     crowd = snake_env.crowd_env(COLONY, fixed_agents=fixed, numeric_info=True, max_steps=1)
     observations, _ = crowd.reset(seed=0, options={})
     assert crowd.causes[crowd.step([0] * len(observations))[4]["cause"][0]] == "time"
+
+
+def test_a_reset_cannot_enlarge_boards_that_other_players_read(monkeypatch):
+    env, larger = gym.make(BATTLE, size=7), make_game(BATTLE, size=19).params
+    env.reset(seed=0)
+    monkeypatch.setattr(env.unwrapped.batch.game, "params_for_reset", lambda options: larger)
+    with pytest.raises(ValueError, match="must leave room"):
+        env.reset(seed=1)
