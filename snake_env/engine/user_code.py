@@ -14,7 +14,8 @@ import cloudpickle
 from gymnasium import spaces
 
 from snake_env.engine.checks import BadType, BadValue
-from snake_env.engine.sources import load_reference, reference_to
+from snake_env.engine.packing import reference_to
+from snake_env.engine.sources import load_reference
 
 _SPACES = (spaces.Box, spaces.Discrete, spaces.MultiBinary, spaces.MultiDiscrete)
 

@@ -15,7 +15,8 @@ from snake_agents.base.files import Files, digest_of, read_file, write_files
 from snake_agents.base.specs import is_named
 from snake_env.engine.extras import needs_extra
 from snake_env.engine.game import AGENT_OPTIONS
-from snake_env.engine.sources import files_of, is_reference, pack, split_reference
+from snake_env.engine.packing import files_of, pack
+from snake_env.engine.sources import is_reference, split_reference
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm

@@ -15,8 +15,8 @@ from snake_agents.base.runs import names_object
 from snake_agents.base.specs import Options, is_named, names_code, resolve_agent
 from snake_agents.base.trust import trusting
 from snake_env.engine.game import AGENT_OPTIONS
+from snake_env.engine.packing import pack
 from snake_env.engine.registry import make_game
-from snake_env.engine.sources import pack
 
 
 @dataclasses.dataclass(frozen=True)

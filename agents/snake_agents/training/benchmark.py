@@ -32,7 +32,8 @@ from snake_agents.training import far_runs
 from snake_agents.training.far_runs import MAX_RUNS, RESULT
 from snake_agents.training.plan import Plan, plan_run
 from snake_env.engine import checks
-from snake_env.engine.sources import load_reference, pack
+from snake_env.engine.packing import pack
+from snake_env.engine.sources import load_reference
 
 #: An algorithm's name, a function from a task to an agent, or a reference such as mine.py:train.
 Trainer = str | Callable[[Task], object]

@@ -19,8 +19,8 @@ from snake_agents.base.wrappers import describe, wrap
 from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
 from snake_env.engine.game import Game
+from snake_env.engine.packing import pack
 from snake_env.engine.registry import make_game
-from snake_env.engine.sources import pack
 
 with needs_extra("train"):
     from stable_baselines3.common.base_class import BaseAlgorithm

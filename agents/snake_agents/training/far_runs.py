@@ -15,7 +15,8 @@ from snake_agents.base.trust import trusting
 from snake_agents.evaluation.workers import count_workers
 from snake_agents.training.trainer import session_in
 from snake_env.engine.extras import needs_extra
-from snake_env.engine.sources import files_of, split_reference
+from snake_env.engine.packing import files_of
+from snake_env.engine.sources import split_reference
 from snake_env.engine.threads import usable_cores
 
 MAX_RUNS = 10_000

@@ -15,8 +15,9 @@ from snake_agents.base.registry import is_built_in, profile_of
 from snake_agents.base.runs import Record
 from snake_agents.base.specs import Options, is_address, is_named, names_code
 from snake_env.engine.checks import BadInput
+from snake_env.engine.packing import files_of, pack
 from snake_env.engine.registry import game_type, make_game
-from snake_env.engine.sources import files_of, pack, split_reference
+from snake_env.engine.sources import split_reference
 
 _QUOTED_FILE = re.compile(rb"""["']([^"'\s][^"'\n\0]{0,200}\.\w{1,12})["']""")
 
