@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from snake_env.engine import checks, loop, memory, rng, snapshots, user_faults
 from snake_env.engine.actions import store_actions
-from snake_env.engine.checks import BadType, BadValue
+from snake_env.engine.checks import BadType
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.loop import World
 from snake_env.engine.opponents import make_opponents, seed_opponents
@@ -198,10 +198,6 @@ class Batch:
 
     def _adopt(self, world: World) -> None:
         if world is not self.world:
-            if self.game.seats > 1:  # its other players would go on reading the old arrays
-                raise BadValue(
-                    "in a game for several players, `new_boards` must leave room for every reset"
-                )
             self.world = world
             vars(self).pop("scratches", None)
             for view in self._views.values():

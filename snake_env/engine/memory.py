@@ -1,6 +1,7 @@
 """The room that a batch takes: its limit, and more of it for a larger board."""
 
 import math
+import operator
 from collections.abc import Iterable
 
 import numpy as np
@@ -30,8 +31,14 @@ def check_memory(game: Game, board: Iterable[np.ndarray], count: int, players: i
 def widened(game: Game, world: World, needed: tuple) -> World:
     """`world`, or a copy whose boards' arrays can hold `needed`, a batch of one."""
     pairs, count = list(zip(world.boards, needed, strict=True)), len(world.episodes)
-    if all(old.shape[1:] >= new.shape[1:] for old, new in pairs):
+    if all(all(map(operator.ge, old.shape[1:], new.shape[1:])) for old, new in pairs):
         return world
+    # Other players would go on reading the old arrays, and a state does not record its shapes.
+    if game.seats > 1 or any(old.shape[2:] != new.shape[2:] for old, new in pairs):
+        raise BadValue(
+            "`new_boards` must leave room for every reset: only in a game for one player can a "
+            "board's arrays grow, and only along their first axis"
+        )
     widest = [max(old[:1], new, key=np.size) for old, new in pairs]
     check_memory(game, widest, count)
     boards = world.boards._make(np.zeros((count, *it.shape[1:]), it.dtype) for it in widest)
