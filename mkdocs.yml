@@ -7,6 +7,7 @@ validation:
 theme:
   name: readthedocs
   highlightjs: false # it would be fetched from another site
+extra_css: [site.css]
 markdown_extensions:
   - toc: { permalink: true }
 plugins:
