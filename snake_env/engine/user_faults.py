@@ -7,6 +7,7 @@ import re
 import traceback
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -57,11 +58,18 @@ def _screen(user: UserFunction) -> None:
             reason = _REFUSED.get(step.opname)
             if step.opname == "LOAD_GLOBAL" and step.argval not in scope:
                 reason = f"name {step.argval!r} is not defined"
+            elif step.opname == "LOAD_GLOBAL" and _leads_back(step.argval, function):
+                reason = "a function cannot call itself; use a loop, with a list of work to do"
             if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _UNCHECKED:
                 reason = f"`.{step.argval}` cannot be checked in compiled code"
             if reason:
                 line = step.positions and step.positions.lineno
                 raise BadValue(_refusal(user, function.__code__.co_filename, line or 0, reason))
+
+
+def _leads_back(name: str, caller: FunctionType) -> bool:
+    callee = caller.__globals__.get(name)
+    return isinstance(callee, FunctionType) and caller in functions_reached(callee)
 
 
 def _refusal(user: object, file: str, line: int, reason: str) -> str:

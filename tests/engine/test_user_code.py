@@ -229,6 +229,18 @@ def unchecked(board, out):
     out.flat[10**9] = 1
 
 
+def countdown(number):
+    return number and by_way_of_another(number - 1)
+
+
+def by_way_of_another(number):
+    return countdown(number)
+
+
+def recurses(board, out):
+    out[0] = countdown(board.length)
+
+
 def returns(board, out):
     return board.score
 
@@ -248,6 +260,7 @@ def too_large(board, out):
         (writes, r"`board.walls\[0, 0\] = True`: Numba cannot do setitem\(readonly"),
         (sets, "`board.score = 9`: the board and the events are read-only"),
         (undefined, "name 'nowhere' is not defined"),
+        (recurses, "by_way_of_another.*a function cannot call itself"),
         (unchecked, "`.flat` cannot be checked"),
         (returns, "returns: an observation must write into `out`"),
         (replaces, r"replaces `out`; write `out\[:\] = ...`"),
