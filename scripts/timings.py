@@ -3,6 +3,7 @@
 python scripts/timings.py [interfaces] [agents] [growth]
 """
 
+import gc
 import sys
 import time
 import tracemalloc
@@ -57,6 +58,7 @@ _SECONDS, _LEAST_CALLS = 0.08, 3
 def microseconds(step: Callable[[], tuple[float, int]]) -> str:
     """`step` returns the seconds that count and the steps made. The first call is not timed."""
     step()
+    gc.freeze()  # a full collection, with torch loaded, takes longer than a cell is timed
     began, results = time.perf_counter(), list[tuple[float, int]]()
     while len(results) < _LEAST_CALLS or time.perf_counter() - began < _SECONDS:
         results.append(step())
