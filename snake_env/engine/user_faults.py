@@ -5,7 +5,8 @@ import contextlib
 import linecache
 import re
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dis import Instruction
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -39,37 +40,44 @@ def _functions_of(game: Game) -> list[UserFunction]:
 @contextlib.contextmanager
 def compiling(game: Game) -> Iterator[None]:
     """Turns Numba's pages on a user's function into one sentence, with the line."""
-    for user in _functions_of(game):
-        _screen(user)
+    _screen(game, _unsafe)
     try:
         yield
     except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
         if not _functions_of(game):
             raise
+        _screen(game, _recursion)
         report = re.sub(r"\x1b\[\d*m| #[0-9a-f]{8}\b", "", str(error))  # colours, and types' tags
         raise BadValue(_why_not(_functions_of(game), report)) from None
 
 
-def _screen(user: UserFunction) -> None:
-    """Refuse what Numba would not check, or would refuse without naming the line."""
-    for function in functions_reached(user.function):
-        scope = function.__globals__.keys() | vars(builtins).keys()
-        for step in instructions_of(function.__code__):
-            reason = _REFUSED.get(step.opname)
-            if step.opname == "LOAD_GLOBAL" and step.argval not in scope:
-                reason = f"name {step.argval!r} is not defined"
-            elif step.opname == "LOAD_GLOBAL" and _leads_back(step.argval, function):
-                reason = "a function cannot call itself; use a loop, with a list of work to do"
-            if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _UNCHECKED:
-                reason = f"`.{step.argval}` cannot be checked in compiled code"
-            if reason:
-                line = step.positions and step.positions.lineno
-                raise BadValue(_refusal(user, function.__code__.co_filename, line or 0, reason))
+def _screen(game: Game, objection: Callable[[FunctionType, Instruction], str | None]) -> None:
+    """Refuse the first instruction of the user's code to which there is an objection."""
+    for user in _functions_of(game):
+        for function in functions_reached(user.function):
+            for step in instructions_of(function.__code__):
+                if reason := objection(function, step):
+                    file, place = function.__code__.co_filename, step.positions
+                    line = (place and place.lineno) or 0
+                    raise BadValue(_refusal(user, file, line, reason)) from None
 
 
-def _leads_back(name: str, caller: FunctionType) -> bool:
-    callee = caller.__globals__.get(name)
-    return isinstance(callee, FunctionType) and caller in functions_reached(callee)
+def _unsafe(function: FunctionType, step: Instruction) -> str | None:
+    """What Numba would not check, or would refuse without naming the line."""
+    scopes = (function.__globals__, vars(builtins))
+    if step.opname == "LOAD_GLOBAL" and not any(step.argval in it for it in scopes):
+        return f"name {step.argval!r} is not defined"
+    if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _UNCHECKED:
+        return f"`.{step.argval}` cannot be checked in compiled code"
+    return _REFUSED.get(step.opname)
+
+
+def _recursion(function: FunctionType, step: Instruction) -> str | None:
+    """Numba refuses it without saying why. The search is slow, so it waits for that refusal."""
+    callee = function.__globals__.get(step.argval) if step.opname == "LOAD_GLOBAL" else None
+    if isinstance(callee, FunctionType) and function in functions_reached(callee):
+        return "a function cannot call itself; use a loop, with a list of work to do"
+    return None
 
 
 def _refusal(user: object, file: str, line: int, reason: str) -> str:
