@@ -14,6 +14,7 @@ from snake_agents.cli import (
     plotting,
     serving,
     showing,
+    sweep,
     tournament,
 )
 from snake_agents.cli.encoding import STAND_INS
@@ -28,7 +29,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (judging, tournament, learning, plotting, bench, exporting, showing, serving):
+for group in (judging, tournament, learning, sweep, plotting, bench, exporting, showing, serving):
     app.add_typer(group.app)
 
 

@@ -17,7 +17,8 @@ from snake_agents.cli.arguments import (
     Workers,
     print_json,
 )
-from snake_agents.cli.learning import ALGOS, Device, Scores, keeping_runs, raise_failures
+from snake_agents.cli.learning import ALGOS, Device
+from snake_agents.cli.sweep import Scores, keeping_runs, raise_failures
 
 if TYPE_CHECKING:
     from snake_agents.evaluation.statistics import Estimate

@@ -1,21 +1,15 @@
-"""`snake train` and `sweep`."""
+"""`snake train`."""
 
-import contextlib
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from snake_agents.cli import head_start
 from snake_agents.cli.arguments import (
     AsJson,
     Episodes,
     Game,
-    Ray,
-    Seed,
     Trust,
-    Workers,
     game_options,
     print_json,
     usual_agents,
@@ -26,9 +20,6 @@ app = typer.Typer()
 
 ALGOS = "ppo (the default), maskable-ppo, recurrent-ppo, a2c, dqn, qr-dqn, sac or neural."
 Algo = Annotated[str | None, typer.Option(help=ALGOS)]
-Scores = Annotated[
-    Path | None, typer.Option("--csv", help="Also write the table scores.csv to this file.")
-]
 Device = Annotated[str, typer.Option(help="Where torch trains the net, such as cuda.")]
 Steps = Annotated[int | None, typer.Option(help="Train for this many steps.")]
 Minutes = Annotated[float | None, typer.Option(help="Or train for this long.")]
@@ -45,7 +36,6 @@ Settings = Annotated[
 
 @app.command()
 def train(
-    context: typer.Context,
     game: Game,
     run: Annotated[Path | None, typer.Argument(hidden=True)] = None,
     algo: Algo = None,
@@ -69,8 +59,6 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a policy, save it as a run, and rank it beside baselines."""
-    if not resume:
-        context.with_resource(head_start.for_training(game, algo or "ppo"))
     from snake_agents.base import runs
     from snake_agents.base.trust import trusting
     from snake_agents.cli.tables import print_ranking
@@ -115,82 +103,3 @@ def train(
     print_ranking(ranking)
     if at < record["steps"]:
         typer.echo(f"The checkpoint {best}, of step {at:,}, scores {report.mean_score:.1f}.")
-
-
-@contextlib.contextmanager
-def keeping_runs(out: Path) -> Iterator[Callable[[str], None]]:
-    """It gives the function that reports each run. What users' code prints goes to stderr."""
-    try:
-        with working("Training and scoring"):
-            yield lambda folder: print(f"Saved {folder}")
-    except KeyboardInterrupt:
-        advice = "The same command trains the rest"
-        typer.echo(f"Interrupted. The runs that finished are in {out}. {advice}.", err=True)
-        raise
-
-
-def raise_failures(failures: dict[str, str]) -> None:
-    for folder, why in failures.items():
-        raise OSError(f"{len(failures)} runs failed, and a rerun tries them again; {folder}: {why}")
-
-
-@app.command()
-def sweep(
-    game: Game,
-    vary: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="KEY=A,B,...", help="Values to try for algo, or for a key of --set. Repeatable."
-        ),
-    ] = None,
-    seeds: Annotated[int, typer.Option(help="Runs for each combination.")] = 3,
-    algo: Algo = None,
-    steps: Steps = None,
-    minutes: Minutes = None,
-    self_play: SelfPlay = False,
-    out: Annotated[
-        Path | None,
-        typer.Option(help="By default runs/sweep-GAME. The runs that it holds are not made again."),
-    ] = None,
-    csv: Scores = None,
-    episodes: Episodes = 100,
-    seed: Seed = 0,
-    settings: Settings = None,
-    workers: Workers = None,
-    ray: Ray = None,
-    device: Device = "cpu",
-    trust: Trust = False,
-    as_json: AsJson = False,
-) -> None:
-    """Train every combination of settings on several seeds, and rank the combinations."""
-    from snake_agents.base.files import check_output
-    from snake_agents.base.settings import parse_grid
-    from snake_agents.cli.tables import print_sweep
-    from snake_agents.training import sweeps
-    from snake_env.engine.registry import find_game, find_id
-
-    fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
-    out = out or Path("runs", f"sweep-{find_game(game).name}")
-    csv = csv and check_output(csv, (".csv",))
-    with keeping_runs(out) as on_run:
-        result = sweeps.sweep(
-            game,
-            parse_grid(vary or []),
-            out,
-            fixed=fixed | game_options(game, settings, "recipe"),
-            seeds=seeds,
-            seed=seed,
-            episodes=episodes,
-            workers=workers,
-            ray=ray,
-            device=device,
-            trust=trust,
-            on_run=on_run,
-        )
-    if csv:
-        result.write_csv(csv)
-    if as_json:
-        print_json({"rows": [row.as_data() for row in result.rows], "failures": result.failures})
-    else:
-        print_sweep(result, f"{find_id(game)}, {episodes} episodes a run")
-    raise_failures(result.failures)

@@ -1,0 +1,107 @@
+"""`snake sweep`."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from snake_agents.cli.arguments import (
+    AsJson,
+    Episodes,
+    Game,
+    Ray,
+    Seed,
+    Trust,
+    Workers,
+    game_options,
+    print_json,
+    working,
+)
+from snake_agents.cli.learning import Algo, Device, Minutes, SelfPlay, Settings, Steps
+
+app = typer.Typer()
+
+Scores = Annotated[
+    Path | None, typer.Option("--csv", help="Also write the table scores.csv to this file.")
+]
+
+
+@contextlib.contextmanager
+def keeping_runs(out: Path) -> Iterator[Callable[[str], None]]:
+    """It gives the function that reports each run. What users' code prints goes to stderr."""
+    try:
+        with working("Training and scoring"):
+            yield lambda folder: print(f"Saved {folder}")
+    except KeyboardInterrupt:
+        advice = "The same command trains the rest"
+        typer.echo(f"Interrupted. The runs that finished are in {out}. {advice}.", err=True)
+        raise
+
+
+def raise_failures(failures: dict[str, str]) -> None:
+    for folder, why in failures.items():
+        raise OSError(f"{len(failures)} runs failed, and a rerun tries them again; {folder}: {why}")
+
+
+@app.command()
+def sweep(
+    game: Game,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=A,B,...", help="Values to try for algo, or for a key of --set. Repeatable."
+        ),
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="Runs for each combination.")] = 3,
+    algo: Algo = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
+    self_play: SelfPlay = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="By default runs/sweep-GAME. The runs that it holds are not made again."),
+    ] = None,
+    csv: Scores = None,
+    episodes: Episodes = 100,
+    seed: Seed = 0,
+    settings: Settings = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    device: Device = "cpu",
+    trust: Trust = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train every combination of settings on several seeds, and rank the combinations."""
+    from snake_agents.base.files import check_output
+    from snake_agents.base.settings import parse_grid
+    from snake_agents.cli.tables import print_sweep
+    from snake_agents.training import sweeps
+    from snake_env.engine.registry import find_game, find_id
+
+    fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
+    out = out or Path("runs", f"sweep-{find_game(game).name}")
+    csv = csv and check_output(csv, (".csv",))
+    with keeping_runs(out) as on_run:
+        result = sweeps.sweep(
+            game,
+            parse_grid(vary or []),
+            out,
+            fixed=fixed | game_options(game, settings, "recipe"),
+            seeds=seeds,
+            seed=seed,
+            episodes=episodes,
+            workers=workers,
+            ray=ray,
+            device=device,
+            trust=trust,
+            on_run=on_run,
+        )
+    if csv:
+        result.write_csv(csv)
+    if as_json:
+        print_json({"rows": [row.as_data() for row in result.rows], "failures": result.failures})
+    else:
+        print_sweep(result, f"{find_id(game)}, {episodes} episodes a run")
+    raise_failures(result.failures)
