@@ -196,6 +196,20 @@ def test_the_number_of_threads_does_not_change_the_model(kind, soap):
     assert all(map(torch.equal, *(it.policy.parameters() for it in models)))
 
 
+@pytest.mark.parametrize("kind", [FastPPO, FastDQN])
+def test_the_model_is_the_same_where_a_c_long_has_32_bits(kind, monkeypatch):
+    """So it has on Windows, and NumPy's legacy generator returns it."""
+    usual = small(kind).learn(512)
+    permutation, randint = np.random.permutation, np.random.randint
+    monkeypatch.setattr(np.random, "permutation", lambda size: permutation(size).astype(np.int32))
+    monkeypatch.setattr(
+        np.random,
+        "randint",
+        lambda low, high=None, size=None, dtype=np.int32: randint(low, high, size, dtype),
+    )
+    assert_same_weights(small(kind).learn(512), usual, atol=0)
+
+
 def test_a_callback_may_load_parameters_and_freeze_layers():
     model = small(FastPPO, n_epochs=1)
     start = copy.deepcopy(model.get_parameters())

@@ -128,8 +128,8 @@ class FastDQN(FastAlgorithm, DQN):
         is_stock = type(buffer) in _STOCK_BUFFERS
         if not is_stock or buffer.optimize_memory_usage or self._vec_normalize_env:
             return self._sample_by_sb3(net, buffer, count)
-        rows = np.random.randint(0, buffer.size(), count) * buffer.n_envs
-        rows += np.random.randint(0, buffer.n_envs, count)
+        rows = np.random.randint(0, buffer.size(), count, np.int64) * buffer.n_envs
+        rows += np.random.randint(0, buffer.n_envs, count, np.int64)
         next_rows, (returns, discounts) = np.empty_like(rows), np.empty((2, count), float32)
         horizon = buffer if isinstance(buffer, NStepReplayBuffer) else None
         losses.look_ahead(

@@ -213,8 +213,9 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         figures: list[np.ndarray] = []
         size, goes_on = self.batch_size or steps, True
         for _ in range(self.n_epochs):
-            # SB3's shuffle, which counts env by env.
-            envs, times = np.divmod(np.random.permutation(steps), buffer.buffer_size)
+            # SB3's shuffle, which counts env by env. On Windows it comes in 32 bits.
+            shuffled = np.random.permutation(steps).astype(np.int64)
+            envs, times = np.divmod(shuffled, buffer.buffer_size)
             order, epoch_began = times * self.n_envs + envs, len(figures)
             for first in range(0, steps, size):
                 batch = order[first : first + size]
