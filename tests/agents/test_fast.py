@@ -11,9 +11,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env as make_stock_env
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, FlattenExtractor
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from torch import nn
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from snake_agents import FastDQN, FastPPO
 from snake_agents.training import fast_kernels
@@ -55,6 +56,11 @@ def net(**settings):
 def assert_same_weights(ours, theirs, atol=2e-5):
     for name, weights in theirs.policy.state_dict().items():
         torch.testing.assert_close(ours.policy.state_dict()[name], weights, atol=atol, rtol=1e-4)
+
+
+def assert_same_gradients(ours, theirs):
+    gradients = ([tensor.grad for tensor in model.policy.parameters()] for model in (ours, theirs))
+    torch.testing.assert_close(*gradients, atol=2e-4, rtol=1e-3)
 
 
 def assert_same_logs(ours, theirs):
@@ -113,6 +119,7 @@ def test_ppos_rollout_and_update_are_sb3s(case):
             np.random.seed(1)
             model.train()
         assert_same_weights(ours, theirs)
+        assert_same_gradients(ours, theirs)
         assert_same_logs(ours, theirs)
     assert [it["l"] for it in ours.ep_info_buffer] == [it["l"] for it in theirs.ep_info_buffer]
     assert any(it["l"] == 6 for it in ours.ep_info_buffer)
@@ -159,6 +166,7 @@ def test_dqn_trains_to_sb3s_very_model(case):
     assert ours.replay_buffer.timeouts.any()
     assert (ours.replay_buffer.actions == theirs.replay_buffer.actions).all()
     assert_same_weights(ours, theirs)
+    assert_same_gradients(ours, theirs)
     assert_same_logs(ours, theirs)
 
 
@@ -226,11 +234,57 @@ def test_a_callback_may_load_parameters_and_freeze_layers():
     assert torch.equal(model.policy.value_net.weight, start["frozen"])
 
 
-def test_hooks_run():
-    model, calls = small(FastPPO), []
-    model.policy.action_net.register_forward_hook(lambda *_: calls.append(1))
-    model.learn(1)
-    assert len(calls) > 16
+def last_bias(model):
+    return [*getattr(model.policy, "q_net", model.policy).parameters()][-1]
+
+
+HOOKS = {
+    "policy": lambda model, hook: getattr(model, "q_net", model.policy).register_forward_hook(hook),
+    "every module": lambda model, hook: nn.modules.module.register_module_forward_hook(hook),
+    "tensor": lambda model, hook: last_bias(model).register_hook(hook),
+    "gradient": lambda model, hook: last_bias(model).register_post_accumulate_grad_hook(hook),
+    "before a step": lambda model, hook: model.policy.optimizer.register_step_pre_hook(hook),
+    "after a step": lambda model, hook: model.policy.optimizer.register_step_post_hook(hook),
+    "every optimizer": lambda model, hook: register_optimizer_step_post_hook(hook),
+}
+
+
+@pytest.mark.parametrize(("fast", "stock"), [(FastPPO, PPO), (FastDQN, DQN)])
+@pytest.mark.parametrize("place", HOOKS)
+def test_a_hook_runs_as_often_as_in_sb3(fast, stock, place):
+    def calls_under(kind):
+        model, calls = small(kind), []
+        with HOOKS[place](model, lambda *_: calls.append(1)):
+            model.learn(256)
+        return len(calls)
+
+    assert calls_under(fast) == calls_under(stock) > 0
+
+
+@pytest.mark.parametrize("kind", [FastPPO, FastDQN])
+def test_a_hook_that_a_callback_adds_runs(kind):
+    model, calls = small(kind), []
+
+    def add_hook(callback):
+        if model.num_timesteps == 800:
+            assert model.is_dense
+            last_bias(model).register_hook(calls.append)
+
+    model.learn(1024, Calls(add_hook))
+    assert calls
+
+
+@pytest.mark.parametrize("kind", [FastPPO, FastDQN])
+def test_an_extractor_without_weights_is_run_in_training_mode_for_each_update(kind):
+    modes = []
+
+    class Noisy(FlattenExtractor):
+        def forward(self, observations):
+            modes.append(self.training)
+            return observations + self.training * torch.randn_like(observations)
+
+    model = small(kind, **net(features_extractor_class=Noisy)).learn(512)
+    assert modes.count(True) == model._n_updates > 0 and False in modes
 
 
 def test_callbacks_see_what_sb3_shows_them():

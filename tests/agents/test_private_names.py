@@ -56,13 +56,7 @@ def test_sb3_has_the_names_that_tell_how_a_model_was_wrapped():
     assert hasattr(VecNormalize, "_normalize_obs"), "see base/sb3_wrappers.py"
 
 
-def test_torch_keeps_hooks_and_checks_where_we_look():
-    layer = torch.nn.Identity()
-    layer.register_forward_hook(print)
-    layer.register_forward_pre_hook(print)
-    layer.register_full_backward_hook(print)
-    for name in ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks"):
-        assert getattr(layer, name, None), f"torch has moved {name}; see training/fast_nets.py"
+def test_torch_keeps_its_checks_where_we_look():
     assert hasattr(torch.distributions.Distribution, "_validate_args"), "see base/sb3_actor.py"
 
 

@@ -12,6 +12,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import HumanOutputFormat, Logger
 from threadpoolctl import threadpool_limits
 
+from snake_agents.training.fast_hooks import Hooks
 from snake_agents.training.fast_nets import DenseNetwork, Network, Pass
 from snake_agents.training.soap import Soap
 from snake_env.engine.threads import run_split, usable_cores
@@ -33,8 +34,11 @@ class FastAlgorithm(BaseAlgorithm):
         """None if this model is to be left to SB3."""
 
     def _network(self) -> Network | None:
-        if not (self._built and self._built.is_current(self.policy.optimizer)):
-            self._built = self._new_network()
+        """None if this model is left to SB3, as one with hooks is: only SB3 makes all its calls."""
+        optimizer = self.policy.optimizer
+        if not (self._built and self._built.is_current(optimizer)) or self._hooks.exist():
+            self._hooks: Hooks = Hooks(self.policy, optimizer)
+            self._built = None if self._hooks.exist() else self._new_network()
             if isinstance(net := self._built, DenseNetwork) and self._soap:
                 self._soap = self._soap if self._soap.fits(net.tables, len(net.weights)) else None
         return self._built
@@ -92,7 +96,7 @@ class FastAlgorithm(BaseAlgorithm):
             super()._update_info_buffer([infos[i] for i in ended.tolist()], dones[ended])
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_built", "_threads", "_soap"]
+        return [*super()._excluded_save_params(), "_built", "_hooks", "_threads", "_soap"]
 
 
 def _take_turns(work: Callable[[Pass], object], waiting: Iterator[Pass], *_: object) -> None:

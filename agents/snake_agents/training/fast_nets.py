@@ -21,8 +21,12 @@ from torch import nn
 
 from snake_agents.training import fast_kernels as kernels
 from snake_env.engine.checks import BadValue
+from snake_env.sb3.extractor import HeadView
 
 _ACTIVATIONS = {nn.ReLU: kernels.RELU, nn.Tanh: kernels.TANH}
+#: Their features depend on the observation alone, so they can be worked out once and kept.
+#: Any other extractor may draw noise, or act differently in training mode.
+_PURE_EXTRACTORS = (FlattenExtractor, HeadView)
 # A batch is cut by its size alone, so that the number of threads does not change the result.
 _LEAST_ROWS, _MOST_PARTS = 128, 32
 _NOT_FINITE = "the gradient is not finite: check the observations, rewards and learning rate"
@@ -104,20 +108,10 @@ def _is_dense(layout: Layout) -> bool:
             return False
         if any(type(it) not in _ACTIVATIONS for it in list(hidden)[1::2]):
             return False
-    parts = [part for extractor in layout.extractors for part in extractor.modules()]
-    return (
-        not any(it.state_dict() or "Dropout" in type(it).__name__ for it in parts)
-        and not any(map(_has_hooks, layout.owner.modules()))
-        and all(
-            it.is_cpu and it.dtype == torch.float32 and it.requires_grad
-            for it in layout.owner.parameters()
-        )
+    return all(type(extractor) in _PURE_EXTRACTORS for extractor in layout.extractors) and all(
+        tensor.is_cpu and tensor.dtype == torch.float32 and tensor.requires_grad
+        for tensor in layout.owner.parameters()
     )
-
-
-def _has_hooks(module: nn.Module) -> bool:
-    """Hooks run only if torch does. It has no public way to list them."""
-    return bool(module._forward_hooks or module._forward_pre_hooks or module._backward_hooks)
 
 
 def _is_plain_adam(optimizer: torch.optim.Optimizer, owner: nn.Module) -> bool:
@@ -151,6 +145,8 @@ class DenseNetwork:
         self._addresses = [it.data_ptr() for it in self._tensors]
         if optimizer:
             self._share_moments(optimizer)
+            self._gradient = np.zeros_like(self.weights)
+            self._tensor_gradients = self._views(self._gradient)
         self._prepared = functools.lru_cache(8)(self._prepare)
 
     def _table(self, tower: Tower) -> np.ndarray:
@@ -217,7 +213,7 @@ class DenseNetwork:
         return passes, gradients
 
     def gradient(self, count: int, max_norm: float) -> np.ndarray:
-        """The sum of those of the learning passes for `count`, clipped."""
+        """The sum of those of the learning passes for `count`, clipped. Each `.grad` shows it."""
         total, *others = self._prepared(count, True)[1]
         with np.errstate(over="ignore", invalid="ignore"):
             for gradient in others:
@@ -225,8 +221,10 @@ class DenseNetwork:
             norm = np.sqrt(total @ total)
         if not np.isfinite(norm):
             raise NotFinite(_NOT_FINITE)
-        total *= min(max_norm / (norm + 1e-6), 1.0)
-        return total
+        if self._tensors[0].grad is not self._tensor_gradients[0]:
+            for tensor, view in zip(self._tensors, self._tensor_gradients, strict=True):
+                tensor.grad = view
+        return np.multiply(total, min(max_norm / (norm + 1e-6), 1.0), out=self._gradient)
 
     def step(self, count: int, max_norm: float) -> None:
         assert self._optimizer

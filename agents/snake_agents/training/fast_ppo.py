@@ -21,7 +21,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from snake_agents.training import fast_losses as losses
 from snake_agents.training.fast_base import FastAlgorithm
-from snake_agents.training.fast_nets import Layout, Network, Pass, Tower, network_for
+from snake_agents.training.fast_nets import Layout, Network, Pass, TorchNetwork, Tower, network_for
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import GameVecEnv
 
@@ -117,8 +117,8 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         buffer, space = rollout_buffer, self.action_space
         buffer.reset()
         callback.on_rollout_start()
-        net = self._network()  # the callback may have loaded other weights
-        assert net
+        # The callback may have loaded other weights, or added a hook.
+        net = self._network() or TorchNetwork(_layout(self.policy), None)
         self._features: list[tuple[np.ndarray, np.ndarray]] = []
         masks = self._masks().reshape(n_rollout_steps, self.n_envs, -1)
         draw = torch.rand if isinstance(space, spaces.Discrete) else torch.randn
