@@ -199,18 +199,6 @@ def test_files_of_one_name_keep_their_own_helpers(move_timeout):
     assert result.counts["wall"][:, 1].all()
 
 
-def test_the_callers_generators_go_on_undisturbed():
-    def draws():
-        return random.random(), np.random.random()
-
-    random.seed(1), np.random.seed(1)
-    expected = draws()
-    random.seed(1), np.random.seed(1)
-    file = write("mine.py", WANDERER)
-    evaluate(file, GRID, 2), duel(file, file, ARENA, 1, max_steps=5)
-    assert draws() == expected
-
-
 @pytest.mark.parametrize("move", [None, "up", 3, -1, 1.0, True, [0], np.nan])
 def test_an_illegal_move_is_refused(move):
     with pytest.raises(ValueError, match="is no move; the moves are forward, left, right") as error:

@@ -15,6 +15,7 @@ import gymnasium as gym
 
 from snake_agents.base import registry, runs
 from snake_agents.base.agent import Agent, batch_of
+from snake_agents.base.random_streams import RandomStreams
 from snake_agents.base.saved import BROUGHT, is_sb3_model, open_model, open_saved
 from snake_agents.base.settings import parse_agent_options
 from snake_env.engine import checks
@@ -162,7 +163,9 @@ def _on_the_web(text: str, env_id: str, options: Options) -> AgentSpec:
 
 
 def _loaded(reference: str, env_id: str, options: Options) -> AgentSpec:
-    file, loaded = split_reference(reference)[0], load_reference(reference)
+    with RandomStreams() as streams:
+        streams.start(0)  # for what it draws as it loads
+        file, loaded = split_reference(reference)[0], load_reference(reference)
     agent = _agent_in(loaded, reference) if isinstance(loaded, ModuleType) else loaded
     if not is_hand_written(agent) or isinstance(agent, str | os.PathLike):
         return resolve_agent(agent, env_id, options)
