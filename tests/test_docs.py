@@ -1,6 +1,8 @@
 import doctest
+import multiprocessing
 import os
 import re
+import runpy
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -49,35 +51,60 @@ EXAMPLES = [
 ]
 
 
+def commands_of(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    commands = (line.partition("#")[0].removeprefix("./run ").split() for line in lines)
+    return [words[1:] for words in commands if words[:1] == ["snake"]]
+
+
+@pytest.fixture(scope="module")
+def fresh_processes():
+    """Each starts with the slow libraries imported, but with nothing of this package."""
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+    context.set_forkserver_preload(["numba", "pettingzoo", "sb3_contrib", "torch._dynamo"])
+    return context
+
+
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs(code, tmp_path, monkeypatch):
+def test_an_example_runs_on_its_own(code, tmp_path, monkeypatch, fresh_processes):
     monkeypatch.chdir(tmp_path)
     needs = [module for word, module in OTHERS_LIBRARIES.items() if word in code]
     if not all(map(find_spec, needs)):
         pytest.skip("needs the examples extra")
+    Path("example.py").write_text(code, "utf-8")
     if needs or "__main__" in code:
-        Path("example.py").write_text(code)
         subprocess.run(
             [sys.executable, "example.py"], env=os.environ | keep_ray_at_home(tmp_path), check=True
         )
-    else:
-        exec(code, {"__name__": "example"})
+        return
+    process = fresh_processes.Process(target=runpy.run_path, args=("example.py", None, "__main__"))
+    process.start()
+    process.join()
+    assert process.exitcode == 0
 
 
-@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sorted(filter(commands_of, PAGES)), ids=lambda page: page.name)
 def test_the_commands_of_a_page_run(page, snake, monkeypatch):
     monkeypatch.setattr(
         TrainingMonitor, "progress", property(lambda it: min(it._record["steps"] / 2000, 1))
     )
-    for line in "".join(blocks(page, "sh")).splitlines():
-        words = line.partition("#")[0].removeprefix("./run ").split()
-        if words[:1] != ["snake"]:
-            continue
-        name, arguments = words[1], words[2:]
+    for name, *arguments in commands_of(page):
+        line = " ".join([name, *arguments])
         get_command(app).commands[name].make_context(name, arguments)
         if name in SHORTENERS and "--ray" not in line and (name != "watch" or "--record" in line):
             shortener = "" if name == "watch" and "grid" in line else SHORTENERS[name]
-            assert not snake(f"{' '.join(words[1:])} {shortener}").startswith("snake: "), line
+            assert not snake(f"{line} {shortener}").startswith("snake: "), line
+
+
+def test_the_manual_has_examples_and_commands_to_test():
+    assert len(EXAMPLES) > 30 and sum(len(commands_of(page)) for page in PAGES) > 30
+
+
+def test_ci_runs_the_readmes_test_command():
+    lines = blocks(ROOT / "README.md", "sh")[0].splitlines()
+    (command,) = (line.partition("#")[0].strip() for line in lines if "pytest" in line)
+    script = (ROOT / ".ci" / "run").read_text("utf-8").splitlines()
+    assert [line for line in script if "pytest" in line] == [command]
 
 
 @pytest.mark.parametrize("module", [clauses, grid, arena, colony, pursuit, battle])
