@@ -1,6 +1,7 @@
-"""What this process is waiting for. The library only notes it; the `snake` command tells it."""
+"""Waits and notices. The library only notes them; the `snake` command tells them."""
 
 import contextlib
+import logging
 import sys
 import threading
 import traceback
@@ -17,6 +18,11 @@ def waiting_for(reason: str | Callable[[], str]) -> Iterator[None]:
         yield
     finally:
         del _reasons[key]
+
+
+def notice(line: str) -> None:
+    """Note one line about a choice that was made for the user. The command prints each once."""
+    logging.getLogger("snake_env.notices").info(line)
 
 
 def reasons() -> list[str]:

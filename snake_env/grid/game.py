@@ -15,7 +15,7 @@ from snake_env.grid.config import ACTION_MODES, OBSERVATIONS, GridConfig
 from snake_env.grid.draw import draw
 from snake_env.grid.flood import new_sets
 from snake_env.grid.layout import boards_for, frame_for, make_params
-from snake_env.grid.level import Level, load_levels, shipped_levels
+from snake_env.grid.level import Level, load_levels, names_by_text
 from snake_env.grid.rules import action_count, is_fatal
 from snake_env.grid.view import GridView
 
@@ -88,7 +88,7 @@ class Grid(Game):
     def option_text(self, name: str) -> str:
         if name != "level" or self.config.level is None:
             return super().option_text(name)
-        names = {load_levels(it, wrap=False)[0].text: it for it in shipped_levels()}
+        names = names_by_text()
         labels = [names.get(text) or _label(text) for text in self.config.level]
         return ",".join(labels) if len(labels) <= 10 else f"{len(labels)} levels"
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from snake_env.engine.checks import BadType, BadValue
+from snake_env.engine.waits import notice
 from snake_env.grid.config import MAX_SIDE
 
 Position = tuple[int, int]
@@ -43,6 +44,11 @@ def shipped_levels() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.txt"))
 
 
+def names_by_text() -> dict[str, str]:
+    """From the text of each shipped level to its name."""
+    return {_load(path, False, "level").text: path.stem for path in _SHIPPED.glob("*.txt")}
+
+
 def load_levels(source: object, wrap: bool) -> list[Level]:
     """The `level` option: a name, a path, level text, or a list of them."""
     if not isinstance(source, list | tuple):
@@ -67,8 +73,11 @@ def _load(source: object, wrap: bool, label: str) -> Level:
         raise BadType(f"{label} must be a name, a path or level text, not {source!r}")
     if isinstance(source, str) and _is_text(source):
         return _parse(source, wrap, label)
-    name = str(source).lower()
-    path = _SHIPPED / f"{name}.txt" if name in shipped_levels() else Path(source)
+    path = Path(source)
+    if isinstance(source, str) and source.lower() in shipped_levels():
+        if path.is_file():
+            notice(f"{source} is the shipped level; for the file of that name, write ./{source}")
+        path = _SHIPPED / f"{source.lower()}.txt"
     try:
         with path.expanduser().open(encoding="utf-8-sig") as file:
             text = file.read(MAX_TEXT + 1)

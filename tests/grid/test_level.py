@@ -1,3 +1,5 @@
+import contextlib
+import io
 from pathlib import Path
 
 import gymnasium as gym
@@ -196,3 +198,20 @@ def test_a_refused_level_changes_nothing(level):
 @pytest.mark.parametrize("name", shipped_levels())
 def test_shipped_levels_load_by_name(name):
     assert started(name).render() == started(name.upper()).render()
+
+
+def test_a_shipped_name_wins_over_a_file_and_a_path_is_always_a_path(snake, tmp_path):
+    (tmp_path / "maze").write_text(">H*.")
+    sizes = [started(level).board.size for level in ("maze", "./maze", Path("maze"))]
+    assert sizes[0] != sizes[1] == sizes[2] == (1, 4)
+    with pytest.raises(ValueError, match="no file"):
+        started(Path("ring"))
+
+
+@pytest.mark.parametrize(("level", "times"), [("maze", 1), ("./maze", 0), ("ring", 0)])
+def test_the_command_says_once_that_it_took_the_shipped_level(snake, tmp_path, level, times):
+    (tmp_path / "maze").write_text(">H*.")
+    with contextlib.redirect_stderr(io.StringIO()) as errors:
+        assert "greedy" in snake(f"eval grid --agent greedy --episodes 2 --set level={level}")
+    line = "snake: maze is the shipped level; for the file of that name, write ./maze\n"
+    assert errors.getvalue() == line * times

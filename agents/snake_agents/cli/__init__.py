@@ -20,7 +20,7 @@ from snake_agents.cli import (
 from snake_agents.cli.encoding import STAND_INS
 from snake_agents.cli.interrupts import answering_ctrl_c
 from snake_agents.cli.repeats import NoRepeats
-from snake_agents.cli.waiting import telling_waits
+from snake_agents.cli.waiting import telling_notices, telling_waits
 
 app = typer.Typer(
     cls=NoRepeats,
@@ -40,7 +40,7 @@ def main() -> None:
             stream.reconfigure(errors=STAND_INS)
     collect_seldom()
     try:
-        with answering_ctrl_c(), telling_waits():
+        with answering_ctrl_c(), telling_waits(), telling_notices():
             app(prog_name="snake")
     except Exception as error:
         from snake_env.engine import checks  # not for --help, which needs no NumPy

@@ -1,17 +1,42 @@
-"""Tells on stderr what a command is waiting for, once that has taken a second."""
+"""Tells on stderr the library's notices, and what it waits for once that has taken a second."""
 
 import contextlib
+import logging
 import os
 import sys
 import threading
 import time
 from collections.abc import Iterator
 
-#: With this environment variable set, nothing is told.
+#: With this environment variable set, no wait is told.
 QUIET = "SNAKE_QUIET"
 #: In seconds: the wait that is told, and a reason that is too short to be the cause of it.
 _PATIENCE, _BRIEF = 1.0, 0.25
 _SECONDS_A_LOOK = 0.1
+
+
+class _NoticePrinter(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._told: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (line := record.getMessage()) not in self._told:
+            self._told.add(line)
+            print(f"snake: {line}", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def telling_notices() -> Iterator[None]:
+    """Print each distinct line that `snake_env.engine.waits.notice` is given in this block."""
+    logger, printer = logging.getLogger("snake_env.notices"), _NoticePrinter()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(printer)
+    try:
+        yield
+    finally:
+        logger.removeHandler(printer)
+        logger.setLevel(logging.NOTSET)
 
 
 @contextlib.contextmanager
