@@ -51,7 +51,8 @@ class Batch:
         memory.check_memory(game, game.new_boards(game.params, 1), count, players)
         if threads is None:
             work = count * (game.step_work + self.observation_bytes)
-            threads = max(1, min(usable_cores(), work // _WORK_FOR_A_THREAD))
+            worthwhile = work // _WORK_FOR_A_THREAD
+            threads = min(usable_cores(), worthwhile) if worthwhile > 1 else 1
         self.threads = min(checks.whole("threads", threads, 1, 1024), count)
         step_limit = _NO_LIMIT
         if max_episode_steps not in (None, -1):  # -1 is Gymnasium's word for no limit

@@ -16,7 +16,11 @@ _SECONDS_TO_WAIT = 20
 
 
 def _path(key: str) -> Path:
-    return Path(numba.config.CACHE_DIR or user_cache_path(), "snake-gymnasium", f"{key}.nbc")
+    try:
+        folder = numba.config.CACHE_DIR or user_cache_path().expanduser()
+    except RuntimeError:  # No home. A shared folder would let other users plant code.
+        folder = os.devnull
+    return Path(folder, "snake-gymnasium", f"{key}.nbc")
 
 
 def load(key: str) -> bytes | None:

@@ -6,6 +6,7 @@ It checks no index.
 """
 
 import contextlib
+import functools
 import hashlib
 import sys
 from collections.abc import Callable, Iterator
@@ -17,7 +18,7 @@ import numba
 import numpy as np
 
 from snake_env.engine import cache, numba_internals
-from snake_env.engine.code_graph import CodeGraph, Function, Options
+from snake_env.engine.code_graph import CodeGraph, Function, Options, digest_of_source
 from snake_env.engine.numba_internals import COMPILER_LOCK, REFERENCE_COUNTING, Build
 from snake_env.engine.waits import waiting_for
 
@@ -30,8 +31,8 @@ _overrides: ContextVar[Options] = ContextVar("overrides")
 _subject: ContextVar[str] = ContextVar("subject")
 _is_put_off = ContextVar("is_put_off", default=False)
 _builds: dict[str, Build] = {}
-#: Raise it when the same functions come to be compiled in another way.
-_RECIPE = 3
+#: An edit to one of these may compile the same functions in another way.
+_COMPILER_SOURCE = digest_of_source("numba_internals", "quick_pipeline", "stock_pipeline")
 
 
 def _marking(options: Options, overrides: Options) -> Callable[[Function], Function]:
@@ -102,7 +103,8 @@ def kernel(function: Function, *example_args: object) -> Function:
     """
     request = function, tuple(map(numba.typeof, example_args)), _overrides.get({})
     if _is_put_off.get():
-        return cast(Function, lambda *args: _build(*request).entry_point(*args))
+        build = functools.cache(lambda: _build(*request))
+        return cast(Function, lambda *args: build().entry_point(*args))
     return cast(Function, _build(*request).entry_point)
 
 
@@ -112,12 +114,14 @@ def _build(function: Callable, signature: tuple, overrides: Options) -> Build:
     key = f"{function.__name__}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
     if key in _builds or _load(key):
         return _builds[key]
-    reason = f"compiling {_subject.get(function.__name__)} (kept for next time)"
+    reason = f"compiling {_subject.get(function.__name__)}"
+    if graph.is_hashable:
+        reason += " (kept for next time)"
     with waiting_for(reason), COMPILER_LOCK, cache.claimed(key):
         if key not in _builds and not _load(key):  # another thread or process may have made it
             root, options = graph.root(function)
             _builds[key] = Build.of(root, signature, nogil=True, **options)
-            if content := _builds[key].to_bytes():
+            if graph.is_hashable and (content := _builds[key].to_bytes()):
                 cache.save(key, content)
     return _builds[key]
 
@@ -130,7 +134,7 @@ def _load(key: str) -> bool:
 
 def _toolchain() -> tuple:
     versions = (sys.version, numba.__version__, np.__version__)
-    return *versions, numba_internals.target_description(), _RECIPE
+    return *versions, numba_internals.target_description(), _COMPILER_SOURCE
 
 
 class Kernels(dict[str, Callable]):

@@ -10,6 +10,8 @@ import threading
 from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")
+
 
 class Lock(type(threading.RLock())):  # type: ignore[misc]
     """A re-entrant lock whose copy is a new one."""
@@ -19,9 +21,12 @@ class Lock(type(threading.RLock())):  # type: ignore[misc]
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The least of what the machine, its container and the user's thread limits allow."""
+    from loky import cpu_count  # slow to import, and needless for a small batch
+
+    # OpenMP takes a list, with a number for each depth of nesting.
+    limits = [os.environ.get(name, "").partition(",")[0].strip() for name in _THREAD_LIMITS]
+    return min([cpu_count(), *(int(text) for text in limits if text.isdecimal() and int(text))])
 
 
 @functools.cache

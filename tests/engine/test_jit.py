@@ -1,17 +1,30 @@
+import builtins
+import ctypes
+import enum
+import functools
 import importlib
+import math
+import os
+import random
 import sys
 import textwrap
 import threading
+import types
+from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
 from filelock import FileLock
 from numba.core import codegen, event
+from numba.experimental import jitclass
+from numba.extending import overload, overload_method, register_jitable
 
-from snake_env.engine import jit
+from snake_env.engine import jit, numba_internals
+from snake_env.engine.code_graph import CodeGraph
 from snake_env.engine.jit import kernel
-from tests.helpers import run_python
+from snake_env.engine.threads import usable_cores
+from tests.helpers import GRID, digest_of_a_game, run_python
 
 HELPER = """
     from snake_env.engine.jit import inlined
@@ -130,7 +143,7 @@ def test_it_runs_where_no_cache_can_be_written(cache):
 
 
 def test_a_kernel_refuses_an_array_in_another_order():
-    """It fails, too, if the private parts of Numba that `numba_internals` builds on have moved."""
+    """It fails, too, if the private parts of Numba that the pipelines build on have moved."""
     table = np.arange(6.0).reshape(2, 3)
     alone, nested = kernel(corner, table), kernel(corner_of_first, (table, 1))
     assert alone(table) == nested((table, 1)) == alone(table[:1]) == 1
@@ -154,6 +167,7 @@ def quadrupled(number):
     return doubled(doubled(number))
 
 
+@pytest.mark.skipif(not numba_internals.AS_PART, reason="this Numba takes the stock pipeline")
 def test_only_the_kernel_becomes_machine_code(cache, monkeypatch):
     kernel(corner, np.eye(2))  # Numba makes its own runtime first
     library, made = codegen.JITCodeLibrary, []
@@ -200,3 +214,136 @@ def test_a_kernel_that_is_put_off_is_compiled_when_it_is_called(cache):
     with jit.put_off():
         later = kernel(corner, np.eye(2))
     assert not jit._builds and later(np.ones((2, 2))) == 1
+
+
+def test_a_function_prints_after_print_has_been_replaced_and_put_back(cache, capsys, monkeypatch):
+    """Ray replaces it."""
+    with monkeypatch.context() as patch:
+        patch.setattr(builtins, "print", functools.partial(print, flush=True))
+        kernel(jit.checked(lambda number: print("replaced", number)), 1)(1)
+    kernel(jit.checked(lambda number: print("restored", number)), 1)(2)
+    assert capsys.readouterr().out == "replaced 1\nrestored 2\n"
+
+
+def by_jitclass(factor):
+    @jitclass([("number", numba.int64)])
+    class Scaler:
+        def __init__(self, number):
+            self.number = number
+
+        def scaled(self):
+            return factor * self.number
+
+    return lambda number: Scaler(number).scaled()
+
+
+def by_overload(factor):
+    def scaled(number):
+        raise NotImplementedError
+
+    overload(scaled)(lambda number: lambda number: factor * number)
+    return lambda number: scaled(number)
+
+
+def by_vectorize(factor):
+    scaled = numba.vectorize(["int64(int64)"])(lambda number: factor * number)
+    return lambda number: scaled(number)
+
+
+def by_cfunc(factor):
+    scaled = numba.cfunc("int64(int64)")(lambda number: factor * number)
+    return lambda number: scaled(number)
+
+
+@pytest.mark.parametrize("make", [by_jitclass, by_overload, by_vectorize, by_cfunc])
+def test_what_cannot_be_hashed_is_never_reused(cache, make):
+    assert [kernel(jit.checked(make(factor)), 1)(10) for factor in (2, 3)] == [20, 30]
+    assert not list(cache.rglob("*.nbc"))
+
+
+class Secretive(float):
+    def __repr__(self):
+        return "a number"
+
+
+def is_hashable(value):
+    graph = CodeGraph({}, {})
+    graph.describe(value)
+    return graph.is_hashable
+
+
+def test_only_what_can_be_seen_into_is_hashed():
+    colour = enum.IntEnum("colour", "red green")
+    plain = (np.float32(1), np.dtype(int), 1j, colour, colour.red, ValueError, numba.int64)
+    functions = (np.sin, np.zeros, np.random.rand, random.random, math.hypot, numba.typed.List)
+    for value in (*plain, *functions, register_jitable(lambda: 1), numba.njit(lambda: 1)):
+        assert is_hashable(value), value
+    pointer = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: 1)
+    for value in (Secretive(1), Secretive, object(), np.array([None]), pointer, {"a": 1}):
+        assert not is_hashable(value), value
+
+
+def test_a_users_overload_of_a_librarys_function_or_method_is_not_hashed():
+    overload(np.busday_count)(lambda start, stop: None)
+    overload_method(numba.types.Array, "total_of_mine")(lambda array: None)
+    assert not is_hashable(lambda: np.busday_count(1, 2))
+    assert not is_hashable(lambda array: array.total_of_mine())
+    assert is_hashable(lambda array: np.cumsum(array).sum())
+
+
+def test_a_module_inside_a_package_is_reached_and_hashed(cache):
+    package, util = types.ModuleType("package"), types.ModuleType("package.util")
+    package.util, util.package, util.doubled = util, package, doubled
+    for util.BONUS in (1, 2):
+        function = kernel(lambda x: package.util.doubled(x) + package.util.package.util.BONUS, 1)
+        assert function(10) == 20 + util.BONUS
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it hides the home as POSIX keeps it")
+def test_an_untested_numba_with_no_jit_no_home_and_another_print_plays_the_same(tmp_path):
+    """All at once, since each process has to compile the game."""
+    code = """
+        import builtins, os, pwd, sys
+        sys.path.append(os.environ["REPOSITORY"])
+        def safe_print(*values, real=print, **options):
+            real(*values, **options)
+        builtins.print = safe_print
+        for name in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
+            os.environ.pop(name, None)
+        pwd.getpwuid = {}.__getitem__
+        import numba
+        numba.version_info = numba.version_info._replace(short=(9, 0))
+        from tests.engine import test_jit as here
+        from tests.helpers import GRID, digest_of_a_game
+
+        print(digest_of_a_game(GRID), "snake_env.engine.quick_pipeline" in sys.modules)
+        here.test_a_kernel_refuses_an_array_in_another_order()
+        here.test_a_kernel_runs_without_reference_counting()
+        print(os.listdir())
+        numba.config.CACHE_DIR = "cache"
+        loud = here.jit.checked(lambda number: here.shouted((0.5, number)))
+        print([here.as_a_new_process(loud, 2) for _ in range(2)])
+    """
+    environment = {"NUMBA_DISABLE_JIT": "1", "REPOSITORY": str(Path(__file__).parents[2])}
+    assert run_python(code, tmp_path, **environment).splitlines() == [
+        f"{digest_of_a_game(GRID)} False",
+        "[]",
+        *["0.5"] * 2,
+        "[(-4, True), (-4, False)]",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("limits", "cores"),
+    [
+        ({}, 6),
+        ({"OMP_NUM_THREADS": "4,2"}, 4),
+        ({"OMP_NUM_THREADS": "4", "NUMBA_NUM_THREADS": "3"}, 3),
+        ({"OMP_NUM_THREADS": "", "NUMBA_NUM_THREADS": "64"}, 6),
+        ({"OMP_NUM_THREADS": "0"}, 6),
+    ],
+)
+def test_usable_cores_is_the_least_of_the_limits(monkeypatch, limits, cores):
+    monkeypatch.setattr("loky.cpu_count", lambda: 6)  # it reads the container's quota
+    monkeypatch.setattr(os, "environ", limits)
+    assert usable_cores() == cores
