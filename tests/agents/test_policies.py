@@ -53,3 +53,9 @@ def test_it_plays_the_same_game_whatever_the_env_shows_and_takes():
             observation = env.step(agent.predict(observation)[0])[0]
         boards.append(str(env.unwrapped.board))
     assert boards[0] == boards[1]
+
+
+@pytest.mark.parametrize("board", [{"layout": "maze"}, {"level": "maze"}, {"walls": 0}])
+def test_the_grids_net_follows_the_board_whichever_id_made_it(board):
+    one, other = (evaluate("ppo", game, 5, seed=1, food=3, **board) for game in ("grid", "walls"))
+    assert one.steps.tolist() == other.steps.tolist()

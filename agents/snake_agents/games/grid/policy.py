@@ -16,9 +16,12 @@ class GridPolicy(Policy):
 
     def file_for(self, game: Game) -> Path:
         assert isinstance(game, Grid)
-        config = game.config
-        is_strewn = config.walls and config.level is None and not config.wrap
-        name = "open" if game.has_plain_lanes else "walls" if is_strewn else "boards"
+        if game.has_plain_lanes:
+            name = "open"
+        elif game.params.walls and not game.config.wrap:  # a level or a layout makes it 0
+            name = "walls"
+        else:
+            name = "boards"
         return Path(__file__).with_name(f"{name}.npz")
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
