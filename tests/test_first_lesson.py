@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import nbformat
+
+import snake_agents
+
+LESSON = Path(__file__).parents[1] / "examples" / "first_lesson.ipynb"
+
+
+def test_the_lessons_safe_moves_avoid_walls():
+    cells = nbformat.read(LESSON, 4).cells
+    (source,) = (cell.source for cell in cells if "def is_safe" in cell.source)
+    exec(source.partition("by_hand")[0], scope := {})
+    level = ".....\n>H#*.\n....."
+    report = snake_agents.evaluate(scope["nearest"], "grid", 1, actions="absolute", level=level)
+    assert report.scores[0] > 0
