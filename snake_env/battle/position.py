@@ -24,6 +24,7 @@ RULESETS = {
     "wrapped": (True, False),
     "constrictor": (False, True),
     "wrapped_constrictor": (True, True),
+    "wrapped-constrictor": (True, True),
 }
 #: The API's name for each option among a ruleset's settings.
 SETTINGS = {
@@ -31,7 +32,8 @@ SETTINGS = {
     "food_chance": "foodSpawnChance",
     "hazard_damage": "hazardDamagePerTurn",
 }
-_MOST_HAZARDS, _MOST_STACKED = 10_000, 255
+#: A board counts no further. Far fewer already take, or give, all of a snake's health.
+_MOST_STACKED = 255
 _NEEDED = object()
 
 
@@ -155,15 +157,12 @@ def _cells(params: Params, points: object, where: str, least: int = 0) -> list[i
 
 def _hazards(request: Any, params: Params) -> np.ndarray:
     where = "board.hazards"
-    points = _listed(_entry(request["board"], "board", "hazards", []), where, 0, _MOST_HAZARDS)
+    points = _listed(_entry(request["board"], "board", "hazards", []), where, 0, checks.LARGEST)
     if _entry(_entry(request, "the request", "game", {}), "game", "map", None) == "snail_mode":
         # That map keeps notes of its own as hazards above the board.
         points = [it for it in points if _whole(it, where, "y", 0, checks.LARGEST) < params.height]
     cells = np.array([_cell(params, it, where) for it in points], np.int64)
-    hazards = np.bincount(cells, minlength=len(params.links))
-    if hazards.max() > _MOST_STACKED:
-        raise BadValue(f"{where} may list a cell {_MOST_STACKED} times, not {hazards.max()}")
-    return hazards
+    return np.minimum(np.bincount(cells, minlength=len(params.links)), _MOST_STACKED)
 
 
 def _body(params: Params, snake: object, where: str) -> tuple[list[int], int]:

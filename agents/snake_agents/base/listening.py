@@ -11,6 +11,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from typing import ClassVar
 
+from snake_agents.base.warn_once import WarnOnce
 from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
 
@@ -30,6 +31,7 @@ PRIVATE_NAMES = (
     "on_response_complete",
     "send_400_response",
 )
+_warn_once = WarnOnce()
 
 
 class GuardedProtocol(HttpToolsProtocol):
@@ -80,6 +82,7 @@ class GuardedProtocol(HttpToolsProtocol):
     def _refuse(self, why: str) -> None:
         """It goes on reading until the timer ends it: closing at once could lose the answer."""
         if not self._refused:
+            _warn_once(why, f"A request was refused. {why}")
             status, key = self.refusal
             self._refused, body = True, json.dumps({key: why})
             head = f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Type: application/json"

@@ -19,7 +19,7 @@ from starlette.testclient import TestClient
 import snake_agents
 from snake_agents.base.guard import guarded
 from snake_agents.games.battle.web import workers as working
-from snake_agents.games.battle.web.app import details_of, new_app
+from snake_agents.games.battle.web.app import Protocol, details_of, new_app
 from snake_agents.games.battle.web.workers import Workers
 from snake_env.engine import jit
 from tests.agents.battle.web.helpers import game_of_greedy, position
@@ -153,20 +153,57 @@ def test_games_that_never_end_are_forgotten(greedy):
         (b"\xff{", "not JSON"),
         (b"[" * 100_000, "not JSON"),
         (b"[1]", "JSON object"),
-        (position([(7, 0)]), "at most 6"),
-        (position([(0, 0), (2, 0)]), "not beside"),
-        (position(RIVAL, RIVAL), "more than once"),
-        (position(RIVAL, size=10**6), "at most 25"),
-        (position(RIVAL, timeout=-1), "game.timeout"),
-        (position(RIVAL, game_id=[]), "game.id"),
         (position(RIVAL) | {"you": {"id": "\ud800"}}, "`you`"),
     ],
-    ids=range(11),
+    ids=range(5),
 )
 def test_a_bad_request_gets_400_and_the_cause(greedy, body, words):
     for path in ("/start", "/move"):
         reply = greedy.post(path, content=body if isinstance(body, bytes) else json.dumps(body))
         assert reply.status_code == 400 and words in reply.json()["error"]
+
+
+def ruled(name, request):
+    return request | {"game": request["game"] | {"ruleset": {"name": name}}}
+
+
+def test_each_kind_of_fault_is_printed_once_and_gets_a_move_if_there_is_one(caplog):
+    odd = {
+        "not beside": position(CORNERED, [(3, 3), (5, 3)]),
+        "at most 6": position(CORNERED, [(7, 0)]),
+        "more than once": ruled("squad", position(CORNERED, RIVAL, RIVAL)),
+        "ruleset.name": ruled("new\x1b[2J", position(CORNERED)),
+        "at most 25": position([(0, 29), (0, 28), (0, 27)], size=30),
+        "game.timeout": position(CORNERED, timeout=-1),
+        "game.id": position(CORNERED, game_id=[]),
+    }
+    with serving("greedy", count=1) as client:
+        for body in (b"", b"{", b"[1]", b"[2]"):
+            assert client.post("/move", content=body).status_code == 400
+        assert {client.move(request) for request in [*odd.values()] * 2} == {"right"}
+        assert client.move(position([(0, 30), (0, 29), (0, 28)], size=31)) == "right"
+    for words in (*odd, "not JSON", "JSON object"):
+        assert caplog.text.count(words) == 1
+    assert "\x1b" not in "".join(caplog.messages)
+
+
+def test_the_agent_itself_plays_other_engines_positions(caplog):
+    seen = []
+
+    def act(board):
+        seen.append((len(board.rivals), board.wrap, board.constrictor, board.hazards[3, 3]))
+        return "left"
+
+    with_dead, hazardous = position(RIVAL, CORNERED, RIVAL), position(RIVAL)
+    with_dead["board"]["snakes"][2]["health"] = 0
+    hazardous["board"]["hazards"] = [{"x": 3, "y": 3}] * 20_000
+    rulesets = [ruled(name, position(RIVAL, CORNERED)) for name in ("squad", "wrapped-constrictor")]
+    with serving(act, count=1) as client:
+        seen.clear()
+        for request in (with_dead, hazardous, *rulesets):
+            client.move(request)
+    assert seen == [(1, 0, 0, 0), (0, 0, 0, 255), (1, 0, 0, 0), (1, 1, 1, 0)] and not caplog.text
+    assert len(json.dumps(hazardous)) < Protocol.most_bytes
 
 
 def places_in(value, path=()):
@@ -225,7 +262,7 @@ def test_the_manuals_bot_plays_over_http_as_it_does_here(tmp_path):
                 assert json.load(reply) == {"apiversion": "1", "color": "#00b282", "author": "123"}
             for sent in (
                 b"hello\r\n\r\n",
-                b"POST /move HTTP/1.1\r\nContent-Length: 999999\r\n\r\n" + b" " * 300_000,
+                b"POST /move HTTP/1.1\r\nContent-Length: 9999999\r\n\r\n" + b" " * 2**20,
             ):
                 with socket.create_connection(("127.0.0.1", int(url[17:-1])), 20) as connection:
                     connection.sendall(sent)
@@ -236,6 +273,9 @@ def test_the_manuals_bot_plays_over_http_as_it_does_here(tmp_path):
             )
         finally:
             server.send_signal(signal.SIGINT)
-        assert server.stdout.read() == ""
+        assert server.stdout.read().splitlines() == [
+            "A request was refused. That is not an HTTP request.",
+            "A request was refused. A request is at most 1048576 bytes.",
+        ]
     assert (here.steps == there.steps).all() and (here.causes == there.causes).all()
     assert here.steps.sum() > 30

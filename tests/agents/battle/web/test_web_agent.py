@@ -1,5 +1,6 @@
 import copy
 import json
+import socket
 import threading
 import time
 from collections import Counter
@@ -12,6 +13,7 @@ import snake_agents
 from snake_agents.base import holding, runs
 from snake_agents.base.trust import NeedsTrust
 from snake_agents.evaluation.shipping import Parcel
+from snake_agents.games.battle.web.client import Client
 from snake_env.engine.checks import BadInput
 from tests.agents.battle.web.helpers import first_open
 
@@ -177,3 +179,23 @@ def test_a_run_keeps_its_opponents_url_and_calls_it_only_for_its_owner(new_bot, 
     holding.store(tmp_path, record, files)
     assert runs.options_of(tmp_path)["opponents"] == url
     assert Parcel.of("battle", [url], {"opponents": url})[:2] == ([url], {"opponents": url})
+
+
+def test_a_client_keeps_to_the_address_that_answered_while_it_does(new_bot, monkeypatch):
+    port, dialled, refusing = new_bot().server_port, [], set()
+    connect = socket.create_connection
+
+    def dial(place, timeout):
+        dialled.append(place[0])
+        if place[0] in refusing:
+            raise ConnectionRefusedError
+        return connect(("127.0.0.1", port), timeout)
+
+    monkeypatch.setattr(socket, "create_connection", dial)
+    client = Client(f"http://localhost:{port}", 1)
+    for call in range(3):
+        if call == 2:
+            refusing.add("127.0.0.1")
+        assert client.send("", None, 20).result().fault is None
+        client.hang_up()
+    assert dialled == ["localhost", "127.0.0.1", "127.0.0.1", "localhost"]

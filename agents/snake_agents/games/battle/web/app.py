@@ -8,8 +8,10 @@ from time import perf_counter
 from typing import Any
 
 from snake_agents.base.listening import GuardedProtocol
+from snake_agents.base.warn_once import WarnOnce
 from snake_agents.games.battle.web.host import Question
 from snake_agents.games.battle.web.mirror import safe_move
+from snake_agents.games.battle.web.odd_requests import simple_move, tidied
 from snake_agents.games.battle.web.workers import Workers
 from snake_env.engine import checks
 from snake_env.engine.checks import BadInput, BadValue
@@ -30,7 +32,7 @@ _MOST_LETTERS = 300
 
 
 class Protocol(GuardedProtocol):
-    most_bytes, longest_reply = 2**18, LONGEST_TIMEOUT / 1000
+    most_bytes, longest_reply = 2**20, LONGEST_TIMEOUT / 1000
     refusal = (HTTPStatus.BAD_REQUEST, "error")
 
 
@@ -44,10 +46,25 @@ def details_of(about: Mapping[str, str]) -> dict[str, str]:
 
 
 def new_app(workers: Workers, details: Mapping[str, str], margin: float | None) -> Starlette:
-    async def ask(method: str, request: Any, began: float) -> str:
-        safe, timeout = safe_move(request), _timeout_of(request)
+    warn_once = WarnOnce()
+
+    def warn(outcome: str, error: BadInput) -> None:
+        """Requests whose faults differ only in their numbers and values are of one kind."""
+        reason = ascii(str(error)[:_MOST_LETTERS])[1:-1].replace("\\'", "'")
+        kind = re.sub(r"-?\d+|(, not|:) .*", "", reason)
+        warn_once((outcome, kind), f"{outcome}: {reason}")
+
+    async def ask(method: str, sent: object, began: float) -> str:
+        request = tidied(sent)
+        try:
+            safe, timeout, key = safe_move(request), _timeout_of(request), _key_of(request)
+        except BadInput as error:
+            if (simple := simple_move(request)) is None:
+                raise
+            warn("The agent cannot be shown a position, so a simple move is played", error)
+            return simple
         held_back = _MARGIN * timeout if margin is None else min(margin, _MOST_MARGIN * timeout)
-        question = Question(_key_of(request), request, timeout, began + timeout - held_back)
+        question = Question(key, request, timeout, began + timeout - held_back)
         return await workers.ask(method, question) or safe
 
     async def start(request: object, began: float) -> dict[str, str]:
@@ -64,15 +81,22 @@ def new_app(workers: Workers, details: Mapping[str, str], margin: float | None) 
     async def introduce(request: Request) -> Response:
         return JSONResponse(details)
 
-    return Starlette(routes=[Route("/", introduce), *map(_route, (start, move, end))])
+    routes = [_route(answer, warn) for answer in (start, move, end)]
+    return Starlette(routes=[Route("/", introduce), *routes])
 
 
-def _route(answer: Callable[[object, float], Awaitable[dict[str, str]]]) -> Route:
+def _route(
+    answer: Callable[[object, float], Awaitable[dict[str, str]]],
+    warn: Callable[[str, BadInput], None],
+) -> Route:
     async def endpoint(request: Request) -> Response:
         began = perf_counter()
         try:
             return JSONResponse(await answer(_parsed(await request.body()), began))
-        except (BadInput, ClientDisconnect) as error:
+        except ClientDisconnect:
+            return Response(status_code=HTTPStatus.BAD_REQUEST)
+        except BadInput as error:
+            warn("A request was refused", error)
             # Not JSONResponse, which cannot write half a surrogate pair.
             body = json.dumps({"error": str(error)[:_MOST_LETTERS]})
             return Response(body, HTTPStatus.BAD_REQUEST, media_type="application/json")

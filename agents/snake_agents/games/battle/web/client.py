@@ -52,6 +52,41 @@ class _Hurried(io.RawIOBase):
         super().close()
 
 
+class _Dialler:
+    """Keeps to the address of a host that answered, for as long as it does.
+
+    `localhost` has two, and on Windows the wrong one takes two seconds to refuse.
+    """
+
+    def __init__(self, host: str, port: int) -> None:
+        self.host, self.port = host, port
+        self._address: str | None = None
+
+    def dial(self, timeout: float | None) -> socket.socket:
+        known = self._address
+        try:
+            sock = socket.create_connection((known or self.host, self.port), timeout)
+        except OSError as error:
+            self._address = None
+            if known is None or isinstance(error, TimeoutError):
+                raise
+            return self.dial(timeout)  # the bot may have been started anew on another
+        self._address = sock.getpeername()[0]
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return sock
+
+
+class _Connection(HTTPConnection):
+    dialler: _Dialler
+
+    def connect(self) -> None:
+        self.sock = self.dialler.dial(self.timeout)
+
+
+class _SecureConnection(HTTPSConnection, _Connection):
+    """`HTTPSConnection.connect` wraps the socket that `_Connection.connect` opens."""
+
+
 class Client:
     """It calls only its own URL: it follows no redirect, and uses no proxy."""
 
@@ -60,13 +95,18 @@ class Client:
             parts = urlsplit(url)
             if not parts.hostname or parts.username is not None:
                 raise ValueError
-            kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-            self._connect = functools.partial(kind, parts.hostname, parts.port or kind.default_port)
+            self._kind = _SecureConnection if parts.scheme == "https" else _Connection
+            self._dialler = _Dialler(parts.hostname, parts.port or self._kind.default_port)
             self._connect()
         except (ValueError, HTTPException):
             raise BadValue(f"a bot's URL is like http://127.0.0.1:8001, not {url!r}") from None
         self._root, self._query = parts.path.rstrip("/"), parts.query and f"?{parts.query}"
         self._threads, self._idle = ThreadPoolExecutor(at_once), list[HTTPConnection]()
+
+    def _connect(self) -> HTTPConnection:
+        connection = self._kind(self._dialler.host, self._dialler.port)
+        connection.dialler = self._dialler
+        return connection
 
     def send(self, path: str, request: object, timeout: float) -> Future[Reply]:
         """A POST, or with no request a GET. Its time runs from when a thread is free for it."""

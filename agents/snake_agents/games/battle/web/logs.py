@@ -12,6 +12,7 @@ import numpy as np
 from snake_agents.base.files import read_file, reading
 from snake_agents.base.game_log import GameLog, Turn
 from snake_agents.games.battle.web.mirror import Request, ids_of, lay_out, move_of, rules_of
+from snake_agents.games.battle.web.odd_requests import tidied
 from snake_env.battle.board import DIRECTIONS, Params
 from snake_env.battle.game import Battle
 from snake_env.battle.position import packed
@@ -69,7 +70,7 @@ def _requests_in(path: Path) -> Iterator[tuple[int, str, Request]]:
         with reading(Path(f"{path}, line {number},"), "JSON"):
             entry = json.loads(line)
         if isinstance(entry, dict) and isinstance(entry.get("board"), dict):
-            yield number, line, entry
+            yield number, line, tidied(entry)
         elif not isinstance(entry, dict) or not entry.keys() & {"ruleset", "isDraw"}:
             raise BadValue(f"{path}, line {number}, is no game, turn or result")
         elif (others := others + 1) > 2:
@@ -93,4 +94,4 @@ def _moves(params: Params, now: dict[int, int], then: dict[int, int]) -> dict[in
 
 
 def _show(seats: Mapping[str, int], line: str, is_new: bool, batch: Batch) -> None:
-    lay_out(batch, json.loads(line), seats, is_new)
+    lay_out(batch, tidied(json.loads(line)), seats, is_new)

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import contextvars
 import functools
-import logging
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +14,7 @@ from snake_agents.base.failures import Failed, Failure
 from snake_agents.base.guard import Guard, Guarded
 from snake_agents.base.specs import Options, as_it_began, resolve_agent
 from snake_agents.base.stopwatch import Stopwatch
+from snake_agents.base.warn_once import WarnOnce
 from snake_agents.games.battle.search.tree import SIDES
 from snake_agents.games.battle.web.host import Host, Question
 from snake_agents.games.battle.web.mirror import Request, new_batch, safe_move
@@ -31,8 +31,7 @@ _SILENCE = 4
 #: An agent is told to end this many seconds early for each worker that shares its core, since it
 #: and its reply may both have to wait for that core.
 _SLACK = 0.018
-_MOST_WARNINGS, _REHEARSAL_SECONDS = 20, 0.02
-_log = logging.getLogger(__name__)
+_REHEARSAL_SECONDS = 0.02
 
 
 class Worker:
@@ -110,7 +109,7 @@ class Workers:
     """A snake stays with one worker, which has what its agent remembers."""
 
     def __init__(self, agent: object, options: Options, count: int, seed: int | None) -> None:
-        self._name, self._warned = str(agent), set[tuple[str, str]]()
+        self._name, self._warn_once = str(agent), WarnOnce()
         self._each, self._cores = max(MOST_SNAKES // count, _SNAKES_EACH), usable_cores()
         bare = agent.agent if isinstance(agent, Guarded) else agent
         new_host: Callable[..., Host | Guard] = functools.partial(Host, bare, self._each, seed)
@@ -161,10 +160,8 @@ class Workers:
     def warn(self, failure: Failure) -> None:
         """Each kind of failure is logged once."""
         kind = failure.cause, failure.traceback.rpartition("\n")[0]
-        if kind not in self._warned and len(self._warned) < _MOST_WARNINGS:
-            self._warned.add(kind)
-            text = f"{self._name}: {failure.message}; a safe move is played in its place"
-            _log.warning("%s", f"{text}\n{failure.traceback}".rstrip())
+        text = f"{self._name}: {failure.message}; a safe move is played in its place"
+        self._warn_once(kind, f"{text}\n{failure.traceback}".rstrip())
 
     def close(self) -> None:
         for worker in self._workers:
