@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from snake_env.engine import checks
+from snake_env.engine.actions import unwrapped_number
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.game import Game, Outcome
@@ -80,7 +81,9 @@ class GameEnv(gym.Env):
             try:
                 choice = index(action)
             except TypeError:
-                raise BadType(f"an action must be one whole number, not {action!r}") from None
+                if type(number := unwrapped_number(action)) is not int:
+                    raise BadType(f"an action must be one whole number, not {action!r}") from None
+                choice = number
             if not 0 <= choice < self._choices:
                 raise BadValue(f"an action must be 0 to {self._choices - 1}, not {choice}")
             self._actions[0] = choice

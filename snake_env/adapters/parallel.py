@@ -12,6 +12,7 @@ from pettingzoo import ParallelEnv
 
 from snake_env.adapters.crowd import open_game
 from snake_env.engine import checks
+from snake_env.engine.actions import unwrapped_number
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadValue
 from snake_env.engine.lineup import Lineup
@@ -93,6 +94,8 @@ class GameParallelEnv(ParallelEnv):
         if seed is None and options is None and self._has_started:
             results = self._results((), *self._table.deal())
         else:
+            if isinstance(options, dict):  # PettingZoo's own test resets with this made-up option
+                options = {name: value for name, value in options.items() if name != "options"}
             self.batch.reset([seed], options)
             results = self._start()
         return results[0], results[4]
@@ -190,7 +193,7 @@ class GameParallelEnv(ParallelEnv):
 
 
 def _one_action(name: str, action: object, shape: tuple[int, ...]) -> np.ndarray:
-    array = np.asarray(action)
+    array = np.asarray(action if shape else unwrapped_number(action))
     if array.shape != shape:
         raise BadValue(f"the action of {name} must have shape {shape}, not {array.shape}")
     return array

@@ -62,7 +62,8 @@ class GameVectorEnv(BatchVectorEnv):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         chosen = self._everyone
         if isinstance(options, dict) and "reset_mask" in options:
-            chosen = np.asarray(options["reset_mask"])
+            options = dict(options)
+            chosen = np.asarray(options.pop("reset_mask"))
             if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
                 raise BadValue(
                     f"reset_mask must be {self.num_envs} booleans, "

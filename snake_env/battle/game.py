@@ -26,6 +26,7 @@ from snake_env.battle.rules import is_fatal, tick
 from snake_env.battle.steer import TURNS, steer
 from snake_env.battle.territory import new_openings
 from snake_env.battle.view import BattleView
+from snake_env.engine.checks import BadValue
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.scene import Scene
 
@@ -82,7 +83,10 @@ class Battle(MultiplayerGame):
         return new_openings()
 
     def params_for_reset(self, options: Mapping[str, object]) -> Params:
+        self.check_reset_options(options, known=["position", "seats"])
         if options.get("position") is None:
+            if options.get("seats") is not None:
+                raise BadValue("the reset option seats is for the snakes of a position; give both")
             return self.params
         position = packed(options["position"], self.params, options.get("seats"))
         return self.params._replace(position=position)

@@ -8,6 +8,13 @@ from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.jit import inlined
 
 
+def unwrapped_number(action: object) -> object:
+    """An array or a tensor of one number as that number, as `predict` on one row gives it."""
+    if hasattr(action, "shape") and (array := np.asarray(action)).size == 1:
+        return array.item()
+    return action
+
+
 def store_actions(
     actions: np.ndarray, store: np.ndarray, choices: int, ended: Callable[[], np.ndarray], row: str
 ) -> None:

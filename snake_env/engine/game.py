@@ -187,8 +187,12 @@ class Game(ABC):
         return np.zeros(0)
 
     def params_for_reset(self, options: Mapping[str, object]) -> Any:
-        """The params that deal an episode under `reset(options=...)`."""
+        """The params that deal an episode under `reset(options=...)`, whose names it checks."""
+        self.check_reset_options(options, known=())
         return self.params
+
+    def check_reset_options(self, options: Collection[str], known: Collection[str]) -> None:
+        checks.known_options(f"the {self.name} game's reset", options, known)
 
     def check_restored(self, board: Any) -> None:  # noqa: B027
         """Refuse a saved board that this game's observation cannot show."""

@@ -99,6 +99,7 @@ class Grid(Game):
         return new_sets(boards)
 
     def params_for_reset(self, options: Mapping[str, object]) -> Params:
+        self.check_reset_options(options, known=["level"])
         if options.get("level") is None:
             return self.params
         levels = load_levels(options["level"], self.config.wrap)

@@ -32,6 +32,16 @@ def surface_of(picture: np.ndarray) -> pygame.Surface:
     return pygame.image.frombuffer(picture.data, picture.shape[1::-1], "RGB")
 
 
+def has_display() -> bool:
+    """Whether a window would be seen, or the user has asked SDL for a driver that shows nothing."""
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    is_real = pygame.display.get_driver() not in ("dummy", "offscreen")
+    return is_real or bool(os.environ.get("SDL_VIDEODRIVER"))
+
+
 def _note_losses() -> None:
     """Many envs call `pygame.quit()` when they close, which ends every window of the process.
 

@@ -7,6 +7,7 @@ from gymnasium.envs.registration import EnvSpec
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from snake_env.engine.batch import Batch
+from snake_env.engine.checks import BadValue
 from snake_env.engine.lineup import Lineup
 from snake_env.sb3.base import BatchVecEnv
 
@@ -24,10 +25,13 @@ class AllSeatsVecEnv(BatchVecEnv):
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
 
     def reset(self) -> np.ndarray:
+        if any(options != self._options[0] for options in self._options):
+            raise BadValue('with seats="all", every env must have the same reset options')
         self.batch.reset(self._seeds[: self.batch.count], self._options[0])
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
+        self.renderer.show(self.batch.game.fps)
         return self._lineup.survey().observations
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:

@@ -63,6 +63,12 @@ class BatchVecEnv(ShowsBoards, VecEnv):
     ) -> list[bool]:
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
+    def render(self, mode: str | None = None) -> np.ndarray | None:
+        if self.render_mode == "human" and mode in (None, "human"):
+            self.renderer.show(self.batch.game.fps)
+            return None
+        return super().render(mode)
+
     def get_images(self) -> list:
         return list(map(self.renderer.frame, range(self.batch.count)))
 

@@ -60,7 +60,15 @@ def test_actions_of_any_integer_type_give_python_results(action):
     assert list(map(type, info.values())) == [int, bool, bool]
 
 
-@pytest.mark.parametrize("action", [3, -1, 2**70, 1.0, "1", None, [1], np.array([0, 1]), np.nan])
+@pytest.mark.parametrize("action", [np.array([1]), np.array([[1]], np.uint8)])
+def test_an_array_of_one_number_is_that_action(action):
+    np.testing.assert_equal(started().step(action), started().step(1))
+
+
+@pytest.mark.parametrize(
+    "action",
+    [3, -1, 2**70, 1.0, "1", None, [1], np.nan, *map(np.array, ([0, 1], [3], [1.0], [True]))],
+)
 def test_a_bad_action_changes_nothing(action):
     env = started()
     before = env.get_state()

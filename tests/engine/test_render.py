@@ -1,12 +1,14 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
 
+import snake_env
 from snake_env.engine import scene
 from snake_env.grid import draw
-from snake_env.rendering import picture
+from snake_env.rendering import picture, renderer
 from snake_env.rendering.window import pygame
-from tests.helpers import FORWARD, GRID, run_python, started
+from tests.helpers import BATTLE, FORWARD, GRID, run_python, started
 
 
 def test_a_frame_shows_each_thing_in_its_cell():
@@ -110,3 +112,41 @@ def test_under_plain_pygame_pictures_work_and_a_window_says_what_to_do(tmp_path)
         cwd=tmp_path,
     )
     assert output.startswith("(544, 512, 3) True") and output.endswith("pip install pygame-ce")
+
+
+@pytest.fixture
+def no_display(monkeypatch):
+    """SDL stays on the dummy driver, as if it had fallen back on it unasked."""
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    pygame.display.init()
+    monkeypatch.delenv("SDL_VIDEODRIVER")
+    monkeypatch.setattr(pygame, "Clock", lambda: type("Clock", (), {"tick": float})())
+    renderer._tell_of_no_display.cache_clear()
+
+
+def test_with_no_display_every_interface_prints_the_board_and_says_why_once(
+    no_display, capsys, caplog
+):
+    options = {"render_mode": "human", "snakes": 2}
+    for env, action in (
+        (gym.make(BATTLE, **options).unwrapped, 0),
+        (gym.make_vec(BATTLE, 2, **options), [0, 0]),
+        (snake_env.parallel_env(BATTLE, **options), {"snake_0": 0, "snake_1": 0}),
+        (snake_env.sb3.make_vec_env(BATTLE, 2, **options), np.zeros(2, int)),
+        (snake_env.sb3.make_vec_env(BATTLE, seats="all", **options), np.zeros(2, int)),
+    ):
+        for call in (env.reset, lambda env=env, action=action: env.step(action), env.render):
+            call()
+            assert capsys.readouterr().out == f"{env.batch.view(0)}\n\n"
+    assert caplog.text.count("no display") == 1
+
+
+def test_gymnasiums_check_passes_with_no_display(no_display, capsys):
+    check_env(gym.make(GRID).unwrapped)
+    assert "H" in capsys.readouterr().out
+
+
+def test_the_dummy_driver_shows_and_says_nothing(monkeypatch, capsys, caplog):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    started(render_mode="human").close()
+    assert not capsys.readouterr().out and not caplog.text

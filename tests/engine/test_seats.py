@@ -95,6 +95,15 @@ def test_a_parallel_env_keeps_what_it_gave_and_its_copies_play_alike(env_id, opt
     np.testing.assert_equal([given, *futures], [kept, *[futures[0]] * 3])
 
 
+def test_a_parallel_env_takes_an_array_of_one_number():
+    results = []
+    for action in (1, np.array([1])):
+        env = snake_env.parallel_env(BATTLE)
+        env.reset(seed=0)
+        results.append(env.step(dict.fromkeys(env.agents, action)))
+    np.testing.assert_equal(*results)
+
+
 def test_a_crowd_with_fixed_seats_is_a_vector_env_unasked():
     crowd = snake_env.crowd_env(ARENA, 3)
     assert isinstance(crowd, gym.vector.VectorEnv) and crowd.num_envs == 12
