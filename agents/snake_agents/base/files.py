@@ -4,10 +4,11 @@ import hashlib
 import io
 import itertools
 import os
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from snake_env.engine import checks
@@ -19,17 +20,36 @@ _ALWAYS_ALLOWED, _MOST_SWELLING = 2**26, 50
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the place of `path` once it is whole. A kill leaves the old file."""
-    draft = path.with_name(f".draft-{path.name}")
-    draft.unlink(missing_ok=True)  # one that came with the folder could be a link
+def replacing(path: Path, follow_link: bool = False) -> Iterator[Path]:
+    """Yields a draft that replaces `path` once it is whole, and keeps the old file's mode.
+
+    A kill or a full disk leaves the old file. Give `follow_link` for a path that the user named.
+    Otherwise a link is replaced, since one that came in someone else's folder could lead anywhere.
+    """
+    target = _file_behind(path) if follow_link else path
+    draft = target.with_name(f".draft-{path.name}")
     try:
+        draft.unlink(missing_ok=True)  # one that came with the folder could be a link
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
-        draft.replace(path)
+        if target.is_file() and not target.is_symlink():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _file_behind(path: Path) -> Path:
+    """Where its links lead. A folder, a device or a pipe must not be replaced."""
+    if path.exists() and not path.is_file():
+        raise checks.BadValue(f"{path} is {'a folder' if path.is_dir() else 'no ordinary file'}")
+    return Path(os.path.realpath(path))
 
 
 def check_output(path: Path, suffixes: tuple[str, ...]) -> Path:
@@ -38,18 +58,31 @@ def check_output(path: Path, suffixes: tuple[str, ...]) -> Path:
         raise checks.BadValue(f"{path} must end in {' or '.join(suffixes)}")
     if not path.parent.is_dir():
         raise checks.BadValue(f"there is no folder {path.parent}")
-    if path.is_dir():
-        raise checks.BadValue(f"{path} is a folder")
+    target = _file_behind(path)
+    with _refusing_unwritable(path):
+        tempfile.TemporaryFile(dir=target.parent).close()
+        if target.exists():
+            target.open("r+b").close()
+    return path
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder in which no file could be made."""
+    with _refusing_unwritable(folder):
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+@contextmanager
+def _refusing_unwritable(path: Path) -> Iterator[None]:
     try:
-        tempfile.TemporaryFile(dir=path.parent).close()
+        yield
     except OSError as error:
         raise checks.BadValue(f"{path} cannot be written: {error.strerror}") from None
-    return path
 
 
 def first_free(name: str, suffix: str = "") -> Path:
     numbered = (Path(f"{name}-{number}{suffix}") for number in itertools.count(1))
-    return next(path for path in numbered if not path.exists())
+    return next(path for path in numbered if not os.path.lexists(path))
 
 
 def digest_of(files: Mapping[str, bytes]) -> str:

@@ -27,7 +27,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         for row in itertools.chain([header], rows)
     )
     lines.flush()
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path, follow_link=True) as draft, draft.open("wb") as file:
         # Excel needs the byte order mark to read UTF-8, and some other readers stumble on it.
         file.write(b"" if (data := content.getvalue()).isascii() else codecs.BOM_UTF8)
         file.write(data)

@@ -50,9 +50,9 @@ def look_of(place: int) -> dict[str, Any]:
     return {"color": _COLOURS[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
 
 
-def _save(axes: Axes, path: Path) -> None:
+def _save(axes: Axes, path: Path, follow_link: bool = True) -> None:
     axes.set_xlim(left=0)
-    with replacing(path) as draft:
+    with replacing(path, follow_link) as draft:
         _figure_of(axes).savefig(draft)
 
 
@@ -111,7 +111,7 @@ def plot_run(curve: Curve, training: Curve, title: str, path: Path) -> None:
     _draw(axes, [*filter(_is_held_out, curve)], label="held-out games")
     axes.legend(frameon=False, fontsize=8)
     axes.set_ylim(bottom=0)
-    _save(axes, path)
+    _save(axes, path, follow_link=False)  # it goes into a run's folder
 
 
 @rc_context(NAMES_ARE_TEXT)

@@ -2,8 +2,10 @@
 
 import importlib
 import os
+import subprocess
+import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +41,7 @@ class Recorder:
         self._is_gif = path.suffix.lower() == ".gif"
         if not self._is_gif:
             with needs_extra("video"):
-                self._ffmpeg = importlib.import_module("imageio_ffmpeg")
+                self._ffmpeg = importlib.import_module("imageio_ffmpeg").get_ffmpeg_exe()
         self._stride, self._fps = 1, _MAX_FPS
         self._shots: list[_Kept] = []
 
@@ -87,7 +89,7 @@ class Recorder:
 
     def save(self) -> None:
         fps = min(self._fps, _MAX_FPS) if self._stride == 1 else _MAX_FPS
-        with replacing(self.path) as draft:
+        with replacing(self.path, follow_link=True) as draft:
             (self._save_gif if self._is_gif else self._save_mp4)(draft, fps)
 
     def _save_gif(self, path: Path, fps: int) -> None:
@@ -96,15 +98,23 @@ class Recorder:
         save_gif(path, self._frames(), samples, durations)
 
     def _save_mp4(self, path: Path, fps: int) -> None:
-        size = next(self._frames()).shape[1::-1]
+        """Runs ffmpeg itself, since imageio's writer does not tell when it fails."""
+        height, width = next(self._frames()).shape[:2]
+        source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i -"
+        codec = "-vcodec libx264 -pix_fmt yuv420p -crf 25 -preset veryfast"
         # Without "file:", ffmpeg takes the start of a name such as 12:30.mp4 for a protocol.
-        encoder = self._ffmpeg.write_frames(
-            f"file:{path}", size, fps=fps, macro_block_size=2, output_params=["-preset", "veryfast"]
-        )
-        encoder.send(None)
-        for frame in self._frames():
-            encoder.send(frame)
-        encoder.close()
+        command = [self._ffmpeg, *f"-v error {source} {codec} -y".split(), f"file:{path}"]
+        with tempfile.TemporaryFile() as log:
+            encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
+            with suppress(BrokenPipeError), encoder:  # if it stops early, its log says why
+                assert encoder.stdin
+                encoder.stdin.writelines(frame.tobytes() for frame in self._frames())
+            status = encoder.wait()
+            log.seek(0)
+            errors = log.read().decode(errors="replace").splitlines()
+        if status or errors:  # some releases log a failed write and still return 0
+            cause = errors[0] if errors else f"ffmpeg ended with status {status}"
+            raise OSError(f"{self.path} could not be written: {cause}")
 
 
 def record(

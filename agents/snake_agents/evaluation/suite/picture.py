@@ -38,7 +38,7 @@ def plot_results(results: Results, path: Path) -> None:
         "0 is random, 1 the best scripted agent.",
         size=9,
     )
-    with replacing(path) as draft:
+    with replacing(path, follow_link=True) as draft:
         figure.savefig(draft)
 
 

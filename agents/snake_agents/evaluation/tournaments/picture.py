@@ -36,7 +36,7 @@ def plot_tournament(result: Tournament, path: Path) -> None:
             text = table.text(-0.4, row, why, color=_FAILS, fontsize=min(36 * cell, 9))
             text.set(va="center", parse_math=False, in_layout=False)
     _draw_ratings(ratings, result, seated, min(60 * cell, 9))
-    with replacing(path) as draft, warnings.catch_warnings():
+    with replacing(path, follow_link=True) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script gets boxes
         figure.savefig(draft)
 
