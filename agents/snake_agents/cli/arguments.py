@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import typer
 
 from snake_agents.base.settings import parse_settings
-from snake_agents.cli import head_start
 
 AGENT_HELP = (
     "A name (astar, astar:heuristic=euclidean), a file (alice.py, bob.py:Planner), "
@@ -26,9 +25,13 @@ Settings = Annotated[
 Seed = Annotated[int, typer.Option(help="Decides the games played.")]
 Episodes = Annotated[int, typer.Option(help="Episodes that each agent plays for the table.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
-Workers = Annotated[
-    int | None,
-    typer.Option(help="Processes; by default one for each core.", callback=head_start.for_workers),
+Workers = Annotated[int | None, typer.Option(help="Processes; by default one for each core.")]
+Resume = Annotated[
+    bool,
+    typer.Option(
+        "--resume",
+        help="Continue the last command in --out: reuse its results that involve your code too.",
+    ),
 ]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
 MoveTimeout = Annotated[

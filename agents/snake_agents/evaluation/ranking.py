@@ -1,17 +1,14 @@
 """Several agents on one game, best first."""
 
-import contextlib
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import gymnasium as gym
-
 from snake_agents.base.guard import Guarded, guarded, guarding_opponents
-from snake_agents.base.registry import is_built_in, profile_of
-from snake_agents.base.specs import Options, resolve_agent
+from snake_agents.base.registry import profile_of
+from snake_agents.base.specs import Options
 from snake_agents.evaluation.boards import board_for, describe_board, options_in_effect
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.episodes import check_episodes, play_episodes
@@ -19,9 +16,8 @@ from snake_agents.evaluation.hosts import BLOCK
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.evaluation.shipping import Parcel
 from snake_agents.evaluation.workers import count_workers, run_tasks
-from snake_env.engine import checks, jit
+from snake_env.engine import checks
 from snake_env.engine.batch import Batch
-from snake_env.engine.code_graph import size_of
 from snake_env.engine.registry import find_id, make_game
 
 
@@ -91,7 +87,7 @@ def rank(
         Batch(make_game(env_id, **options), 1).close()
     # Among full equals, the user's own agents are listed first.
     queue = sorted(dict.fromkeys(agents), key=baselines(game).__contains__)
-    entrants = {name: guarded(name, move_timeout) for name in _in_order_of_work(queue, env_id)}
+    entrants = {name: guarded(name, move_timeout) for name in queue}
     shares = None if ray else count_workers(workers)
     tasks = {}
     for name, agent in entrants.items():
@@ -108,28 +104,6 @@ def rank(
     return Ranking(env_id, shown, episodes, seed, ranked, board)
 
 
-def _in_order_of_work(names: list[str], env_id: str) -> list[str]:
-    """Names that may be wrong go first. Planners follow, those with most to compile in front.
-
-    One that shares its kernel with an earlier one goes last, or two workers would compile it.
-    """
-    kinds, sizes, seen = profile_of(env_id).agents, {}, set()
-    for name in names:
-        if decide := getattr(kinds.get(name), "decide", None):
-            sizes[name] = 0 if decide in seen else size_of(decide)
-            seen.add(decide)
-    return sorted(names, key=lambda it: -sizes.get(it, math.inf))
-
-
-def compile_agent(name: str, env_id: str, options: Options) -> None:
-    """Compile a built-in agent's kernel, but not the game's, which another process may be at."""
-    options = {key: it for key, it in options.items() if key != "opponents"}
-    with jit.put_off():
-        env = gym.make_vec(env_id, 1, **options)
-    with contextlib.closing(env):
-        _ = resolve_agent(name, env_id, options).make(env).kernel
-
-
 def _parts(episodes: int, agent: object, workers: int | None) -> list[range]:
     """Whole blocks. A guarded agent gets one part a worker, since each part loads it anew."""
     parts = (workers or 64) * (1 if isinstance(agent, Guarded) else 8)
@@ -139,8 +113,6 @@ def _parts(episodes: int, agent: object, workers: int | None) -> list[range]:
 
 def _play_part(parcel: Parcel, env_id: str, numbers: range, seed: int) -> Report:
     with parcel.opened() as ((agent,), options):
-        if numbers[0] == 0 and is_built_in(agent, env_id):
-            compile_agent(str(agent), env_id, options)
         return play_episodes(agent, env_id, numbers, seed, options)
 
 

@@ -2,7 +2,6 @@
 
 import _thread
 import contextlib
-import ctypes
 import multiprocessing
 import os
 import pickle
@@ -10,15 +9,17 @@ import signal
 import sys
 import threading
 import time
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextvars import ContextVar
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 import cloudpickle
+import loky
+from loky.backend import resource_tracker as loky_resource_tracker
+from loky.process_executor import TerminatedWorkerError
 
 from snake_agents.base.garbage import collect_seldom
 from snake_agents.base.trust import is_trusting, trusting
@@ -30,9 +31,10 @@ from snake_env.engine.threads import usable_cores
 RETRIES = 2
 #: After Ctrl-C, a worker has this long to remove its temporary files.
 _SECONDS_TO_TIDY = 0.25
-#: How often a worker notes for its parent what it is waiting for, and the room for that.
-_SECONDS_A_NOTE, _NOTE_BYTES = 0.2, 200
-_start_method = ContextVar("start_method", default="spawn")
+#: How often a worker tells its parent what it is waiting for.
+_SECONDS_A_NOTE = 0.2
+#: Loky would take the import of torch for a leak, and restart the worker with a warning.
+_WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**62)}
 Key = TypeVar("Key")
 
 
@@ -46,16 +48,23 @@ def count_workers(workers: int | None) -> int:
 
 
 def run_tasks(
-    function: Callable, tasks: Mapping[Key, tuple], workers: int | None, ray: str | None
+    function: Callable,
+    tasks: Mapping[Key, tuple],
+    workers: int | None,
+    ray: str | None,
+    needs_gpu: bool = False,
 ) -> Iterator[tuple[Key, Any]]:
-    """Each task's key with its result, as they finish. Bad input is a result; a bug is raised."""
+    """Each task's key with its result, as they finish. Bad input is a result; a bug is raised.
+
+    `tasks` holds the arguments of each call. With `needs_gpu`, each asks Ray for a GPU.
+    """
     if (workers := count_workers(workers)) == 1 and ray is None:
         return ((key, _caught(function, arguments)) for key, arguments in tasks.items())
     # By value, since no other process can import what was written in a notebook.
-    calls = {key: cloudpickle.dumps((function, it)) for key, it in tasks.items()}
+    calls = {key: cloudpickle.dumps((function, arguments)) for key, arguments in tasks.items()}
     if ray is None:
         return _on_cores(calls, is_trusting(), workers)
-    return _on_ray(calls, is_trusting(), ray)
+    return _on_ray(calls, is_trusting(), ray, needs_gpu)
 
 
 def _caught(function: Callable, arguments: tuple) -> object:
@@ -73,147 +82,125 @@ def _call(call: bytes, trust: bool) -> object:
 
 
 @contextlib.contextmanager
-def starting_early(workers: int | None) -> Iterator[None]:
-    """Imports what workers need now, beside the caller's own imports, and once for all of them.
-
-    In this block they are forked from the process that did so. That is safe on Linux alone.
+def _starting_process() -> Iterator[None]:
+    """A process that starts in this block imports nothing from the current folder as it starts,
+    where a student's random.py could lie, and leaves Ctrl-C to its parent from its first line.
     """
-    can_fork = sys.platform == "linux" and count_workers(workers) > 1 and _start_fork_server()
-    token = _start_method.set("forkserver" if can_fork else "spawn")
-    try:
+    with contextlib.ExitStack() as restore:
+        if "PYTHONSAFEPATH" not in os.environ:
+            os.environ["PYTHONSAFEPATH"] = "1"
+            restore.callback(os.environ.pop, "PYTHONSAFEPATH")
+        if sys.platform != "win32":
+            # Their own start would unblock the signal.
+            resource_tracker.ensure_running()
+            loky_resource_tracker.ensure_running()
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
-    finally:
-        _start_method.reset(token)
-
-
-def _start_fork_server() -> bool:
-    from multiprocessing import forkserver
-
-    multiprocessing.set_forkserver_preload([f"{__package__}.ranking"])
-    os.environ["PYTHONSAFEPATH"] = "1"  # or it would take a student's random.py for the library
-    try:
-        with _deaf_to_ctrl_c():
-            forkserver.ensure_running()
-    except OSError:  # the temporary folder's path is too long for a socket
-        return False
-    finally:
-        del os.environ["PYTHONSAFEPATH"]
-    return True
-
-
-@contextlib.contextmanager
-def in_background(function: Callable, *arguments: object) -> Iterator[None]:
-    """Calls `function` on a spare core, if there is one, until the block ends."""
-    if usable_cores() == 1:
-        yield
-        return
-    lifeline, held_end = multiprocessing.Pipe(duplex=False)
-    worker = _Worker(_start_method.get(), lifeline)
-    try:
-        worker.submit(function, *arguments)
-        yield
-    finally:
-        held_end.close()
-        worker.pool.shutdown()
-        lifeline.close()
-
-
-@contextlib.contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """A process that is started in this block leaves Ctrl-C to its parent, from its first line."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # its own start would lift the block
-    usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
 class _Worker:
     """A pool of one process, since a pool that loses a process fails all its tasks.
 
-    The parent holds the other end of `lifeline`, which closes however the parent ends.
+    The process sends on a pipe what it is waiting for, and exits once that pipe closes, which
+    happens however the parent ends.
     """
 
-    def __init__(self, start_method: str, lifeline: Connection) -> None:
-        context = multiprocessing.get_context(start_method)
-        self._note = context.RawArray("c", _NOTE_BYTES)
-        self._note.value = b"starting workers"
-        self.pool = ProcessPoolExecutor(1, context, _start_worker, (lifeline, self._note))
+    def __init__(self) -> None:
+        self.waits_for = "starting workers"
+        self._pipe, self._its_end = multiprocessing.Pipe()
+        with _starting_process():
+            self._pool = loky.ProcessPoolExecutor(
+                1,
+                initializer=_start_worker,
+                initargs=(self._its_end,),
+                env=_WORKER_ENVIRONMENT,
+            )
 
-    def submit(self, function: Callable, *arguments: object) -> Future:
-        with _deaf_to_ctrl_c():
-            return self.pool.submit(function, *arguments)
+    def submit(self, call: bytes, trust: bool) -> Future:
+        with _starting_process():
+            return self._pool.submit(_call, call, trust)
 
-    def reason(self) -> str:
-        """What it is waiting for, if anything."""
-        return self._note.value.decode(errors="ignore")
+    def read_notes(self) -> None:
+        while self._pipe.poll():
+            self.waits_for = self._pipe.recv()
+
+    def interrupt(self) -> None:
+        self._pipe.close()
+
+    def close(self) -> None:
+        self._pool.shutdown()
+        self._pipe.close()
+        self._its_end.close()
 
 
-def _start_worker(lifeline: Connection, note: "ctypes.Array[ctypes.c_char]") -> None:
-    def follow_parent() -> None:
-        with contextlib.suppress(OSError):
-            while not lifeline.poll(_SECONDS_A_NOTE):
-                note.value = "".join(waits.reasons()[-1:]).encode()[: _NOTE_BYTES - 1]
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # nobody wants the traceback
-        _thread.interrupt_main()
-        time.sleep(_SECONDS_TO_TIDY)
-        os._exit(1)
-
-    note.value = b""
+def _start_worker(pipe: Connection) -> None:
     os.dup2(2, 1)  # the parent's stdout is for its results
+    del os.environ["PYTHONSAFEPATH"]
+    # Loky makes itself the default, which the processes that a user's trainer starts do not know.
+    multiprocessing.set_start_method("spawn", force=True)
     collect_seldom()
-    threading.Thread(target=follow_parent, daemon=True).start()
+    threading.Thread(target=_follow_parent, args=(pipe,), daemon=True).start()
+
+
+def _follow_parent(pipe: Connection) -> None:
+    with contextlib.suppress(OSError):
+        while not pipe.poll(_SECONDS_A_NOTE):
+            pipe.send("".join(waits.reasons()[-1:]))
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # nobody wants the traceback
+    _thread.interrupt_main()
+    time.sleep(_SECONDS_TO_TIDY)
+    os._exit(1)
 
 
 def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator[tuple[Key, Any]]:
-    start_method, idle = _start_method.get(), list[_Worker]()
-    lifeline, held_end = multiprocessing.Pipe(duplex=False)
+    queue, deaths = deque(calls), Counter[Key]()
+    idle, running = list[_Worker](), dict[Future, tuple[Key, _Worker]]()
 
-    def run(call: bytes) -> object:
-        for _ in range(RETRIES + 1):
-            if held_end.closed:
-                break
-            try:
-                worker = idle.pop()
-            except IndexError:
-                worker = _Worker(start_method, lifeline)
-            with waits.waiting_for(worker.reason):
-                future = worker.submit(_call, call, trust)
-                is_lost = isinstance(future.exception(), BrokenProcessPool)
-            if not is_lost:
-                idle.append(worker)
-                return future.result()
-            worker.pool.shutdown()
-        return LostWorker()
+    def reason() -> str:
+        return next((worker.waits_for for _, worker in [*running.values()] if worker.waits_for), "")
 
-    threads = ThreadPoolExecutor(workers)
     try:
-        keys = {threads.submit(run, call): key for key, call in calls.items()}
-        for future in as_completed(keys):
-            yield keys[future], future.result()
-    except BaseException:
-        held_end.close()  # nobody waits for the tasks that still run
-        raise
+        while queue or running:
+            while queue and len(running) < workers:
+                key, worker = queue.popleft(), idle.pop() if idle else _Worker()
+                running[worker.submit(calls[key], trust)] = key, worker
+            with waits.waiting_for(reason):
+                done, _ = wait(running, _SECONDS_A_NOTE, FIRST_COMPLETED)
+            for _, worker in running.values():
+                worker.read_notes()
+            for future in done:
+                key, worker = running.pop(future)
+                if not isinstance(future.exception(), TerminatedWorkerError):
+                    idle.append(worker)
+                    yield key, future.result()
+                    continue
+                worker.close()
+                deaths[key] += 1
+                if deaths[key] > RETRIES:
+                    yield key, LostWorker()
+                else:
+                    queue.appendleft(key)
     finally:
-        threads.shutdown(cancel_futures=True)
-        for worker in idle:
-            worker.pool.shutdown()
-        lifeline.close()
-        held_end.close()
+        busy = [worker for _, worker in running.values()]
+        for worker in busy:
+            worker.interrupt()
+        for worker in busy + idle:
+            worker.close()
 
 
-def _on_ray(calls: Mapping[Key, bytes], trust: bool, address: str) -> Iterator[tuple[Key, Any]]:
+def _on_ray(
+    calls: Mapping[Key, bytes], trust: bool, address: str, needs_gpu: bool
+) -> Iterator[tuple[Key, Any]]:
     with needs_extra("ray"):
         import ray
 
     with contextlib.ExitStack() as stack:
         if not ray.is_initialized():  # else the caller's connection is used, and stays open
             stack.enter_context(ray.init(address, log_to_driver=False, logging_level="error"))
-        remote = ray.remote(max_retries=RETRIES)(_call)
+        if needs_gpu and not ray.cluster_resources().get("GPU"):  # its tasks would wait for ever
+            raise checks.BadValue(f"the Ray cluster at {address} has no GPU for the device cuda")
+        remote = ray.remote(max_retries=RETRIES, num_gpus=int(needs_gpu))(_call)
         keys = {remote.remote(call, trust): key for key, call in calls.items()}
         stack.callback(lambda: [ray.cancel(task) for task in keys])
         while keys:

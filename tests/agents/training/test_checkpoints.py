@@ -187,9 +187,6 @@ def test_a_resumed_run_has_its_optimizers_state(tmp_path):
 def test_training_spares_the_import_of_torchs_compiler_and_saves_a_stock_optimizer(tmp_path):
     script = f"""
 import sys
-from snake_agents.training.precompiling import kernels_for
-[compile_kernel() for compile_kernel in kernels_for("ppo")]
-assert "torch" not in sys.modules
 from snake_agents import resume, train
 resume(train("grid", steps=999, out={str(tmp_path)!r}, size=5), steps=2000)
 assert "torch._dynamo" not in sys.modules, "see EagerAdam in training/fast_nets.py"
