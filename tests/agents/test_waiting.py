@@ -9,8 +9,10 @@ import sys
 import psutil
 import pytest
 
+from snake_agents import evaluate
 from snake_agents.cli import waiting
 from snake_env.engine import waits
+from snake_env.engine.threads import usable_cores
 
 #: Python takes no signal until this returns.
 IN_NATIVE_CODE = """
@@ -69,6 +71,44 @@ def test_ctrl_c_ends_a_command_that_is_in_compiled_code_and_all_its_processes(tm
         output, said = command.communicate(timeout=60)  # once no process holds the pipes
     assert command.returncode == 130 and len(family) >= 2 * (workers - 1) and output == ""
     assert all(it.startswith("snake: ") for it in said.splitlines()), said
+
+
+def test_no_process_outlives_a_command_that_is_killed(tmp_path):
+    (tmp_path / "a.py").write_text(IN_NATIVE_CODE)
+    line = "eval grid --agent a.py --agent random --move-timeout 0 --workers 2"
+    with start(line, tmp_path) as command:
+        assert "begun\n" in iter(command.stderr.readline, "")
+        command.kill()
+        assert command.communicate(timeout=60)[0] == ""  # once no process holds the pipes
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no process groups")
+def test_ctrl_c_in_compiled_code_still_names_resume(tmp_path):
+    (tmp_path / "a.py").write_text(IN_NATIVE_CODE)
+    line = "bench --agent a.py --task walls --move-timeout 0 --workers 1"
+    with start(line, tmp_path) as command:
+        assert "begun\n" in iter(command.stderr.readline, "")
+        os.killpg(command.pid, signal.SIGINT)
+        assert command.communicate(timeout=60)[1].count("--resume") == 1
+
+
+@pytest.mark.skipif(usable_cores() == 1, reason="it needs two cores")
+def test_by_default_a_command_plays_in_workers(tmp_path):
+    (tmp_path / "a.py").write_text(
+        "import os\ndef act(board):\n    print(os.getpid())\n    return 0"
+    )
+    line = "eval grid a.py --agent greedy --move-timeout 0 --episodes 2 --json"
+    command = start(line, tmp_path, **{waiting.QUIET: "1"})
+    output, said = command.communicate()
+    (player,) = set(said.split())
+    assert int(player) != command.pid
+    assert json.loads(output)["agents"][0]["mean_score"] == evaluate("greedy", "grid", 2).mean_score
+
+
+def test_a_mistake_is_all_that_a_parallel_command_says(tmp_path):
+    command = start("eval grid walls alice.py --workers 2", tmp_path, **{waiting.QUIET: "1"})
+    (said,) = command.communicate()[1].splitlines()
+    assert said.startswith("snake: ") and "BrokenPipe" not in said
 
 
 def test_workers_start_where_the_temporary_folder_has_a_long_path(tmp_path):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +12,6 @@ from snake_agents import evaluate
 from snake_agents.base.guard import guarded, guarding_opponents
 from snake_agents.base.settings import parse_grid
 from snake_agents.base.trust import is_trusting, trusting
-from snake_agents.evaluation import ranking
 from snake_agents.evaluation.shipping import Parcel
 from snake_agents.evaluation.workers import LostWorker, run_tasks
 from snake_env.engine.checks import BadValue
@@ -160,7 +160,40 @@ def test_values_to_vary():
     }
 
 
-def test_the_agents_with_most_to_compile_go_first_and_none_twice_at_once():
-    names = ["greedy", "dfs", "astar", "filler", "alice.py"]
-    order = ranking._in_order_of_work(names, "SnakeGrid-v0")
-    assert order == ["alice.py", "filler", "dfs", "greedy", "astar"]
+def test_cuda_asks_ray_for_a_gpu(snake, monkeypatch):
+    class Asked(Exception):
+        pass
+
+    def remote(**options):
+        raise Asked(options["num_gpus"])
+
+    resources = {"CPU": 2}
+    ray = SimpleNamespace(
+        is_initialized=lambda: True, cluster_resources=resources.copy, remote=remote
+    )
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    for line in ("sweep grid --steps 9 --ray mock", "bench --task walls --ray mock"):
+        resources["GPU"] = 0
+        assert "has no GPU" in snake(f"{line} --device cuda")
+        assert "Ray chooses each run's GPU" in snake(f"{line} --device cuda:1")
+        resources["GPU"] = 1
+        for device, gpus in (("cpu", "0"), ("cuda", "1")):
+            with pytest.raises(Asked, match=gpus):
+                snake(f"{line} --device {device}")
+
+
+def test_a_script_is_not_run_again_and_its_tasks_can_start_processes(tmp_path):
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "socket.py").write_text("raise SystemExit('a student wrote this')")
+    (tmp_path / "scripts/mine.py").write_text(
+        "import multiprocessing, os\n"
+        "from snake_agents.evaluation.workers import run_tasks\n"
+        "open('log', 'a').write('ran')\n"
+        "def task():\n"
+        "    os.chdir('scripts')\n"
+        "    with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
+        "        return pool.apply(abs, (-3,))\n"
+        "print(dict(run_tasks(task, {'a': ()}, 2, None)))"
+    )
+    output = subprocess.check_output([sys.executable, "scripts/mine.py"], cwd=tmp_path, timeout=200)
+    assert (output.strip(), (tmp_path / "log").read_text()) == (b"{'a': 3}", "ran")

@@ -13,12 +13,14 @@ from snake_agents.cli.arguments import (
     AsJson,
     MoveTimeout,
     Ray,
+    Resume,
     Trust,
     Workers,
     print_json,
+    working,
 )
 from snake_agents.cli.learning import ALGOS, Device
-from snake_agents.cli.sweep import Scores, keeping_runs, raise_failures
+from snake_agents.cli.sweep import Scores, raise_failures, tell_reused, tell_saved
 
 if TYPE_CHECKING:
     from snake_agents.evaluation.statistics import Estimate
@@ -60,9 +62,9 @@ def bench(
         ),
     ] = None,
     out: Annotated[
-        Path | None,
-        typer.Option(help="By default runs/bench. The runs that it holds are not made again."),
+        Path | None, typer.Option(help="The folder for the results; by default runs/bench.")
     ] = None,
+    resume: Resume = False,
     csv: Scores = None,
     workers: Workers = None,
     ray: Ray = None,
@@ -83,7 +85,7 @@ def bench(
     if options or not isinstance(recipe, dict):
         raise BadValue("a game's options belong to the task; --set takes only recipe.NAME=VALUE")
     out, csv = out or benchmark.usual_folder(quick), csv and check_output(csv, (".csv",))
-    with keeping_runs(out) as on_run:
+    with working("Training and scoring"):
         results = benchmark.bench(
             *(algos or ([] if agents else ["ppo"])),
             agents=agents or [],
@@ -93,21 +95,24 @@ def bench(
             quick=quick,
             episodes=episodes,
             recipe=recipe,
+            resume=resume,
             workers=workers,
             ray=ray,
             device=device,
             move_timeout=move_timeout,
             trust=trust,
-            on_run=on_run,
+            on_run=tell_saved,
         )
-    if csv:
-        results.write_csv(csv)
     files = {"csv": str(csv or out / SCORES), "plot": str(out / PICTURE)}
     if as_json:
-        print_json(results.as_data() | files | {"failures": results.failures})
+        extras = {"failures": results.failures, "reused": results.reused}
+        print_json(results.as_data() | files | extras)
     else:
         _print_results(results)
-        typer.echo(f"Saved the scores in {files['csv']}, and the plot in {files['plot']}", err=True)
+    tell_reused(results.reused, out)
+    if csv:
+        results.write_csv(csv)
+    typer.echo(f"Saved the scores in {files['csv']}, and the plot in {files['plot']}", err=True)
     raise_failures(results.failures)
 
 

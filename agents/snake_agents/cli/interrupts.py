@@ -16,6 +16,8 @@ import threading
 import time
 from collections.abc import Iterator
 
+from snake_agents.base.ctrl_c_advice import pending_advice
+
 _INTERRUPTED = 130
 _SECONDS_TO_LEAVE, _SECONDS_A_LOOK = 0.7, 0.1
 _STOPPING = "snake: finishing its work in order to stop; press Ctrl-C again to stop at once"
@@ -68,4 +70,6 @@ def _leave_now() -> None:
     """Its workers follow, since each watches a pipe that closes with this process."""
     if os.isatty(2):
         os.write(2, b"\x1b[?25h\n")  # a spinner has hidden the cursor
+    for advice in pending_advice():
+        os.write(2, f"{advice}\n".encode(errors="replace"))
     os._exit(_INTERRUPTED)

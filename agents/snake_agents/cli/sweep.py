@@ -1,7 +1,5 @@
 """`snake sweep`."""
 
-import contextlib
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +10,7 @@ from snake_agents.cli.arguments import (
     Episodes,
     Game,
     Ray,
-    Seed,
+    Resume,
     Trust,
     Workers,
     game_options,
@@ -28,16 +26,12 @@ Scores = Annotated[
 ]
 
 
-@contextlib.contextmanager
-def keeping_runs(out: Path) -> Iterator[Callable[[str], None]]:
-    """It gives the function that reports each run. What users' code prints goes to stderr."""
-    try:
-        with working("Training and scoring"):
-            yield lambda folder: print(f"Saved {folder}")
-    except KeyboardInterrupt:
-        advice = "The same command trains the rest"
-        typer.echo(f"Interrupted. The runs that finished are in {out}. {advice}.", err=True)
-        raise
+def tell_saved(folder: str) -> None:
+    typer.echo(f"Saved {folder}", err=True)
+
+
+def tell_reused(reused: int, out: Path) -> None:
+    typer.echo(f"Reused {reused:,} {'run' if reused == 1 else 'runs'} from {out}", err=True)
 
 
 def raise_failures(failures: dict[str, str]) -> None:
@@ -60,12 +54,15 @@ def sweep(
     minutes: Minutes = None,
     self_play: SelfPlay = False,
     out: Annotated[
-        Path | None,
-        typer.Option(help="By default runs/sweep-GAME. The runs that it holds are not made again."),
+        Path | None, typer.Option(help="The folder for the results; by default runs/sweep-GAME.")
     ] = None,
+    resume: Resume = False,
     csv: Scores = None,
     episodes: Episodes = 100,
-    seed: Seed = 0,
+    seed: Annotated[
+        int,
+        typer.Option(help="Decides the games that score each run, and the first training seed."),
+    ] = 0,
     settings: Settings = None,
     workers: Workers = None,
     ray: Ray = None,
@@ -83,7 +80,7 @@ def sweep(
     fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
     out = out or Path("runs", f"sweep-{find_game(game).name}")
     csv = csv and check_output(csv, (".csv",))
-    with keeping_runs(out) as on_run:
+    with working("Training and scoring"):
         result = sweeps.sweep(
             game,
             parse_grid(vary or []),
@@ -92,16 +89,19 @@ def sweep(
             seeds=seeds,
             seed=seed,
             episodes=episodes,
+            resume=resume,
             workers=workers,
             ray=ray,
             device=device,
             trust=trust,
-            on_run=on_run,
+            on_run=tell_saved,
         )
-    if csv:
-        result.write_csv(csv)
     if as_json:
-        print_json({"rows": [row.as_data() for row in result.rows], "failures": result.failures})
+        rows = [row.as_data() for row in result.rows]
+        print_json({"rows": rows, "failures": result.failures, "reused": result.reused})
     else:
         print_sweep(result, f"{find_id(game)}, {episodes} episodes a run")
+    tell_reused(result.reused, out)
+    if csv and result.rows:
+        result.write_csv(csv)
     raise_failures(result.failures)

@@ -16,6 +16,7 @@ from snake_agents.cli.arguments import (
     Game,
     MoveTimeout,
     Ray,
+    Resume,
     Seed,
     Settings,
     Trust,
@@ -38,14 +39,15 @@ def tournament(
     seeds: Annotated[
         int,
         typer.Option(
-            "--seeds", "--episodes", help="Starts; each table plays each from every seat."
+            "--seeds",
+            "--episodes",
+            help="Starting positions. Every agent plays each one from every seat.",
         ),
     ] = 5,
     seed: Seed = 0,
     settings: Settings = None,
-    out: Annotated[
-        Path | None, typer.Option(help="Keep the results here; a rerun plays only what is new.")
-    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Keep the results in this folder.")] = None,
+    resume: Resume = False,
     plot: Annotated[
         Path | None,
         typer.Option(help="The cross table's picture; by default in --out, or tournament-N.png."),
@@ -63,9 +65,10 @@ def tournament(
     from snake_agents.base import files
     from snake_agents.evaluation import plots, tournaments
 
-    for path, kinds in ((plot, plots.KINDS), (csv, (".csv",))):
-        if path:
-            files.check_output(path, kinds)
+    if plot or not out:
+        files.check_output(plot or files.first_free("tournament", ".png"), plots.KINDS)
+    if csv:
+        files.check_output(csv, (".csv",))
     options = game_options(game, settings)
     with working("Playing"):
         result = tournaments.tournament(
@@ -74,6 +77,7 @@ def tournament(
             seeds,
             seed,
             out=out,
+            resume=resume,
             move_timeout=move_timeout,
             workers=workers,
             ray=ray,
@@ -81,20 +85,22 @@ def tournament(
             progress=_Progress(),
             **options,
         )
-    if out and not plot:
-        plot = out / tournaments.PICTURE
+    picture = plot or (out / tournaments.PICTURE if out else files.first_free("tournament", ".png"))
+    # The tables come first, so that a file that cannot be written does not lose them.
+    if as_json:
+        print_json(result.as_data() | {"plot": str(picture)})
     else:
-        plot = plot or files.first_free("tournament", ".png")
-        tournaments.plot_tournament(result, plot)
+        _print_standings(result)
+        _print_cross_table(result)
+        _print_failures(result)
+    if plot or not out:
+        tournaments.plot_tournament(result, picture)
     if csv:
         result.write_csv(csv)
     if as_json:
-        print_json(result.as_data() | {"plot": str(plot)})
         return
-    _print_standings(result)
-    _print_cross_table(result)
-    _print_failures(result)
-    typer.echo(f"\nPlayed {result.played:,} of {len(result.games):,} games; the picture is {plot}")
+    counts = f"Played {result.played:,} of {len(result.games):,} games and reused {result.reused:,}"
+    typer.echo(f"\n{counts}; the picture is {picture}")
     if out and result.games:
         # Forward slashes need no quotes, and Windows takes them too.
         watch = f"snake watch {game} --tournament {shlex.quote(out.as_posix())} --episode 0"

@@ -4,33 +4,31 @@ import copy
 import dataclasses
 import functools
 import json
-import operator
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from snake_agents.base import runs
-from snake_agents.base.files import Files, digest_of, read_file, reading, write_files
-from snake_agents.base.holding import store
+from snake_agents.base.files import Files, read_file, reading
 from snake_agents.base.recipes import RECIPE_TYPES, Budget
 from snake_agents.base.saved import is_sb3_model
 from snake_agents.base.specs import names_code, resolve_agent
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import run_in
+from snake_agents.evaluation.csv_files import SCORES
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.shipping import Parcel
+from snake_agents.evaluation.store import Layout, open_store, replacing_tables, result_key
 from snake_agents.evaluation.suite.picture import plot_results
 from snake_agents.evaluation.suite.playing import play
-from snake_agents.evaluation.suite.results import PICTURE, Entry, Results
+from snake_agents.evaluation.suite.results import INDEX, PICTURE, Entry, Results
 from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, VERSION, Exam, Task
-from snake_agents.evaluation.tournaments.versions import version_of_agent
-from snake_agents.evaluation.workers import run_tasks
+from snake_agents.evaluation.versions import Version, version_of_agent, version_of_game
 from snake_agents.training import far_runs
-from snake_agents.training.far_runs import MAX_RUNS, RESULT
-from snake_agents.training.plan import Plan, plan_run
+from snake_agents.training.far_runs import MAX_RUNS, RESULT, Job
+from snake_agents.training.plan import plan_run
 from snake_env.engine import checks
 from snake_env.engine.packing import pack
 from snake_env.engine.sources import load_reference
@@ -42,6 +40,7 @@ EPISODES, QUICK_EPISODES = 100, 30
 QUICK = 20
 #: Trainers finish their last rollout, and so pass the budget a little.
 _LEEWAY = 1.1
+_LAYOUT = Layout("bench", INDEX, Results.load, (SCORES, PICTURE))
 
 
 class _Scoring(NamedTuple):
@@ -66,14 +65,13 @@ class _Scoring(NamedTuple):
         return result
 
 
-class _Job(NamedTuple):
+class _Run(NamedTuple):
     """One seed of one entrant on one task."""
 
-    #: Of all that decides its result.
-    digest: str
-    #: From the device and the threads to the files of its folder.
-    work: Callable[[str, int | None], Files]
-    plan: Plan | None = None
+    job: Job
+    #: What decides its result: plain data, and the versions of its game and its entrant.
+    inputs: list[object]
+    versions: list[Version]
 
 
 def bench(
@@ -85,6 +83,7 @@ def bench(
     quick: bool = False,
     episodes: int | None = None,
     recipe: Mapping[str, object] | None = None,
+    resume: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     device: str = "cpu",
@@ -96,7 +95,8 @@ def bench(
 
     A trainer is an algorithm's name, whose settings `recipe` can change, or a function that takes
     a `Task` and returns anything that `evaluate` plays. `agents` play as they are. A dict of either
-    gives them names. What `out` already holds is not done again.
+    gives them names. A result that `out` already holds is reused, but one that involves your own
+    code only with `resume`, which continues the latest call. The result's `reused` counts them.
     """
     out = Path(out or usual_folder(checks.flag("quick", quick)))
     episodes = check_episodes(
@@ -104,33 +104,46 @@ def bench(
     )
     makers = _entrants(trainers, agents, recipe or {}, ray)
     exams = _exams(tasks, checks.whole("seeds", seeds, 1, MAX_RUNS // len(SUITE)), quick)
-    entries, jobs = list[Entry](), dict[int, tuple[Path, _Job]]()
+    far_runs.check_device(device, ray)
+    entries, planned = list[Entry](), dict[int, _Run]()
     with trusting(trust):
         for name, make in makers.items():
             for exam in exams:
                 entry = Entry(name, exam.task.name, exam.task.seed, {})
                 try:
-                    job = make(_Scoring(exam, episodes, move_timeout))
-                    jobs[len(entries)] = out / _folder_name(entry, job), job
+                    planned[len(entries)] = make(_Scoring(exam, episodes, move_timeout))
                 except checks.BadInput as error:
                     entry = entry._replace(note=str(error))
                 entries.append(entry)
-        _check_all_play(entries, lambda place: place in jobs)
-        out.mkdir(parents=True, exist_ok=True)
-        problems = _run(dict(jobs.values()), workers, ray, device, on_run)
+    _check_all_play(entries, lambda place: place in planned)
 
-    for place, (folder, _) in jobs.items():
-        if folder in problems:
-            entries[place] = entries[place]._replace(note=str(problems[folder]))
-            continue
-        with reading(folder / RESULT, "a result"):
-            entries[place] = entries[place]._replace(**json.loads(read_file(folder / RESULT)))
-    _check_all_play(entries, lambda place: bool(entries[place].scores))
-    failures = {str(key): str(it) for key, it in problems.items() if not isinstance(it, _Unfit)}
-    results = Results(entries, quick, episodes, failures)
-    results.save(out)
-    plot_results(results, out / PICTURE)
+    with trusting(trust), open_store(out, _LAYOUT, resume) as attempt:
+        names = {
+            place: _folder_name(entries[place], result_key(attempt, run.inputs, run.versions))
+            for place, run in planned.items()
+        }
+        jobs = {names[place]: run.job for place, run in planned.items()}
+        reused, errors = far_runs.run_jobs(out, jobs, workers, ray, device, on_run)
+        for place, name in names.items():
+            entries[place] = _with_result(entries[place], out / name, errors.get(out / name))
+        _check_all_play(entries, lambda place: bool(entries[place].scores))
+        failures = {
+            str(folder): str(error)
+            for folder, error in errors.items()
+            if not isinstance(error, _Unfit)
+        }
+        results = Results(entries, quick, episodes, failures, reused)
+        with replacing_tables(out) as drafts:
+            results.save(drafts)
+            plot_results(results, drafts / PICTURE)
     return results
+
+
+def _with_result(entry: Entry, folder: Path, error: Exception | None) -> Entry:
+    if error:
+        return entry._replace(note=str(error))
+    with reading(folder / RESULT, "a result"):
+        return entry._replace(**json.loads(read_file(folder / RESULT)))
 
 
 def usual_folder(quick: bool) -> Path:
@@ -142,21 +155,21 @@ def _entrants(
     agents: Sequence[object] | Mapping[str, object],
     recipe: Mapping[str, object],
     ray: str | None,
-) -> dict[str, Callable[[_Scoring], _Job]]:
+) -> dict[str, Callable[[_Scoring], _Run]]:
     is_far = ray is not None
-    makers: dict[str, Callable[[_Scoring], _Job]] = {}
+    makers: dict[str, Callable[[_Scoring], _Run]] = {}
     changes = "".join(f" {key}={it}" for key, it in recipe.items())
     for name, trainer in _named(trainers):
         if callable(trainer) or names_code(trainer):
-            makers[_free(name, makers)] = functools.partial(_users_job, trainer, True, is_far)
+            makers[_free(name, makers)] = functools.partial(_users_run, trainer, True, is_far)
         else:
             algo = checks.choice("algo", trainer, RECIPE_TYPES)
             far_runs.check_installed(algo, ray)
-            makers[_free(name + changes, makers)] = functools.partial(_our_job, algo, recipe)
+            makers[_free(name + changes, makers)] = functools.partial(_our_run, algo, recipe)
     if recipe and not any(it in RECIPE_TYPES for _, it in _named(trainers) if isinstance(it, str)):
         raise checks.BadValue("a recipe's settings need one of our algorithms to change")
     for name, agent in _named(agents if isinstance(agents, list | tuple) else [agents]):
-        makers[_free(name, makers)] = functools.partial(_users_job, agent, False, is_far)
+        makers[_free(name, makers)] = functools.partial(_users_run, agent, False, is_far)
     if not makers:
         raise checks.BadValue("a bench needs an algorithm, a function or an agent")
     return makers
@@ -184,9 +197,10 @@ def _exams(names: Sequence[str] | None, seeds: int, quick: bool) -> list[Exam]:
         checks.choice("a task", it, SUITE)
         for it in ([names] if isinstance(names, str) else names or SUITE)
     ]
+    divisor = QUICK if quick else 1
     return [
         exam._replace(
-            task=dataclasses.replace(exam.task, seed=seed, steps=exam.task.steps // QUICK**quick)
+            task=dataclasses.replace(exam.task, seed=seed, steps=exam.task.steps // divisor)
         )
         for seed in range(seeds)
         for name, exam in SUITE.items()
@@ -194,9 +208,9 @@ def _exams(names: Sequence[str] | None, seeds: int, quick: bool) -> list[Exam]:
     ]
 
 
-def _folder_name(entry: Entry, job: _Job) -> str:
+def _folder_name(entry: Entry, key: str) -> str:
     name = re.sub(r"[^\w=]+", "-", entry.agent, flags=re.ASCII).strip("-")[-40:] or "agent"
-    return f"{name}-{entry.task}-{job.digest[:10]}-seed{entry.seed}"
+    return f"{name}-{entry.task}-{key[:10]}-seed{entry.seed}"
 
 
 def _described(scoring: _Scoring) -> list[object]:
@@ -204,15 +218,14 @@ def _described(scoring: _Scoring) -> list[object]:
     return [VERSION, vars(exam.task), *exam[1:], *how]
 
 
-def _our_job(algo: str, recipe: Mapping[str, object], scoring: _Scoring) -> _Job:
+def _our_run(algo: str, recipe: Mapping[str, object], scoring: _Scoring) -> _Run:
     task, scoring = scoring.exam.task, scoring._replace(move_timeout=None)
     plan = plan_run(task.env_id, algo, task.options, recipe, Budget(task.steps), False, True)
-    plan.record["seed"] = task.seed
-    work = functools.partial(far_runs.train_and_score, plan.record, plan.held, scoring.score)
-    return _Job(far_runs.digest_of_run(plan.record, _described(scoring)), work, plan)
+    job = far_runs.training_job(plan, task.seed, scoring.score)
+    return _Run(job, _described(scoring), far_runs.versions_of_plan(plan))
 
 
-def _users_job(entrant: object, trains: bool, is_far: bool, scoring: _Scoring) -> _Job:
+def _users_run(entrant: object, trains: bool, is_far: bool, scoring: _Scoring) -> _Run:
     env_id = scoring.exam.task.env_id
     if names_code(entrant):  # a wrong name is refused now, and no code runs yet
         pack(str(entrant))
@@ -220,10 +233,10 @@ def _users_job(entrant: object, trains: bool, is_far: bool, scoring: _Scoring) -
         resolve_agent(entrant, env_id, scoring.exam.task.options)
     # Two functions of one file have the same version.
     which = entrant if isinstance(entrant, str) else getattr(entrant, "__qualname__", "")
-    code = [which, version_of_agent(entrant, env_id, {}), version("snake-gymnasium")]
-    digest = digest_of({"": json.dumps([trains, code, _described(scoring)]).encode()})
+    versions = [version_of_game(env_id), version_of_agent(entrant, env_id, {})]
     parcel = Parcel.of(env_id, [entrant], {}, is_far)
-    return _Job(digest, functools.partial(_do_users_job, parcel, trains, scoring))
+    job = Job(functools.partial(_do_users_job, parcel, trains, scoring))
+    return _Run(job, [trains, which, _described(scoring)], versions)
 
 
 class _Unfit(checks.BadValue):
@@ -244,29 +257,6 @@ def _do_users_job(
             return far_runs.result_file(scoring.score(agent))
         except checks.BadInput as error:
             raise _Unfit(str(error)) from None
-
-
-def _run(
-    jobs: Mapping[Path, _Job],
-    workers: int | None,
-    ray: str | None,
-    device: str,
-    on_run: Callable[[str], None],
-) -> dict[Path, Exception]:
-    """Fill the folders that have no result yet. Return why some still have none."""
-    left = {folder: job for folder, job in jobs.items() if not (folder / RESULT).is_file()}
-    threads = far_runs.threads_each(len(left), workers, ray)
-    calls = {folder: (job.work, device, threads) for folder, job in left.items()}
-    problems = {}
-    for folder, files in run_tasks(operator.call, calls, workers, ray) if left else ():
-        if isinstance(files, Exception):
-            problems[folder] = files
-            continue
-        if plan := left[folder].plan:
-            store(folder, plan.record, plan.held)
-        write_files(folder, files)
-        on_run(str(folder))
-    return problems
 
 
 def _check_all_play(entries: list[Entry], plays: Callable[[int], bool]) -> None:

@@ -1,27 +1,37 @@
-"""Runs that a worker trains. Files come and go as bytes, since it may share no disk with us."""
+"""The runs of a sweep or a bench. Files go to and from workers as bytes, with no shared disk."""
 
-import importlib.util
+import functools
 import json
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 from snake_agents.base import runs
 from snake_agents.base.files import Files, digest_of, write_files
-from snake_agents.base.registry import profile_of
+from snake_agents.base.holding import store
+from snake_agents.base.registry import is_built_in
 from snake_agents.base.trust import trusting
+from snake_agents.evaluation.store import Tasks, run_missing
+from snake_agents.evaluation.versions import Version, code_files, runs_user_code, version_of_game
 from snake_agents.evaluation.workers import count_workers
+from snake_agents.training.plan import Plan
 from snake_agents.training.trainer import session_in
+from snake_env.engine.checks import BadValue
 from snake_env.engine.extras import needs_extra
-from snake_env.engine.packing import files_of
 from snake_env.engine.sources import split_reference
 from snake_env.engine.threads import usable_cores
 
 MAX_RUNS = 10_000
 #: It is written last, and so marks a whole run.
 RESULT = "result.json"
+
+
+def check_device(device: str, ray: str | None) -> None:
+    if ray and str(device).startswith("cuda:"):
+        raise BadValue(f"Ray chooses each run's GPU, so give the device cuda, not {device}")
 
 
 def check_installed(algo: str, ray: str | None) -> None:
@@ -31,9 +41,77 @@ def check_installed(algo: str, ray: str | None) -> None:
             version("stable-baselines3")
 
 
-def threads_each(runs: int, workers: int | None, ray: str | None) -> int | None:
-    busy = min(count_workers(workers), runs or 1)
-    return None if ray else max(usable_cores() // busy, 1)
+class Job(NamedTuple):
+    """What fills one run's folder."""
+
+    #: Takes the device and the number of threads, and returns the folder's files.
+    work: Callable[[str, int | None], Files]
+    #: For one of our algorithms.
+    plan: Plan | None = None
+
+
+class _RunFolders(NamedTuple):
+    """Keeps each result in a folder of `out`, whose name is its key."""
+
+    out: Path
+    jobs: Mapping[str, Job]
+
+    def __contains__(self, name: object) -> bool:
+        return (self.out / str(name) / RESULT).is_file()
+
+    def add(self, results: Mapping[str, Files]) -> None:
+        for name, files in results.items():
+            if (folder := self.out / name).is_symlink():
+                raise BadValue(f"{folder} is a link; {self.out} must hold its own runs")
+            if plan := self.jobs[name].plan:
+                store(folder, plan.record, plan.held)
+            write_files(folder, files)
+
+
+def run_jobs(
+    out: Path,
+    jobs: Mapping[str, Job],
+    workers: int | None,
+    ray: str | None,
+    device: str,
+    on_run: Callable[[str], None],
+) -> tuple[int, dict[Path, Exception]]:
+    """Fill the folders of `out` that have no result yet. `jobs` are by the folder's name.
+
+    Returns how many results were reused, and by folder the errors of those that failed.
+    """
+    errors = {}
+
+    def make_tasks(missing: list[str]) -> Tasks[Files]:
+        busy = min(count_workers(workers), len(missing))
+        threads = None if ray else max(usable_cores() // busy, 1)
+        return {
+            (name,): functools.partial(_do_work, jobs[name].work, device, threads)
+            for name in missing
+        }
+
+    def on_task(names: tuple[str, ...], error: Exception | None) -> None:
+        if error:
+            errors[out / names[0]] = error
+        else:
+            on_run(str(out / names[0]))
+
+    needs_gpu = str(device).startswith("cuda")
+    reused = run_missing(_RunFolders(out, jobs), jobs, make_tasks, on_task, workers, ray, needs_gpu)
+    return reused, errors
+
+
+def _do_work(
+    work: Callable[[str, int | None], Files], device: str, threads: int | None
+) -> list[Files]:
+    return [work(device, threads)]
+
+
+def training_job(plan: Plan, seed: int, score: Callable[[Path], object]) -> Job:
+    """Trains the plan with this seed. Its result is what `score` makes of the run's folder."""
+    record = plan.record | {"seed": seed}
+    work = functools.partial(_train_and_score, record, plan.held, score)
+    return Job(work, plan._replace(record=record))
 
 
 def share_cores(threads: int | None) -> None:
@@ -42,27 +120,26 @@ def share_cores(threads: int | None) -> None:
         torch.set_num_threads(min(threads, torch.get_num_threads()))
 
 
-def digest_of_run(record: runs.Record, scoring: object) -> str:
-    """Of all that decides a result. `scoring` is plain data that says how the run is scored.
+def versions_of_plan(plan: Plan) -> list[Version]:
+    """The versions of a run's game and of its settings, opponents and code."""
+    record, env_id = plan.record, plan.record["env_id"]
+    # The record names the files that it holds by their contents, but it holds no modules.
+    files = {runs.RECORD: json.dumps(record, sort_keys=True).encode()}
+    for reference in set(runs.references_in(record)).difference(runs.STOCK_NETWORKS):
+        if not split_reference(reference)[0] and not is_built_in(reference, env_id):
+            files[reference] = digest_of(code_files(reference)).encode()
+    opponents = plan.options.get("opponents") or []
+    if not isinstance(opponents, list | tuple):
+        opponents = [opponents]
+    has_user_code = (
+        runs.names_code(record)
+        or runs.names_object(record["options"])
+        or any(runs_user_code(opponent, env_id) for opponent in opponents)
+    )
+    return [version_of_game(env_id), Version.of(files, has_user_code)]
 
-    The record names held files by their contents. Modules are not held, so are read here.
-    """
-    decided = [record, scoring, version("snake-gymnasium")]
-    files = {runs.RECORD: json.dumps(decided, sort_keys=True).encode()}
-    for reference in runs.references_in(record):
-        module = reference.partition(":")[0]
-        if split_reference(reference)[0] or module in profile_of(record["env_id"]).agents:
-            continue
-        try:
-            found = importlib.util.find_spec(module)
-        except ModuleNotFoundError:  # the run will fail, and say so
-            continue
-        if found and found.origin:
-            files |= {f"{module}/{name}": it for name, it in files_of(Path(found.origin)).items()}
-    return digest_of(files)
 
-
-def train_and_score(
+def _train_and_score(
     record: runs.Record,
     held: Files,
     score: Callable[[Path], object],
@@ -80,10 +157,10 @@ def train_and_score(
         session.run(folder, shows_progress=False)
         share_cores(threads)
         result = result_file(score(folder))
-        paths = {it.relative_to(folder).as_posix(): it for it in folder.rglob("*") if it.is_file()}
-        return {
-            name: path.read_bytes() for name, path in paths.items() if name not in held
-        } | result
+        files = (path for path in folder.rglob("*") if path.is_file())
+        paths = {path.relative_to(folder).as_posix(): path for path in files}
+        new = {name: path.read_bytes() for name, path in paths.items() if name not in held}
+        return new | result
 
 
 def result_file(result: object) -> Files:

@@ -9,31 +9,30 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from snake_agents.base import runs
-from snake_agents.base.files import Files, read_file, reading, write_files
-from snake_agents.base.holding import store
+from snake_agents.base.files import read_file, reading, write_files
 from snake_agents.base.settings import nested
 from snake_agents.base.specs import Options
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.csv_files import CURVES, SCORES, write_csv
 from snake_agents.evaluation.episodes import check_episodes, evaluate
 from snake_agents.evaluation.report import interval_of
-from snake_agents.evaluation.workers import run_tasks
-from snake_agents.training.far_runs import (
-    MAX_RUNS,
-    RESULT,
-    check_installed,
-    digest_of_run,
-    threads_each,
-    train_and_score,
-)
+from snake_agents.evaluation.store import Layout, open_store, replacing_tables, result_key
+from snake_agents.training import far_runs
+from snake_agents.training.far_runs import MAX_RUNS, RESULT
 from snake_agents.training.plan import Plan, differences, goal_of, plan_run
 from snake_env.engine import checks
 
-#: The name of each setting of the last sweep in a folder, and the folders of its runs.
+#: The name of each setting of the last finished sweep in a folder, and the folders of its runs.
 INDEX = "sweep.json"
+
+
+class _Score(msgspec.Struct):
+    mean_score: float
+    win_rate: float
 
 
 class Row(NamedTuple):
@@ -61,6 +60,8 @@ class Sweep(NamedTuple):
     rows: list[Row]
     #: By run, why it did not finish.
     failures: dict[str, str]
+    #: How many runs the folder already held.
+    reused: int
 
     def write_csv(self, path: Path) -> None:
         """A row for each run."""
@@ -110,6 +111,7 @@ def sweep(
     seeds: int = 3,
     seed: int = 0,
     episodes: int = 100,
+    resume: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     device: str = "cpu",
@@ -122,12 +124,14 @@ def sweep(
     `steps`, `minutes`, `self_play`, a game option, or `recipe.` and a setting. The result's `rows`
     are the combinations, best first, each with its runs and their mean scores in `episodes` games.
 
-    Each run has a folder in `out`, named by all that decides its result, the contents of opponents
-    and of your own code included. Those that are there already are not trained again. All runs
-    meet the same starts. `out` also gets the tables scores.csv and curves.csv.
+    Training seeds count up from `seed`, and all runs are scored on the games that `evaluate` plays
+    with `seed`. `out` gets a folder for each run, and the tables scores.csv and curves.csv. A run
+    that it already holds is reused, but one that involves your own code only with `resume`, which
+    continues the latest call. The result's `reused` counts them.
     """
-    out, episodes = Path(out), check_episodes(episodes)
-    numbers = range(checks.seed(seed), seed + checks.whole("seeds", seeds, 1))
+    out, episodes, seed = Path(out), check_episodes(episodes), checks.seed(seed)
+    training_seeds = range(seed, seed + checks.whole("seeds", seeds, 1))
+    far_runs.check_device(device, ray)
     for key, values in grid.items():
         if isinstance(values, str) or not hasattr(values, "__len__"):
             raise checks.BadType(f"the values of {key} must be a list, not {values!r}")
@@ -136,46 +140,52 @@ def sweep(
     compares_algos = len({str(point.get("algo")) for point in points}) > 1
     with trusting(trust):
         plans = [_plan(env_id, {**(fixed or {}), **point}, compares_algos) for point in points]
-
-    tasks: dict[Path, tuple[runs.Record, Files]] = {}
-    folders: list[list[Path]] = []
+        versions = list(map(far_runs.versions_of_plan, plans))
     for plan in plans:
-        check_installed(plan.record["algo"], ray)
-        name = f"{plan.record['algo']}-{digest_of_run(plan.record, episodes)[:10]}"
-        folders.append([out / f"{name}-seed{number}" for number in numbers])
-        for number, folder in zip(numbers, folders[-1], strict=True):
-            if not (folder / RESULT).is_file():
-                tasks[folder] = (plan.record | {"seed": number}, plan.held)
-    how = (functools.partial(_score, episodes), device, threads_each(len(tasks), workers, ray))
-    calls = {folder: (*task, *how) for folder, task in tasks.items()}
+        far_runs.check_installed(plan.record["algo"], ray)
     shown = list(map(_shown, points, differences([plan.record for plan in plans])))
-    index = [
-        (_name_of(it), [run.name for run in its]) for it, its in zip(shown, folders, strict=True)
-    ]
-    write_files(out, {INDEX: json.dumps(index, indent=1).encode()})
-    failures = {}
-    for folder, files in run_tasks(train_and_score, calls, workers, ray) if tasks else ():
-        if isinstance(files, Exception):
-            failures[str(folder)] = str(files)
-            continue
-        store(folder, *tasks[folder])
-        write_files(folder, files)
-        on_run(str(folder))
+    score = functools.partial(_score, episodes, seed)
 
-    rows = [row for row in map(_row, shown, folders) if row.runs]
-    result = Sweep(sorted(rows, key=lambda row: -np.mean(row.scores)), failures)
-    result.write_csv(out / SCORES)
-    result.write_curves(out / CURVES)
+    with open_store(out, Layout("sweep", INDEX, _read_index, (SCORES, CURVES)), resume) as attempt:
+        jobs, names_by_point = {}, []
+        for plan, plan_versions in zip(plans, versions, strict=True):
+            key = result_key(attempt, [episodes, seed], plan_versions)
+            names = [f"{plan.record['algo']}-{key[:10]}-seed{number}" for number in training_seeds]
+            names_by_point.append(names)
+            for name, number in zip(names, training_seeds, strict=True):
+                jobs[name] = far_runs.training_job(plan, number, score)
+        index = list(zip(map(_name_of, shown), names_by_point, strict=True))
+        index_file = {INDEX: json.dumps(index, indent=1).encode()}
+        if not (out / SCORES).exists():  # a first sweep can be plotted before it is finished
+            write_files(out, index_file)
+        reused, errors = far_runs.run_jobs(out, jobs, workers, ray, device, on_run)
+
+        rows = map(_row, shown, (_finished(out, names) for names in names_by_point))
+        ranked = sorted((row for row in rows if row.runs), key=lambda row: -np.mean(row.scores))
+        result = Sweep(ranked, {str(run): str(error) for run, error in errors.items()}, reused)
+        if ranked:
+            with replacing_tables(out) as drafts:
+                result.write_csv(drafts / SCORES)
+                result.write_curves(drafts / CURVES)
+                write_files(drafts, index_file)
     return result
 
 
-def finished_runs(folder: Path) -> dict[str, list[Path]]:
-    """Those of the last sweep in this folder, by the name of their setting."""
-    found: dict[str, list[Path]] = {}
+def _read_index(folder: Path) -> list[tuple[str, list[str]]]:
     with reading(folder / INDEX, "the index of a sweep"):
-        for name, seeds in json.loads(read_file(folder / INDEX)):
-            if finished := [folder / it for it in seeds if (folder / it / RESULT).is_file()]:
-                found[name if name not in found else f"{name} ({seeds[0]})"] = finished
+        return msgspec.convert(json.loads(read_file(folder / INDEX)), list[tuple[str, list[str]]])
+
+
+def _finished(folder: Path, names: list[str]) -> list[Path]:
+    return [folder / name for name in names if (folder / name / RESULT).is_file()]
+
+
+def finished_runs(folder: Path) -> dict[str, list[Path]]:
+    """The runs of the last sweep in this folder, by the name of their setting."""
+    found: dict[str, list[Path]] = {}
+    for setting, names in _read_index(folder):
+        if finished := _finished(folder, names):
+            found[setting if setting not in found else f"{setting} ({names[0]})"] = finished
     if not found:
         raise checks.BadValue(f"no run of the sweep in {folder} has finished")
     return found
@@ -198,8 +208,8 @@ def _plan(env_id: str, settings: Options, compares_algos: bool) -> Plan:
     return plan_run(env_id, algo, options, changes, goal, self_play, compares_algos)
 
 
-def _score(episodes: int, run: Path) -> Options:
-    return evaluate(run, runs.read_record(run)["env_id"], episodes).summary()
+def _score(episodes: int, seed: int, run: Path) -> Options:
+    return evaluate(run, runs.read_record(run)["env_id"], episodes, seed).summary()
 
 
 def _shown(varied: Options, others: Options) -> Options:
@@ -209,7 +219,10 @@ def _shown(varied: Options, others: Options) -> Options:
 
 
 def _row(settings: Options, folders: list[Path]) -> Row:
-    finished = [folder for folder in folders if (folder / RESULT).is_file()]
-    results = [json.loads((folder / RESULT).read_bytes()) for folder in finished]
-    scores, win_rates = ([it[key] for it in results] for key in ("mean_score", "win_rate"))
-    return Row(settings, list(map(str, finished)), scores, win_rates)
+    row = Row(settings, list(map(str, folders)), [], [])
+    for folder in folders:
+        with reading(folder / RESULT, "a result"):
+            score = msgspec.convert(json.loads(read_file(folder / RESULT)), _Score)
+        row.scores.append(score.mean_score)
+        row.win_rates.append(score.win_rate)
+    return row

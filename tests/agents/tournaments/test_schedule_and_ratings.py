@@ -7,9 +7,9 @@ import pytest
 
 from snake_agents.base.failures import Failure
 from snake_agents.evaluation.tournaments.ratings import rate
+from snake_agents.evaluation.tournaments.records import Result
 from snake_agents.evaluation.tournaments.results import standings_of
 from snake_agents.evaluation.tournaments.schedule import draw_tables, fixtures
-from snake_agents.evaluation.tournaments.store import Result
 
 NAMES = [f"{it:02}" for it in range(31)]
 

@@ -10,9 +10,9 @@ import pytest
 import snake_agents
 from snake_agents.base.trust import NeedsTrust, trusting
 from snake_agents.evaluation.replays import Replay
-from snake_agents.evaluation.tournaments.store import open_store, read_plan
+from snake_agents.evaluation.tournaments.records import GAMES, Log, read_plan
 from snake_agents.evaluation.tournaments.stored_games import stored_game
-from snake_agents.evaluation.tournaments.versions import version_of_board
+from snake_agents.evaluation.versions import version_of_options
 from snake_env.engine.checks import BadInput
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import game_type
@@ -39,7 +39,9 @@ def folder(tmp_path, monkeypatch):
 
 
 def play(*agents, seeds=2, out="results", **options):
-    return snake_agents.tournament(agents, ARENA, seeds, out=out, **SMALL | options)
+    return snake_agents.tournament(
+        agents, ARENA, seeds, out=out, resume=bool(out), **SMALL | options
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,20 +79,19 @@ def test_broken_files_are_rows_and_stop_nobody(snake):
         seats = list(csv.DictReader(file))
     assert len(seats) == 2 * data["games"] == 36
     assert {(it["agent"], it["place"]) for it in seats if it["cause"]} == {("'=late.py", "2")}
-    text = snake(line)
+    text = snake(f"{line} --resume")
     assert "Played 0 of 18" in text and "ZeroDivisionError" in text and "all: timeout" in text
     assert Path(data["plot"]).read_bytes().startswith(b"\x89PNG")
 
 
 def test_only_what_is_missing_or_has_changed_is_played():
-    Path("alice.py").write_text("from helper import act\nWEIGHTS = 'weights.txt'")
+    Path("alice.py").write_text("from helper import act")
     Path("helper.py").write_text(WANDERS)
-    Path("weights.txt").write_text("1")
     first = play("alice.py", "random")
     assert (first.played, play("random", "alice.py").played) == (4, 0)
     entrants = ("alice.py", "random", "hunter")
     assert play(*entrants).played == 8
-    for name in ("helper.py", "weights.txt"):
+    for name in ("helper.py", "alice.py"):
         Path(name).write_text(Path(name).read_text() + "\n")
         with pytest.raises(BadInput, match=r"alice\.py has changed"):
             stored_game("results", 0)
@@ -115,13 +116,13 @@ def test_functions_play_under_their_names():
 
     for move, played in [(1, 4), (1, 0), (2, 4)]:
         agents = {"circles": circling(move), "hunter": "hunter"}
-        result = snake_agents.tournament(agents, ARENA, 2, out="results", **SMALL)
+        result = snake_agents.tournament(agents, ARENA, 2, out="results", resume=True, **SMALL)
         assert (result.agents[1].agent, result.played) == ("circles", played)
 
 
 def test_a_function_among_the_options_is_part_of_the_board():
     def version(speed):
-        return version_of_board(PURSUIT, {"behaviours": {"calm": lambda *_: speed}})
+        return version_of_options(PURSUIT, {"behaviours": {"calm": lambda *_: speed}})
 
     assert version(1) == version(1) != version(2)
 
@@ -146,23 +147,27 @@ def test_the_results_do_not_depend_on_the_workers():
 
 def test_a_stored_tournament_still_opens_and_runs_no_code_unasked():
     shutil.copytree(DATA / "tournament-format-1", "old")
-    with open_store(Path("old")) as store:
-        assert [it.agents for it in store.games.results.values()] == [
-            ("hunter", "wanders.py"),
-            ("wanders.py", "hunter"),
-        ]
+    assert [game.agents for game in Log(Path("old", GAMES)).results.values()] == [
+        ("hunter", "wanders.py"),
+        ("wanders.py", "hunter"),
+    ]
     with pytest.raises(NeedsTrust, match=r"wanders\.py"):
         stored_game("old", 1)
     with trusting():
         assert stored_game("old", 1).sides == [("wanders.py", [0]), ("hunter", [1])]
-    Path("old/tournament.json").write_text('{"format": 2}')
-    with pytest.raises(BadInput, match="has format 2"):
+    Path("old/tournament.json").write_text('{"format": 3}')
+    with pytest.raises(BadInput, match="has format 3"):
         read_plan(Path("old"))
 
 
-def test_a_folder_takes_one_tournament_at_a_time():
-    with open_store(Path("results")), pytest.raises(BadInput, match="another tournament"):
-        play("hunter", "random")
+def test_a_tournament_of_format_1_is_replayed_while_its_agents_data_is_the_same():
+    shutil.copytree(DATA / "tournament-format-1-with-data", ".", dirs_exist_ok=True)
+    with trusting():
+        assert stored_game(".", 0).sides == [("alice.py", [0]), ("random", [1])]
+        Path("w.txt").write_text("2")
+        with pytest.raises(BadInput, match=r"alice\.py has changed"):
+            stored_game(".", 0)
+    assert play("alice.py", "random", out=".").played == 4
 
 
 @pytest.mark.parametrize(
@@ -175,7 +180,6 @@ def test_a_folder_takes_one_tournament_at_a_time():
         ("arena hunter random:sed=1", "sed"),
         ("arena hunter random --seeds 0", "seeds"),
         ("arena hunter random --set opponents=astar", "all the seats"),
-        ("arena hunter random --out .", "holds other files"),
         ("arena hunter random --plot table.txt", r"\.png"),
     ],
 )

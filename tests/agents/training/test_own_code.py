@@ -163,7 +163,9 @@ def test_a_sweep_sees_that_an_opponent_has_changed_and_its_runs_hold_theirs(mine
     def folders():
         grid = {"opponents": ["rival", "bob.py"]}
         fixed = {"algo": "neural", "steps": 600, **ARENA}
-        result = sweep("arena", grid, "out", fixed=fixed, seeds=1, episodes=2, workers=1)
+        result = sweep(
+            "arena", grid, "out", fixed=fixed, seeds=1, episodes=2, workers=1, resume=True
+        )
         assert not result.failures
         return {row.settings["opponents"]: row.runs[0] for row in result.rows}
 
@@ -184,7 +186,8 @@ def test_a_sweep_sees_that_an_opponent_has_changed_and_its_runs_hold_theirs(mine
 def test_a_sweep_sees_that_a_network_has_changed(mine, monkeypatch, network):
     def folder():
         fixed = {"steps": 1, "size": 4, "recipe.network": network}
-        return sweep("grid", {}, "out", fixed=fixed, seeds=1, episodes=1, workers=1).rows[0].runs
+        result = sweep("grid", {}, "out", fixed=fixed, seeds=1, episodes=1, workers=1, resume=True)
+        return result.rows[0].runs
 
     monkeypatch.syspath_prepend(Path.cwd())
     first = folder()
@@ -209,4 +212,4 @@ def test_ctrl_c_in_a_sweep_names_no_folder_that_is_gone(snake, monkeypatch):
     monkeypatch.setattr(Session, "_on_mark", lambda _: signal.raise_signal(signal.SIGINT))
     with redirect_stderr(io.StringIO()) as said:
         assert snake("sweep grid --algo neural --steps 999 --out kept") == 130
-    assert "are in kept" in said.getvalue() and "--resume" not in said.getvalue()
+    assert "are in kept" in said.getvalue() and "train --resume" not in said.getvalue()

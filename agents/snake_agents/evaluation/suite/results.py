@@ -52,6 +52,8 @@ class Results:
     episodes: int
     #: By folder, why a run did not finish.
     failures: dict[str, str]
+    #: How many results the folder already held.
+    reused: int = 0
 
     @property
     def suite(self) -> int:

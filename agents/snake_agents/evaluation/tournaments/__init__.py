@@ -1,5 +1,6 @@
 """Many agents in one game for several players, with ratings."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Mapping
@@ -13,12 +14,27 @@ from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.matches import seat_sides
+from snake_agents.evaluation.store import Layout, open_store, replacing_tables
 from snake_agents.evaluation.tournaments.picture import plot_tournament
 from snake_agents.evaluation.tournaments.playing import Entrant, Organizer, Progress
+from snake_agents.evaluation.tournaments.records import (
+    FORMAT,
+    GAMES,
+    PLAN,
+    TRIALS,
+    Log,
+    Plan,
+    read_plan,
+    write_plan,
+)
 from snake_agents.evaluation.tournaments.results import Tournament, standings_of
 from snake_agents.evaluation.tournaments.schedule import MOST_SEEDS, draw_tables, fixtures
-from snake_agents.evaluation.tournaments.store import Plan, open_store
-from snake_agents.evaluation.tournaments.versions import path_of, version_of_agent, version_of_board
+from snake_agents.evaluation.versions import (
+    path_of,
+    version_of_agent,
+    version_of_game,
+    version_of_options,
+)
 from snake_agents.evaluation.workers import count_workers
 from snake_env.engine import checks
 from snake_env.engine.checks import BadInput, BadType, BadValue
@@ -26,6 +42,7 @@ from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_id, make_game
 
 PICTURE, LISTING = "cross-table.png", "games.csv"
+_LAYOUT = Layout("tournament", PLAN, read_plan, (GAMES, TRIALS, LISTING, PICTURE))
 
 
 def tournament(
@@ -35,6 +52,7 @@ def tournament(
     seed: int = 0,
     *,
     out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     move_timeout: float | None = 1.0,
     workers: int | None = 1,
     ray: str | None = None,
@@ -46,12 +64,16 @@ def tournament(
 
     Each group of agents plays the same `seeds` starts, in each rotation of the seats.
     `agents` are as `evaluate` takes them, in a list or by name. One that fails forfeits that game;
-    with `move_timeout=None` it raises instead. The folder `out` keeps each result, so that a later
-    call plays only what is missing or has changed. `workers=None` uses all cores.
+    with `move_timeout=None` it raises instead. `workers=None` uses all cores.
+
+    The folder `out` keeps each game, and a later call reuses it. A game that involves your own code
+    is reused only with `resume`, which continues the latest call.
     """
     env_id, named = find_id(env_id), _by_name(agents)
     seeds, seed = check_episodes(seeds, "seeds", MOST_SEEDS), checks.seed(seed)
     workers, folder = count_workers(workers), None if out is None else Path(out)
+    if checks.flag("resume", resume) and folder is None:
+        raise BadValue("a tournament can resume only from a folder; give it with --out (out=)")
     with trusting(trust):
         options = _for_several(env_id, options)
         entrants, withdrawn = _enter(named, env_id, options, move_timeout)
@@ -61,25 +83,30 @@ def tournament(
             if is_built_in(agent, env_id):  # a mistake in its options is the caller's
                 seat_sides(game, [(agent, [0])], 1).close()
         plain = {key: it for key, it in game.options().items() if key in options}
-        with open_store(folder) as store:
-            board = version_of_board(env_id, options)
+        board = [version_of_game(env_id), version_of_options(env_id, options)]
+        store = open_store(folder, _LAYOUT, resume) if folder else contextlib.nullcontext("")
+        with store as attempt:
+            earlier = read_plan(folder).tables if folder and (folder / PLAN).exists() else []
+            logs = Log(folder and folder / GAMES), Log(folder and folder / TRIALS)
             organizer = Organizer(
-                env_id, options, board, game.seats, seed, entrants, store, workers, ray
+                env_id, options, board, game.seats, seed, entrants, attempt, *logs, workers, ray
             )
             withdrawn |= organizer.try_out()
-            tables = draw_tables(named.keys() - withdrawn.keys(), game.seats, store.tables)
-            sources = {name: _source(named[name], env_id) for name in entrants}
-            versions = {name: it.version for name, it in entrants.items()}
-            store.save_plan(
-                Plan(env_id, plain, seed, seeds, move_timeout, sources, versions, tables)
-            )
+            tables = draw_tables(named.keys() - withdrawn.keys(), game.seats, earlier)
             games, played = organizer.play(fixtures(tables, seeds), progress)
             table = standings_of(list(named), games, withdrawn, seeds, game.seats)
-            board = describe_board(env_id, options)
-            result = Tournament(env_id, plain, board, seed, seeds, *table, games, played)
+            title = describe_board(env_id, options)
+            result = Tournament(env_id, plain, title, seed, seeds, *table, games, played)
             if folder:
-                result.write_csv(folder / LISTING)
-                plot_tournament(result, folder / PICTURE)
+                sources = {name: _source(named[name], env_id) for name in entrants}
+                digests = {name: entrant.version.digest for name, entrant in entrants.items()}
+                plan = Plan(
+                    FORMAT, env_id, plain, seed, seeds, move_timeout, sources, digests, tables
+                )
+                with replacing_tables(folder) as drafts:
+                    result.write_csv(drafts / LISTING)
+                    plot_tournament(result, drafts / PICTURE)
+                    write_plan(drafts, plan)
     return result
 
 

@@ -1,22 +1,23 @@
 """Plays the games that a store lacks, on cores or on Ray."""
 
+import functools
 import itertools
-import json
 import os
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from snake_agents.base.failures import ERROR, TIMEOUT, Failure
-from snake_agents.base.files import digest_of
 from snake_agents.base.guard import Guarded
 from snake_agents.base.guard.process import STRIKES
 from snake_agents.base.registry import is_built_in
 from snake_agents.base.specs import Options
 from snake_agents.evaluation.matches import Games, play_games
 from snake_agents.evaluation.shipping import Parcel
+from snake_agents.evaluation.store import Tasks, result_key, run_missing
+from snake_agents.evaluation.tournaments.records import Log, Result
 from snake_agents.evaluation.tournaments.schedule import Table
-from snake_agents.evaluation.tournaments.store import Result, Store
+from snake_agents.evaluation.versions import Version
 from snake_agents.evaluation.workers import run_tasks
 from snake_env.engine.checks import BadInput
 
@@ -30,31 +31,33 @@ _SPARRING_PARTNER = "random"
 class Entrant(NamedTuple):
     #: Under its guard, if it is hand-written.
     agent: object
-    version: str
+    version: Version
 
 
 @dataclass
 class Organizer:
-    """Plays the trials and the games of one tournament, and keeps their results in its store."""
+    """Plays the trials and the games of one tournament, and keeps their results in its logs."""
 
     env_id: str
     options: Options
-    #: The version of the board.
-    board: str
+    #: The versions of the game and of its options.
+    board: Sequence[Version]
     seats: int
     seed: int
     entrants: Mapping[str, Entrant]
-    store: Store
+    attempt: str
+    games: Log
+    trials: Log
     workers: int | None
     ray: str | None
 
     def _key(self, seating: Table, episode: int) -> str:
-        seated = [
-            (name, version, agent.move_timeout if isinstance(agent, Guarded) else None)
-            for name in seating
-            for agent, version in [self.entrants[name]]
+        seated = [self.entrants[name] for name in seating]
+        timeouts = [
+            agent.move_timeout if isinstance(agent, Guarded) else None for agent, _ in seated
         ]
-        return digest_of({"": json.dumps([self.board, self.seed, episode, seated]).encode()})[:24]
+        versions = [*self.board, *(entrant.version for entrant in seated)]
+        return result_key(self.attempt, [self.seed, episode, seating, timeouts], versions)
 
     def _parcel(self, agents: Sequence[object]) -> Parcel:
         return Parcel.of(self.env_id, agents, self.options, is_far=self.ray is not None)
@@ -67,7 +70,7 @@ class Organizer:
         verdicts: dict[str, Failure | None] = {}
         tasks, seats = {}, [0] + [1] * (self.seats - 1)
         for name, (agent, _) in self.entrants.items():
-            if known := self.store.trials.results.get(self._key((name,), 0)):
+            if known := self.trials.results.get(self._key((name,), 0)):
                 verdicts[name] = known.failures[0]
             elif not is_built_in(agent, self.env_id):
                 episodes = range(STRIKES if isinstance(agent, Guarded) else 1)
@@ -76,7 +79,8 @@ class Organizer:
                     tasks[name] = (parcel, seats, self.env_id, episodes, self.seed, True)
                 except BadInput as error:
                     verdicts[name] = self._unopened(name, error)
-        for name, games in run_tasks(_play, tasks, self._workers_for(tasks), self.ray):
+        workers = self.workers if len(tasks) > 1 else 1
+        for name, games in run_tasks(_play, tasks, workers, self.ray):
             if isinstance(games, Exception):
                 verdicts[name] = self._unopened(name, games)
                 continue
@@ -90,7 +94,7 @@ class Organizer:
                 trial = Result(
                     (name,), 0, [games.standings[0, 0].item()], [failure], int(games.steps[0])
                 )
-                self.store.trials.add({self._key((name,), 0): trial})
+                self.trials.add({self._key((name,), 0): trial})
         return {name: it for name, it in verdicts.items() if it}
 
     def _unopened(self, name: str, error: Exception) -> Failure:
@@ -104,32 +108,53 @@ class Organizer:
         self, fixtures: Sequence[tuple[Table, int]], progress: Progress | None
     ) -> tuple[list[Result], int]:
         """Every fixture's result, and how many had to be played."""
-        keys = {fixture: self._key(*fixture) for fixture in fixtures}
-        missing = [it for it in fixtures if keys[it] not in self.store.games.results]
-        tasks, parcels = {}, dict[Table, Parcel]()
-        for seating, group in itertools.groupby(missing, lambda fixture: fixture[0]):
-            episodes, names = [it for _, it in group], tuple(sorted(set(seating)))
-            if names not in parcels:
-                parcels[names] = self._parcel([self.entrants[it].agent for it in names])
-            seats = [names.index(it) for it in seating]
-            for first in range(0, len(episodes), _GAMES_A_TASK):
-                part = tuple(episodes[first : first + _GAMES_A_TASK])
-                tasks[seating, part] = (parcels[names], seats, self.env_id, part, self.seed)
-        done = 0
-        for (seating, part), games in run_tasks(_play, tasks, self._workers_for(tasks), self.ray):
-            if isinstance(games, Exception):
-                raise games
-            rows = zip(
-                part, games.standings.tolist(), games.failures, games.steps.tolist(), strict=True
-            )
-            self.store.games.add({keys[seating, it[0]]: Result(seating, *it) for it in rows})
-            done += len(part)
-            if progress:
-                progress(done, len(missing))
-        return [self.store.games.results[it] for it in keys.values()], len(missing)
+        by_key = {self._key(*fixture): fixture for fixture in fixtures}
+        played = missing_count = 0
 
-    def _workers_for(self, tasks: Sized) -> int | None:
-        return self.workers if len(tasks) > 1 else 1
+        def make_tasks(missing: list[str]) -> Tasks[Result]:
+            nonlocal missing_count
+            missing_count = len(missing)
+            return self._tasks({key: by_key[key] for key in missing})
+
+        def on_task(keys: tuple[str, ...], error: Exception | None) -> None:
+            nonlocal played
+            if error:
+                raise error
+            played += len(keys)
+            if progress:
+                progress(played, missing_count)
+
+        run_missing(self.games, by_key, make_tasks, on_task, self.workers, self.ray)
+        return [self.games.results[key] for key in by_key], played
+
+    def _tasks(self, fixtures: Mapping[str, tuple[Table, int]]) -> Tasks[Result]:
+        """The games of one task share a seating. `fixtures` are by key."""
+        tasks, parcels = {}, dict[Table, Parcel]()
+        for seating, group in itertools.groupby(fixtures, lambda key: fixtures[key][0]):
+            keys, names = tuple(group), tuple(sorted(set(seating)))
+            if names not in parcels:
+                parcels[names] = self._parcel([self.entrants[name].agent for name in names])
+            seats = [names.index(name) for name in seating]
+            for first in range(0, len(keys), _GAMES_A_TASK):
+                part = keys[first : first + _GAMES_A_TASK]
+                episodes = [fixtures[key][1] for key in part]
+                tasks[part] = functools.partial(
+                    _play_seating, seating, parcels[names], seats, self.env_id, episodes, self.seed
+                )
+        return tasks
+
+
+def _play_seating(
+    seating: Table,
+    parcel: Parcel,
+    seats: Sequence[int],
+    env_id: str,
+    episodes: Sequence[int],
+    seed: int,
+) -> list[Result]:
+    games = _play(parcel, seats, env_id, episodes, seed)
+    columns = (episodes, games.standings.tolist(), games.failures, games.steps.tolist())
+    return [Result(seating, *row) for row in zip(*columns, strict=True)]
 
 
 def _play(

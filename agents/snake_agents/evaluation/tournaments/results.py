@@ -14,7 +14,7 @@ from snake_agents.base.specs import Options
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.seeds import episode_seeds
 from snake_agents.evaluation.tournaments.ratings import rate
-from snake_agents.evaluation.tournaments.store import Result
+from snake_agents.evaluation.tournaments.records import Result
 
 
 class Standing(NamedTuple):
@@ -57,6 +57,11 @@ class Tournament(NamedTuple):
     played: int
 
     @property
+    def reused(self) -> int:
+        """How many games the folder already held."""
+        return len(self.games) - self.played
+
+    @property
     def title(self) -> str:
         starts = f"{self.seeds} start{'s' * (self.seeds > 1)}"
         return f"{self.board}, {len(self.games):,} games from {starts}, seed {self.seed}"
@@ -66,7 +71,8 @@ class Tournament(NamedTuple):
             it._asdict() | {"failure": it.failure and it.failure._asdict()} for it in self.agents
         ]
         shares = np.where(np.isnan(self.cross_table), np.array(None), self.cross_table).tolist()
-        return self._asdict() | {"agents": agents, "cross_table": shares, "games": len(self.games)}
+        counts = {"games": len(self.games), "reused": self.reused}
+        return self._asdict() | {"agents": agents, "cross_table": shares, **counts}
 
     def write_csv(self, path: Path) -> None:
         header = ("game", "episode", "seed", "seat", "agent", "score", "place", "steps", "cause")

@@ -1,5 +1,6 @@
 """Finds a game of a stored tournament, so that it can be played again."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,14 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from snake_agents.base import trust
+from snake_agents.base.files import read_file
 from snake_agents.base.specs import Options, is_address, is_named, names_code
-from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.matches import Sides
-from snake_agents.evaluation.tournaments.schedule import MOST_SEEDS, fixtures
-from snake_agents.evaluation.tournaments.store import PLAN, Plan, read_plan
-from snake_agents.evaluation.tournaments.versions import path_of, version_of_agent
+from snake_agents.evaluation.tournaments.records import PLAN, Plan, read_plan
+from snake_agents.evaluation.tournaments.schedule import fixtures
+from snake_agents.evaluation.versions import Version, agent_files, path_of
 from snake_env.engine import checks
-from snake_env.engine.checks import BadValue
+from snake_env.engine.checks import BadInput, BadValue
+
+_QUOTED_FILE = re.compile(rb"""["']([^"'\s][^"'\n\0]{0,200}\.\w{1,12})["']""")
 
 
 class StoredGame(NamedTuple):
@@ -30,7 +33,7 @@ class StoredGame(NamedTuple):
 def stored_game(folder: str | os.PathLike[str], number: int) -> StoredGame:
     """What it takes to play a game of the folder's latest tournament again."""
     plan = read_plan(folder := Path(folder))
-    games = fixtures(plan.tables, check_episodes(plan.seeds, "seeds", MOST_SEEDS))
+    games = fixtures(plan.tables, plan.seeds)
     if not games:
         raise BadValue(f"the tournament in {folder} had no games")
     seating, episode = games[checks.whole("the game's number", number, 0, len(games) - 1)]
@@ -54,6 +57,16 @@ def _as_it_played(plan: Plan, name: str) -> str:
         path = path_of(agent, plan.env_id)
         if path is not None and not path.exists():
             continue
-        if version_of_agent(agent, plan.env_id, plan.options) == plan.versions[name]:
+        if _digest_for(plan, agent) == plan.versions[name]:
             return agent
     raise BadValue(f"{name} has changed or gone since it played; run the tournament again")
+
+
+def _digest_for(plan: Plan, agent: str) -> str:
+    """An agent's digest, as the plan's format defines it."""
+    files, path = agent_files(agent, plan.env_id, plan.options), path_of(agent, plan.env_id)
+    if plan.format == 1 and path and names_code(agent):  # it also covers files named in quotes
+        for name in {name for code in files.values() for name in _QUOTED_FILE.findall(code)}:
+            with contextlib.suppress(BadInput, OSError):
+                files[os.fsdecode(name)] = read_file(path.parent / os.fsdecode(name))
+    return Version.of(files, has_user_code=True).digest

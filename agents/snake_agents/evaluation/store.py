@@ -1,0 +1,143 @@
+"""The store of results under a sweep, a bench and a tournament.
+
+Each result has a key, a digest of all that is known to decide it, and is not computed twice.
+What users' code reads cannot be known. So the key of a result that involves such code also
+covers the attempt: each call begins a new one, unless it is asked to resume the latest.
+"""
+
+import contextlib
+import json
+import operator
+import secrets
+import tempfile
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from snake_agents.base.ctrl_c_advice import advising_on_ctrl_c
+from snake_agents.base.files import (
+    check_writable,
+    digest_of,
+    read_file,
+    reading,
+    replacing,
+    write_files,
+)
+from snake_agents.evaluation.versions import Version
+from snake_agents.evaluation.workers import run_tasks
+from snake_env.engine import checks
+
+ATTEMPT, _LOCK = "attempt.json", ".lock"
+Result = TypeVar("Result", contravariant=True)
+#: By the keys of its results, a function that computes them in that order.
+Tasks = Mapping[tuple[str, ...], Callable[[], Sequence[Result]]]
+
+
+class Layout(NamedTuple):
+    """The files that one command writes in its folder."""
+
+    command: str
+    #: The file that describes the last finished call, and a function that reads it from a folder.
+    index_file: str
+    read_index: Callable[[Path], object]
+    other_files: tuple[str, ...]
+
+
+class Storage(Container[str], Protocol[Result]):
+    """Where results are kept by key, such as a log or a folder for each."""
+
+    def add(self, results: Mapping[str, Result]) -> None: ...
+
+
+class _Attempt(msgspec.Struct):
+    command: str
+    id: str
+
+
+def result_key(attempt: str, inputs: object, versions: Iterable[Version]) -> str:
+    """The key of a result. `inputs` is plain data, and `versions` are of its game and agents."""
+    decided = [inputs, [(part.digest, attempt if part.has_user_code else "") for part in versions]]
+    return digest_of({"": json.dumps(decided, sort_keys=True).encode()})[:24]
+
+
+def run_missing(
+    storage: Storage[Result],
+    keys: Iterable[str],
+    make_tasks: Callable[[list[str]], Tasks[Result]],
+    on_task: Callable[[tuple[str, ...], Exception | None], None],
+    workers: int | None,
+    ray: str | None,
+    needs_gpu: bool = False,
+) -> int:
+    """Compute and store the results that `storage` lacks. Return how many it already had.
+
+    `make_tasks` takes the missing keys. `on_task` gets each task's keys, and its error or None.
+    """
+    wanted = dict.fromkeys(keys)
+    if missing := [key for key in wanted if key not in storage]:
+        calls = {task_keys: (task,) for task_keys, task in make_tasks(missing).items()}
+        for task_keys, outcome in run_tasks(operator.call, calls, workers, ray, needs_gpu):
+            if isinstance(outcome, Exception):
+                on_task(task_keys, outcome)
+            else:
+                storage.add(dict(zip(task_keys, outcome, strict=True)))
+                on_task(task_keys, None)
+    return len(wanted) - len(missing)
+
+
+@contextlib.contextmanager
+def open_store(folder: Path, layout: Layout, resume: bool) -> Iterator[str]:
+    """Lock the folder, and begin an attempt or resume the latest. Yields the attempt's ID."""
+    resume = checks.flag("resume", resume)
+    folder.mkdir(parents=True, exist_ok=True)
+    check_writable(folder)
+    _latest_attempt(folder, layout)  # a folder that is refused gets no lock file
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise checks.BadValue(
+            f"another command is writing to {folder}; wait for it, or give another folder"
+        ) from None
+    with lock:
+        attempt = _latest_attempt(folder, layout)
+        if attempt is None or not resume:
+            attempt = _Attempt(layout.command, secrets.token_hex(8))
+            write_files(folder, {ATTEMPT: msgspec.json.encode(attempt)})
+        with advising_on_ctrl_c(
+            f"Interrupted. The results that finished are in {folder}. "
+            "To go on, run it again with --resume (in Python: resume=True)."
+        ):
+            yield attempt.id
+
+
+def _latest_attempt(folder: Path, layout: Layout) -> _Attempt | None:
+    """Refuses a folder in which this command would overwrite a file that is not its own."""
+    if (folder / ATTEMPT).exists():
+        with reading(folder / ATTEMPT, "the record of an attempt"):
+            attempt = msgspec.json.decode(read_file(folder / ATTEMPT), type=_Attempt)
+        if attempt.command != layout.command:
+            raise checks.BadValue(f"{folder} holds a {attempt.command}; give another folder")
+        return attempt
+    if (folder / layout.index_file).exists():
+        layout.read_index(folder)
+        return None
+    for name in layout.other_files:
+        if (folder / name).exists():
+            raise checks.BadValue(
+                f"{folder / name} is not from a {layout.command}, and would be overwritten; "
+                "give another folder"
+            )
+    return None
+
+
+@contextlib.contextmanager
+def replacing_tables(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder for the tables. They replace those in `folder` once all are whole."""
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
+        yield Path(drafts)
+        with contextlib.ExitStack() as replacements:
+            for table in list(Path(drafts).iterdir()):
+                table.replace(replacements.enter_context(replacing(folder / table.name)))

@@ -1,0 +1,109 @@
+"""A tournament's files: the plan of the last that finished, and logs of all games ever played."""
+
+import contextlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from snake_agents.base import trust
+from snake_agents.base.failures import Failure
+from snake_agents.base.files import read_file, reading, write_files
+from snake_agents.base.specs import Options
+from snake_agents.evaluation.tournaments.schedule import MOST_SEEDS, Table
+from snake_env.engine.checks import BadValue
+
+FORMAT = 2
+PLAN, GAMES, TRIALS = "tournament.json", "games.jsonl", "trials.jsonl"
+
+
+class Plan(msgspec.Struct):
+    """Who played whom, and on which board."""
+
+    format: int
+    env_id: str
+    options: Options
+    seed: int
+    seeds: Annotated[int, msgspec.Meta(ge=1, le=MOST_SEEDS)]
+    move_timeout: float | None
+    #: By name, where it is found from any folder; None for an object of a Python program.
+    sources: dict[str, str | None]
+    #: By name, the digest of its files.
+    versions: dict[str, str]
+    tables: list[Table]
+
+    def __post_init__(self) -> None:
+        if not set().union(*self.tables) <= self.sources.keys() & self.versions.keys():
+            raise ValueError("a table names someone who is no entrant")
+
+
+class Result(NamedTuple):
+    """One game. The lists have an entry for each seat."""
+
+    agents: Table
+    episode: int
+    standings: list[float]
+    failures: list[Failure | None]
+    steps: int
+
+
+def read_plan(folder: Path) -> Plan:
+    with reading(folder / PLAN, "a tournament's plan"):
+        data = json.loads(read_file(folder / PLAN))
+        if data["format"] > FORMAT:
+            raise BadValue(
+                f"{folder} has format {data['format']}; it needs a newer snake-gymnasium"
+            )
+        return msgspec.convert(data, Plan)
+
+
+def write_plan(folder: Path, plan: Plan) -> None:
+    write_files(folder, {PLAN: json.dumps(msgspec.structs.asdict(plan), indent=1).encode()})
+    trust.note_as_own(trust.file_digest(folder / PLAN))
+
+
+class Log:
+    """Games by key, in a file that only ever grows. With no file, they are only in memory."""
+
+    def __init__(self, file: Path | None) -> None:
+        self._file, self.results = file, dict[str, Result]()
+        if file and file.is_symlink():
+            raise BadValue(f"{file} is a link; a tournament's folder must hold its own files")
+        for line in read_file(file).splitlines() if file and file.exists() else ():
+            # A kill can cut a line short. That game is played again.
+            with contextlib.suppress(ValueError, TypeError, KeyError):
+                self.results.update([_parsed(line)])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.results
+
+    def add(self, results: Mapping[str, Result]) -> None:
+        self.results |= results
+        if self._file:
+            with self._file.open("a+b") as log:
+                log.seek(max(log.tell() - 1, 0))
+                if log.read(1) not in (b"", b"\n"):
+                    log.write(b"\n")
+                log.writelines(map(_line, results, results.values()))
+                log.flush()
+                os.fsync(log.fileno())
+
+
+def _line(key: str, result: Result) -> bytes:
+    failures = [failure and failure._asdict() for failure in result.failures]
+    return json.dumps({**result._asdict(), "failures": failures, "key": key}).encode() + b"\n"
+
+
+def _parsed(line: bytes) -> tuple[str, Result]:
+    data = dict(json.loads(line))
+    key, result = data.pop("key"), Result(**data)
+    if not len(result.agents) == len(result.standings) == len(result.failures):
+        raise ValueError("it lacks a seat")
+    return key, result._replace(
+        agents=tuple(result.agents),
+        standings=[score + 0 for score in result.standings],
+        failures=[failure and Failure(**failure) for failure in data["failures"]],
+    )

@@ -1,0 +1,2 @@
+from helper import act
+W = "w.txt"

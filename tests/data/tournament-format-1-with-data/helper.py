@@ -1,0 +1,3 @@
+import random
+def act(board):
+    return random.randrange(3)
