@@ -3,30 +3,73 @@
 import ast
 import contextlib
 import inspect
+import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import cloudpickle
 
 from snake_env.engine.checks import BadValue
+from snake_env.engine.opened_files import OpenedFiles
 from snake_env.engine.sources import split_reference
 
+#: The most bytes of data that may go with one file of code.
+MAX_DATA = 64 * 2**20
 
-def files_of(path: Path) -> dict[str, bytes]:
-    """A file, and those beside it that it imports, by their paths from its folder."""
-    files, waiting = {}, [path]
-    for file in waiting:
-        name = file.relative_to(path.parent).as_posix()
-        if name in files or not file.is_file():
+
+def files_of(
+    path: Path, opened: OpenedFiles | None = None, named: Iterable[Path] = ()
+) -> dict[str, bytes]:
+    """All that the code in `path` needs from its own folder, by paths from there. It runs nothing.
+
+    That is the file, the `named` ones that its options refer to, the helpers that these import,
+    and whatever `opened` has seen any of them read. Over `MAX_DATA` of that is refused.
+    """
+    path = path.resolve()
+    folder, files, data_size = path.parent, dict[str, bytes](), 0
+    # Each with the folder of its helpers.
+    waiting = [(file, file.parent) for file in (path, *map(Path.resolve, named))]
+    for file, home in waiting:
+        if not file.is_relative_to(folder) or not file.is_file():
             continue
+        if (name := file.relative_to(folder).as_posix()) in files:
+            continue
+        is_code = file.suffix.lower() == ".py"
+        data_size += 0 if is_code else file.stat().st_size
+        if data_size > MAX_DATA:
+            raise BadValue(
+                f"with {name}, {path} reads more than the {MAX_DATA >> 20} MiB from its folder "
+                "that can be kept with it; keep such data in a folder outside that one"
+            )
         files[name] = file.read_bytes()
-        for parts in _imports_in(files[name], file.relative_to(path.parent).parent.parts):
-            for end in range(1, len(parts) + 1):
-                stem = path.parent.joinpath(*parts[:end])
-                waiting += [stem.with_suffix(".py"), stem / "__init__.py"]
+        if is_code:
+            needed = [*_helpers_of(files[name], file, home)]
+            if opened:
+                needed += sorted(read for read in opened.read_by([file]) if _is_own(read, folder))
+            waiting += [(other, home) for other in needed]
     return files
+
+
+def _is_own(file: Path, folder: Path) -> bool:
+    """A project's folder can also hold caches, a virtual environment, and this package."""
+    if not file.is_relative_to(folder):
+        return False
+    packages = [sys.modules[name] for name in ("snake_env", "snake_agents") if name in sys.modules]
+    libraries = [sys.prefix, sys.base_prefix, *(package.__path__[0] for package in packages)]
+    return not any(part.startswith(".") for part in file.relative_to(folder).parts) and not any(
+        file.is_relative_to(library) and not folder.is_relative_to(library) for library in libraries
+    )
+
+
+def _helpers_of(source: bytes, file: Path, home: Path) -> Iterator[Path]:
+    """The paths under `home` that its import statements could mean, in functions too."""
+    package = file.parent.relative_to(home).parts if file.is_relative_to(home) else ()
+    for parts in _imports_in(source, package):
+        for end in range(1, len(parts) + 1):
+            stem = home.joinpath(*parts[:end])
+            yield from (stem.with_suffix(".py"), stem / "__init__.py")
 
 
 def _imports_in(source: bytes, package: tuple[str, ...]) -> Iterator[list[str]]:
@@ -56,10 +99,19 @@ def reference_to(thing: object) -> str | None:
     return None
 
 
-def pack(thing: object) -> tuple[str, dict[str, bytes]]:
+def file_of(thing: object) -> Path | None:
+    """The loose file of code that a reference names, or in which an object was written."""
+    reference = os.fspath(thing) if isinstance(thing, str | os.PathLike) else reference_to(thing)
+    path = split_reference(reference)[0] if reference else None
+    return path if path and path.suffix != ".pkl" else None
+
+
+def pack(
+    thing: object, opened: OpenedFiles | None = None, named: Iterable[Path] = ()
+) -> tuple[str, dict[str, bytes]]:
     """For a reference or an object: a reference from some folder, and the files to put there.
 
-    What belongs to a package needs no files.
+    What belongs to a package needs no files. `opened` and `named` are as for `files_of`.
     """
     reference = thing if isinstance(thing, str) else reference_to(thing)
     if reference is None:
@@ -71,5 +123,6 @@ def pack(thing: object) -> tuple[str, dict[str, bytes]]:
         return reference, {}
     if not path.is_file():
         raise BadValue(f"there is no file {path}")
-    files = {path.name: path.read_bytes()} if path.suffix == ".pkl" else files_of(path)
-    return path.name + (f":{member}" if member else ""), files
+    if path.suffix == ".pkl":
+        return path.name, {path.name: path.read_bytes()}
+    return path.resolve().name + (f":{member}" if member else ""), files_of(path, opened, named)

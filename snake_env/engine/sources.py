@@ -1,6 +1,8 @@
 """Users' own code, named as "file.py", "file.py:name" or "package.module:name"."""
 
+import builtins
 import contextlib
+import functools
 import hashlib
 import importlib
 import importlib.abc
@@ -11,7 +13,7 @@ import pickle
 import re
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os.path import expanduser  # unlike Path's, it leaves ~name alone if there is no such user
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -20,6 +22,7 @@ from typing import Any
 import cloudpickle
 
 from snake_env.engine.checks import BadValue
+from snake_env.engine.opened_files import LOAD_EVENT
 
 _FILE = re.compile(r"(.+\.py)(?::([\w.]+))?", re.IGNORECASE)
 _MODULE = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
@@ -30,10 +33,47 @@ _importing = threading.RLock()
 
 
 class _FreshLoader(importlib.machinery.SourceFileLoader):
-    """Python's own cache misses an edit that keeps a file's size and its second."""
+    """Runs a user's file, whose helpers are in `folder`."""
+
+    def __init__(self, fullname: str, path: str, folder: Path) -> None:
+        super().__init__(fullname, path)
+        self._folder = folder
 
     def get_code(self, fullname: str) -> CodeType:
+        """Python's own cache misses an edit that keeps a file's size and its second."""
+        sys.audit(LOAD_EVENT, self.path)
         return self.source_to_code(self.get_data(self.path), self.path)
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__builtins__"] = vars(builtins) | {"__import__": _importer_in(self._folder)}
+        super().exec_module(module)
+
+
+def _importer_in(folder: Path) -> Callable[..., ModuleType]:
+    """An `__import__` with which a function finds its helpers, whenever it is called."""
+    helpers: dict[tuple[str, ...], ModuleType] = {}
+
+    def import_module(
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        key, arguments = (name, *(fromlist or ())), (name, globals, locals, fromlist, level)
+        if level or key not in helpers:
+            try:
+                return builtins.__import__(*arguments)
+            except ModuleNotFoundError as error:
+                if level or error.name != name.partition(".")[0]:
+                    raise
+                if not importlib.machinery.PathFinder.find_spec(error.name, [str(folder)]):
+                    raise
+            with _helpers_in(folder):
+                helpers[key] = builtins.__import__(*arguments)
+        return helpers[key]
+
+    return import_module
 
 
 def is_reference(text: object) -> bool:
@@ -77,7 +117,7 @@ def _import(name: str) -> ModuleType:
 
 def _run_file(path: Path) -> ModuleType:
     name = _PREFIX + hashlib.sha256(bytes(path)).hexdigest()[:12]
-    loader = _FreshLoader(name, str(path))
+    loader = _FreshLoader(name, str(path), path.parent)
     spec: Any = importlib.util.spec_from_file_location(name, path, loader=loader)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     cloudpickle.register_pickle_by_value(module)  # no other process could import it by this name
@@ -93,7 +133,8 @@ class _Beside(importlib.abc.MetaPathFinder):
     def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> Any:
         if "." in fullname and fullname.partition(".")[0] not in self.found:
             return None
-        loaders = (_FreshLoader, importlib.machinery.SOURCE_SUFFIXES)
+        loader: Any = functools.partial(_FreshLoader, folder=self.folder)
+        loaders = (loader, importlib.machinery.SOURCE_SUFFIXES)
         for folder in path or [str(self.folder)]:
             spec = importlib.machinery.FileFinder(folder, loaders).find_spec(fullname)
             if spec and (path or self._owns(fullname, spec)):
@@ -108,13 +149,17 @@ class _Beside(importlib.abc.MetaPathFinder):
         return installed is None or installed.origin == spec.origin
 
 
-@contextlib.contextmanager
-def helpers_beside(path: Path) -> Iterator[None]:
+def helpers_beside(path: Path) -> contextlib.AbstractContextManager[None]:
     """Lets code import the files beside `path`, and then forgets them.
 
     So two folders can each have a `helper.py`, and an edit to one takes effect.
     """
-    finder = _Beside(path.resolve().parent)
+    return _helpers_in(path.resolve().parent)
+
+
+@contextlib.contextmanager
+def _helpers_in(folder: Path) -> Iterator[None]:
+    finder = _Beside(folder)
     with _importing:
         sys.meta_path.insert(0, finder)
         try:
