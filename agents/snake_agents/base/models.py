@@ -1,5 +1,6 @@
 """Stable-Baselines3 zips. They are opened from plain data and tensors, and not by unpickling."""
 
+import io
 import json
 import operator
 import threading
@@ -73,17 +74,18 @@ class SavedModel:
 
 def save_model(model: BaseAlgorithm, path: Path, exclude: Collection[str] = ()) -> None:
     """As `model.save`, but all at once, and with the wrappers of the model's env."""
+    # In memory first: torch would report a full disk as a RuntimeError.
+    model.save(content := io.BytesIO(), exclude=exclude)
+    if (env := model.get_env()) is not None:
+        scaler = model.get_vec_normalize_env()
+        listed = {
+            "wrappers": wrappers.describe(sb3_wrappers.wrappers_of(env)),
+            "returns": wrappers.describe_statistics(scaler.ret_rms) if scaler else None,
+        }
+        with zipfile.ZipFile(content, "a") as archive:
+            archive.writestr(WRAPPERS, json.dumps(listed))
     with replacing(path) as draft:
-        with draft.open("wb") as file:
-            model.save(file, exclude=exclude)
-        if (env := model.get_env()) is not None:
-            scaler = model.get_vec_normalize_env()
-            listed = {
-                "wrappers": wrappers.describe(sb3_wrappers.wrappers_of(env)),
-                "returns": wrappers.describe_statistics(scaler.ret_rms) if scaler else None,
-            }
-            with zipfile.ZipFile(draft, "a") as archive:
-                archive.writestr(WRAPPERS, json.dumps(listed))
+        draft.write_bytes(content.getvalue())
 
 
 def load_model(path: Path) -> SavedModel:

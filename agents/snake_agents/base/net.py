@@ -11,15 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32
 
-from snake_agents.base import trust
 from snake_agents.base.files import read_file, reading, replacing, unzip
 from snake_env.engine import checks
 from snake_env.engine.checks import BadValue
 from snake_env.engine.intrinsics import dot
 from snake_env.engine.jit import compiled
-from snake_env.engine.sources import is_reference
 
-FORMAT = 2
+FORMAT = 3
 MAX_WEIGHTS = 2**24
 
 
@@ -68,9 +66,7 @@ def check_sizes(sizes: object) -> np.ndarray:
 def save_net(path: str | os.PathLike, net: Net, about: dict[str, Any]) -> None:
     arrays: Any = {f"layer_{place}": layer for place, layer in enumerate(net.layers())}
     with replacing(Path(path)) as draft, draft.open("wb") as file:
-        np.savez(file, about=json.dumps({"format": FORMAT, **about}), **arrays)
-    if is_reference(about.get("options", {}).get("obs")):
-        trust.note_as_own(trust.file_digest(Path(path)))
+        np.savez(file, about=json.dumps({"format": FORMAT, **about}).encode(), **arrays)
 
 
 def load_net(path: str | os.PathLike) -> tuple[Net, dict[str, Any]]:
@@ -81,8 +77,6 @@ def load_net(path: str | os.PathLike) -> tuple[Net, dict[str, Any]]:
         about = json.loads(arrays.pop("about.npy").item())
         if about["format"] > FORMAT:
             raise ValueError(f"its format, {about['format']}, needs a newer snake-gymnasium")
-        if not all(isinstance(it, str) for it in about.get("options", {}).values()):
-            raise ValueError("its options must be text")
         net = Net.of([arrays[f"layer_{place}.npy"] for place in range(len(arrays))])
         if not np.isfinite(net.weights).all():
             raise ValueError("some of its weights are not finite")

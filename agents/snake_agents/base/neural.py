@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from snake_agents.base import trust
 from snake_agents.base.agent import Agent, Env
 from snake_agents.base.net import Net, forward, load_net, outputs_of, save_net, train_output
 from snake_agents.base.seat_streams import SeatStreams
@@ -108,6 +110,8 @@ class Neural(Agent):
         options = {key: game.options()[key] for key in ("obs", "actions")}
         about = {"agent": "neural", "game": game.name, "options": options}
         save_net(path, self.net, about | {"rate": self.rate, "memory": self.memory})
+        if game.own_observation:
+            trust.note_as_own(trust.file_digest(Path(path)))
 
     @property
     def net(self) -> Net:

@@ -2,10 +2,12 @@
 
 import dataclasses
 import math
+import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
+from snake_agents.base.algorithms import ALGORITHMS
 from snake_agents.base.neural import MEMORIES
 from snake_agents.base.wrappers import is_image
 from snake_env.engine import checks
@@ -162,18 +164,6 @@ class NeuralRecipe(Recipe):
     exploration: float = _setting(_number(0, 1))
 
 
-RECIPE_TYPES: dict[str, type[Recipe]] = {
-    "ppo": PpoRecipe,
-    "maskable-ppo": PpoRecipe,
-    "recurrent-ppo": RecurrentPpoRecipe,
-    "a2c": OnPolicyRecipe,
-    "dqn": DqnRecipe,
-    "qr-dqn": QrDqnRecipe,
-    "sac": ReplayRecipe,
-    "neural": NeuralRecipe,
-}
-
-
 class Budget(NamedTuple):
     """How long the user asked to train: in steps, in seconds, or neither."""
 
@@ -261,32 +251,59 @@ NEURAL = NeuralRecipe(steps=1_000_000, envs=64, layers=(32,), learning_rate=0.5,
 
 def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> dict[str, Recipe]:
     """`recipes`, with those that follow from PPO's and DQN's where the game gives none."""
-    ppo, dqn = recipes["ppo"], recipes.get("dqn")
-    assert isinstance(ppo, PpoRecipe)
+    ppo = _ppo_in(recipes)
     if is_image(game.observation_space) and not ppo.network:
-        ppo = for_a_cnn(ppo, budget)
-    # Both make few updates for their steps, so they cannot learn as long a horizon as PPO does.
-    shorter: dict[str, Any] = {"gamma": tuple(map(min, ppo.gamma, (0.93, 0.98)))}
-    shorter |= {"entropy": (0.01, 0.0), "shared": False, "value_weight": 0.5, "gae_lambda": 0.85}
-    steps = budget.in_steps(min(ppo.steps // 2, 5_000_000), 60_000)
-    a2c = shorter | {"steps": steps, "envs": envs_for(steps, 20_000, 256), "rollout_steps": 8}
-    a2c |= {"learning_rate": min(ppo.learning_rate, 2e-3), "entropy": (0.03, 0.0)}
+        recipes = recipes | {"ppo": for_a_cnn(ppo, budget)}
+    complete = {}
+    for name, algorithm in ALGORITHMS.items():
+        recipe = recipes.get(name)
+        if recipe is None and algorithm.derive_recipe:
+            recipe = pkgutil.resolve_name(algorithm.derive_recipe)(recipes, budget)
+        if recipe:
+            complete[name] = recipe
+    return complete
+
+
+def _ppo_in(recipes: Mapping[str, Recipe]) -> PpoRecipe:
+    ppo = recipes["ppo"]
+    assert isinstance(ppo, PpoRecipe)
+    return ppo
+
+
+def same_as_ppo(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
+    return recipes["ppo"]
+
+
+def recurrent_ppo(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
+    ppo = _with_shorter_horizon(_ppo_in(recipes))
     steps = budget.in_steps(min(ppo.steps // 8, 1_000_000), 10_000)
     envs = envs_for(steps, 6000, 128)
-    recurrent = shorter | {"steps": steps, "envs": envs, "rollout_steps": 16, "epochs": 2}
-    relatives = {
-        "maskable-ppo": ppo,
-        "recurrent-ppo": _recast(ppo, RecurrentPpoRecipe, recurrent | {"batch_size": 8 * envs}),
-        "a2c": _recast(ppo, OnPolicyRecipe, a2c),
-    }
-    if isinstance(dqn, DqnRecipe):
-        steps = budget.in_steps(dqn.steps // 2, 30_000)
-        envs = envs_for(steps, 4000, 256)
-        sizes = {"envs": envs, "batch_size": max(2 * envs, 128), "target_interval": 16 * envs}
-        horizon = {"return_steps": 1, "gamma": min(dqn.gamma, 0.95)}
-        relatives["qr-dqn"] = _recast(dqn, QrDqnRecipe, {"steps": steps, **sizes, **horizon})
-    recipes = relatives | recipes | {"ppo": ppo}
-    return {algo: recipes[algo] for algo in RECIPE_TYPES if algo in recipes}
+    sizes = {"steps": steps, "envs": envs, "rollout_steps": 16, "batch_size": 8 * envs}
+    return _recast(ppo, RecurrentPpoRecipe, sizes | {"epochs": 2, "entropy": (0.01, 0.0)})
+
+
+def a2c(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
+    ppo = _with_shorter_horizon(_ppo_in(recipes))
+    steps = budget.in_steps(min(ppo.steps // 2, 5_000_000), 60_000)
+    sizes = {"steps": steps, "envs": envs_for(steps, 20_000, 256), "rollout_steps": 8}
+    rates = {"learning_rate": min(ppo.learning_rate, 2e-3), "entropy": (0.03, 0.0)}
+    return _recast(ppo, OnPolicyRecipe, sizes | rates)
+
+
+def _with_shorter_horizon(ppo: PpoRecipe) -> PpoRecipe:
+    """For algorithms that make few updates for their steps, and so cannot learn a long one."""
+    gamma = min(ppo.gamma[0], 0.93), min(ppo.gamma[1], 0.98)
+    return replace(ppo, gamma=gamma, shared=False, value_weight=0.5, gae_lambda=0.85)
+
+
+def qr_dqn(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe | None:
+    if not isinstance(dqn := recipes.get("dqn"), DqnRecipe):
+        return None
+    steps = budget.in_steps(dqn.steps // 2, 30_000)
+    envs = envs_for(steps, 4000, 256)
+    sizes = {"envs": envs, "batch_size": max(2 * envs, 128), "target_interval": 16 * envs}
+    horizon = {"return_steps": 1, "gamma": min(dqn.gamma, 0.95)}
+    return _recast(dqn, QrDqnRecipe, {"steps": steps, **sizes, **horizon})
 
 
 def _recast(recipe: Recipe, kind: type[Recipe], changes: Mapping[str, Any]) -> Recipe:
@@ -323,3 +340,6 @@ class RecipeBook:
 
 
 general_recipes = RecipeBook()
+RECIPE_TYPES: dict[str, type[Recipe]] = {
+    name: pkgutil.resolve_name(algorithm.recipe) for name, algorithm in ALGORITHMS.items()
+}

@@ -4,11 +4,14 @@ import itertools
 import json
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import Annotated, Any, Literal, TypedDict, cast
+
+import msgspec
 
 from snake_agents.base import trust
-from snake_agents.base.files import Files, digest_of, read_file, reading, replacing
+from snake_agents.base.files import Files, digest_of, read_file, reading, replacing, write_files
 from snake_agents.base.registry import profile_of
 from snake_env.engine import checks
 from snake_env.engine.registry import game_type
@@ -31,7 +34,7 @@ Point = dict[str, float]
 
 
 class Record(TypedDict, total=False):
-    """What run.json holds. One that has been read has at least the keys of `_FIELDS`."""
+    """What run.json holds. One that has been read has at least the fields of `_Required`."""
 
     format: int
     env_id: str
@@ -50,19 +53,43 @@ class Record(TypedDict, total=False):
     training_curve: list[Point]
     best: Point
     versions: dict[str, str]
+    #: The paths of the files under held/.
+    bundled: list[str]
 
 
-_NUMBER, _DEEPEST = (int, float), 50
-_FIELDS: dict[str, type | tuple[type, ...]] = {
-    "env_id": str,
-    "options": dict,
-    "algo": str,
-    "recipe": dict,
-    "seed": int,
-    "steps": int,
-    "seconds": _NUMBER,
-    "curve": list,
-}
+#: Gymnasium would import what stands before a colon.
+EnvId = Annotated[str, msgspec.Meta(pattern="^[^:]*$")]
+
+
+class _AgentOptions(msgspec.Struct):
+    obs: str
+    actions: str
+
+
+class _Network(msgspec.Struct):
+    network: str | None = None
+
+
+class _Score(msgspec.Struct):
+    steps: float
+    score: float
+
+
+class _Required(msgspec.Struct):
+    """What is checked of a record, which may be anyone's. Other keys pass as they are."""
+
+    env_id: EnvId
+    options: _AgentOptions
+    algo: str
+    recipe: _Network
+    seed: int
+    steps: int
+    seconds: float
+    curve: list[_Score]
+    goal: dict[Literal["steps", "seconds"], float] = {}
+
+
+_DEEPEST = 50
 # These ask for trust themselves when they are opened, if they need it.
 _HELD_MODEL = re.compile(rf"{HELD}/[0-9a-f]+(/{re.escape(MODEL)}|/{re.escape(NET)})?")
 
@@ -112,38 +139,18 @@ def read_record(folder: Path) -> Record:
             raise ValueError("it needs format, env_id and options")
         if (version := record["format"]) > FORMAT:
             raise checks.BadValue(f"{path} has format {version}; it needs a newer snake-gymnasium")
-        _check_fields(record)
+        msgspec.convert(record, _Required)
+        check_depth([record["options"], record["recipe"]])
     return cast(Record, record)
 
 
-def _check_fields(record: dict[str, Any]) -> None:
-    for name, kind in _FIELDS.items():
-        if not isinstance(record[name], kind):
-            raise ValueError(f"its {name} cannot be {record[name]!r}")
-    if max(map(_depth_of, (record["options"], record["recipe"]))) > _DEEPEST:
-        raise ValueError(f"its options or recipe are more than {_DEEPEST} levels deep")
-    if ":" in record["env_id"]:  # Gymnasium would import what stands before it
-        raise ValueError(f"its env_id cannot be {record['env_id']!r}")
-    if not all(isinstance(record["options"][key], str) for key in ("obs", "actions")):
-        raise ValueError("its obs and actions must be text")
-    if not isinstance(record["recipe"].get("network"), str | None):
-        raise ValueError("its network must be text")
-    goal = record.get("goal", {})
-    if not isinstance(goal, dict) or not all(
-        key in ("steps", "seconds") and isinstance(it, _NUMBER) for key, it in goal.items()
-    ):
-        raise ValueError(f"its goal cannot be {goal!r}")
-    for point in record["curve"]:
-        if not isinstance(point, dict) or not all(
-            isinstance(point.get(key), _NUMBER) for key in ("steps", "score")
-        ):
-            raise ValueError(f"its curve cannot hold {point!r}")
-
-
-def _depth_of(value: object) -> int:
-    if not isinstance(value, list | dict):
-        return 0
-    return 1 + max(map(_depth_of, value.values() if isinstance(value, dict) else value), default=0)
+def check_depth(value: object, levels: int = _DEEPEST) -> None:
+    """Stored options are walked by recursion."""
+    if isinstance(value, list | dict):
+        if levels < 0:
+            raise ValueError(f"its settings are more than {_DEEPEST} levels deep")
+        for part in value.values() if isinstance(value, dict) else value:
+            check_depth(part, levels - 1)
 
 
 def is_finished(record: Record) -> bool:
@@ -156,23 +163,46 @@ def spent(record: Record, measure: str) -> float:
     return record["steps"] if measure == "steps" else record["seconds"]
 
 
-def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, object]:
-    """The options that a run trained with, fit to make a game. Only those not skipped are checked.
+@dataclass(frozen=True)
+class StoredOptions:
+    """The options with which a run or an exported policy trained."""
 
-    What the run holds is named by its absolute path, but a function that it kept is loaded.
-    """
+    #: The run's folder, or the policy's file.
+    source: Path
+    env_id: str
+    #: Plain data, from anyone. To make a game, use `usable`.
+    recorded: dict[str, Any]
+    #: What a policy's file holds, by the paths that it would have in a run. None for a run.
+    files: Files | None = None
+
+    def usable(self, skip: Collection[str] = ()) -> dict[str, object]:
+        """Those that are not skipped, fit to make a game. Any that names code needs trust.
+
+        What is held is named by its absolute path, but a function that was kept is loaded.
+        """
+        options = {key: value for key, value in self.recorded.items() if key not in skip}
+        for key, value in options.items():
+            if names_object(value):
+                raise checks.BadValue(
+                    f"{self.source} trained with a Python object as {key}, which it could not "
+                    f"keep; give {key} yourself"
+                )
+            for text in _texts(value):
+                if not _is_plain(self.env_id, key, text):
+                    _require_trust(self.source, key, text)
+        folder = self.source
+        if self.files is not None and _held_folders(options):
+            folder = trust.unpacking_folder() / (digest := digest_of(self.files))
+            write_files(folder, self.files)
+            if _is_own(self.source):
+                trust.note_as_own(digest)
+        return {key: _located(folder, value) for key, value in options.items()}
+
+
+def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, object]:
+    """The options that a run trained with, as `StoredOptions.usable` gives them."""
     record = read_record(folder)
-    options = {key: it for key, it in record["options"].items() if key not in skip}
-    for key, value in options.items():
-        if names_object(value):
-            raise checks.BadValue(
-                f"{folder} trained with a Python object as {key}, which it could not keep; "
-                f"give {key} yourself"
-            )
-        for text in _texts(value):
-            if not _is_plain(record["env_id"], key, text):
-                _require_trust(folder, key, text)
-    return {key: _located(folder, it) for key, it in options.items()}
+    return StoredOptions(folder, record["env_id"], record["options"]).usable(skip)
 
 
 def network_of(folder: Path) -> str | None:
@@ -228,10 +258,10 @@ def _is_plain(env_id: str, key: str, text: str) -> bool:
     return key != "rewards" and not is_reference(text) and not re.search(r"[/\\:]|\.py", text)
 
 
-def _require_trust(folder: Path, key: str, text: str) -> None:
-    if not is_trusted(folder):
+def _require_trust(source: Path, key: str, text: str) -> None:
+    if not is_trusted(source):
         raise trust.refusal(
-            f"{folder} names {text!r} as its {key}, and was not trained by you or has changed since"
+            f"{source} names {text!r} as its {key}, and was not trained by you or has changed since"
         )
 
 
@@ -263,16 +293,32 @@ def is_trusted(path: Path) -> bool:
 def _is_own(path: Path) -> bool:
     if path.is_file():
         return trust.is_own(trust.file_digest(path))
-    if not (path / RECORD).is_file():
-        return False
     # A link could bring in code that the digest does not cover.
-    has_links = any(it.is_symlink() for it in (path / HELD).rglob("*"))
-    return not has_links and trust.is_own(fingerprint(read_record(path), held_files(path)))
+    if any(entry.is_symlink() for entry in (path / HELD).rglob("*")):
+        return False
+    if (path / RECORD).is_file():
+        return trust.is_own(fingerprint(read_record(path), held_files(path)))
+    return path.parent == trust.unpacking_folder().resolve() and trust.is_own(
+        digest_of(held_files(path))
+    )
 
 
 def held_files(folder: Path, under: str = HELD) -> Files:
     paths = (it for it in (folder / under).rglob("*") if it.is_file())
     return {it.relative_to(folder).as_posix(): it.read_bytes() for it in paths}
+
+
+def held_for(folder: Path, value: object) -> Files:
+    """Those of a run's held files that this part of its record refers to."""
+    files: Files = {}
+    for under in _held_folders(value):
+        files |= held_files(folder, under)
+    return files
+
+
+def _held_folders(value: object) -> set[str]:
+    matches = (re.match(rf"<?({HELD}/[0-9a-f]+)(/|$)", text) for text in _texts(value))
+    return {match[1] for match in matches if match}
 
 
 def fingerprint(record: Record, held: Files) -> str:

@@ -1,16 +1,17 @@
 """Runs, SB3 zips, nets and live SB3 models, as agents."""
 
-import base64
 import functools
 import sys
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from snake_agents.base import registry, runs, trust
+import msgspec
+
+from snake_agents.base import registry, runs
 from snake_agents.base.agent import Agent, Env
 from snake_agents.base.dense import DenseActor, DenseForm
-from snake_agents.base.files import digest_of, reading, write_files
+from snake_agents.base.files import reading
 from snake_agents.base.net import load_net
 from snake_agents.base.players import Trained
 from snake_agents.base.wrappers import from_description, wrapped_space
@@ -25,6 +26,17 @@ if TYPE_CHECKING:
 Opened = tuple[Callable[[Env], Agent], dict[str, object]]
 #: `rewards` changes only the returns, which should compare across agents.
 BROUGHT = ("obs", "actions")
+
+
+class _PolicyMetadata(msgspec.Struct):
+    """What an exported policy says of its options. Nets before format 3 have no ID or board."""
+
+    game: runs.EnvId = ""
+    env_id: runs.EnvId = ""
+    options: dict[str, str] = {}
+    board: dict[str, Any] = {}
+    #: In base64 in the file.
+    code: dict[str, bytes] = {}
 
 
 def is_sb3_model(agent: object) -> TypeGuard["BaseAlgorithm"]:
@@ -63,18 +75,42 @@ def run_of(file: Path) -> Path | None:
     return file.parent if is_checkpoint and (file.parent / runs.RECORD).is_file() else None
 
 
+def stored_options(path: Path) -> runs.StoredOptions | None:
+    """Those of a run, of one of its checkpoints, or of a net. A zip in no run has none."""
+    if run := path if path.is_dir() else run_of(path):
+        record = runs.read_record(run)
+        return runs.StoredOptions(run, record["env_id"], record["options"])
+    if path.suffix.lower() == ".npz":
+        return options_in(path, load_net(path)[1])
+    return None
+
+
+def options_in(file: Path, metadata: Mapping[str, object]) -> runs.StoredOptions:
+    """The options in the metadata of an exported policy. With no ID, the game's name stands in."""
+    with reading(file, "a saved net"):
+        about = msgspec.convert(metadata, _PolicyMetadata)
+        runs.check_depth(about.board)
+    options = about.board | {key: about.options[key] for key in BROUGHT if key in about.options}
+    files = about.code
+    if files and not about.env_id:  # format 2 held only an observation, under its own name
+        folder = PurePosixPath(runs.HELD, "0")
+        options["obs"] = f"{folder}/{options.get('obs')}"
+        files = {str(folder / name): content for name, content in files.items()}
+    return runs.StoredOptions(file, about.env_id or about.game, options, files)
+
+
 def open_zip(file: Path, env_id: str, options: dict[str, object]) -> Trained:
-    if run := run_of(file):
-        options = options | _brought_by(run, env_id)
+    options = options | _brought_by(file, env_id)
     with needs_extra("train"):
         from snake_agents.base.sb3_agents import from_zip
     return from_zip(file, env_id, options)
 
 
-def _brought_by(run: Path, env_id: str) -> dict[str, object]:
-    record = runs.read_record(run)
-    _check_game(run, game_type(record["env_id"]).name, env_id)
-    return runs.options_of(run, skip=record["options"].keys() - BROUGHT)
+def _brought_by(file: Path, env_id: str) -> dict[str, object]:
+    if (stored := stored_options(file)) is None:
+        return {}
+    _check_game(stored.source, game_type(stored.env_id).name, env_id)
+    return stored.usable(skip=stored.recorded.keys() - BROUGHT)
 
 
 def _check_game(path: Path, trained_on: object, env_id: str) -> None:
@@ -87,8 +123,7 @@ def _check_game(path: Path, trained_on: object, env_id: str) -> None:
 def _open_net(file: Path, env_id: str, options: dict[str, object]) -> Opened:
     net, about = load_net(file)
     _check_game(file, about.get("game"), env_id)
-    run = run_of(file)
-    options = options | (_brought_by(run, env_id) if run else _brought_by_net(file, about, env_id))
+    options = options | _brought_by(file, env_id)
     if "form" not in about:
         kind: Any = registry.profile_of(env_id).agents["neural"]
         return functools.partial(kind.load, file), options
@@ -101,17 +136,3 @@ def _open_net(file: Path, env_id: str, options: dict[str, object]) -> Opened:
             f"{file} has layers {net.sizes.tolist()}, which do not fit {env_id} with these options"
         )
     return Trained(actor, wrappers, options).player, options
-
-
-def _brought_by_net(file: Path, about: Mapping[str, Any], env_id: str) -> dict[str, object]:
-    brought = {key: it for key, it in about.get("options", {}).items() if key in BROUGHT}
-    if "obs" not in brought or brought["obs"] in game_type(env_id).observations:
-        return brought
-    if not runs.is_trusted(file):
-        raise trust.refusal(f"{file} names {brought['obs']!r} as its obs, and was not saved by you")
-    with reading(file, "a saved net"):
-        code = {name: base64.b64decode(it) for name, it in about.get("code", {}).items()}
-    if code:
-        write_files(folder := trust.state_folder() / "code" / digest_of(code), code)
-        brought["obs"] = f"{folder.as_posix()}/{brought['obs']}"
-    return brought

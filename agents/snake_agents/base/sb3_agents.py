@@ -69,6 +69,13 @@ def game_of(model: BaseAlgorithm) -> Game | None:
     return getattr(getattr(innermost, "batch", None), "game", None)
 
 
+def env_id_of(model: BaseAlgorithm) -> str | None:
+    """The ID under which the env of `game_of` was made."""
+    env = model.get_env()
+    specs = (vars(layer).get("spec") for layer in (sb3_wrappers.layers_of(env) if env else ()))
+    return next((spec.id for spec in specs if spec), None)
+
+
 def _check_statistics(model: BaseAlgorithm, wrappers: Wrappers) -> None:
     seen, raw = (getattr(model, it) for it in (sb3_wrappers.LAST_SEEN, sb3_wrappers.LAST_RAW))
     is_on_policy = hasattr(model, "gae_lambda")

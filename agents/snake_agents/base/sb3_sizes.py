@@ -1,13 +1,12 @@
 """Lets a policy that sees images play boards of other sizes than it trained on."""
 
-import copy
-
 import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
+from snake_agents.base.tensors import copy_module
 from snake_agents.base.wrappers import is_image
 from snake_env.engine.game import Game
 
@@ -29,10 +28,9 @@ def fitted_policy(policy: BasePolicy, game: Game, seen: spaces.Space) -> BasePol
         return policy
     if not all(_takes_any_size(it, seen) for it in extractors if not hasattr(it, "for_game")):
         return None
-    # Torch cannot copy an action distribution that has been used.
-    shared = [*policy.parameters(), getattr(policy, "action_dist", None), policy.optimizer]
+    shared = [*policy.parameters(), policy.optimizer]
     copies = {id(it): it for it in shared} | dict(zip(map(id, extractors), fitted, strict=True))
-    twin = copy.deepcopy(policy, copies)
+    twin = copy_module(policy, copies)
     twin.observation_space = seen
     return twin
 
@@ -40,7 +38,7 @@ def fitted_policy(policy: BasePolicy, game: Game, seen: spaces.Space) -> BasePol
 def _takes_any_size(extractor: BaseFeaturesExtractor, seen: spaces.Space) -> bool:
     """As one does that pools. One that flattens may take a second size by chance, but no third."""
     planes, height, width = seen.shape or ()
-    trial = copy.deepcopy(extractor).cpu().eval()
+    trial = copy_module(extractor).cpu().eval()
     try:
         with torch.no_grad():
             outputs = [trial(torch.zeros(1, planes, it * height, it * width)) for it in (1, 2)]

@@ -104,6 +104,9 @@ def statistics_beside(model: Path) -> Path | None:
     places = [model.parent / model.stem / STATISTICS, model.with_name(STATISTICS)]
     if checkpoint != model.stem:
         places.insert(0, model.with_name(f"{checkpoint}.pkl"))
+    # The Zoo's are in a folder named for the env's ID, beside all the zips of that training.
+    if len(of_the_zoo := list(model.parent.glob(f"*-v[0-9]*/{STATISTICS}"))) == 1:
+        places += of_the_zoo
     return next(filter(Path.is_file, places), None)
 
 

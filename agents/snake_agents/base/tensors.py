@@ -1,21 +1,41 @@
-"""Files in torch's format. They are read only if they hold just tensors and plain data."""
+"""Copies and files of tensors. A file is read only if it holds just tensors and plain data."""
 
+import copy
 import io
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 from snake_agents.base.files import read_file, reading, replacing, unzip
 from snake_env.engine import checks
 
+Module = TypeVar("Module", bound=torch.nn.Module)
+
+
+class _WithoutGraphs(TorchFunctionMode):
+    def __torch_function__(
+        self, function: Callable, types: object, args: tuple = (), kwargs: dict | None = None
+    ) -> object:
+        if function is torch.Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return function(*args, **kwargs or {})
+
+
+def copy_module(module: Module, replaced: dict[int, Any] | None = None) -> Module:
+    """`deepcopy`, which by itself refuses a policy that still holds its last update's tensors."""
+    with _WithoutGraphs():
+        return copy.deepcopy(module, replaced)
+
 
 def write_tensors(path: Path, tensors: object) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
-        torch.save(tensors, file)
+    torch.save(tensors, content := io.BytesIO())  # it would report a full disk as a RuntimeError
+    with replacing(path) as draft:
+        draft.write_bytes(content.getvalue())
 
 
 @contextmanager

@@ -1,7 +1,12 @@
 """Whether code that came with a saved file may run."""
 
+import atexit
+import functools
+import os
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -11,6 +16,9 @@ from snake_agents.base.files import digest_of
 from snake_env.engine import checks
 
 _TRUSTING = ContextVar("trusting", default=False)
+#: The second is what platformdirs raises for a user who has no home folder.
+_NO_STATE_FOLDER = (OSError, RuntimeError)
+_unwritten_notes: set[str] = set()
 
 
 class NeedsTrust(checks.BadValue):
@@ -46,19 +54,43 @@ def file_digest(path: Path) -> str:
 
 
 def note_as_own(digest: str) -> None:
-    """Record that this user made the content with this digest."""
-    _note(digest).parent.mkdir(parents=True, exist_ok=True)
-    _note(digest).touch()
+    """Record that this user made the content with this digest.
+
+    With no state folder to write in, only this process will know.
+    """
+    try:
+        _note(digest).parent.mkdir(parents=True, exist_ok=True)
+        _note(digest).touch()
+    except _NO_STATE_FOLDER:
+        _unwritten_notes.add(digest)
 
 
 def is_own(digest: str) -> bool:
-    return _note(digest).is_file()
+    with suppress(*_NO_STATE_FOLDER):
+        if _note(digest).is_file():
+            return True
+    return digest in _unwritten_notes
 
 
 def _note(digest: str) -> Path:
     # An empty file for each, so that trainers that run at once need no lock.
-    return state_folder() / "own" / digest
+    return _state_folder() / "own" / digest
 
 
-def state_folder() -> Path:
-    return platformdirs.user_state_path("snake-gymnasium", appauthor=False)
+def unpacking_folder() -> Path:
+    """Where the files that an exported policy holds are written, so that they can be opened."""
+    with suppress(*_NO_STATE_FOLDER):
+        (folder := _state_folder() / "code").mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return _temporary_folder()
+
+
+@functools.cache
+def _temporary_folder() -> Path:
+    atexit.register(shutil.rmtree, name := tempfile.mkdtemp(), ignore_errors=True)
+    return Path(name)
+
+
+def _state_folder() -> Path:
+    return platformdirs.user_state_path("snake-gymnasium", appauthor=False).expanduser()

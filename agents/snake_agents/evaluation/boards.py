@@ -7,7 +7,7 @@ from pathlib import Path
 
 from snake_agents.base import runs
 from snake_agents.base.guard import Guarded
-from snake_agents.base.saved import run_of
+from snake_agents.base.saved import run_of, stored_options
 from snake_agents.base.specs import Options, check_saved, is_named, names_code
 from snake_env.engine.checks import BadInput, BadValue
 from snake_env.engine.game import AGENT_OPTIONS
@@ -25,15 +25,15 @@ def board_for(
     advice: str | None = None,
     open_seats: bool = False,
 ) -> Options:
-    """`given`, and the other options of the game that the runs among the agents trained with.
+    """`given`, and the other options of the game that the runs and nets among them trained with.
 
     An option that is given displaces those of the runs that conflict with it. With `open_seats`
     the agents take all the seats, so the runs' opponents do not matter.
     """
     env_id, given = find_id(env_id), dict(given)
-    folders = [it for it in (run_in(env_id, it) for it in agents) if it]
-    records = {it: runs.read_record(it) for it in folders}
-    records = {it: record for it, record in records.items() if record["env_id"] == env_id}
+    paths = filter(None, (_saved_path(env_id, agent) for agent in agents))
+    found = filter(None, map(stored_options, paths))
+    records = [stored for stored in found if stored.env_id == env_id]
     if not records:
         return given
     defaults, settled = make_game(env_id).options(), {*AGENT_OPTIONS, *given}
@@ -44,10 +44,10 @@ def board_for(
         elif given.keys() & overridden:
             settled.add(option)
     # Checked first, since a record may be anyone's.
-    trained = [runs.options_of(it, skip=settled) for it in records]
+    trained = [stored.usable(skip=settled) for stored in records]
     shared = {}
     for key in (key for key in defaults if key not in settled):
-        values = [_comparable(it["options"].get(key, defaults[key])) for it in records.values()]
+        values = [_comparable(stored.recorded.get(key, defaults[key])) for stored in records]
         if any(value != values[0] for value in values):
             advice = advice or f"choose with --set {key}=..."
             raise DifferentBoards(f"these runs trained with different {key}; {advice}")
@@ -61,10 +61,14 @@ def board_for(
 
 def run_in(env_id: str, agent: object) -> Path | None:
     """The folder of the run that this agent is, or belongs to."""
+    path = _saved_path(env_id, agent)
+    return path if path is None or path.is_dir() else run_of(path)
+
+
+def _saved_path(env_id: str, agent: object) -> Path | None:
     if not isinstance(agent, str | os.PathLike) or is_named(agent, env_id) or names_code(agent):
         return None
-    path = check_saved(Path(agent))
-    return path if path.is_dir() else run_of(path)
+    return check_saved(Path(agent)) if Path(agent).exists() else None
 
 
 def _comparable(value: object) -> object:

@@ -4,7 +4,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -12,9 +12,11 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import HumanOutputFormat, Logger
 from threadpoolctl import threadpool_limits
 
+from snake_agents.training import fast_kernels
 from snake_agents.training.fast_hooks import Hooks
 from snake_agents.training.fast_nets import DenseNetwork, Network, Pass
 from snake_agents.training.soap import Soap
+from snake_agents.training.typed_kernel import TypedKernel
 from snake_env.engine.threads import run_split, usable_cores
 from snake_env.sb3 import GameVecEnv
 
@@ -23,6 +25,7 @@ class FastAlgorithm(BaseAlgorithm):
     """It uses as many threads as `torch.get_num_threads()`, and gives the same model with any."""
 
     max_grad_norm: float
+    _loss_kernels: ClassVar[tuple[TypedKernel, ...]]
     _built: Network | None = None
     _threads = 1
     #: If not 0, a dense net learns by SOAP in place of Adam, at this many times the learning rate.
@@ -63,6 +66,12 @@ class FastAlgorithm(BaseAlgorithm):
     def is_dense(self) -> bool:
         """Whether its net runs as compiled code."""
         return isinstance(self._network(), DenseNetwork)
+
+    def compile_kernels(self) -> None:
+        """Now, and not in the middle of the first update."""
+        of_net = (fast_kernels.forward, fast_kernels.backward, fast_kernels.adam)
+        for kernel in (*self._loss_kernels, *(of_net if self.is_dense else ())):
+            _ = kernel.compiled
 
     def learn(self, *args: Any, **kwargs: Any) -> Self:
         self._built = None  # the policy may have been changed in any way since

@@ -47,6 +47,8 @@ def _layout(net: QNetwork) -> Layout:
 class FastDQN(FastAlgorithm, DQN):
     """SB3's `DQN`, several times as fast on dense nets. `DQN.load` opens what it saves."""
 
+    _loss_kernels = (losses.look_ahead, losses.dqn_loss)
+
     def _new_network(self) -> Network | None:
         is_stock = type(self.policy) in DQN.policy_aliases.values()
         if not is_stock or isinstance(self.observation_space, spaces.Dict):

@@ -64,6 +64,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
     clip_range_vf: Any
     normalize_advantage: bool
     target_kl: float | None
+    _loss_kernels = (losses.sample_actions, losses.centre_and_scale, losses.ppo_loss)
 
     def _new_network(self) -> Network | None:
         stock = (*PPO.policy_aliases.values(), *MaskablePPO.policy_aliases.values())

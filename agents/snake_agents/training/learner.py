@@ -1,5 +1,6 @@
 """What the trainer needs of an algorithm."""
 
+import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -7,9 +8,11 @@ from typing import NamedTuple, Protocol
 from gymnasium.vector import VectorEnv
 
 from snake_agents.base.agent import Agent
+from snake_agents.base.algorithms import ALGORITHMS
 from snake_agents.base.recipes import Recipe
 from snake_agents.base.specs import Options
 from snake_agents.training.monitor import TrainingMonitor
+from snake_env.engine.extras import needs_extra
 
 #: The files of self-play's past versions, and of SOAP's state.
 POOL, SOAP = "pool.pt", "soap.pt"
@@ -47,3 +50,9 @@ class Learner(Protocol):
 
     def save(self, folder: Path) -> None:
         """The policy, and all else that training on needs."""
+
+
+def new_learner(config: RunConfig) -> Learner:
+    with needs_extra("train"):
+        kind = pkgutil.resolve_name(ALGORITHMS[config.algo].learner)
+    return kind(config)

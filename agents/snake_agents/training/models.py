@@ -1,11 +1,12 @@
 """From a recipe to a Stable-Baselines3 model, and how its settings change as it trains."""
 
+import pkgutil
 from typing import Any
 
 import torch
 from gymnasium import spaces
-from sb3_contrib import QRDQN, RecurrentPPO
-from stable_baselines3 import A2C, DQN, SAC
+from sb3_contrib import QRDQN
+from stable_baselines3 import DQN
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
@@ -13,6 +14,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
+from snake_agents.base.algorithms import ALGORITHMS
 from snake_agents.base.recipes import (
     DqnRecipe,
     OnPolicyRecipe,
@@ -23,20 +25,12 @@ from snake_agents.base.recipes import (
     Sb3Recipe,
 )
 from snake_agents.training.fast_base import FastAlgorithm
-from snake_agents.training.fast_dqn import FastDQN
 from snake_agents.training.fast_nets import EagerAdam
-from snake_agents.training.fast_ppo import FastMaskablePPO, FastPPO, share_layers
+from snake_agents.training.fast_ppo import share_layers
 from snake_env.engine import checks
 from snake_env.engine.sources import load_reference
 from snake_env.sb3 import SmallCnn
 
-_EITHER: dict[str, type[BaseAlgorithm]] = {
-    "ppo": FastPPO,
-    "a2c": A2C,
-    "recurrent-ppo": RecurrentPPO,
-}
-_DISCRETE = _EITHER | {"maskable-ppo": FastMaskablePPO, "dqn": FastDQN, "qr-dqn": QRDQN}
-_CONTINUOUS = _EITHER | {"sac": SAC}
 #: The least side that SB3's own CNN takes.
 _NATURE_SIDE = 36
 
@@ -50,13 +44,15 @@ def make_model(
     policy_kwargs: dict[str, Any] | None = None,
 ) -> BaseAlgorithm:
     """`policy_kwargs` are those of a run that is resumed, whose net must keep its shape."""
+    algorithm = ALGORITHMS[algo]
     is_discrete = isinstance(env.action_space, spaces.Discrete)
-    kinds = _DISCRETE if is_discrete else _CONTINUOUS
-    if algo not in kinds:
-        needed = "actions=continuous" if is_discrete else "discrete actions"
-        raise checks.BadValue(f"{algo} needs {needed}")
+    if algorithm.actions == "continuous" and is_discrete:
+        raise checks.BadValue(f"{algo} needs actions=continuous")
+    if algorithm.actions == "discrete" and not is_discrete:
+        raise checks.BadValue(f"{algo} needs discrete actions")
+    assert algorithm.model
     family = "Cnn" if is_image_space(env.observation_space) else "Mlp"
-    model = kinds[algo](
+    model = pkgutil.resolve_name(algorithm.model)(
         f"{family}LstmPolicy" if isinstance(recipe, RecurrentPpoRecipe) else f"{family}Policy",
         env,
         learning_rate=recipe.learning_rate,

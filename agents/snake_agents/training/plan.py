@@ -6,14 +6,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gymnasium.vector import VectorEnv
+
 from snake_agents.base import runs
-from snake_agents.base.files import Files, reading
-from snake_agents.base.holding import gather
+from snake_agents.base.agent import Agent
+from snake_agents.base.algorithms import ALGORITHMS
+from snake_agents.base.files import reading
+from snake_agents.base.holding import Bundle, gather
 from snake_agents.base.recipes import RECIPE_TYPES, Budget, Recipe
 from snake_agents.base.registry import profile_of
 from snake_agents.base.specs import Options
+from snake_agents.training.learner import RunConfig, new_learner
+from snake_agents.training.trial import as_references, files_opened_by
 from snake_env.engine import checks
 from snake_env.engine.game import AGENT_OPTIONS
+from snake_env.engine.packing import file_of
 from snake_env.engine.registry import find_id, make_game
 
 
@@ -23,7 +30,7 @@ class Plan(NamedTuple):
     options: Options
     recipe: Recipe
     #: The copies.
-    held: Files
+    held: Bundle
 
 
 def plan_run(
@@ -46,11 +53,11 @@ def plan_run(
         recipe = dataclasses.replace(recipe, options=needed)
     options = _merged(_merged(usual, recipe.options), options)
     game = make_game(env_id, **options)
-    has_no_use = game.seats == 1 or algo == "neural" or "opponents" in options
-    if checks.flag("self_play", self_play) and has_no_use:
-        raise checks.BadValue(
-            "self-play needs several players, no opponents, and an algo other than neural"
-        )
+    if checks.flag("self_play", self_play):
+        if game.seats == 1 or "opponents" in options:
+            raise checks.BadValue("self-play needs several players, and no opponents")
+        if not ALGORITHMS[algo].has_self_play:
+            raise checks.BadValue(f"self-play needs an algo other than {algo}")
     record: runs.Record = {
         "env_id": env_id,
         "options": game.options(),
@@ -64,12 +71,33 @@ def plan_run(
         "seconds": 0.0,
         "curve": [],
     }
-    held = gather(record, options)
+    held = _bundle(record, options, options, recipe)
+    if held:
+        record["bundled"] = sorted(held)
     try:
         json.dumps(record["recipe"])
     except TypeError as error:
         raise checks.BadType(f"a recipe's settings must be plain data: {error}") from None
     return Plan(record, options, recipe, held)
+
+
+def _bundle(record: runs.Record, given: Options, options: Options, recipe: Recipe) -> Bundle:
+    """As `gather` for `given`, after a trial with all the `options` of the run.
+
+    A network of the user's is seen at work too, so then a new policy makes the moves.
+    """
+    env_id, given = record["env_id"], {key: as_references(value) for key, value in given.items()}
+    network = as_references(getattr(recipe, "network", None))
+    if "network" in record["recipe"]:
+        record["recipe"]["network"] = network
+
+    def new_policy(envs: VectorEnv, options: Options) -> Agent:
+        anew = dataclasses.replace(recipe, network=network)  # type: ignore[call-arg]
+        config = RunConfig(env_id, options, record["algo"], anew, 0, False, "cpu", 1, None)
+        return new_learner(config).player(envs)
+
+    opened = files_opened_by(env_id, options, new_policy if file_of(network) else None)
+    return gather(record, given, opened)
 
 
 def goal_of(steps: int | None, minutes: float | None) -> Budget:
@@ -113,12 +141,14 @@ def check_agrees(
         old = make_game(env_id, **stored).options()
         new: runs.Record = {
             "env_id": record["env_id"],
+            "algo": record["algo"],
             "options": make_game(env_id, **_merged(stored, given)).options(),
             "recipe": {
                 key: it for key, it in vars(recipe.changed(changes)).items() if key in changes
             },
         }
-        gather(new, given)  # so that files and runs compare by what they hold
+        # So that files and runs compare by what they hold.
+        _bundle(new, given, _merged(stored, given), recipe.changed(changes))
         changed = _changed(given, new["options"], old, record["options"])
         changed += _changed(changes, new["recipe"], vars(recipe), record["recipe"])
     if changed:

@@ -24,7 +24,6 @@ from snake_agents.base.recipes import Sb3Recipe
 from snake_agents.base.sb3_actor import convolves, without_overheads
 from snake_agents.base.sb3_wrappers import LAST_RAW, LAST_SEEN, STATISTICS, wrappers_of
 from snake_agents.base.tensors import reading_optional, write_tensors
-from snake_agents.training import fast_kernels, fast_losses
 from snake_agents.training.fast_base import FastAlgorithm, on_threads
 from snake_agents.training.frozen import Freezer
 from snake_agents.training.learner import SOAP, RunConfig
@@ -38,10 +37,6 @@ from snake_env.sb3 import make_vec_env
 
 # SB3 sets these up again on loading, and warns if it finds its own choice of buffer there.
 _NOT_SAVED = (LAST_SEEN, LAST_RAW, "replay_buffer_class", "replay_buffer_kwargs")
-_NET = (fast_kernels.forward, fast_kernels.backward, fast_kernels.adam)
-_PPO = (*_NET, fast_losses.ppo_loss, fast_losses.sample_actions, fast_losses.centre_and_scale)
-_DQN = (*_NET, fast_losses.look_ahead, fast_losses.dqn_loss)
-_KERNELS = {"ppo": _PPO, "maskable-ppo": _PPO, "dqn": _DQN}
 
 
 class Sb3Learner(BaseCallback):
@@ -77,8 +72,8 @@ class Sb3Learner(BaseCallback):
             with reading_optional(path, "the state of this run's optimizer") as state:
                 soap.restore([it.numpy() for it in state])
         # What takes a second on first use is done before the clock starts.
-        for kernel in _KERNELS.get(config.algo, ()):
-            _ = kernel.compiled
+        if isinstance(model, FastAlgorithm):
+            model.compile_kernels()
         if not self._is_compiled:
             torch.optim.Adam([torch.zeros(1)])  # it imports torch's compiler
 

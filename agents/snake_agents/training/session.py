@@ -1,10 +1,11 @@
 """One stretch of training in a run's folder: its checkpoints, its curve and its logs."""
 
+import errno
 import pkgutil
 import platform
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,14 +15,17 @@ from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from snake_agents.base import runs
+from snake_agents.base.algorithms import ALGORITHMS
+from snake_agents.base.files import write_files
+from snake_agents.base.holding import Bundle, note_as_own
 from snake_agents.base.recipes import Recipe
 from snake_agents.base.runs import Point
 from snake_agents.base.specs import Options
 from snake_agents.evaluation.plots import plot_run
-from snake_agents.training.held_out import HeldOutGames
-from snake_agents.training.learner import Learner, RunConfig
+from snake_agents.training.drafts import replacing_files
+from snake_agents.training.held_out import BEST, HeldOutGames
+from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.monitor import TrainingMonitor
-from snake_agents.training.online import OnlineLearner
 from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
 
@@ -32,6 +36,7 @@ CHECKPOINT_SECONDS = 20.0
 #: How often in a run it is checked for divergence and logged.
 _MARKS = 100
 _PACKAGES = ("snake-gymnasium", "gymnasium", "numba", "numpy")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Diverged(checks.BadValue):
@@ -56,18 +61,14 @@ class Session:
         config = RunConfig(
             record["env_id"], options, algo, recipe, seed, self_play, device, threads, resumed
         )
-        kind: Callable[[RunConfig], Learner] = OnlineLearner
-        packages = list(_PACKAGES)
         self._new_writer = None
         with needs_extra("train"):
-            if algo != "neural":
-                kind = pkgutil.resolve_name("snake_agents.training.sb3:Sb3Learner")
-                packages += ["stable-baselines3", "torch"]
+            versions = {name: version(name) for name in (*_PACKAGES, *ALGORITHMS[algo].packages)}
             if record["tensorboard"]:
                 self._new_writer = pkgutil.resolve_name("torch.utils.tensorboard:SummaryWriter")
-        versions = {it: version(it) for it in packages}
         record["versions"] = {"python": platform.python_version()} | versions
-        self._record, self._monitor, self._learner = record, TrainingMonitor(record), kind(config)
+        self._record, self._monitor = record, TrainingMonitor(record)
+        self._learner = new_learner(config)
         self._held_out = HeldOutGames(config, record, self._learner, self._on_point)
         self._writer: SummaryWriter | None = None
         self._saved_at, self._saved_steps = -np.inf, record["steps"]
@@ -75,9 +76,26 @@ class Session:
         self._at_mark = record["steps"], record["seconds"]
 
     def run(
-        self, folder: Path, shows_progress: bool, is_interrupted: Callable[[], bool] = lambda: False
+        self,
+        folder: Path,
+        shows_progress: bool,
+        is_interrupted: Callable[[], bool] = lambda: False,
+        bundle: Bundle | None = None,
     ) -> None:
-        record, self._folder, self._is_interrupted = self._record, folder, is_interrupted
+        """Train to the record's goal. Each checkpoint adds what the bundle's code has opened."""
+        self._folder, self._is_interrupted, self._bundle = folder, is_interrupted, bundle
+        try:
+            self._run(shows_progress)
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            raise OSError(
+                f"{folder} could not be saved: {error.strerror}. It keeps its checkpoint of step "
+                f"{self._saved_steps:,}; make room, and resume it"
+            ) from None
+
+    def _run(self, shows_progress: bool) -> None:
+        record, folder = self._record, self._folder
         title = f"{record['algo'].upper()} on {record['env_id']}"
         columns = (TimeElapsedColumn(), TextColumn("{task.fields[at]}"))
         self._bar = Progress(
@@ -99,9 +117,10 @@ class Session:
             self._on_mark()
             self._save()
             self._bar.update(self._task, at="playing the last policy")
-            self._held_out.finish(is_interrupted)
+            self._held_out.finish(self._is_interrupted)
             self._save_record()
-        plot_run(record["curve"], record.get("training_curve", []), title, folder / runs.CURVE)
+        with replacing_files(folder) as draft:
+            plot_run(record["curve"], record.get("training_curve", []), title, draft / runs.CURVE)
 
     def _learn(self) -> None:
         try:
@@ -156,10 +175,29 @@ class Session:
 
     def _save(self) -> None:
         self._check_finite()
-        self._learner.save(self._folder)
-        self._save_record()
+        with self._checkpoint() as draft:
+            self._learner.save(draft)
         self._saved_at, self._saved_steps = time.monotonic(), self._record["steps"]
 
     def _save_record(self) -> None:
-        self._held_out.save_best(self._folder)
-        runs.write_record(self._folder, self._record)
+        with self._checkpoint():
+            pass
+
+    @contextmanager
+    def _checkpoint(self) -> Iterator[Path]:
+        """A folder for new files, which join the run together with its record and its best."""
+        folder, record = self._folder, self._record
+        with replacing_files(folder) as draft:
+            yield draft
+            self._held_out.save_best(draft)
+            held = runs.held_files(folder)
+            if self._bundle:
+                self._bundle.catch_up()
+                held = self._bundle | held
+                record["bundled"] = sorted(held)
+                note_as_own(record, held)
+            if (draft / BEST).is_dir() or (folder / BEST).is_dir():
+                held |= {f"{BEST}/{name}": content for name, content in held.items()}
+            missing = [name for name in held if not (folder / name).is_file()]
+            write_files(draft, {name: held[name] for name in missing})
+            runs.write_record(draft, record)

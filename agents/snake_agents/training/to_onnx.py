@@ -1,6 +1,5 @@
 """Writes a Stable-Baselines3 policy and its wrappers as one ONNX graph."""
 
-import copy
 import io
 import json
 import warnings
@@ -11,6 +10,7 @@ import torch
 
 from snake_agents.base.files import replacing
 from snake_agents.base.sb3_actor import Sb3Actor
+from snake_agents.base.tensors import copy_module
 from snake_agents.base.wrappers import Normalize, Stack, Wrappers, wrap
 from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
@@ -62,7 +62,7 @@ def write_onnx(
         from onnx.reference import ReferenceEvaluator
 
     # A copy, since a live policy may be on a GPU, and is not ours to move.
-    graph = _Graph(Sb3Actor(copy.deepcopy(actor.policy).cpu()), wrappers).eval()
+    graph = _Graph(Sb3Actor(copy_module(actor.policy).cpu()), wrappers).eval()
     inputs = {"observation": samples}
     if actor.uses_masks:
         inputs["action_masks"] = np.ones((len(samples), actor.policy.action_space.n), np.bool_)

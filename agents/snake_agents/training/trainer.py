@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from snake_agents.base import runs
 from snake_agents.base.ctrl_c import noting_ctrl_c
-from snake_agents.base.holding import store
+from snake_agents.base.holding import Bundle, store
 from snake_agents.base.trust import trusting
 from snake_agents.training.learner import POOL, SOAP
 from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of
@@ -55,11 +55,17 @@ def train(
             "seed": checks.seed(seed),
             "tensorboard": checks.flag("tensorboard", tensorboard),
         }
-        session = Session(record, plan.options, plan.recipe, device)
-        with _claimed(Path(out) if out else None, f"{find_game(env_id).name}-{algo}") as folder:
-            store(folder, record, plan.held)
-            runs.write_record(folder, record)
-            _run_until_ctrl_c(session, folder, progress)
+        bundle, name = plan.held, f"{find_game(env_id).name}-{algo}"
+        with bundle.watching():
+            session = Session(record, plan.options, plan.recipe, device)
+            bundle.catch_up()
+            with _claimed(Path(out) if out else None, name) as folder:
+                store(folder, record, bundle)
+                runs.write_record(folder, record)
+                _run_until_ctrl_c(session, folder, progress, bundle)
+    if progress and bundle:
+        names = sorted({path.split("/", 2)[2] for path in bundle})
+        print(f"{folder / runs.HELD} has copies of {', '.join(names)}", file=sys.stderr)
     return folder
 
 
@@ -103,9 +109,11 @@ def session_in(
     return Session(record, options, recipe_of(folder), device, threads, resumed)
 
 
-def _run_until_ctrl_c(session: Session, folder: Path, shows_progress: bool) -> None:
+def _run_until_ctrl_c(
+    session: Session, folder: Path, shows_progress: bool, bundle: Bundle | None = None
+) -> None:
     with noting_ctrl_c() as presses:  # so that no model is saved half-way through an update
-        session.run(folder, shows_progress, lambda: bool(presses))
+        session.run(folder, shows_progress, lambda: bool(presses), bundle)
     if presses:
         command = shlex.join(["snake", "train", "--resume", folder.as_posix()])
         is_finished = runs.is_finished(runs.read_record(folder))

@@ -1,6 +1,7 @@
 """What `export` writes makes the model's moves."""
 
 import json
+import shutil
 from pathlib import Path
 
 import gymnasium as gym
@@ -14,8 +15,9 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecTransposeImage
 
-from snake_agents import evaluate, export
+from snake_agents import evaluate, export, train
 from snake_agents.base.net import load_net
+from snake_agents.base.saved import options_in, stored_options
 from snake_agents.base.specs import resolve_agent
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import HeadCnn, make_vec_env
@@ -169,15 +171,24 @@ def test_a_bare_zip_needs_its_game(snake):
     PPO("MlpPolicy", gym.make(GRID, obs="grid", size=6), policy_kwargs={"net_arch": []}).save("a")
     assert "--game" in snake("export a.zip --out a.npz")
     assert "Wrote" in snake("export a.zip --out a.npz --game grid --set size=6")
-    assert len(evaluate("a.npz", GRID, 2, size=6).scores) == 2
+    assert len(evaluate("a.npz", GRID, 2).scores) == 2
     with pytest.raises(BadValue, match="do not fit"):
-        evaluate("a.npz", GRID, 2)
+        evaluate("a.npz", GRID, 2, size=12)
     with pytest.raises(BadValue, match="cannot play arena"):
         evaluate("a.npz", ARENA, 2)
 
 
 @pytest.mark.parametrize(
-    "change", [{"form": 3}, {"form": {"activation": "elu"}}, {"wrappers": [{}]}, {"options": [1]}]
+    "change",
+    [
+        {"form": 3},
+        {"form": {"activation": "elu"}},
+        {"wrappers": [{}]},
+        {"options": [1]},
+        {"board": 3},
+        {"env_id": "os:SnakeGrid-v0"},
+        {"code": {"a.py": "?"}},
+    ],
 )
 def test_damaged_weights_are_named(change, tmp_path):
     net, about = load_net(DATA / "net-format-2.npz")
@@ -197,3 +208,65 @@ def test_stored_plain_weights_play_without_torch():
         print(report.mean_score > 10, "torch" in sys.modules)
     """
     assert run_python(code) == "True False"
+
+
+def test_an_export_keeps_its_runs_board(tmp_path):
+    run = train("walls", steps=200, out=tmp_path / "run", size=6, walls=3, progress=False)
+    weights = export(run, tmp_path / "policy.npz")
+    ours, theirs = (evaluate(agent, "walls", 8) for agent in (weights, run))
+    assert ours.steps.tolist() == theirs.steps.tolist()
+    assert ours.steps.tolist() != evaluate(weights, "walls", 8, size=12).steps.tolist()
+
+    file = export(run, tmp_path / "policy.onnx")
+    texts = onnxruntime.InferenceSession(file).get_modelmeta().custom_metadata_map
+    stored = options_in(file, {key: json.loads(text) for key, text in texts.items()})
+    assert stored.env_id == "SnakeGridWalls-v0"
+    assert stored.usable() == stored_options(run).usable(skip=["rewards"])
+
+
+@pytest.mark.parametrize("make", [gym.make, make_vec_env])
+def test_a_live_models_export_keeps_its_board(make, tmp_path):
+    model = PPO("MlpPolicy", make("SnakeGridWalls-v0", size=6, walls=3))
+    ours = evaluate(export(model, tmp_path / "policy.npz"), "walls", 8)
+    assert ours.steps.tolist() == evaluate(model, "walls", 8, size=6, walls=3).steps.tolist()
+
+
+def test_a_stored_net_of_format_3_plays_its_board():
+    report = evaluate(DATA / "net-format-3.npz", GRID, 20)
+    same = evaluate(DATA / "net-format-3.npz", GRID, 20, size=6, food=2)
+    assert report.steps.tolist() == same.steps.tolist() and report.mean_score > 10
+
+
+@pytest.mark.parametrize(
+    ("algo", "settings"),
+    [
+        (PPO, {"n_steps": 16, "n_epochs": 1}),
+        (A2C, {}),
+        (MaskablePPO, {"n_steps": 16, "n_epochs": 1}),
+        (A2C, {"use_sde": True}),
+        (SAC, {"learning_starts": 0, "buffer_size": 64, "batch_size": 8}),
+    ],
+)
+def test_a_model_that_has_just_learnt_is_exported_and_learns_on(algo, settings, tmp_path):
+    options = CONTINUOUS if algo is SAC or "use_sde" in settings else {"env_id": GRID}
+    model = algo("MlpPolicy", make_vec_env(n_envs=4, **options), seed=0, **settings).learn(16)
+    session = onnxruntime.InferenceSession(export(model, tmp_path / "policy.onnx"))
+    observations = model.get_env().reset()
+    masks = {"action_masks": np.ones((4, 3), bool)} if algo is MaskablePPO else {}
+    (actions,) = session.run(["action"], {"observation": observations} | masks)
+    np.testing.assert_allclose(actions, model.predict(observations, deterministic=True)[0], 0, 1e-4)
+    model.learn(16)
+
+
+def test_an_export_replaces_no_file_of_a_run_nor_its_source(snake):
+    train(GRID, "neural", steps=99, out="small", progress=False)
+    shutil.copytree(DATA / "run-format-1", "run")
+    shutil.copy("run/model.zip", "model.onnx")
+    Path("link.npz").symlink_to("small/net.npz")
+    before = Path("small/net.npz").read_bytes()
+    for out in ("small/net.npz", "link.npz", "run/net.npz"):
+        assert "belongs to the run" in snake(f"export run --out {out}")
+    assert "is the model" in snake("export model.onnx --out model.onnx --game grid")
+    assert Path("small/net.npz").read_bytes() == before and not Path("run/net.npz").exists()
+    for _ in range(2):
+        assert "Wrote" in snake("export run --out run/policy.npz")

@@ -1,18 +1,21 @@
 """Runs hold what they need, and run none of it for a stranger."""
 
+import base64
 import json
 import shutil
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
+import platformdirs
 import pytest
 from stable_baselines3 import A2C
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from snake_agents import evaluate, export, resume, train
-from snake_agents.base import runs
+from snake_agents.base import runs, trust
 from snake_agents.base.holding import gather
-from snake_agents.base.net import load_net, save_net
+from snake_agents.base.net import Net, load_net, save_net
 from snake_agents.base.trust import NeedsTrust, trusting
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import make_vec_env
@@ -220,11 +223,9 @@ def test_a_stored_runs_reward_function_needs_trust_only_to_train_on():
 
 
 @pytest.mark.parametrize("name", ["net-format-1.npz", "net-format-2.npz"])
-def test_a_net_that_names_code_needs_trust(name, stranger):
+def test_a_net_that_names_code_needs_trust(name):
     net, about = load_net(DATA / name)
     save_net("net.npz", net, about | {"game": "grid", "options": {"obs": "code/marking.py:look"}})
-    assert runs.is_trusted(Path("net.npz"))
-    stranger()
     with pytest.raises(NeedsTrust):
         played("net.npz")
     assert not has_run()
@@ -281,11 +282,46 @@ def test_a_record_that_an_editor_saved_opens():
     assert runs.options_of(path.parent)["win_score"] == 50
 
 
-def test_an_agent_is_held_with_the_observation_that_it_names():
-    Path("code/eyes").mkdir()
-    Path("code/eyes/near.py").write_text("import lens")
-    Path("code/eyes/lens.py").touch()
-    Path("code/bob.py").write_text(BOB + "OPTIONS = {'obs': 'eyes/near.py:look'}")
-    files = gather({"env_id": ARENA, "options": {}, "recipe": {}}, {"opponents": "code/bob.py"})
-    names = {it.split("/", 2)[2] for it in files}
-    assert names == {"bob.py", "marking.py", "eyes/near.py", "eyes/lens.py"}
+def test_weights_carry_their_opponents_and_run_them_only_for_their_owner(stranger):
+    rival = train(ARENA, out="rival", recipe={"network": "code/net.py:Net"}, **SHORT, **BRIEFLY)
+    run = train(ARENA, out="a", snakes=3, opponents=[rival, "code/bob.py"], **SHORT, **BRIEFLY)
+    before, weights = played(run, ARENA), export(run, "policy.npz")
+    shutil.rmtree("code"), shutil.rmtree(rival), has_run()
+    assert played(weights, ARENA) == before
+    assert has_run()
+
+    stranger()
+    for file in (weights, export(run, "again.npz")):  # exporting gives no trust, and needs none
+        with pytest.raises(NeedsTrust, match=r"bob\.py"):
+            played(file, ARENA)
+        played(file, ARENA, opponents="random")
+    assert not has_run()
+    assert played(weights, ARENA, trust=True) == before
+
+
+def test_a_net_of_format_2_brings_its_observation():
+    layers = [np.float32([[0, 0, 0], [1, 0, 0], [0, 1, 0]])]
+    files = Path("code").iterdir()
+    code = {file.name: base64.b64encode(file.read_bytes()).decode() for file in files}
+    about = load_net(DATA / "net-format-2.npz")[1] | {"code": code, "wrappers": []}
+    about["options"]["obs"], about["form"]["shape"] = "sight.py:compass", [2]
+    save_net("net.npz", Net.of(layers), about)
+    shutil.rmtree("code")
+    played("net.npz", trust=True)
+    assert has_run()
+
+
+@pytest.mark.parametrize("home", ["unknown", "a file"])
+def test_a_user_with_no_home_folder_can_train_export_and_play(home, monkeypatch):
+    def no_home(*arguments, **settings):
+        raise RuntimeError("Could not determine home directory.")
+
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path("code/bob.py").resolve()))
+    monkeypatch.setattr(trust, "_unwritten_notes", set())
+    if home == "unknown":
+        monkeypatch.setattr(platformdirs, "user_state_path", no_home)
+    run = train(ARENA, out="a", opponents="code/bob.py", **SHORT, **BRIEFLY)
+    assert played(run, ARENA) == played(export(run, "policy.npz"), ARENA)
+    trust._unwritten_notes.clear()  # as in another process
+    with pytest.raises(NeedsTrust):
+        played(run, ARENA)

@@ -152,6 +152,16 @@ def test_a_checkpoint_of_sb3s_callback_finds_its_own_statistics(tmp_path):
     np.testing.assert_array_equal(normalize.statistics.mean, theirs.obs_rms.mean)
 
 
+@pytest.mark.parametrize("name", ["best_model.zip", "SnakeGrid-v0.zip", "rl_model_40_steps.zip"])
+def test_each_zip_of_the_rl_zoo_finds_its_statistics(name, tmp_path):
+    model = trained(VecNormalize)
+    model.save(tmp_path / name)
+    (tmp_path / GRID).mkdir()
+    model.get_vec_normalize_env().save(tmp_path / GRID / "vecnormalize.pkl")
+    saved, live = (evaluate(agent, GRID, 4) for agent in (tmp_path / name, model))
+    assert saved.steps.tolist() == live.steps.tolist()
+
+
 def test_statistics_are_never_unpickled(tmp_path):
     class Touches:
         def __reduce__(self):

@@ -1,6 +1,8 @@
 """The curve, the best checkpoint, the logs, and runs that end badly."""
 
+import errno
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -215,3 +217,35 @@ def test_a_missing_extra_is_told_before_any_run(snake, monkeypatch, line):
     monkeypatch.setattr(far_runs, "version", lambda name: version(name.replace("stable", "no")))
     assert "the extra `train`" in snake(line)
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize("fills_at", ["soap.pt", "model.zip", "run.json"])
+def test_a_full_disk_is_one_line_and_leaves_the_last_checkpoint(snake, monkeypatch, fills_at):
+    def contents():
+        return {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
+
+    def fsync(descriptor):
+        if any(run.rglob(f".draft-*{fills_at}*")):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    run = train("grid", steps=999, out="run", recipe={"soap_scale": 3}, **SMALL)
+    before, steps = contents(), read_record(run)["steps"]
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        patch.setattr(session, "CHECKPOINT_SECONDS", np.nan)  # none is due before the end
+        said = snake("train --resume run --steps 4000")
+    assert "No space left" in said and f"checkpoint of step {steps:,}" in said
+    assert contents() == before
+    assert read_record(resume(run, steps=4000, progress=False))["steps"] >= 4000
+
+
+def test_a_write_that_the_system_cuts_short_is_one_line(snake):
+    resource = pytest.importorskip("resource")
+    train("grid", steps=999, out="run", **SMALL)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, usual[1]))
+    try:
+        said = snake("train --resume run --steps 4000")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert "run could not be saved: File too large" in said
