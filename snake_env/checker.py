@@ -152,9 +152,9 @@ def _check_seeds(game: Game) -> None:
     # Only a seeded reset starts from zeros, so any other shows what `reset` forgets.
     fresh = Batch(game, _BOARDS)
     fresh.reset(_SEEDS)
-    for array in fresh.world.boards:
+    for array in fresh.boards:
         array[:] = 0
-    fresh.world.episodes["rng"] = batch.world.episodes["rng"]
+    fresh.episodes["rng"] = batch.episodes["rng"]
     games = [[it.reset()[0].tobytes(), *_play(it, actions)] for it in (batch, fresh)]
     if not batch.opponents:
         _require(games[0] == games[1], "`reset` leaves something of the last episode in the board")

@@ -105,7 +105,7 @@ class GameEnv(gym.Env):
                 self._open_views()
                 return self._run(command)
             run_pass(world, command, seen, outcome, scratch, 0, 1)
-            batch.latest = observation = copy_seen()
+            batch.latest = observation = copy_seen()  # `hand_out`, without the call
         except Exception as error:
             raise batch.explained(error, outcome) from None
         finally:
@@ -129,7 +129,7 @@ class GameEnv(gym.Env):
     def _adopt(self, observations: np.ndarray, outcome: Outcome) -> Any:
         """Take up a position that the batch has set."""
         self._playing = not outcome.causes[0]
-        self.batch.latest = observation = observations[0]
+        observation = self.batch.hand_out(observations[0])
         if self.render_mode == "human":
             self.render()
         return observation

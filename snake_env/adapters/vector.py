@@ -80,8 +80,7 @@ class GameVectorEnv(BatchVectorEnv):
         if self._kept is None:
             return observations
         self._kept[:] = observations
-        self.batch.latest = self._kept
-        return self._kept
+        return self.batch.hand_out(self._kept)
 
     def step(self, actions: ArrayLike) -> Step:
         mode = self.autoreset_mode

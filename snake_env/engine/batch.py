@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -14,6 +14,7 @@ from snake_env.engine.actions import store_actions
 from snake_env.engine.checks import BadType
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.loop import World
+from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.opponents import make_opponents, seed_opponents
 from snake_env.engine.snapshots import State
 from snake_env.engine.threads import HeadStart, Lock, run_split, usable_cores
@@ -26,6 +27,7 @@ _NO_LIMIT = 2**63 - 1
 _WORK_FOR_A_THREAD = 1_000_000
 _REBUILT = ("run_pass", "scratches", "steered_outcome", "no_observations")
 
+Observations = TypeVar("Observations")
 Results = tuple[np.ndarray, Outcome]
 #: A kernel that lacks only its last arguments: a scratch array, and a start and a stop in boards.
 Job = Callable[[np.ndarray, int, int], object]
@@ -35,6 +37,10 @@ class Batch:
     """The boards of one game, with their episodes, their opponents and the threads that step them.
 
     A pass is one run of the compiled loop over the boards, which steps, deals or only observes.
+
+    `world` holds the pass's arguments, and is for the engine and the adapters. Other code reads
+    `boards`, `episodes` and `reset_counts`. Those arrays are live: hold `lock` while a kernel
+    reads them, or while you write to them.
     """
 
     def __init__(
@@ -62,7 +68,7 @@ class Batch:
             boards=game.new_boards(game.params, count),
             episodes=np.zeros(count, loop.EPISODE),
             epochs=np.zeros(count, np.int64),
-            actions=self._new_actions(),
+            actions=self.zero_actions(count),
             chosen=np.ones(count, np.bool_),
             step_limit=step_limit,
         )
@@ -79,21 +85,52 @@ class Batch:
         self.is_discrete = isinstance(game.action_space, spaces.Discrete)
         #: How many actions there are; 0 if they are continuous.
         self.choices = int(game.action_space.n) if self.is_discrete else 0
-        #: What the adapter last handed out, so that planners can recognise it at once.
+        #: The observations last handed out, which planners recognise at once; see `hand_out`.
         self.latest: object = None
         self._head_start = HeadStart()
         self._views: dict[tuple[int, int | None], View] = {}
 
-    def _new_actions(self) -> np.ndarray:
-        shape = (self.count, *self.game.action_space.shape)
+    @property
+    def boards(self) -> Any:
+        """The game's named tuple of arrays, a row for each board. A larger level replaces it."""
+        return self.world.boards
+
+    @property
+    def episodes(self) -> np.ndarray:
+        """A record for each board: `steps`, `total_reward`, `cause`, `truncated` and `rng`."""
+        return self.world.episodes
+
+    @property
+    def reset_counts(self) -> np.ndarray:
+        """How often each board has been reset or restored. A change means another episode."""
+        return self.world.epochs
+
+    def position_arrays(self) -> tuple[np.ndarray, ...]:
+        """The live arrays that another batch must copy in order to show the same positions."""
+        return self.episodes, self.reset_counts, *self.boards
+
+    def standings(self) -> np.ndarray:
+        """In a game for several: what a duel is judged by, by board and seat."""
+        with self.lock:
+            return cast(MultiplayerGame, self.game).standings(self.started_boards())
+
+    def zero_actions(self, rows: int) -> np.ndarray:
+        """A new array of action 0 for this many players, in the type that kernels take."""
+        shape = (rows, *self.game.action_space.shape)
         return np.zeros(shape, np.int64 if self.is_discrete else np.float64)
+
+    def hand_out(self, observations: Observations) -> Observations:
+        """Note that these show the boards as they are now, and return them. None: nothing does."""
+        self.latest = observations
+        return observations
 
     def seen_as(self, game: Game) -> "Batch":
         """The same boards, for a player who sits, sees or acts as in `game`."""
         view = Batch.__new__(Batch)
         vars(view).update(self.__getstate__(), opponents=[])
         view._take_game(game)
-        view.world = self.world._replace(params=game.params, actions=view._new_actions())
+        actions = view.zero_actions(self.count)
+        view.world = self.world._replace(params=game.params, actions=actions)
         return view
 
     def __getstate__(self) -> dict[str, object]:
@@ -132,7 +169,7 @@ class Batch:
                 run_split(self.run_pass, arguments, self.scratches, self.count, 0, self._head_start)
             except Exception as error:
                 raise self.explained(error, results[1]) from None
-            self.latest = results[0]
+            self.hand_out(results[0])
         return results
 
     def explained(self, error: Exception, outcome: Outcome) -> Exception:
@@ -237,7 +274,7 @@ class Batch:
                 self.steer_opponents()
             command = loop.STEP_OR_RESET if reset_ended else loop.STEP
             self._run(command, (self.no_observations, self.steered_outcome))
-            self.latest = None
+            self.hand_out(None)
 
     @functools.cached_property
     def steered_outcome(self) -> Outcome:
@@ -342,7 +379,7 @@ class Batch:
         with self.lock:
             self._adopt(snapshots.restore(self.game, self.world, self._identity, indices, states))
             self._seed(indices, generators)
-            self.latest = None
+            self.hand_out(None)
 
 
 def _in_turn(jobs: list[Job], scratch: np.ndarray, start: int, stop: int) -> None:

@@ -68,7 +68,7 @@ class Lineup:
             if self._is_fixed:
                 observations[vacant] = outcome.rewards[vacant] = 0
             # A vacant row's game runs out of time with the others.
-            is_cut = self.batch.world.episodes["cause"] == self.batch.game.logic.time_cause
+            is_cut = self.batch.episodes["cause"] == self.batch.game.logic.time_cause
             outcome.truncated[:] |= self._by_row(is_cut) & ~outcome.terminated
         return Survey(observations, outcome, played, alive, self._by_row(self.batch.ended()))
 

@@ -117,7 +117,7 @@ class SeatedTeam(Team):
         return before
 
     def _steering(self, actions: np.ndarray) -> Job:
-        return self.batch.job(rows.steering, self._rows, self.batch.world.episodes, actions)
+        return self.batch.job(rows.steering, self._rows, self.batch.episodes, actions)
 
     def _observing(self, observations: np.ndarray) -> Job:
         return self.batch.job(rows.observing, self._rows, observations)
@@ -126,7 +126,7 @@ class SeatedTeam(Team):
         batch = self.batch
         jobs = [batch.job(rows.reporting, self._rows, outcome)]
         if self.game.own_reward:
-            jobs.append(batch.job(rows.paying, self._rows, batch.world.episodes, outcome))
+            jobs.append(batch.job(rows.paying, self._rows, batch.episodes, outcome))
         return jobs
 
     def surveying(self, observations: np.ndarray, outcome: Outcome) -> list[Job]:
@@ -168,7 +168,7 @@ class SeatedTeam(Team):
             batch.require_started()
             checked = self.checked(actions)
             batch.steer_opponents()
-            batch.latest = None
+            batch.hand_out(None)
             return self._survey(self.stepping(checked, command))
 
     def observe(self) -> np.ndarray:
@@ -187,8 +187,7 @@ class SeatedTeam(Team):
         return list(map(self.batch.view, self.roster.boards.tolist(), self.roster.slots.tolist()))
 
     def new_actions(self) -> np.ndarray:
-        like = self.batch.world.actions
-        return np.empty((len(self.roster.boards), *like.shape[1:]), like.dtype)
+        return self.batch.zero_actions(len(self.roster.boards))
 
     def checked(self, actions: np.ndarray) -> np.ndarray:
         """A copy that the kernels can trust."""

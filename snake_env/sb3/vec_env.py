@@ -112,7 +112,7 @@ class GameVecEnv(BatchVecEnv):
 
     def _report_ends(self, ended: np.ndarray, observations: np.ndarray, infos: list[dict]) -> None:
         seconds = self._seconds()
-        episodes = self.batch.world.episodes.take(ended).tolist()
+        episodes = self.batch.episodes.take(ended).tolist()
         for index, observation, episode in zip(
             ended.tolist(), observations[ended], episodes, strict=True
         ):

@@ -76,7 +76,7 @@ class Planner(Agent):
         return Mind()
 
     def _prepare(self) -> None:
-        self._boards = self.batch.world.boards
+        self._boards = self.batch.boards
         board_bytes = sum(array[:1].nbytes for array in self._boards)
         self.boards_a_call = max(_BYTES_A_CALL // board_bytes, 1)
         self.mind = self.new_mind(self._boards)
@@ -114,11 +114,12 @@ class Planner(Agent):
         return self._fallback_kernels[decide.__name__], tools
 
     def _arguments(self) -> tuple:
-        world = self.batch.world
-        if world.boards is not self._boards:  # a larger level makes the env replace its arrays
+        batch = self.batch
+        if batch.boards is not self._boards:  # a larger level makes the env replace its arrays
             self._prepare()
-        memory, actions = self.mind.memory, np.zeros(self.batch.count, np.int64)
-        return world.params, world.boards, world.epochs, self._known_epochs, memory, actions
+        memory, actions = self.mind.memory, np.zeros(batch.count, np.int64)
+        params, counts = batch.game.params, batch.reset_counts
+        return params, self._boards, counts, self._known_epochs, memory, actions
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         if observations is not self.batch.latest:

@@ -22,5 +22,5 @@ class BattlePolicy(Policy):
         params = self.batch.game.params
         if not params.absolute:
             return decided
-        headings = self.batch.world.boards.snakes["heading"][:, params.player]
+        headings = self.batch.boards.snakes["heading"][:, params.player]
         return (headings + _QUARTER_TURNS[decided]) % 4

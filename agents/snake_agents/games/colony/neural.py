@@ -12,10 +12,11 @@ class ColonyNeural(Neural):
 
     def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
         """From what happened to each snake: a reward does not tell whether it was stuck."""
-        world = self.batch.world
-        turn.counted[world.epochs[turn.roster.boards] != turn.epochs] = False  # dealt anew since
-        slots = world.boards.snakes.shape[1]
-        snakes = world.boards.snakes.take(turn.roster.boards * slots + turn.roster.slots)
+        batch = self.batch
+        was_reset = batch.reset_counts[turn.roster.boards] != turn.epochs
+        turn.counted[was_reset] = False
+        slots = batch.boards.snakes.shape[1]
+        snakes = batch.boards.snakes.take(turn.roster.boards * slots + turn.roster.slots)
         stuck = np.where(snakes["length"] + snakes["lost"] > 1, STUCK, STUCK_WITH_ONE_CELL)
         moved = np.where(snakes["ate"], ATE, np.where(snakes["lost"], LOST_A_CELL, MOVED))
         return np.where(snakes["stuck"], stuck, moved)

@@ -27,4 +27,4 @@ class GridPolicy(Policy):
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         if not self.batch.game.params.absolute:
             return decided
-        return (self.batch.world.boards.state["heading"] + _QUARTER_TURNS[decided]) % 4
+        return (self.batch.boards.state["heading"] + _QUARTER_TURNS[decided]) % 4

@@ -39,6 +39,6 @@ def draw_plan(agent: Planner, scene: Scene) -> None:
 
 
 def draw_foods(agent: Planner, scene: Scene) -> None:
-    board = pick(agent.batch.world.boards, 0)
+    board = pick(agent.batch.boards, 0)
     foods = agent.batch.view(0).positions(board.foods[: board.state["food_count"]])
     draw_appeals(scene, agent.mind.memory.notes, agent.mind.tools.targets, centres_of(foods))

@@ -43,7 +43,7 @@ class WebAgent(Agent):
         super()._attach(env)
         self.seat: int = self.batch.game.params.player
         self._counts = {it: np.zeros(self.batch.count, np.int64) for it in (LATE, BAD)}
-        key = id(self.batch.world.epochs)
+        key = id(self.batch.reset_counts)
         self._caller = _callers.setdefault(key, _Caller(self.batch))
         self._caller.agents[self.seat] = self
 
@@ -60,7 +60,7 @@ class WebAgent(Agent):
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         """A late or bad reply repeats the last move."""
-        moves = self.batch.world.boards.snakes["heading"][:, self.seat].astype(np.int64)
+        moves = self.batch.boards.snakes["heading"][:, self.seat].astype(np.int64)
         for board, reply in self._caller.replies_for(self.seat).items():
             move, fault = reply.data.get("move"), reply.fault
             if move in DIRECTIONS:
@@ -112,8 +112,8 @@ class _Caller:
     def replies_for(self, seat: int) -> dict[int, Reply]:
         """By board. The first seat that is asked on a step sets all bots going."""
         self._batch.require_started()
-        world, ended = self._batch.world, self._batch.ended().tolist()
-        epochs, steps = world.epochs.tolist(), world.episodes["steps"].tolist()
+        ended, steps = self._batch.ended().tolist(), self._batch.episodes["steps"].tolist()
+        epochs = self._batch.reset_counts.tolist()
         self.end([at for at, it in self.games.items() if ended[at] or it.epoch != epochs[at]])
         due = {}
         for board in np.flatnonzero(np.logical_not(ended)).tolist():
@@ -140,14 +140,14 @@ class _Caller:
         sent = []
         for board in boards:
             game = self.games.pop(board)
-            is_there = self._batch.world.epochs[board] == game.epoch
+            is_there = self._batch.reset_counts[board] == game.epoch
             requests = self._requests(board, game, only_living=False) if is_there else game.requests
             sent += [self.agents[seat].send("end", it) for seat, it in requests.items()]
         _wait_for(sent)
 
     def _requests(self, board: int, game: _Game, only_living: bool) -> dict[int, dict[str, Any]]:
         """By seat: for the bots that are still in the game, or for all that have been."""
-        view, alive = self._batch.view(board), self._batch.world.boards.snakes["alive"][board]
+        view, alive = self._batch.view(board), self._batch.boards.snakes["alive"][board]
         seats = [it for it in self.agents if alive[it]] if only_living else list(game.requests)
         if not seats:
             return {}

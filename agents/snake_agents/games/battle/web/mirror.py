@@ -41,18 +41,20 @@ def you_first(request: Request) -> dict[str, int]:
 
 def lay_out(batch: Batch, request: Request, seats: Mapping[str, int], is_new: bool) -> None:
     """Check the request, and put it on the one board. Agents forget the past if it `is_new`."""
-    epoch = batch.world.epochs[0]
-    batch.reset(None, {"position": request, "seats": [seats[it] for it in ids_of(request)]})
-    state = batch.world.boards.state
-    state["steps"] = batch.world.episodes["steps"] = state["turn"]
-    state["alone"] = len(seats) == 1
-    if not is_new:
-        batch.world.epochs[0] = epoch
+    options = {"position": request, "seats": [seats[name] for name in ids_of(request)]}
+    with batch.lock:
+        reset_count = batch.reset_counts[0]
+        batch.reset(None, options)
+        state = batch.boards.state
+        state["steps"] = batch.episodes["steps"] = state["turn"]
+        state["alone"] = len(seats) == 1
+        if not is_new:
+            batch.reset_counts[0] = reset_count
 
 
 def move_of(batch: Batch, seat: int) -> str:
     """The direction in which a seat has been steered."""
-    return DIRECTIONS[batch.world.boards.snakes["move"][0, seat]]
+    return DIRECTIONS[batch.boards.snakes["move"][0, seat]]
 
 
 def new_batch(like: Battle, rules: Mapping[str, object]) -> Batch:

@@ -33,7 +33,6 @@ from snake_env.colony.view import ColonyView, Snake
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import kernel
 
 MOST_BOTS, MAX_SIDE, MAX_COMMANDS = 128, 256, 1024
 #: The seconds after which a silent bot is dropped. A browser may stop a hidden page's timers.
@@ -116,7 +115,7 @@ class Host:
         self._chances = list(map(SecondChances, self._house))
         self.batch.opponents = [*self._house]
         self.batch.reset([seed])
-        self._board, self._taken = pick(self.batch.world.boards, 0), np.zeros(game.seats, np.bool_)
+        self._board, self._taken = pick(self.batch.boards, 0), np.zeros(game.seats, np.bool_)
         self.bots: dict[str, Bot] = {}
         self._ticks = 0
         for seat, agent in enumerate(house):
@@ -128,15 +127,8 @@ class Host:
         self.bots[bot.name.lower()], self._taken[bot.colony] = bot, True
 
     def _populate(self) -> None:
-        world = self.batch.world
-        arguments = (world.params, world.boards, world.episodes, self._taken)
-        self._populator(*arguments)
+        self.batch.run(_populating, self.batch.episodes, self._taken)
         vars(self).pop("snapshot", None)
-
-    @functools.cached_property
-    def _populator(self) -> Callable[..., None]:
-        world = self.batch.world
-        return kernel(populate, world.params, world.boards, world.episodes, self._taken)
 
     @functools.cached_property
     def snapshot(self) -> Snapshot:
@@ -239,6 +231,10 @@ class Host:
             data = {"tick": view.steps, "size": view.size, **board, "ranking": ranking, **more}
             snapshot.page_data = _compact(data)
         return snapshot.page_data
+
+
+def _populating(game: Colony) -> Callable[..., None]:
+    return populate
 
 
 def populate(params: Params, boards: Board, episodes: np.ndarray, taken: np.ndarray) -> None:

@@ -38,7 +38,7 @@ class Mirror:
         self.controller = Controller(agent, self._batch, [0])
         self._chances = SecondChances(self.controller)
         self._batch.reset([0])
-        self._params, self._board = game.params, pick(self._batch.world.boards, 0)
+        self._params, self._board = game.params, pick(self._batch.boards, 0)
         self._board.state["listed"] = 0
         self.controller.steer()
         self._chances.give()

@@ -1,0 +1,57 @@
+"""One board for an agent that reads `board`, and so needs no env, observation or info."""
+
+import numpy as np
+
+from snake_env.engine import loop
+from snake_env.engine.batch import Batch
+from snake_env.engine.game import Game
+
+
+class QuickBoard:
+    """It plays the games that `gym.make` would, with as little Python to a step as there can be.
+
+    It takes no lock, so only one thread may use it and its `batch`. It checks no action.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self.batch = batch = Batch(game, 1)
+        batch.reset([0])
+        #: The live view of the board.
+        self.view = batch.view(0)
+        self._outcome = outcome = batch.new_outcome()
+        self._run_pass, self._generators = batch.run_pass, batch.episodes["rng"]
+        results = (batch.no_observations, outcome, batch.scratches[0], 0, 1)
+        self._stepping = (batch.world, loop.STEP, *results)
+        self._resetting = (batch.world, loop.RESET_CHOSEN, *results)
+        # A memoryview reads and writes Python's numbers several times faster than an array does.
+        actions = batch.world.actions
+        self._actions = actions.data if batch.is_discrete else actions
+        self._rewards, self._causes = outcome.rewards.data, outcome.causes.data
+        self._scores, self._wins = outcome.info.score.data, outcome.info.is_success.data
+
+    def reset(self, seed: int, state: int) -> None:
+        """Start the episode of `seed`. `state` is that seed's entry in `rng.states_from`."""
+        if self.batch.opponents:
+            self.batch.reset([seed])
+        else:  # the same game, in a twentieth of the time
+            self._generators[0] = state
+            self._run_pass(*self._resetting)
+
+    def step(self, action: int | np.ndarray) -> tuple[float, float, int]:
+        """Play an action that the caller has checked.
+
+        Returns the reward, the score, and the index in the game's `causes`: 0 while it goes on.
+        """
+        self._actions[0] = action
+        if self.batch.opponents:  # spares most games a call
+            self.batch.steer_opponents()
+        try:
+            self._run_pass(*self._stepping)
+        except Exception as error:
+            raise self.batch.explained(error, self._outcome) from None
+        return self._rewards[0], self._scores[0], self._causes[0]
+
+    @property
+    def is_success(self) -> bool:
+        """Whether the last step won the game."""
+        return self._wins[0]
