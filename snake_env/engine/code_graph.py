@@ -111,7 +111,7 @@ class CodeGraph:
         if hasattr(value, "_field_defaults"):  # a named tuple
             return name, value._fields, self.describe([*value._field_defaults.items()])
         if _is_in_library(value) or (isinstance(value, type) and _is_ours(value)):
-            return self._never_again(value) if self._is_extended(value) else name
+            return name
         if isinstance(value, Intrinsic):
             return name, self.describe(value.__wrapped__)
         if hasattr(value, "native_source"):
@@ -133,6 +133,14 @@ class CodeGraph:
 
     def _is_extended(self, function: object) -> bool:
         return not _is_ours(function) and any(function is known for known in self._extended)
+
+    def _extended_among(self, values: tuple, names: tuple[str, ...]) -> list[object]:
+        """Those that a function holds or names: `np.cbrt` or `array.total()` may be a user's."""
+        return [
+            known
+            for known in self._extended
+            if getattr(known, "__name__", known) in names or any(known is value for value in values)
+        ]
 
     def _to_compile(self, value: object) -> FunctionType | None:
         """The function whose body stands for `value` in compiled code, if there is one."""
@@ -203,9 +211,8 @@ class CodeGraph:
             defaults = function.__defaults__, [*(function.__kwdefaults__ or {}).items()]
             used = (*_globals_of(function).values(), *cells, defaults)
             parts = [code, self._options, self._overrides, self.describe(used, names)]
-            if not _is_ours(function):  # `np.cbrt` or `array.total()` may be a user's overload
-                taught = {getattr(known, "__name__", known) for known in self._extended}
-                parts += map(self._never_again, taught.intersection(names))
+            if not _is_ours(function):
+                parts += map(self._never_again, self._extended_among(used, names))
             self._digests[function] = hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
         return self._digests[function]
 

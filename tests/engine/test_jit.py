@@ -287,6 +287,8 @@ def test_a_users_overload_of_a_librarys_function_or_method_is_not_hashed():
     overload(np.busday_count)(lambda start, stop: None)
     overload_method(numba.types.Array, "total_of_mine")(lambda array: None)
     assert not is_hashable(lambda: np.busday_count(1, 2))
+    renamed = np.busday_count
+    assert not is_hashable(lambda: renamed(1, 2))
     assert not is_hashable(lambda array: array.total_of_mine())
     assert is_hashable(lambda array: np.cumsum(array).sum())
 
