@@ -1,5 +1,7 @@
 """One board for an agent that reads `board`, and so needs no env, observation or info."""
 
+from typing import Any
+
 import numpy as np
 
 from snake_env.engine import loop
@@ -25,7 +27,7 @@ class QuickBoard:
         self._resetting = (batch.world, loop.RESET_CHOSEN, *results)
         # A memoryview reads and writes Python's numbers several times faster than an array does.
         actions = batch.world.actions
-        self._actions = actions.data if batch.is_discrete else actions
+        self._actions: Any = actions.data if batch.is_discrete else actions
         self._rewards, self._causes = outcome.rewards.data, outcome.causes.data
         self._scores, self._wins = outcome.info.score.data, outcome.info.is_success.data
 

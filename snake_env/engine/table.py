@@ -1,4 +1,7 @@
-"""The players of one board by name, for an adapter that deals in Python's own numbers."""
+"""The players of one board by name, for an adapter that deals in Python's own numbers.
+
+A team alone makes its arrays and jobs anew on each step, which makes a duel three times slower.
+"""
 
 import functools
 from collections.abc import Sequence

@@ -82,8 +82,9 @@ class GuardedProtocol(HttpToolsProtocol):
     def _refuse(self, why: str) -> None:
         """It goes on reading until the timer ends it: closing at once could lose the answer."""
         if not self._refused:
-            _warn_once(why, f"A request was refused. {why}")
             status, key = self.refusal
+            if status != HTTPStatus.OK:  # the client may then never read the reason
+                _warn_once(why, f"A request was refused. {why}")
             self._refused, body = True, json.dumps({key: why})
             head = f"HTTP/1.1 {status.value} {status.phrase}\r\nContent-Type: application/json"
             head += f"\r\nConnection: close\r\nContent-Length: {len(body)}"
