@@ -128,8 +128,8 @@ class _Worker:
     def interrupt(self) -> None:
         self._pipe.close()
 
-    def close(self) -> None:
-        self._pool.shutdown()
+    def close(self, kill: bool = False) -> None:
+        self._pool.shutdown(kill_workers=kill)
         self._pipe.close()
         self._its_end.close()
 
@@ -155,19 +155,23 @@ def _follow_parent(pipe: Connection) -> None:
 
 def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator[tuple[Key, Any]]:
     queue, deaths = deque(calls), Counter[Key]()
-    idle, running = list[_Worker](), dict[Future, tuple[Key, _Worker]]()
+    started, idle = list[_Worker](), list[_Worker]()
+    running = dict[Future, tuple[Key, _Worker]]()
 
     def reason() -> str:
-        return next((worker.waits_for for _, worker in [*running.values()] if worker.waits_for), "")
+        return next((worker.waits_for for worker in started if worker.waits_for), "")
 
     try:
         while queue or running:
             while queue and len(running) < workers:
-                key, worker = queue.popleft(), idle.pop() if idle else _Worker()
+                if not idle:
+                    started.append(_Worker())
+                    idle.append(started[-1])
+                key, worker = queue.popleft(), idle.pop()
                 running[worker.submit(calls[key], trust)] = key, worker
             with waits.waiting_for(reason):
                 done, _ = wait(running, _SECONDS_A_NOTE, FIRST_COMPLETED)
-            for _, worker in running.values():
+            for worker in started:
                 worker.read_notes()
             for future in done:
                 key, worker = running.pop(future)
@@ -175,6 +179,7 @@ def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator
                     idle.append(worker)
                     yield key, future.result()
                     continue
+                started.remove(worker)
                 worker.close()
                 deaths[key] += 1
                 if deaths[key] > RETRIES:
@@ -182,11 +187,11 @@ def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator
                 else:
                     queue.appendleft(key)
     finally:
-        busy = [worker for _, worker in running.values()]
-        for worker in busy:
+        for _, worker in running.values():
             worker.interrupt()
-        for worker in busy + idle:
-            worker.close()
+        wait(running, _SECONDS_TO_TIDY)
+        for worker in started:
+            worker.close(kill=worker not in idle)
 
 
 def _on_ray(
