@@ -65,7 +65,7 @@ def check_sizes(sizes: object) -> np.ndarray:
 
 def save_net(path: str | os.PathLike, net: Net, about: dict[str, Any]) -> None:
     arrays: Any = {f"layer_{place}": layer for place, layer in enumerate(net.layers())}
-    with replacing(Path(path)) as draft, draft.open("wb") as file:
+    with replacing(Path(path), follow_link=True) as draft, draft.open("wb") as file:
         np.savez(file, about=json.dumps({"format": FORMAT, **about}).encode(), **arrays)
 
 

@@ -21,6 +21,8 @@ def replacing_files(folder: Path) -> Iterator[Path]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         # A move takes no room. Records go last, so that none tells of files that are not there.
         for name in sorted(names, key=lambda name: name.name == RECORD):
+            if (folder / name).is_file():
+                shutil.copymode(folder / name, draft / name)
             (draft / name).replace(folder / name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -88,7 +88,7 @@ def write_onnx(
                 "this policy cannot be written as ONNX: which steps its net takes depends on "
                 "its input"
             )
-    with replacing(path) as draft:
+    with replacing(path, follow_link=True) as draft:
         draft.write_bytes(model.SerializeToString())
 
 
