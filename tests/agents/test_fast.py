@@ -17,6 +17,7 @@ from torch import nn
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from snake_agents import FastDQN, FastPPO
+from snake_agents.base.net import LINEAR, TANH
 from snake_agents.training import fast_kernels
 from snake_agents.training.fast_nets import DenseNetwork, TorchNetwork
 from snake_agents.training.fast_ppo import FastMaskablePPO, share_layers
@@ -333,7 +334,7 @@ def test_soap_fits_outputs_that_move_together_where_adam_is_slow(inputs):
     by_adam = distance_after(
         lambda *given: fast_kernels.adam(*given[:2], *state, (given[2], 0.9, 0.99, 1e-7))
     )
-    soap = Soap([np.array([[inputs, outputs, 0, fast_kernels.LINEAR]])], size)
+    soap = Soap([np.array([[inputs, outputs, 0, LINEAR]])], size)
     assert distance_after(soap.step) < by_adam / 10
 
 
@@ -362,7 +363,7 @@ def test_it_logs_as_sb3_does_but_leaves_no_folder(tmp_path, monkeypatch, capsys,
 
 def test_tanh_is_exact_to_float32():
     values = np.concatenate([np.linspace(-12, 12, 20_001), [1e30, -1e30]], dtype=np.float32)
-    units, tower = np.empty(2 * len(values), np.float32), np.array([[1, 1, 0, fast_kernels.TANH]])
+    units, tower = np.empty(2 * len(values), np.float32), np.array([[1, 1, 0, TANH]])
     rows = np.arange(len(values))
     fast_kernels.forward(tower, np.float32([1, 0]), values.reshape(-1, 1), rows, units)
     np.testing.assert_allclose(units[len(values) :], np.tanh(values.astype(float)), rtol=5e-7)

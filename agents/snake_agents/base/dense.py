@@ -1,19 +1,16 @@
-"""A policy that was exported as plain weights. It plays in NumPy alone."""
+"""A policy that was exported as plain weights. It plays without torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
 from gymnasium import spaces
 
-from snake_agents.base.net import Net
+from snake_agents.base.net import RELU, TANH, Net, forward_rows, rows_kernel
 from snake_agents.base.players import OutputKind, Question
 
-ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "relu": lambda units: units.clip(0),
-    "tanh": np.tanh,
-}
+ACTIVATIONS = {"relu": RELU, "tanh": TANH}
 
 
 @dataclass(frozen=True)
@@ -40,10 +37,9 @@ class DenseActor:
     has_memory = False
 
     def __init__(self, net: Net, form: DenseForm, action_space: spaces.Space) -> None:
-        self._sizes, self._form, self._action_space = net.sizes, form, action_space
+        self._net, self._form, self._action_space = net, form, action_space
         self.uses_masks = form.uses_masks
-        # In float64, so that BLAS's rounding, which varies with the batch, decides no move.
-        self._layers = [(it[:, :-1].T.astype(float), it[:, -1]) for it in net.layers()]
+        rows_kernel()
 
     def fits(self, seen: spaces.Space | None) -> bool:
         is_continuous = isinstance(self._action_space, spaces.Box)
@@ -52,7 +48,7 @@ class DenseActor:
             and seen.shape == tuple(self._form.shape)
             and is_continuous == (self._form.outputs == "actions")
             and [spaces.flatdim(seen), spaces.flatdim(self._action_space)]
-            == self._sizes[[0, -1]].tolist()
+            == self._net.sizes[[0, -1]].tolist()
         )
 
     def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
@@ -61,12 +57,11 @@ class DenseActor:
 
     def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
         form, rows = self._form, question.observations
-        if form.shape:
-            units = rows.reshape(len(rows), self._sizes[0]) / np.float64(form.divisor)
-        else:
-            units = rows[:, None] == np.arange(self._sizes[0])
-        for place, (weights, biases) in enumerate(self._layers):
-            units = (ACTIVATIONS[form.activation](units) if place else units) @ weights + biases
+        if not form.shape:
+            rows = rows[:, None] == np.arange(self._net.sizes[0])
+        elif form.divisor != 1:
+            rows = rows / np.float32(form.divisor)
+        units = forward_rows(self._net, rows, ACTIVATIONS[form.activation])
         if form.outputs == "actions":
             assert isinstance(self._action_space, spaces.Box)
             low, high = self._action_space.low, self._action_space.high

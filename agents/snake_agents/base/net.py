@@ -1,9 +1,11 @@
 """A small dense net as plain numbers: compiled, with no torch, and stored without pickle."""
 
+import functools
 import io
 import json
 import math
 import os
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,10 +17,12 @@ from snake_agents.base.files import read_file, reading, replacing, unzip
 from snake_env.engine import checks
 from snake_env.engine.checks import BadValue
 from snake_env.engine.intrinsics import dot
-from snake_env.engine.jit import compiled
+from snake_env.engine.jit import compiled, compiled_with, kernel
 
 FORMAT = 3
 MAX_WEIGHTS = 2**24
+#: Activations. A net's outputs are linear, unless all its units are logistic.
+LINEAR, RELU, TANH, LOGISTIC = range(4)
 
 
 class Net(NamedTuple):
@@ -83,11 +87,25 @@ def load_net(path: str | os.PathLike) -> tuple[Net, dict[str, Any]]:
     return net, about
 
 
+@compiled_with(forceinline=True, fastmath=("contract", "nnan", "nsz"))
+def tanh(value: float32) -> float32:
+    """To float32's precision, in vector instructions: the library's is ten times slower.
+
+    Lambert's continued fraction gives tanh(value / 2) as odd / even, and that is then doubled.
+    """
+    half = float32(0.5) * min(max(value, float32(-9)), float32(9))
+    square = half * half
+    odd = half * (((square + float32(378)) * square + float32(17325)) * square + float32(135135))
+    even = ((float32(28) * square + float32(3150)) * square + float32(62370)) * square
+    even += float32(135135)
+    return float32(2) * odd * even / (odd * odd + even * even)
+
+
 @compiled
-def forward(net: Net, inputs: np.ndarray, units: np.ndarray, logistic: bool) -> int:
+def forward(net: Net, inputs: np.ndarray, units: np.ndarray, activation: int) -> int:
     """Fill in the units, and return the index of the largest output.
 
-    Without `logistic`, hidden units are ReLU and the outputs are linear.
+    Every net that plays goes through this, a row at a time, so no move depends on its batch.
     """
     sizes, at, first = net.sizes, 0, 0
     for place in range(sizes[0]):
@@ -98,15 +116,40 @@ def forward(net: Net, inputs: np.ndarray, units: np.ndarray, logistic: bool) -> 
         for unit in range(sizes[layer]):
             total = dot(before, net.weights[at:])
             at += len(before)
-            if logistic:
+            if activation == LOGISTIC:
                 total = 1 / (1 + math.exp(-total))
             elif layer < len(sizes) - 1:
-                total = max(total, float32(0))
+                total = max(total, float32(0)) if activation == RELU else tanh(float32(total))
             units[first + unit] = total
     best = 0
     for output in range(sizes[-1]):
         best = output if units[first + output] > units[first + best] else best
     return best
+
+
+def forward_rows(net: Net, inputs: np.ndarray, activation: int) -> np.ndarray:
+    """The outputs for each row of `inputs`."""
+    rows = np.require(inputs, float32, "CAW").reshape(len(inputs), net.sizes[0])
+    outputs = np.empty((len(rows), net.sizes[-1]), float32)
+    rows_kernel()(net, rows, activation, net.new_units()[0], outputs)
+    return outputs
+
+
+@functools.cache
+def rows_kernel() -> Callable:
+    """That of `forward_rows`. Call it early to compile it before any move is timed."""
+    net, rows = Net.random([1, 1], 0), np.empty((1, 1), float32)
+    return kernel(_forward_rows, net, rows, RELU, net.weights, rows)
+
+
+def _forward_rows(
+    net: Net, rows: np.ndarray, activation: int, units: np.ndarray, outputs: np.ndarray
+) -> None:
+    first = len(units) - 1 - outputs.shape[1]
+    for row in range(len(rows)):
+        forward(net, rows[row], units, activation)
+        for output in range(outputs.shape[1]):
+            outputs[row, output] = units[first + output]
 
 
 def outputs_of(net: Net, units: np.ndarray) -> np.ndarray:
@@ -120,7 +163,7 @@ def train_output(
 ) -> None:
     """One step down the slope of half the squared error of one logistic output."""
     sizes, units, errors = net.sizes, work[0], work[1]
-    forward(net, inputs, units, True)
+    forward(net, inputs, units, LOGISTIC)
     first, end = len(units) - sizes[-1] - 1, len(net.weights)
     errors[first + output] = rate * (target - units[first + output])
     trained = range(output, output + 1)

@@ -11,7 +11,15 @@ from numpy.typing import ArrayLike
 
 from snake_agents.base import trust
 from snake_agents.base.agent import Agent, Env
-from snake_agents.base.net import Net, forward, load_net, outputs_of, save_net, train_output
+from snake_agents.base.net import (
+    LOGISTIC,
+    Net,
+    forward,
+    load_net,
+    outputs_of,
+    save_net,
+    train_output,
+)
 from snake_agents.base.seat_streams import SeatStreams
 from snake_agents.base.thoughts import Bars
 from snake_env.engine import checks
@@ -262,7 +270,7 @@ def choose_moves(
         board, seat, inputs = turn.roster.boards[row], turn.roster.seats[row], turn.inputs[row]
         for place in range(len(inputs)):
             is_finite &= abs(inputs[place]) < np.inf
-        turn.moves[row] = forward(net_of(brain, board, seat), inputs, brain.work[0], True)
+        turn.moves[row] = forward(net_of(brain, board, seat), inputs, brain.work[0], LOGISTIC)
         generator = generators[board, brain.columns[seat]]
         if explore and uniform(generator) < explore:
             turn.moves[row] = below(generator, brain.sizes[-1])

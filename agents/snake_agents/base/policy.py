@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from snake_agents.base.net import Net, forward, load_net, outputs_of
+from snake_agents.base.net import RELU, Net, forward, load_net, outputs_of
 from snake_agents.base.planner import Mind, Planner
 from snake_agents.base.thoughts import Bars
 from snake_env.engine.game import Game
@@ -31,7 +31,7 @@ def _deciding_from(observe: Callable) -> Callable:
     @inlined
     def follow_policy(params: tuple, board: tuple, memory: None, tools: Tools, is_new: bool) -> int:
         observe(tools.params, board, tools.scratch, tools.observation, 0)
-        return forward(tools.net, tools.observation[0], tools.units, False)
+        return forward(tools.net, tools.observation[0], tools.units, RELU)
 
     return follow_policy
 

@@ -18,7 +18,7 @@ _ACTIVATIONS: dict[type, str] = {nn.ReLU: "relu", nn.Tanh: "tanh"}
 
 
 def quickest_actor(policy: BasePolicy) -> Actor:
-    """A dense net plays a copy of its weights in NumPy, several times quicker than SB3 does."""
+    """A dense net plays a copy of its weights as compiled code, which is quicker than SB3."""
     is_stock = type(policy).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
     if not is_stock or len(policy.action_space.shape or ()) > 1:
         return Sb3Actor(policy)

@@ -2,7 +2,8 @@
 
 A tower is a table with a row for each layer: `INPUTS`, `OUTPUTS`, where its weights begin (`AT`;
 the biases follow them), and its `ACTIVATION`. Its `units` hold the inputs of a batch, and then
-each layer's outputs.
+each layer's outputs. Unlike `net.forward`, which plays, it multiplies a whole batch at once: that
+is over twice as fast, but its rounding depends on the batch.
 """
 
 import math
@@ -11,11 +12,11 @@ import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401  (Numba's BLAS; its threads can be limited once loaded)
 from numpy import float32
 
+from snake_agents.base.net import RELU, TANH, tanh
 from snake_agents.training.typed_kernel import Floats, Indices, Matrix, Table, TypedKernel
-from snake_env.engine.jit import allocating, compiled_with
+from snake_env.engine.jit import allocating
 
 INPUTS, OUTPUTS, AT, ACTIVATION = range(4)
-LINEAR, RELU, TANH = range(3)
 _LINE = 16
 
 
@@ -27,20 +28,6 @@ def _matrix(numbers: np.ndarray, at: int, rows: int, columns: int) -> np.ndarray
 @allocating
 def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
     np.dot(left, right, product)
-
-
-@compiled_with(forceinline=True, fastmath=("contract", "nnan", "nsz"))
-def _tanh(value: float32) -> float32:
-    """To float32's precision, in vector instructions: the library's is ten times slower.
-
-    Lambert's continued fraction gives tanh(value / 2) as odd / even, and that is then doubled.
-    """
-    half = float32(0.5) * min(max(value, float32(-9)), float32(9))
-    square = half * half
-    odd = half * (((square + float32(378)) * square + float32(17325)) * square + float32(135135))
-    even = ((float32(28) * square + float32(3150)) * square + float32(62370)) * square
-    even += float32(135135)
-    return float32(2) * odd * even / (odd * odd + even * even)
 
 
 @TypedKernel
@@ -69,7 +56,7 @@ def forward(tower: Table, weights: Floats, inputs: Matrix, rows: Indices, units:
                     sums[unit] = max(sums[unit] + biases[unit], float32(0))
             elif activation == TANH:
                 for unit in range(len(sums)):
-                    sums[unit] = _tanh(sums[unit] + biases[unit])
+                    sums[unit] = tanh(sums[unit] + biases[unit])
             else:
                 for unit in range(len(sums)):
                     sums[unit] += biases[unit]

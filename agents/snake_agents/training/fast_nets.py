@@ -19,11 +19,12 @@ from stable_baselines3.common.preprocessing import is_image_space, preprocess_ob
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
+from snake_agents.base.net import LINEAR, RELU, TANH
 from snake_agents.training import fast_kernels as kernels
 from snake_env.engine.checks import BadValue
 from snake_env.sb3.extractor import HeadView
 
-_ACTIVATIONS = {nn.ReLU: kernels.RELU, nn.Tanh: kernels.TANH}
+_ACTIVATIONS = {nn.ReLU: RELU, nn.Tanh: TANH}
 #: Their features depend on the observation alone, so they can be worked out once and kept.
 #: Any other extractor may draw noise, or act differently in training mode.
 _PURE_EXTRACTORS = (FlattenExtractor, HeadView)
@@ -155,7 +156,7 @@ class DenseNetwork:
             ([linear], _ACTIVATIONS[type(after)])
             for linear, after in zip(hidden[::2], hidden[1::2], strict=True)
         ]
-        for stacked, activation in [*layers, (tower.heads, kernels.LINEAR)]:
+        for stacked, activation in [*layers, (tower.heads, LINEAR)]:
             at = sum(it.numel() for it in self._tensors)
             outputs = sum(len(it.bias) for it in stacked)
             table.append((stacked[0].in_features, outputs, at, activation))

@@ -19,6 +19,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize
 from snake_agents.base import runs
 from snake_agents.base.files import replacing
 from snake_agents.base.models import load_model, save_model
+from snake_agents.base.net import rows_kernel
 from snake_agents.base.players import Player
 from snake_agents.base.recipes import Sb3Recipe
 from snake_agents.base.sb3_actor import convolves, without_overheads
@@ -72,6 +73,7 @@ class Sb3Learner(BaseCallback):
             with reading_optional(path, "the state of this run's optimizer") as state:
                 soap.restore([it.numpy() for it in state])
         # What takes a second on first use is done before the clock starts.
+        rows_kernel()
         if isinstance(model, FastAlgorithm):
             model.compile_kernels()
         if not self._is_compiled:
