@@ -3,6 +3,7 @@
 import errno
 import pkgutil
 import platform
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -41,6 +42,22 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 class Diverged(checks.BadValue):
     """Training stopped because its numbers overflowed. The run keeps its last good checkpoint."""
+
+
+@contextmanager
+def _threads_silent_on_full_disk() -> Iterator[None]:
+    """TensorBoard's thread would print a traceback. Its writer raises the same error for us."""
+    usual = threading.excepthook
+
+    def report(failure: threading.ExceptHookArgs) -> None:
+        if getattr(failure.exc_value, "errno", None) not in _NO_ROOM:
+            usual(failure)
+
+    threading.excepthook = report
+    try:
+        yield
+    finally:
+        threading.excepthook = usual
 
 
 class Session:
@@ -108,6 +125,7 @@ class Session:
         with ExitStack() as stack:
             stack.callback(self._held_out.close)
             if self._new_writer:
+                stack.enter_context(_threads_silent_on_full_disk())
                 logs = folder / runs.TENSORBOARD
                 writer = self._new_writer(logs, purge_step=record["steps"] + 1)
                 self._writer = stack.enter_context(writer)

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +17,7 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from snake_agents import evaluate, resume, train
 from snake_agents.base import neural
@@ -249,3 +251,14 @@ def test_a_write_that_the_system_cuts_short_is_one_line(snake):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert "run could not be saved: File too large" in said
+
+
+def test_tensorboards_thread_adds_no_traceback_on_a_full_disk(snake, monkeypatch):
+    def write(writer, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    reported = []
+    monkeypatch.setattr(RecordWriter, "write", write)
+    monkeypatch.setattr(threading, "excepthook", reported.append)
+    assert "No space left" in snake("train grid --algo neural --steps 999 --tensorboard")
+    assert not reported
