@@ -129,7 +129,7 @@ def forward(net: Net, inputs: np.ndarray, units: np.ndarray, activation: int) ->
 
 def forward_rows(net: Net, inputs: np.ndarray, activation: int) -> np.ndarray:
     """The outputs for each row of `inputs`."""
-    rows = np.require(inputs, float32, "CAW").reshape(len(inputs), net.sizes[0])
+    rows = np.require(inputs, float32, ["C", "W"]).reshape(len(inputs), net.sizes[0])
     outputs = np.empty((len(rows), net.sizes[-1]), float32)
     rows_kernel()(net, rows, activation, net.new_units()[0], outputs)
     return outputs
