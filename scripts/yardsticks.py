@@ -7,6 +7,7 @@ from snake_agents.base.registry import profile_of
 from snake_agents.evaluation.episodes import play_episodes
 from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, YARDSTICKS
 from snake_agents.evaluation.workers import run_tasks
+from snake_agents.sources.parse import parse_agent
 
 #: No bench has so many seeds, so none plays these episodes.
 EPISODES, SEED = 200, 10**6
@@ -19,7 +20,9 @@ def scripted_agents(env_id: str) -> list[str]:
 def mean_score(task: str, setting: str, agent: str) -> float:
     """They read the board on every task, also where an entrant may not."""
     env_id, options = SUITE[task].task.env_id, SUITE[task].options(setting)
-    return round(play_episodes(agent, env_id, range(EPISODES), SEED, options).mean_score, 3)
+    return round(
+        play_episodes(parse_agent(agent, env_id), range(EPISODES), SEED, options).mean_score, 3
+    )
 
 
 if __name__ == "__main__":

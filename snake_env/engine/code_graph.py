@@ -233,14 +233,6 @@ def functions_reached(function: FunctionType) -> list[FunctionType]:
     return list(graph._digests)
 
 
-def size_of(function: FunctionType) -> int:
-    """The bytes of code in `function` and all that it calls, a guide to the time to compile it."""
-    graph = CodeGraph({}, {})
-    graph.describe(function)
-    reached = {it for each in (graph, *graph._within.values()) for it in each._digests}
-    return sum(len(it.__code__.co_code) for it in reached)
-
-
 def instructions_of(code: CodeType) -> Iterator[dis.Instruction]:
     """With those of its comprehensions and inner functions."""
     yield from dis.get_instructions(code)

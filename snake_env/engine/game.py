@@ -160,7 +160,7 @@ class Game(ABC):
         """The compiled `step` of `Logic`."""
         return self.logic.step
 
-    def outside_opponents(self) -> dict[int, object]:
+    def outside_opponents(self) -> dict[int, Any]:
         """By seat, the agents that the game does not steer itself."""
         return {}
 

@@ -6,7 +6,6 @@ It checks no index.
 """
 
 import contextlib
-import functools
 import hashlib
 import sys
 from collections.abc import Callable, Iterator
@@ -29,7 +28,6 @@ _AS_PYTHON = {REFERENCE_COUNTING: True, "error_model": "python", "boundscheck": 
 
 _overrides: ContextVar[Options] = ContextVar("overrides")
 _subject: ContextVar[str] = ContextVar("subject")
-_is_put_off = ContextVar("is_put_off", default=False)
 _builds: dict[str, Build] = {}
 #: An edit to one of these may compile the same functions in another way.
 _COMPILER_SOURCE = digest_of_source("numba_internals", "quick_pipeline", "stock_pipeline")
@@ -90,22 +88,14 @@ def compiling(subject: str) -> AbstractContextManager[None]:
     return _holding(_subject, subject)
 
 
-def put_off() -> AbstractContextManager[None]:
-    """The kernels that are made in this block are compiled only if they are called."""
-    return _holding(_is_put_off, True)
-
-
 def kernel(function: Function, *example_args: object) -> Function:
     """Compile `function`, or load it from disk, for arguments of just these types.
 
     The result skips Numba's type dispatch, which would take longer than a step of a game. It
     refuses an array that is not in C order; the caller must see to the types.
     """
-    request = function, tuple(map(numba.typeof, example_args)), _overrides.get({})
-    if _is_put_off.get():
-        build = functools.cache(lambda: _build(*request))
-        return cast(Function, lambda *args: build().entry_point(*args))
-    return cast(Function, _build(*request).entry_point)
+    signature = tuple(map(numba.typeof, example_args))
+    return cast(Function, _build(function, signature, _overrides.get({})).entry_point)
 
 
 def _build(function: Callable, signature: tuple, overrides: Options) -> Build:

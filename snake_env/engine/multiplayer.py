@@ -4,7 +4,6 @@ A seat belongs to one agent. It holds one player for the whole game, or players 
 """
 
 import copy
-import os
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -110,21 +109,20 @@ class MultiplayerGame(Game):
         twin = super().as_seen_with(agent_options)
         return twin.with_params(**{it: getattr(self.params, it) for it in _SEATING})
 
-    def opponents_by_seat(self) -> dict[int, object]:
+    def opponents_by_seat(self) -> dict[int, Any]:
         given, seats = self.config.opponents, range(self.first_opponent, self.seats)
         agents = list(given) if isinstance(given, list | tuple) else [given] * len(seats)
         if len(agents) not in (len(seats), self.seats - 1):
             raise BadValue(f"{self.seats} seats need {len(seats)} opponents, not {len(agents)}")
         agents = [self.built_in_opponent] * (len(seats) - len(agents)) + agents
-        paths = (os.fspath(it) if isinstance(it, os.PathLike) else it for it in agents)
-        return dict(zip(seats, paths, strict=True))
+        return dict(zip(seats, agents, strict=True))
 
     def built_in_seats(self) -> np.ndarray:
         """For each seat, whether `opponents` gives it to the built-in opponent."""
         agents = self.opponents_by_seat()
         return np.array([agents.get(seat) == self.built_in_opponent for seat in range(self.seats)])
 
-    def outside_opponents(self) -> dict[int, object]:
+    def outside_opponents(self) -> dict[int, Any]:
         agents = self.opponents_by_seat() if self.params.solo else {}
         return {seat: agent for seat, agent in agents.items() if not self.params.built_in[seat]}
 

@@ -4,8 +4,9 @@ Numba keeps a pair for each thread, and has no public way to save or restore it.
 """
 
 import ctypes
+import importlib
 
-from numba import _helperlib
+_helperlib = importlib.import_module("numba._helperlib")
 
 #: Of Numba's `rnd_state_t`: a position, 624 words, and a normal deviate that is kept for later.
 _STATE_BYTES = 2512

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
+from pathlib import PurePath
 from typing import Protocol
 
 import numpy as np
@@ -23,7 +24,7 @@ def make_opponents(agents: Mapping[int, object], batch: object) -> list[Opponent
     """An opponent for each distinct agent among these, which are given by seat."""
     groups: dict[object, tuple[object, list[int]]] = {}
     for seat, agent in agents.items():
-        key = agent if isinstance(agent, str) else id(agent)
+        key = agent if isinstance(agent, str | PurePath) else id(agent)
         groups.setdefault(key, (agent, []))[1].append(seat)
     if not groups:
         return []

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import importlib.util
 import inspect
 import os
 import re
@@ -126,3 +127,21 @@ def pack(
     if path.suffix == ".pkl":
         return path.name, {path.name: path.read_bytes()}
     return path.resolve().name + (f":{member}" if member else ""), files_of(path, opened, named)
+
+
+def code_files(reference: str) -> dict[str, bytes]:
+    """The file that a reference names with the helpers that it imports, or a module's package."""
+    file = split_reference(reference)[0]
+    return files_of(file) if file else package_files(reference.partition(":")[0])
+
+
+def package_files(module: str) -> dict[str, bytes]:
+    """The source of the whole package that a module is in. Finding it imports nothing."""
+    spec = None
+    with contextlib.suppress(ValueError):  # a script or a notebook
+        spec = importlib.util.find_spec(module.partition(".")[0])
+    if spec and spec.submodule_search_locations:
+        folders = map(Path, spec.submodule_search_locations)
+        found = ((folder, file) for folder in folders for file in folder.rglob("*.py"))
+        return {file.relative_to(folder).as_posix(): file.read_bytes() for folder, file in found}
+    return files_of(Path(spec.origin)) if spec and spec.origin else {}

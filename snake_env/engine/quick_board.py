@@ -1,4 +1,4 @@
-"""One board for an agent that reads `board`, and so needs no env, observation or info."""
+"""Steps one board for a caller that needs no `info`, and perhaps no observation."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from snake_env.engine import loop
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import Game
 
 
 class QuickBoard:
@@ -15,14 +14,14 @@ class QuickBoard:
     It takes no lock, so only one thread may use it and its `batch`. It checks no action.
     """
 
-    def __init__(self, game: Game) -> None:
-        self.batch = batch = Batch(game, 1)
-        batch.reset([0])
+    def __init__(self, batch: Batch, observes: bool) -> None:
+        """`batch` has one board, and has been reset. It makes observations if it `observes`."""
+        self.batch, self._observations = batch, batch.new_observations(int(observes))
         #: The live view of the board.
         self.view = batch.view(0)
         self._outcome = outcome = batch.new_outcome()
         self._run_pass, self._generators = batch.run_pass, batch.episodes["rng"]
-        results = (batch.no_observations, outcome, batch.scratches[0], 0, 1)
+        results = (self._observations, outcome, batch.scratches[0], 0, 1)
         self._stepping = (batch.world, loop.STEP, *results)
         self._resetting = (batch.world, loop.RESET_CHOSEN, *results)
         # A memoryview reads and writes Python's numbers several times faster than an array does.
@@ -34,7 +33,8 @@ class QuickBoard:
     def reset(self, seed: int, state: int) -> None:
         """Start the episode of `seed`. `state` is that seed's entry in `rng.states_from`."""
         if self.batch.opponents:
-            self.batch.reset([seed])
+            observations = self.batch.reset([seed])[0]
+            self._observations[:] = observations[: len(self._observations)]
         else:  # the same game, in a twentieth of the time
             self._generators[0] = state
             self._run_pass(*self._resetting)
@@ -52,6 +52,10 @@ class QuickBoard:
         except Exception as error:
             raise self.batch.explained(error, self._outcome) from None
         return self._rewards[0], self._scores[0], self._causes[0]
+
+    def observation(self) -> np.ndarray:
+        """A new array of what the board shows, if it `observes`."""
+        return self.batch.hand_out(self._observations[0].copy())
 
     @property
     def is_success(self) -> bool:

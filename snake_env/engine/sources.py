@@ -149,8 +149,8 @@ class _Beside(importlib.abc.MetaPathFinder):
         return installed is None or installed.origin == spec.origin
 
 
-def helpers_beside(path: Path) -> contextlib.AbstractContextManager[None]:
-    """Lets code import the files beside `path`, and then forgets them.
+def helpers_beside(path: Path) -> contextlib.AbstractContextManager[set[str]]:
+    """Lets code import the files beside `path`, and then forgets them. Yields their names.
 
     So two folders can each have a `helper.py`, and an edit to one takes effect.
     """
@@ -158,12 +158,12 @@ def helpers_beside(path: Path) -> contextlib.AbstractContextManager[None]:
 
 
 @contextlib.contextmanager
-def _helpers_in(folder: Path) -> Iterator[None]:
+def _helpers_in(folder: Path) -> Iterator[set[str]]:
     finder = _Beside(folder)
     with _importing:
         sys.meta_path.insert(0, finder)
         try:
-            yield
+            yield finder.found
         finally:
             sys.meta_path.remove(finder)
             for name in finder.found:

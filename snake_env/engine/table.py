@@ -79,7 +79,7 @@ class SeatTable(Table):
     @functools.cached_property
     def _kept(self) -> _Kept:
         team, batch = self._team, self._lineup.batch
-        actions, outcome = team.new_actions(), batch.game.new_outcome(len(team))
+        actions, outcome = team.zero_actions(), batch.game.new_outcome(len(team))
         observations = batch.new_observations(len(team))
         survey = team.surveying(observations, outcome)
         step, deal = team.stepping(actions, loop.STEP), batch.passing(loop.RESET_CHOSEN)

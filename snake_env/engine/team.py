@@ -41,6 +41,10 @@ class Team(ABC):
     def ended(self) -> np.ndarray:
         return self.batch.ended()[self.roster.boards]
 
+    def zero_actions(self) -> np.ndarray:
+        """A new array with action 0 for each row."""
+        return self.batch.zero_actions(len(self.roster.boards))
+
     def list_players(self) -> Roster:
         """List the players as they are now."""
         return self.roster
@@ -186,12 +190,9 @@ class SeatedTeam(Team):
     def _views(self) -> list[Any]:
         return list(map(self.batch.view, self.roster.boards.tolist(), self.roster.slots.tolist()))
 
-    def new_actions(self) -> np.ndarray:
-        return self.batch.zero_actions(len(self.roster.boards))
-
     def checked(self, actions: np.ndarray) -> np.ndarray:
         """A copy that the kernels can trust."""
-        checked = self.new_actions()
+        checked = self.zero_actions()
         store_actions(actions, checked, self.batch.choices, self.ended, "row")
         return checked
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from snake_agents.base.settings import parse_settings
 from snake_agents.evaluation.boards import board_for
+from snake_agents.sources.parse import parse_agent
 from snake_env.engine.checks import BadInput
 from snake_env.engine.registry import make_game
 from snake_env.grid.level import load_levels
@@ -57,4 +58,4 @@ def test_a_record_that_nests_deeply_is_refused(tmp_path, depth):
     text = json.dumps(record).replace('"HERE"', "[" * depth + "]" * depth)
     (tmp_path / "run.json").write_text(text)
     with pytest.raises(BadInput, match=r"run\.json is not"):
-        board_for(record["env_id"], [tmp_path], {})
+        board_for(record["env_id"], [parse_agent(tmp_path, record["env_id"])], {})

@@ -11,10 +11,9 @@ from stable_baselines3 import DQN, PPO
 
 import snake_agents
 from snake_agents import evaluate
-from snake_agents.evaluation.boards import describe_board
 from snake_agents.evaluation.duels import Duel
-from snake_agents.evaluation.replays import Replay
-from snake_agents.evaluation.seeds import episode_seeds
+from snake_agents.play.seeds import episode_seeds
+from snake_agents.viewer.seating import seat_agents
 from tests.helpers import AGENTS, GRID, LEFT, started
 
 
@@ -170,8 +169,9 @@ def test_a_given_option_displaces_the_runs(snake, tmp_path, trained, given, play
     ranking = json.loads(snake(f"eval grid --agent {run} --episodes 5 {settings} --json"))
     assert ranking["board"] == report.board
     assert ranking["agents"][0]["mean_steps"] == report.steps.mean()
-    replayed = Replay.of_episode(run, GRID, 0, given)
-    assert describe_board(GRID, replayed.options) == report.board
+    replayed = seat_agents([run], GRID, 0, given).replay
+    replayed.reset(0), replayed.rollout.run()
+    assert replayed.batch.episodes["steps"][0] == report.steps[0]
 
 
 def test_a_duel_plays_the_runs_board_with_its_own_seats(tmp_path):

@@ -13,11 +13,15 @@ import psutil
 import pytest
 
 from snake_agents import duel, evaluate, match
-from snake_agents.base import stopwatch
-from snake_agents.base.failures import Failed, Failure
 from snake_agents.base.files import write_files
-from snake_agents.base.guard import guarded, process
-from snake_agents.evaluation.matches import play_games
+from snake_agents.evaluation.shipping import Payload
+from snake_agents.evaluation.tournaments import playing
+from snake_agents.play import stopwatch
+from snake_agents.play.failures import Failed, Failure
+from snake_agents.play.games import failures_in, rollouts
+from snake_agents.play.guard import guard, process
+from snake_agents.play.rollout import one_a_seat
+from snake_agents.sources.parse import parse_agent
 from tests.helpers import ARENA, GRID
 
 #: Each stands in a function that has circled for three steps.
@@ -85,7 +89,7 @@ def test_runaway_memory_is_an_error(monkeypatch):
 def test_an_agent_that_always_hangs_is_given_up():
     file = faulty("time.sleep(99)", "board.hunger")
     report = evaluate(file, GRID, 2000, move_timeout=0.05, wrap=True)
-    assert set(report.causes) == {"timeout"} and report.unplayed == 2000 - process.STRIKES
+    assert set(report.causes) == {"timeout"} and report.unplayed == 2000 - guard.STRIKES
 
 
 def test_loading_and_warming_up_are_timed_apart():
@@ -170,21 +174,27 @@ def test_a_fault_in_a_seat_forfeits_the_game(fault):
 
 
 def test_the_others_play_on_and_a_seat_that_always_crashes_is_given_up():
-    agents = [guarded(faulty("os._exit(0)", "board.steps"), 20), guarded(sound(), 20)]
     Path("sound.py").write_text("def act(board): return 'left'")
-    games = play_games(agents, ARENA, [4, 9, 2, 7], 0, {"snakes": 2, "max_steps": 9})
-    assert games.given_up == [True, False] and games.steps.tolist() == [9] * 4
-    assert [(one.episode, other) for one, other in games.failures] == [
-        (it, None) for it in (4, 9, 2, 7)
-    ]
+    files = (faulty("os._exit(0)", "board.steps"), "sound.py")
+    agents, failed = [parse_agent(file, ARENA, 20) for file in files], []
+    for part, rollout in rollouts(
+        one_a_seat(agents), {"snakes": 2, "max_steps": 9}, 0, [4, 9, 2, 7]
+    ):
+        assert list(rollout.steps())[-1] == 9
+        failed += [(one.episode, other) for one, other in failures_in(rollout, part)]
+    assert [side.is_given_up for side in rollout.sides] == [True, False]
+    assert failed == [(4, None), (9, None), (2, None), (7, None)]
     result = match(agents, ARENA, 2, snakes=2, max_steps=9)
     assert result.counts["error"].tolist() == [[1, 0]] * 2 and result.failures[1] is None
 
 
 @pytest.mark.parametrize(("fault", "played"), [("pass", 1), ("1 / 0", 3)])
 def test_a_trial_ends_with_its_first_sound_game(fault, played):
-    agents, options = [guarded(faulty(fault, "True"), 20), "random"], {"snakes": 2, "max_steps": 3}
-    assert len(play_games(agents, ARENA, range(3), 0, options, until_sound=True).steps) == played
+    file = faulty(f"open('calls', 'a').write('x'); {fault}", "not board.steps")
+    agents = [parse_agent(file, ARENA, 20), parse_agent("random", ARENA)]
+    payload = Payload.of(agents, {"snakes": 2, "max_steps": 3}, False)
+    (failure,) = playing._play_trial("mine", payload, 2, 0).failures
+    assert len(Path("calls").read_text()) == played and bool(failure) == (played > 1)
 
 
 def test_an_opponent_that_fails_is_named_and_no_score_is_given(snake):
@@ -239,7 +249,7 @@ def test_nothing_outlives_a_killed_command(monkeypatch, request):
 
 
 def test_a_process_that_is_ended_at_once_leaves_no_file():
-    started = process._Process(guarded(sound(), 1), GRID, 0, True)
+    started = process.GuardedProcess(GRID, 1, 0, True)
     assert os.fstat(started._file.fileno()).st_nlink == 0
     started.close()
 
@@ -251,7 +261,7 @@ def test_a_file_that_hangs_as_it_loads_is_waited_for_once(monkeypatch):
         asked.append(request)
         raise Failed(Failure("timeout", ""))
 
-    monkeypatch.setattr(process._Process, "ask", hang)
+    monkeypatch.setattr(process.GuardedProcess, "ask", hang)
     result = duel("fuzzy", sound(), ARENA, 2, move_timeout=1, max_steps=5)
     assert len(asked) == 1 and len(result.failures[1]) == 4
     assert str(result.failures[1][0]) == "timeout while loading: it did not finish loading"

@@ -10,10 +10,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-import snake_agents
 from snake_agents import duel, evaluate, match, record
-from snake_agents.base.guard import guarded
-from snake_agents.evaluation.replays import Replay
+from snake_agents.sources.parse import parse_agent
+from snake_agents.viewer.seating import seat_agents
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_id, game_type, make_game
 from snake_env.engine.sources import load_reference
@@ -68,10 +67,17 @@ def results(report):
 
 
 def played_out(replay, episode):
-    replay.deal(episode)
-    while not replay.batch.ended()[0]:
-        replay.batch.step_steered()
-    return replay.batch.world.episodes[["steps", "total_reward"]][0].item()
+    replay.reset(episode)
+    replay.rollout.run()
+    return replay.batch.episodes[["steps", "total_reward"]][0].item()
+
+
+def replay_of_episodes(agent, game, seed, options):
+    return seat_agents([agent], game, seed, options, as_evaluated=True).replay
+
+
+def replay_of_games(agents, game, seed, options):
+    return seat_agents(agents, game, seed, options).replay
 
 
 @pytest.mark.parametrize("code", [WANDERER, PREDICTOR], ids=["act", "predict"])
@@ -80,8 +86,8 @@ def test_an_episode_is_the_same_guarded_or_not_and_in_a_replay(game, code):
     file, options = write("mine.py", code), short(game)
     report = evaluate(file, game, 4, 3, **options)
     assert results(evaluate(file, game, 4, 3, move_timeout=20, **options)) == results(report)
-    for agent in (file, guarded(file, 20)):
-        replay = Replay.of_episode(agent, game, 3, options)
+    for agent in (file, parse_agent(file, game, 20)):
+        replay = replay_of_episodes(agent, game, 3, options)
         for episode in (2, 0, 2):
             assert played_out(replay, episode) == (report.steps[episode], report.returns[episode])
         replay.close()
@@ -93,7 +99,7 @@ def test_a_built_in_agents_episode_is_the_same_in_a_replay(game):
     options = short(game) | {"rewards": {event: 3}}
     for agent in ("random", "neural"):
         report = evaluate(agent, game, 3, **options)
-        replay = Replay.of_episode(agent, game, 0, options)
+        replay = replay_of_episodes(agent, game, 0, options)
         for episode in (2, 1):
             assert played_out(replay, episode) == (report.steps[episode], report.returns[episode])
 
@@ -104,7 +110,7 @@ def test_seats_give_the_same_games_to_a_file_its_class_and_its_guard(game, code)
     file, options = write("mine.py", code), short(game) | game_type(game).duel_options
     exec(code, written := {})
     kind = written.get("Wanderer") or written["Careful"]
-    agents = (file, kind, guarded(file, 20))
+    agents = (file, kind, parse_agent(file, game, 20))
     duels = [duel(it, "random", game, 2, **options).shares.tolist() for it in agents]
     assert duels == [duels[0]] * 3
     ends = []
@@ -117,11 +123,11 @@ def test_seats_give_the_same_games_to_a_file_its_class_and_its_guard(game, code)
     assert ends == [ends[0]] * 3
 
     seats = make_game(game, **options).seats
-    agents = [guarded(file, 20), *["random"] * (seats - 1)]
+    agents = [parse_agent(file, game, 20), *["random"] * (seats - 1)]
     result = match(agents, game, seats + 1, **options)
-    replay = Replay.of_game(agents, game, 0, options)
+    replay = replay_of_games(agents, game, 0, options)
     played_out(replay, seats)
-    standings = replay.game.standings(replay.batch.world.boards)[0]
+    standings = replay.batch.standings()[0]
     assert standings.tolist() == result.scores[seats].tolist()
 
 
@@ -170,12 +176,6 @@ def test_every_way_to_name_an_agent(monkeypatch):
     for agent in (*names, *objects):
         assert results(evaluate(agent, GRID, 5)) == results(expected), agent
     assert results(evaluate(module.act, GRID, 5, move_timeout=20)) == results(expected)
-
-
-def test_a_function_whose_names_do_not_tell_is_tried():
-    made = evaluate(lambda e: snake_agents.make("astar", e), GRID, 2)
-    assert results(made) == results(evaluate("astar", GRID, 2))
-    assert evaluate(lambda it: str(it).index("H") * 0, GRID, 1).causes[0] == "wall"
 
 
 @pytest.mark.parametrize("move_timeout", [None, 20])
@@ -245,25 +245,6 @@ def test_a_snake_that_waits_for_room_is_not_asked():
     assert len(asked) < 4 * 200 and not np.all(asked)
 
 
-@pytest.mark.parametrize("declares", [False, True])
-def test_a_class_written_for_batches_gets_them(declares):
-    rows = []
-
-    class Batched:
-        takes_batches = declares
-
-        def __init__(self, env):
-            self.count = env.num_envs
-
-        def predict(self, observations, state=None, episode_start=None, deterministic=True):
-            rows.append(len(observations))
-            return np.ones(self.count, int), None
-
-    duel(Batched, "fuzzy", ARENA, 3, max_steps=2)
-    evaluate(Batched, ARENA, 3, batch_size=None if declares else 3, max_steps=2)
-    assert rows == [3] * 10
-
-
 def test_an_env_is_copied_with_its_opponents_memory():
     env = gym.make(ARENA, opponents=write("mine.py", WANDERER)).unwrapped
     env.reset(seed=0), env.step(0)
@@ -274,27 +255,50 @@ def test_an_env_is_copied_with_its_opponents_memory():
     assert len({it.get_state() for it in envs}) == 1
 
 
-def test_memory_in_globals_is_replayed_too():
-    file = write(
-        "mine.py",
-        """
-        calls = 0
+COUNTERS = {
+    "a number": "calls = 0\ndef count():\n global calls\n calls += 1\n return calls",
+    "a generator": "calls = (n for n in range(10**9))\ndef count(): return next(calls)",
+    "a late helper": "def count():\n import tally\n tally.calls += 1\n return tally.calls",
+}
 
-        def act(board):
-            global calls
-            calls += 1
-            return calls * calls // 5 % 3
-        """,
-    )
-    agent = guarded(file, 20)
-    report, replay = evaluate(agent, GRID, 515), Replay.of_episode(agent, GRID, 0, {})
-    for episode in (3, 514, 1, 0):
+
+def counting_agent(memory):
+    write("tally.py", "calls = 0")
+    return write("mine.py", f"{COUNTERS[memory]}\ndef act(board): return count() ** 2 // 5 % 3")
+
+
+@pytest.mark.parametrize(
+    ("memory", "move_timeout"), [*((memory, 20) for memory in COUNTERS), ("a generator", None)]
+)
+def test_memory_in_globals_is_replayed_too(memory, move_timeout):
+    file = counting_agent(memory)
+    report = evaluate(file, GRID, 515, move_timeout=move_timeout)
+    replay = replay_of_episodes(parse_agent(file, GRID, move_timeout), GRID, 0, {})
+    for episode in (3, 4, 514, 1, 1, 0):
         assert played_out(replay, episode) == (report.steps[episode], report.returns[episode])
-    replay, ends = Replay.of_game([agent] * 4, ARENA, 0, {"max_steps": 33}), set()
+    replay.close()
+    agents, ends = [parse_agent(file, ARENA, move_timeout), "random"], set()
+    replay = replay_of_games(agents, ARENA, 0, {"max_steps": 33, "snakes": 2})
     for _ in range(2):
         played_out(replay, 1)
         ends.add(replay.batch.get_state(0))
     assert len(ends) == 1
+
+
+def test_memory_that_only_a_later_episode_changes_is_replayed():
+    seed = evaluate(lambda board: 0, GRID, 3).seeds[2]
+    code = f"""
+        turns = False
+
+        def act(board):
+            global turns
+            turns |= board.hunger == 0 and str(board) == {started(seed=int(seed)).render()!r}
+            return "left" if turns else "forward"
+    """
+    source = parse_agent(write("mine.py", code), GRID, 20)
+    report = evaluate(source, GRID, 5)
+    assert report.steps[4] != evaluate(lambda board: "forward", GRID, 5).steps[4]
+    assert played_out(replay_of_episodes(source, GRID, 0, {}), 4)[0] == report.steps[4]
 
 
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda it: it.stem)
@@ -337,7 +341,7 @@ def test_a_users_observation_and_reward_reach_the_agent(move_timeout):
     ):
         report = evaluate(agent, GRID, 3, **options, **guard)
         assert report.steps.tolist() == expected.steps.tolist() == (report.returns / 2).tolist()
-        replay = Replay.of_episode(guarded(agent, move_timeout), GRID, 0, options)
+        replay = replay_of_episodes(parse_agent(agent, GRID, move_timeout), GRID, 0, options)
         assert played_out(replay, 1) == (report.steps[1], report.returns[1])
 
 

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 import pytest
 
 from snake_agents import evaluate
-from snake_agents.base.guard import guarded, guarding_opponents
 from snake_agents.base.settings import parse_grid
 from snake_agents.base.trust import is_trusting, trusting
-from snake_agents.evaluation.shipping import Parcel
+from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.workers import LostWorker, run_tasks
+from snake_agents.sources.parse import guard_opponents, parse_agent
 from snake_env.engine.checks import BadValue
 from tests.helpers import keep_ray_at_home
 
@@ -142,13 +142,13 @@ def test_a_worker_has_the_callers_trust_and_raises_its_bugs():
         )
 
 
-def test_a_parcel_plays_after_its_files_are_gone(tmp_path):
+def test_a_payload_plays_after_its_files_are_gone(tmp_path):
     (file := tmp_path / "a.py").write_text("def act(board): return 'left'")
-    agents, options = [guarded(str(file), 20)], {"opponents": [file, "fuzzy"], "snakes": 3}
+    agents, options = [parse_agent(file, "arena", 20)], {"opponents": [file, "fuzzy"], "snakes": 3}
     expected = evaluate(file, "arena", 2, **options).steps.tolist()
-    parcel = Parcel.of("SerpentArena-v0", agents, guarding_opponents(options, 20))
+    payload = Payload.of(agents, guard_opponents(options, "arena", 20), is_remote=True)
     file.unlink()
-    with parcel.opened() as ((agent,), options):
+    with payload.opened() as ((agent,), options):
         assert evaluate(agent, "arena", 2, **options).steps.tolist() == expected
 
 

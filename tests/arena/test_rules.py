@@ -117,6 +117,8 @@ def test_the_built_in_opponent_is_the_fuzzy_agent_in_a_parallel_env():
 
 def test_an_object_is_called_once_a_step_on_a_flat_batch_of_its_seats():
     class Lefty:
+        takes_batches = True
+
         def predict(self, observations, state=None, episode_start=None, deterministic=True):
             calls.append((observations.shape, episode_start.sum()))
             return np.ones(len(observations), int), None

@@ -55,6 +55,8 @@ def test_the_built_in_opponent_is_the_greedy_agent():
 
 def test_an_object_steers_every_snake_but_the_learner_in_one_call():
     class Counter:
+        takes_batches = True
+
         def predict(self, observations, state=None, episode_start=None, deterministic=True):
             calls.append(observations.shape)
             return np.zeros(len(observations), int), None

@@ -18,7 +18,9 @@ from tests.helpers import ARENA, BATTLE, GRID
     ],
 )
 def test_a_quick_board_plays_the_envs_games(env_id, options):
-    env, quick = gym.make(env_id, **options), QuickBoard(make_game(env_id, **options))
+    env, batch = gym.make(env_id, **options), Batch(make_game(env_id, **options), 1)
+    batch.reset([0])
+    quick = QuickBoard(batch, observes=True)
     env.action_space.seed(0)
     for seed, state in zip((3, 4), rng.states_from((3, 4)).tolist(), strict=True):
         env.reset(seed=seed), quick.reset(seed, state)

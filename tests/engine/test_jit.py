@@ -210,12 +210,6 @@ def test_a_process_waits_for_the_kernel_that_another_is_compiling(cache):
     assert as_a_new_process(corner, np.eye(2)) == (0, False)
 
 
-def test_a_kernel_that_is_put_off_is_compiled_when_it_is_called(cache):
-    with jit.put_off():
-        later = kernel(corner, np.eye(2))
-    assert not jit._builds and later(np.ones((2, 2))) == 1
-
-
 def test_a_function_prints_after_print_has_been_replaced_and_put_back(cache, capsys, monkeypatch):
     """Ray replaces it."""
     with monkeypatch.context() as patch:

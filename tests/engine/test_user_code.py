@@ -159,6 +159,8 @@ def test_a_fault_in_the_middle_of_a_parallel_game_names_its_line():
 
 def test_an_opponent_sees_the_users_observation_from_its_seat():
     class Spy:
+        takes_batches = True
+
         def predict(self, observations, **_):
             seen.append(observations[:, 5] // 100)
             return np.zeros(len(observations), int), None

@@ -186,12 +186,12 @@ class Neural(Agent):
         return inputs / np.float32(255) if self._space.dtype == np.uint8 else inputs
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
-        roster, self._turn, world = self.roster_of(observations), None, self.batch.world
+        roster, self._turn, batch = self.roster_of(observations), None, self.batch
         is_all = len(roster.boards) == count
         turn = _new_turn(self._inputs(observations, count), roster if is_all else _nobody(count))
         generators = self._streams.generators
         if not self.kernel[0](
-            self._brain, turn, world.episodes, world.epochs, generators, self.explore
+            self._brain, turn, batch.episodes, batch.reset_counts, generators, self.explore
         ):
             raise BadValue("an observation must be finite")
         self._turn = turn if is_all else None
@@ -223,13 +223,13 @@ class Neural(Agent):
         return Bars.of("The net's outputs", self.batch.game.action_names, self.ratings())
 
     def compile(self) -> tuple[Callable, Callable]:
-        brain, world, numbers = self._brain, self.batch.world, np.zeros(0)
+        brain, batch, numbers = self._brain, self.batch, np.zeros(0)
         turn, generators = (
             _new_turn(np.zeros((0, 1), np.float32), _nobody(0)),
             self._streams.generators,
         )
         return (
-            kernel(choose_moves, brain, turn, world.episodes, world.epochs, generators, 0.0),
+            kernel(choose_moves, brain, turn, batch.episodes, batch.reset_counts, generators, 0.0),
             kernel(learn, brain, self._memory, turn, 0, numbers, turn.counted, numbers),
         )
 

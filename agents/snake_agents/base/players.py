@@ -100,7 +100,7 @@ class Player(Agent):
     def _recall(self, roster: Roster) -> _Step:
         """What was kept on the last step, in the order of this step's rows."""
         places = roster.slots * self.batch.count + roster.boards
-        owners = np.column_stack([self.batch.world.epochs[roster.boards], roster.ids])
+        owners = np.column_stack([self.batch.reset_counts[roster.boards], roster.ids])
         last = self._last
         if last is None or not len(last.places):
             return _Step(places, owners, (), ())

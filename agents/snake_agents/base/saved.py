@@ -1,10 +1,9 @@
 """Runs, SB3 zips, nets and live SB3 models, as agents."""
 
 import functools
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any
 
 import msgspec
 
@@ -18,9 +17,6 @@ from snake_agents.base.wrappers import from_description, wrapped_space
 from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra
 from snake_env.engine.registry import game_type, make_game
-
-if TYPE_CHECKING:
-    from stable_baselines3.common.base_class import BaseAlgorithm
 
 #: A function from env to agent, and the env's options with those that the agent brings.
 Opened = tuple[Callable[[Env], Agent], dict[str, object]]
@@ -37,18 +33,6 @@ class _PolicyMetadata(msgspec.Struct):
     board: dict[str, Any] = {}
     #: In base64 in the file.
     code: dict[str, bytes] = {}
-
-
-def is_sb3_model(agent: object) -> TypeGuard["BaseAlgorithm"]:
-    base = sys.modules.get("stable_baselines3.common.base_class")  # no model exists without it
-    return base is not None and isinstance(agent, base.BaseAlgorithm)
-
-
-def open_model(model: "BaseAlgorithm", env_id: str, options: dict[str, object]) -> Opened:
-    from snake_agents.base.sb3_agents import from_model
-
-    trained = from_model(model, env_id, options)
-    return trained.player, trained.options
 
 
 def open_saved(path: Path, env_id: str, options: dict[str, object]) -> Opened:

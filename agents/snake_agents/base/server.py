@@ -2,9 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from snake_env.engine.checks import BadValue
+
+if TYPE_CHECKING:
+    from snake_agents.sources.source import AgentLike
 
 
 class ServerSettings(NamedTuple):
@@ -12,7 +15,7 @@ class ServerSettings(NamedTuple):
     #: 0 takes a free one.
     port: int
     #: The agents that play on the server itself.
-    agents: Sequence[object]
+    agents: Sequence["AgentLike"]
     seed: int | None
     #: The game's options.
     options: Mapping[str, object]
@@ -41,6 +44,8 @@ class Server(ABC):
     def serve(self, settings: ServerSettings, say: Callable[[str], None]) -> None:
         """Serve until interrupted. Once the port is open, say a line that ends with its URL."""
 
-    def join(self, url: str, agent: object, name: str | None, ticks: int | None) -> Iterator[str]:
+    def join(
+        self, url: str, agent: "AgentLike", name: str | None, ticks: int | None
+    ) -> Iterator[str]:
         """Play on the server at `url`, for this many ticks or for good. Yield lines to print."""
         raise BadValue("this game's bots join no server; they are served, with `snake serve`")

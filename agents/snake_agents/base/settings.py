@@ -8,6 +8,8 @@ from typing import Any
 
 from snake_env.engine.checks import BadValue
 
+#: A game's options, by name.
+Options = dict[str, Any]
 _WORDS = {
     **dict.fromkeys(("true", "yes", "on"), True),
     **dict.fromkeys(("false", "no", "off"), False),

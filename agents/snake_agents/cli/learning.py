@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from snake_agents.base.algorithms import ALGORITHMS
 from snake_agents.cli.arguments import (
     AsJson,
     Episodes,
@@ -18,7 +19,7 @@ from snake_agents.cli.arguments import (
 
 app = typer.Typer()
 
-ALGOS = "ppo (the default), maskable-ppo, recurrent-ppo, a2c, dqn, qr-dqn, sac or neural."
+ALGOS = f"One of {', '.join(ALGORITHMS)}; by default ppo."
 Algo = Annotated[str | None, typer.Option(help=ALGOS)]
 Device = Annotated[str, typer.Option(help="Where torch trains the net, such as cuda.")]
 Steps = Annotated[int | None, typer.Option(help="Train for this many steps.")]
@@ -64,6 +65,7 @@ def train(
     from snake_agents.cli.tables import print_ranking
     from snake_agents.evaluation.episodes import check_episodes
     from snake_agents.evaluation.ranking import rank
+    from snake_agents.sources.parse import parse_agent
     from snake_agents.training import plan, trainer
     from snake_agents.training.held_out import BEST
     from snake_env.engine.checks import BadValue
@@ -90,12 +92,13 @@ def train(
         typer.echo(f"Saved the run in {folder}", err=True)
         record = runs.read_record(folder)
         with working("Ranking it"):
-            ranking = rank(game, [str(folder), *usual_agents(game)], episodes, seed or 0, {})
+            source = parse_agent(folder, game)
+            ranking = rank(game, [source, *usual_agents(game)], episodes, seed or 0, {})
             best, at = str(folder / BEST), record[BEST]["steps"]
             if at < record["steps"]:
-                report = rank(game, [best], episodes, seed or 0, {}).reports[best]
+                report = rank(game, [folder / BEST], episodes, seed or 0, {}).reports[best]
             else:
-                report = ranking.reports[str(folder)]
+                report = ranking.reports[source.name]
     if as_json:
         about_best = {"run": best, "steps": at, **report.summary()}
         print_json({"run": str(folder), BEST: about_best, **ranking.as_data()})

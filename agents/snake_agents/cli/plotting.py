@@ -50,6 +50,7 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
     from snake_agents.evaluation.boards import DifferentBoards, board_for
     from snake_agents.evaluation.plots import curves_of, plot_curves
     from snake_agents.evaluation.ranking import rank
+    from snake_agents.sources.parse import parse_agent
     from snake_agents.training import sweeps
     from snake_agents.training.plan import differences
     from snake_env.engine.checks import BadValue
@@ -66,8 +67,9 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
     env_id, *others = sorted({record["env_id"] for record in records.values()})
     if others:
         raise BadValue(f"these runs are of different games, {env_id} and {others[0]}")
+    firsts = [parse_agent(group[0], env_id) for group in groups.values()]
     try:
-        options = board_for(env_id, [it[0] for it in groups.values()], {}, "plot them apart")
+        options = board_for(env_id, firsts, {}, "plot them apart")
         with working("Playing the baselines"):
             reports = rank(env_id, agents or usual_agents(env_id), episodes, 0, options).reports
     except DifferentBoards:

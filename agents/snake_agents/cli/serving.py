@@ -66,13 +66,13 @@ def serve(
     trust: Trust = False,
 ) -> None:
     """Serve a game to bots and people, or an agent as a bot."""
-    from snake_agents.base.guard import guarded
     from snake_agents.base.trust import trusting
     from snake_agents.evaluation.boards import board_for
+    from snake_agents.sources.parse import parse_agent
     from snake_env.engine.checks import BadValue
 
     game, server = _server_of(game)
-    house = [guarded(it, move_timeout) for it in agents or ()]
+    house = [parse_agent(agent, game, move_timeout) for agent in agents or ()]
     options, said = game_options(game, settings), dict(map(split_setting, about)) if about else None
     chosen = ServerSettings(
         host, port, house, seed, options, tick, per_address, margin, workers, said
@@ -97,11 +97,11 @@ def join(
     trust: Trust = False,
 ) -> None:
     """Play an agent on a server."""
-    from snake_agents.base.guard import guarded
     from snake_agents.base.trust import trusting
+    from snake_agents.sources.parse import parse_agent
 
     game, server = _server_of(game)
-    player = guarded(agent or usual_agents(game)[0], move_timeout)
+    player = parse_agent(agent or usual_agents(game)[0], game, move_timeout)
     with trusting(trust):
         for line in server.join(url, player, name, ticks):
             typer.echo(line)

@@ -20,7 +20,7 @@ from snake_agents.cli.arguments import (
 )
 
 if TYPE_CHECKING:
-    from snake_agents.base.specs import Options
+    from snake_agents.base.settings import Options
     from snake_agents.viewer.seating import Seating
 
 app = typer.Typer()
@@ -184,7 +184,7 @@ def _stored_game(folder: Path, number: int, game: str) -> "tuple[Seating, int]":
     from snake_env.engine.checks import BadValue
     from snake_env.engine.registry import find_id
 
-    it = stored_game(folder, number)
-    if it.env_id != find_id(game):
-        raise BadValue(f"{folder} is a tournament of {it.env_id}, not of {game}")
-    return seat_sides(it.sides, it.env_id, it.seed, it.options, it.move_timeout), it.episode
+    stored = stored_game(folder, number)
+    if stored.env_id != find_id(game):
+        raise BadValue(f"{folder} is a tournament of {stored.env_id}, not of {game}")
+    return seat_sides(stored.sides, stored.seed, stored.options), stored.episode

@@ -11,10 +11,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from snake_agents.base.failures import Failure
 from snake_agents.cli.encoding import printable
 from snake_agents.evaluation.ranking import Ranking
 from snake_agents.evaluation.report import Report
+from snake_agents.play.failures import Failure
 
 if TYPE_CHECKING:
     from snake_agents.training.sweeps import Sweep
@@ -70,6 +70,10 @@ def print_ranking(ranking: Ranking) -> None:
         print(" lead: over the next row, in paired episodes; real (95%) unless marked ?")
     if any(report.learns for report in reports):
         print(" * learns as it plays, each episode from the same weights")
+    console = _console()
+    for name, report in ranking.reports.items():
+        if own := ", ".join(f"{key}={value}" for key, value in report.agent_options.items()):
+            console.print(_shown(f" {name} plays with its own {own}", console), soft_wrap=True)
     for name, report in ranking.reports.items():
         print_failures({name: report.failure})
         if report.unplayed and report.failure and report.failure.step is not None:

@@ -1,14 +1,12 @@
 """Which board is played, when runs bring their own, and what it is called."""
 
 import contextlib
-import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from snake_agents.base import runs
-from snake_agents.base.guard import Guarded
-from snake_agents.base.saved import run_of, stored_options
-from snake_agents.base.specs import Options, check_saved, is_named, names_code
+from snake_agents.base.settings import Options
+from snake_agents.sources.parse import map_opponents, parse_opponent
+from snake_agents.sources.source import AgentLike, AgentSource
 from snake_env.engine.checks import BadInput, BadValue
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_game, find_id, game_type, make_game
@@ -20,20 +18,19 @@ class DifferentBoards(BadValue):
 
 def board_for(
     env_id: str,
-    agents: Iterable[object],
+    sources: Iterable[AgentSource],
     given: Mapping[str, object],
     advice: str | None = None,
     open_seats: bool = False,
 ) -> Options:
-    """`given`, and the other options of the game that the runs and nets among them trained with.
+    """`given`, and the other options of the game that the saved agents in `sources` trained with.
 
     An option that is given displaces those of the runs that conflict with it. With `open_seats`
     the agents take all the seats, so the runs' opponents do not matter.
     """
     env_id, given = find_id(env_id), dict(given)
-    paths = filter(None, (_saved_path(env_id, agent) for agent in agents))
-    found = filter(None, map(stored_options, paths))
-    records = [stored for stored in found if stored.env_id == env_id]
+    everyones = (source.stored_options() for source in sources)
+    records = [stored for stored in everyones if stored and stored.env_id == env_id]
     if not records:
         return given
     defaults, settled = make_game(env_id).options(), {*AGENT_OPTIONS, *given}
@@ -57,18 +54,6 @@ def board_for(
     checked = make_game(env_id, **played).options()
     plain = {key: checked[key] for key in played if not runs.names_object(checked[key])}
     return played | plain | given
-
-
-def run_in(env_id: str, agent: object) -> Path | None:
-    """The folder of the run that this agent is, or belongs to."""
-    path = _saved_path(env_id, agent)
-    return path if path is None or path.is_dir() else run_of(path)
-
-
-def _saved_path(env_id: str, agent: object) -> Path | None:
-    if not isinstance(agent, str | os.PathLike) or is_named(agent, env_id) or names_code(agent):
-        return None
-    return check_saved(Path(agent)) if Path(agent).exists() else None
 
 
 def _comparable(value: object) -> object:
@@ -104,7 +89,7 @@ def describe_board(env_id: str, options: Mapping[str, object]) -> str:
         if isinstance(value, dict):
             words += [f"{key}.{name}={it}" for name, it in checked[key].items() if name in value]
         elif key == "opponents":
-            words.append(f"{key}={_names(value)}")
+            words.append(f"{key}={_names(value, env_id)}")
         elif isinstance(value, int | float):
             words.append(f"{key}={value}")
         else:
@@ -112,9 +97,6 @@ def describe_board(env_id: str, options: Mapping[str, object]) -> str:
     return ", ".join(words)
 
 
-def _names(agent: object) -> str:
-    if isinstance(agent, list | tuple):
-        return ",".join(map(_names, agent))
-    if isinstance(agent, str | os.PathLike | Guarded):
-        return str(agent)
-    return getattr(agent, "__name__", type(agent).__name__)
+def _names(opponents: AgentLike | list, env_id: str) -> str:
+    names = map_opponents(lambda agent: str(parse_opponent(agent, env_id) or agent), opponents)
+    return names if isinstance(names, str) else ",".join(names)

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.failures import Failure
-from snake_agents.base.guard import guarded
-from snake_agents.base.opponents import controllers_of
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
-from snake_agents.evaluation.matches import deal_games, failures_in
 from snake_agents.evaluation.report import interval_of
-from snake_agents.evaluation.seeds import episode_seeds
+from snake_agents.play.failures import Failure
+from snake_agents.play.games import failures_in, rollouts
+from snake_agents.play.rollout import Rollout
+from snake_agents.play.seeds import episode_seeds
+from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.source import AgentLike
 from snake_env.engine import checks
-from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import game_type, make_game
 
@@ -55,8 +55,8 @@ class Duel(NamedTuple):
 
 
 def duel(
-    first: object,
-    second: object,
+    first: AgentLike,
+    second: AgentLike,
     env_id: str,
     seeds: int = 50,
     seed: int = 0,
@@ -72,44 +72,50 @@ def duel(
     `evaluate`. A guarded agent that fails forfeits that game.
     """
     seeds, seed = check_episodes(seeds, "seeds", 100_000), checks.seed(seed)
+    sources = [parse_agent(agent, env_id, move_timeout) for agent in (first, second)]
     with trusting(trust):
         options = getattr(game_type(env_id), "duel_options", {}) | options
-        options = board_for(env_id, (first, second), options, open_seats=True)
+        options = board_for(env_id, sources, options, open_seats=True)
         game = make_game(env_id, **options)
         if not isinstance(game, MultiplayerGame) or game.seats % 2:
             raise checks.BadValue(
                 f"a duel needs an even number of seats; {env_id} has {game.seats}"
             )
-        agents = [guarded(it, move_timeout) for it in (first, second)]
         steps = np.unique(np.linspace(0, game.step_limit, _POINTS + 1).astype(int))
         shares, standings = np.zeros((seeds, 2, len(steps))), np.zeros((seeds, 2, 2), np.int64)
-        failed: tuple[list[Failure], list[Failure]] = ([], [])
+        failed: dict[tuple[int, int], list[Failure | None]] = {}
         for side in range(2):
             seats = [range(side, game.seats, 2), range(1 - side, game.seats, 2)]
-            sides = list(zip(agents, seats, strict=True))
-            for numbers, batch in deal_games(game, sides, seed, range(seeds)):
-                shares[numbers, side], standings[numbers, side] = _play(game, batch, seats, steps)
-                for both in failures_in(batch, numbers):
-                    for theirs, failure in zip(failed, both, strict=True):
-                        theirs.extend([failure] if failure else [])
-    dealt = episode_seeds(seed, range(seeds))[:, 0]
-    return Duel(steps, shares, standings, dealt, describe_board(env_id, options), failed)
+            sides = list(zip(sources, seats, strict=True))
+            for part, rollout in rollouts(sides, options, seed, range(seeds)):
+                shares[part, side], standings[part, side] = _play(rollout, seats, steps)
+                for number, of_both in zip(part, failures_in(rollout, part), strict=True):
+                    failed[side, number] = of_both
+    of_first, of_second = (list(filter(None, own)) for own in zip(*failed.values(), strict=True))
+    starts, board = episode_seeds(seed, range(seeds))[:, 0], describe_board(env_id, options)
+    return Duel(steps, shares, standings, starts, board, (of_first, of_second))
 
 
-def _play(
-    game: MultiplayerGame, batch: Batch, seats: list[range], steps: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _play(rollout: Rollout, seats: list[range], steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each board, the first agent's share after these steps, and both standings at the end."""
-    shares, (first, second) = np.zeros((batch.count, len(steps))), controllers_of(batch)
-    for point, length in enumerate(np.diff(steps, prepend=0)):
-        for _ in range(0 if batch.ended().all() else length):
-            if first.failures or second.failures:
-                break
-            batch.step_steered()
-        both = game.standings(batch.world.boards)[:, seats].sum(axis=2)
-        total = both.sum(axis=1)
-        shares[:, point] = np.where(total, both[:, 0] / total.clip(1), 0.5)
+    shares, (first, second) = np.zeros((rollout.batch.count, len(steps))), rollout.sides
+
+    def note_shares(point: int) -> np.ndarray:
+        """Fills in the shares from this point on, in case the games end here."""
+        standings = rollout.batch.standings()[:, seats].sum(axis=2)
+        total = standings.sum(axis=1)
+        shares[:, point:] = np.where(total, standings[:, 0] / total.clip(1), 0.5)[:, None]
+        return standings
+
+    note_shares(0)
+    point = 1
+    for made in rollout.steps():
         if first.failures or second.failures:
-            shares[:, point:] = (1 + bool(second.failures) - bool(first.failures)) / 2
             break
-    return shares, both
+        if made == steps[point]:
+            note_shares(point)
+            point += 1
+    standings = note_shares(point)
+    if first.failures or second.failures:
+        shares[:, point:] = (1 + bool(second.failures) - bool(first.failures)) / 2
+    return shares, standings

@@ -1,28 +1,22 @@
 """Agents against each other, with the seats rotated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base import failures
-from snake_agents.base.failures import Failure
-from snake_agents.base.guard import Guarded, guarded
-from snake_agents.base.opponents import Controller, controllers_of, options_for
-from snake_agents.base.specs import AgentSpec, Options, as_it_began, resolve_agent
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
-from snake_agents.evaluation.episodes import boards_at_once, check_episodes, plays_alone
-from snake_agents.evaluation.seeds import episode_seeds
+from snake_agents.evaluation.episodes import check_episodes
+from snake_agents.play import failures
+from snake_agents.play.failures import Failure
+from snake_agents.play.games import failures_in, game_for, rollouts
+from snake_agents.play.rollout import Rollout, one_a_seat
+from snake_agents.play.seeds import episode_seeds
+from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.source import AgentLike
 from snake_env.engine import checks
-from snake_env.engine.batch import Batch
-from snake_env.engine.game import Game
-from snake_env.engine.multiplayer import MultiplayerGame
-from snake_env.engine.registry import make_game
 from snake_env.engine.team import everyone_in
-
-#: Each agent with its seats.
-Sides = Sequence[tuple[object, Sequence[int]]]
 
 
 class Match(NamedTuple):
@@ -41,22 +35,8 @@ class Match(NamedTuple):
     failures: list[Failure | None]
 
 
-class Games(NamedTuple):
-    """By game, and then by seat."""
-
-    standings: np.ndarray
-    #: A seat that has failed plays action 0 for the rest of that game.
-    failures: list[list[Failure | None]]
-    #: By game alone.
-    steps: np.ndarray
-    #: By seat alone: whether its guard stopped calling the agent.
-    given_up: list[bool]
-    #: By cause first: how often the seat's players died of that, or won.
-    counts: dict[str, np.ndarray]
-
-
 def match(
-    agents: Sequence[object],
+    agents: Sequence[AgentLike],
     env_id: str,
     episodes: int = 100,
     seed: int = 0,
@@ -72,128 +52,43 @@ def match(
     """
     episodes, seed, count = check_episodes(episodes), checks.seed(seed), len(agents)
     seats = np.add.outer(np.arange(episodes), np.arange(count)) % max(count, 1)
+    sources = [parse_agent(agent, env_id, move_timeout) for agent in agents]
     with trusting(trust):
-        options = board_for(env_id, agents, options, open_seats=True)
+        options = board_for(env_id, sources, options, open_seats=True)
         game = game_for(env_id, count, options)
-        agents = [guarded(it, move_timeout) for it in agents]
-        has_guard = any(isinstance(it, Guarded) for it in agents)
-        causes = [*_counted_causes(game), *(failures.CAUSES if has_guard else ())]
-        scores, counts = np.zeros_like(seats), {cause: np.zeros_like(seats) for cause in causes}
-        failed: list[list[Failure]] = [[] for _ in agents]
+        causes = [cause for cause in game.causes if cause not in ("", "time")]
+        has_guard = any(source.move_timeout for source in sources)
+        counted = [*causes, *failures.CAUSES] if has_guard else causes
+        scores, counts = np.zeros_like(seats), {cause: np.zeros_like(seats) for cause in counted}
+        failed: dict[int, list[Failure | None]] = {}
         for shift in range(min(count, episodes)):
-            numbers, theirs = range(shift, episodes, count), seats[shift]
-            by_seat = [agents[(seat - shift) % count] for seat in range(count)]
-            games = play_games(by_seat, env_id, numbers, seed, options, count_causes=True)
-            scores[numbers] = games.standings[:, theirs]
-            for cause, by_game in games.counts.items():
-                counts[cause][numbers] = by_game[:, theirs]
-            for number, of_game in zip(numbers, games.failures, strict=True):
-                for agent, seat in enumerate(theirs):
-                    if failure := of_game[seat]:
-                        counts[failure.cause][number, agent] = 1
-                        failed[agent].append(failure)
-    firsts = [min(it, key=lambda failure: failure.episode or 0, default=None) for it in failed]
+            seat_of_agent, numbers = seats[shift], range(shift, episodes, count)
+            by_seat = [sources[(seat - shift) % count] for seat in range(count)]
+            for part, rollout in rollouts(one_a_seat(by_seat), options, seed, numbers):
+                tally = _run_counting_causes(rollout)
+                scores[part] = rollout.batch.standings()[:, seat_of_agent]
+                for cause in causes:
+                    counts[cause][part] = tally[game.causes.index(cause)][:, seat_of_agent]
+                for number, of_seats in zip(part, failures_in(rollout, part), strict=True):
+                    failed[number] = [of_seats[seat] for seat in seat_of_agent]
+    first_failures: list[Failure | None] = [None] * count
+    for number in sorted(failed):
+        for agent, failure in enumerate(failed[number]):
+            if failure:
+                counts[failure.cause][number, agent] = 1
+                first_failures[agent] = first_failures[agent] or failure
     seeds = episode_seeds(seed, range(episodes))[:, 0]
-    return Match(scores, counts, seats, seeds, describe_board(env_id, options), firsts)
+    return Match(scores, counts, seats, seeds, describe_board(env_id, options), first_failures)
 
 
-def game_for(env_id: str, players: int, options: Options) -> MultiplayerGame:
-    game = make_game(env_id, **options)
-    if not isinstance(game, MultiplayerGame) or players != game.seats:
-        raise checks.BadValue(
-            f"a match needs a game of {players} players; {env_id} has {game.seats}"
-        )
-    return game
-
-
-def _counted_causes(game: Game) -> list[str]:
-    return [cause for cause in game.causes if cause not in ("", "time")]
-
-
-def play_games(
-    agents: Sequence[object],
-    env_id: str,
-    episodes: Sequence[int],
-    seed: int,
-    options: Options,
-    count_causes: bool = False,
-    until_sound: bool = False,
-) -> Games:
-    """Play these episodes with an agent in each seat; `until_sound`, up to one with no failure."""
-    game = game_for(env_id, len(agents), options)
-    standings, steps, tallies, failed = [], [], [], []
-    given_up = [False] * game.seats
-    sides = [(agent, [seat]) for seat, agent in enumerate(agents)]
-    for numbers, batch in deal_games(game, sides, seed, episodes):
-        controllers = controllers_of(batch)
-        everyone = everyone_in(batch)
-        tally = np.zeros((len(game.causes), batch.count, game.seats), np.int64)
-        while (playing := ~batch.ended()).any() and not all(it.failures for it in controllers):
-            batch.step_steered()
-            if count_causes:
-                causes, roster = everyone.survey()[1].causes, everyone.roster
-                np.add.at(tally, (causes, roster.boards, roster.seats), playing[roster.boards])
-        standings.append(game.standings(batch.world.boards))
-        steps.append(batch.world.episodes["steps"].copy())
-        tallies.append(tally)
-        failed += failures_in(batch, numbers)
-        given_up = [it.is_given_up for it in controllers]
-        if until_sound and not any(failed[-1]):
-            break
-    by_code = np.concatenate(tallies, axis=1)
-    counted = _counted_causes(game) if count_causes else ()
-    counts = {cause: by_code[game.causes.index(cause)] for cause in counted}
-    return Games(np.concatenate(standings), failed, np.concatenate(steps), given_up, counts)
-
-
-def failures_in(batch: Batch, numbers: Sequence[int]) -> list[list[Failure | None]]:
-    """By board, and by side."""
-    return [
-        [
-            it.failures[board]._replace(episode=number) if board in it.failures else None
-            for it in controllers_of(batch)
-        ]
-        for board, number in enumerate(numbers)
-    ]
-
-
-def seat_sides(game: MultiplayerGame, sides: Sides, boards: int) -> Batch:
-    """A batch that has not been dealt yet, with a controller for each side, in their order."""
-    batch = Batch(game.with_open_seats(), boards)
-    controllers = [Controller(_judged(agent, batch.game), batch, seats) for agent, seats in sides]
-    batch.opponents = [*controllers, *batch.opponents]
-    return batch
-
-
-def _judged(agent: object, game: Game) -> Guarded | AgentSpec:
-    if isinstance(agent, Guarded | AgentSpec):
-        return agent
-    return as_it_began(resolve_agent(agent, game.name, options_for(agent, game)))
-
-
-def deal(batch: Batch, seed: int, numbers: Sequence[int]) -> None:
-    """Deal these episodes to agents that remember no others."""
-    for controller in controllers_of(batch) if batch.started else ():
-        controller.restart()
-    batch.reset(episode_seeds(seed, numbers)[:, 0].tolist())
-
-
-def deal_games(
-    game: MultiplayerGame, sides: Sides, seed: int, numbers: Sequence[int]
-) -> Iterator[tuple[list[int], Batch]]:
-    """These episodes, a batch at a time, with each agent in its seats."""
-    # A user's object that learns would carry one board's lessons to the others.
-    is_alone = any(plays_alone(it) or hasattr(it, "learn_from") for it, _ in sides)
-    size, batch = 1 if is_alone else boards_at_once(game), None
-    try:
-        for first in range(0, len(numbers), size):
-            part = [int(it) for it in numbers[first : first + size]]
-            if batch is None or batch.count != len(part):
-                if batch is not None:
-                    batch.close()
-                batch = seat_sides(game, sides, len(part))
-            deal(batch, seed, part)
-            yield part, batch
-    finally:
-        if batch is not None:
-            batch.close()
+def _run_counting_causes(rollout: Rollout) -> np.ndarray:
+    """Play the games. Returns how often a seat's players died or won, by cause, board and seat."""
+    batch, everyone = rollout.batch, everyone_in(rollout.batch)
+    tally = np.zeros((len(batch.game.causes), batch.count, batch.game.seats), np.int64)
+    was_playing = ~batch.ended()
+    for _ in rollout.steps():
+        roster = everyone.list_players()
+        places = everyone.outcome().causes, roster.boards, roster.seats
+        np.add.at(tally, places, was_playing[roster.boards])
+        was_playing = ~batch.ended()
+    return tally

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from snake_agents.base.guard import Guarded, guarded, guarding_opponents
 from snake_agents.base.registry import profile_of
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options
 from snake_agents.evaluation.boards import board_for, describe_board, options_in_effect
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.episodes import check_episodes, play_episodes
-from snake_agents.evaluation.hosts import BLOCK
 from snake_agents.evaluation.report import Report, join_reports
-from snake_agents.evaluation.shipping import Parcel
+from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.workers import count_workers, run_tasks
+from snake_agents.play.scoring import BLOCK
+from snake_agents.sources.parse import guard_opponents, parse_agent
+from snake_agents.sources.source import AgentLike, AgentSource
 from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
@@ -66,7 +67,7 @@ def baselines(game: str) -> list[str]:
 
 def rank(
     game: str,
-    agents: Sequence[str],
+    agents: Sequence[AgentLike],
     episodes: int,
     seed: int,
     options: Options,
@@ -76,24 +77,27 @@ def rank(
 ) -> Ranking:
     """Runs bring the options that they trained with, where `options` does not say otherwise."""
     env_id, episodes, seed = find_id(game), check_episodes(episodes), checks.seed(seed)
-    options = board_for(env_id, agents, options)
+    sources = {
+        source.name: source
+        for source in (parse_agent(agent, env_id, move_timeout) for agent in agents)
+    }
+    options = board_for(env_id, sources.values(), options)
     board, checked = describe_board(env_id, options), make_game(env_id, **options).options()
     shown = {
         key: it if isinstance(it, str | list) else checked[key]
         for key, it in options_in_effect(env_id, options).items()
     }
-    options = guarding_opponents(options, move_timeout)
+    options = guard_opponents(options, env_id, move_timeout)
     if "opponents" in options:  # a mistake there is no agent's fault
         Batch(make_game(env_id, **options), 1).close()
     # Among full equals, the user's own agents are listed first.
-    queue = sorted(dict.fromkeys(agents), key=baselines(game).__contains__)
-    entrants = {name: guarded(name, move_timeout) for name in queue}
+    queue = sorted(sources, key=baselines(game).__contains__)
     shares = None if ray else count_workers(workers)
     tasks = {}
-    for name, agent in entrants.items():
-        parcel = Parcel.of(env_id, [agent], options, is_far=ray is not None)
-        for part in _parts(episodes, agent, shares):
-            tasks[name, part] = (parcel, env_id, part, seed)
+    for name in queue:
+        payload = Payload.of([sources[name]], options, is_remote=ray is not None)
+        for part in _parts(episodes, sources[name], shares):
+            tasks[name, part] = (payload, part, seed)
     played = {}
     for key, report in run_tasks(_play_part, tasks, 1 if len(tasks) == 1 else workers, ray):
         if isinstance(report, Exception):
@@ -104,16 +108,16 @@ def rank(
     return Ranking(env_id, shown, episodes, seed, ranked, board)
 
 
-def _parts(episodes: int, agent: object, workers: int | None) -> list[range]:
+def _parts(episodes: int, source: AgentSource, workers: int | None) -> list[range]:
     """Whole blocks. A guarded agent gets one part a worker, since each part loads it anew."""
-    parts = (workers or 64) * (1 if isinstance(agent, Guarded) else 8)
+    parts = (workers or 64) * (1 if source.move_timeout else 8)
     size = BLOCK * math.ceil(episodes / parts / BLOCK)
     return [range(episodes)[at : at + size] for at in range(0, episodes, size)]
 
 
-def _play_part(parcel: Parcel, env_id: str, numbers: range, seed: int) -> Report:
-    with parcel.opened() as ((agent,), options):
-        return play_episodes(agent, env_id, numbers, seed, options)
+def _play_part(payload: Payload, numbers: range, seed: int) -> Report:
+    with payload.opened() as ((source,), options):
+        return play_episodes(source, numbers, seed, options)
 
 
 def _standing(report: Report) -> tuple[float, ...]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from snake_agents.base.failures import Failure
+from snake_agents.play.failures import Failure
 from snake_env.engine.checks import BadValue
 
 _BY_EPISODE = ("scores", "steps", "returns", "wins", "causes", "seeds")
@@ -63,6 +63,8 @@ class Report:
     learns: bool = False
     #: The game that was played, with the options that differ from its defaults.
     board: str = ""
+    #: The `obs` and `actions` that the agent brought, where they differ from the board's.
+    agent_options: dict[str, str] = dataclasses.field(default_factory=dict)
     #: Under a guard, the first error, illegal move or timeout.
     failure: Failure | None = None
     #: The last episodes, which count as 0 because the agent did not load or was given up.
@@ -103,6 +105,7 @@ class Report:
         """The figures, as plain data."""
         return {
             "board": self.board,
+            "agent_options": self.agent_options,
             "episodes": len(self.scores),
             "mean_score": self.mean_score,
             "interval": self.interval,
@@ -120,8 +123,9 @@ class Report:
 
     def __repr__(self) -> str:
         margin = "" if self.interval is None else f" ± {self.interval[1] - self.mean_score:.1f}"
+        own = "".join(f", with its own {key}={value}" for key, value in self.agent_options.items())
         return (
-            f"<Report of {len(self.scores)} episodes of {self.board}: "
+            f"<Report of {len(self.scores)} episodes of {self.board}{own}: "
             f"score {self.mean_score:.1f}{margin}, {self.win_rate:.0%} won, "
             f"{self.steps.mean():.0f} steps{f'; {self.failure}' if self.failure else ''}>"
         )
@@ -143,6 +147,7 @@ def join_reports(parts: Sequence[Report]) -> Report:
         seconds_per_move=float(seconds / max(arrays["steps"].sum(), 1)),
         learns=parts[0].learns,
         board=parts[0].board,
+        agent_options=parts[0].agent_options,
         failure=next((part.failure for part in parts if part.failure), None),
         unplayed=sum(part.unplayed for part in parts),
     )

@@ -4,86 +4,85 @@ import contextlib
 import dataclasses
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from snake_agents.base.files import Files, write_files
-from snake_agents.base.guard import Guarded
-from snake_agents.base.holding import copy_of
+from snake_agents.base.bundle import Packed, pack_code
+from snake_agents.base.files import write_files
 from snake_agents.base.runs import names_object
-from snake_agents.base.specs import Options, is_named, names_code, resolve_agent
+from snake_agents.base.settings import Options
 from snake_agents.base.trust import trusting
+from snake_agents.sources.parse import map_opponents, parse_agent, parse_opponent
+from snake_agents.sources.source import AgentLike, AgentSource
 from snake_env.engine.game import AGENT_OPTIONS
-from snake_env.engine.packing import pack
 from snake_env.engine.registry import make_game
+from snake_env.engine.sources import is_reference
 
 
-@dataclasses.dataclass(frozen=True)
-class _Copy:
-    #: The path or reference to open, from the folder that holds the files.
-    name: str
-    files: Files
+@dataclasses.dataclass(frozen=True, eq=False)
+class _PackedAgent:
+    packed: Packed
+    move_timeout: float | None
 
 
-class Parcel(NamedTuple):
-    agents: list[object]
+class Payload(NamedTuple):
+    """Agents and a game's options, for a worker. For a remote one, their files go with them."""
+
+    env_id: str
+    agents: Sequence[AgentSource | _PackedAgent]
     options: Options
-    is_far: bool
+    is_remote: bool
 
     @classmethod
-    def of(
-        cls, env_id: str, agents: Sequence[object], options: Options, is_far: bool = True
-    ) -> Self:
-        """Unless the worker `is_far`, it reads the files where they are."""
-        if not is_far:
-            return cls(list(agents), options, False)
+    def of(cls, sources: Sequence[AgentSource], options: Options, is_remote: bool) -> Self:
+        env_id = sources[0].env_id
+        if not is_remote:
+            return cls(env_id, sources, options, False)
 
-        def copied(item: object) -> object:
-            if not isinstance(item, str | os.PathLike) or is_named(item, env_id):
-                return item
-            if names_code(item):
-                return _Copy(*pack(os.fspath(item)))
-            # The worker trusts all that it gets, so what is missing or refused here stops here.
-            resolve_agent(item, env_id, options)
-            return _Copy(*copy_of(Path(item)))
+        def packed(source: AgentSource) -> AgentSource | _PackedAgent:
+            return (
+                _PackedAgent(source.files(options), source.move_timeout) if source.path else source
+            )
 
-        game, sent = make_game(env_id, **options), {}
+        def packed_opponent(opponent: AgentLike) -> AgentLike | _PackedAgent:
+            source = parse_opponent(opponent, env_id)
+            return packed(source) if source and source.path else opponent
+
+        game, sent = make_game(env_id, **options), Options()
         checked, loaded = game.options(), vars(game.config)
         for key, value in options.items():
             if key == "opponents":
-                sent[key] = _each(copied, value)
+                sent[key] = map_opponents(packed_opponent, value)
             elif key in AGENT_OPTIONS:
-                is_code = names_code(value) or callable(value)
-                sent[key] = _Copy(*pack(value)) if is_code else value
+                value = os.fspath(value) if isinstance(value, os.PathLike) else value
+                sent[key] = pack_code(value) if is_reference(value) or callable(value) else value
             else:  # what was read from a file goes as its text, and a function as itself
                 sent[key] = loaded[key] if names_object(checked[key]) else checked[key]
-        return cls([_each(copied, it) for it in agents], sent, True)
+        return cls(env_id, list(map(packed, sources)), sent, True)
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator[tuple[list[object], Options]]:
-        if not self.is_far:
-            yield self.agents, self.options
-            return
-        with tempfile.TemporaryDirectory() as root, trusting():
+    def opened(self) -> Iterator[tuple[list[AgentSource], Options]]:
+        """The agents and options, in the worker. A remote one trusts what the sender could open."""
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(trusting(self.is_remote))
 
-            def written(item: object) -> object:
-                if not isinstance(item, _Copy):
-                    return item
-                write_files(folder := Path(tempfile.mkdtemp(dir=root)), item.files)
-                return str(folder / item.name) if item.files else item.name
+            def written(packed: Packed) -> str:
+                if not packed.files:
+                    return packed.entry
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                write_files(folder, packed.files)
+                return str(folder / packed.entry)
+
+            def unpacked(agent: Any) -> Any:
+                if isinstance(agent, _PackedAgent):
+                    return parse_agent(written(agent.packed), self.env_id, agent.move_timeout)
+                return agent
 
             options = {
-                key: _each(written, it) if key in ("opponents", *AGENT_OPTIONS) else it
-                for key, it in self.options.items()
+                key: written(value) if isinstance(value, Packed) else value
+                for key, value in self.options.items()
             }
-            yield [_each(written, it) for it in self.agents], options
-
-
-def _each(change: Callable[[object], object], value: object) -> object:
-    """Reaches into lists and under guards."""
-    if isinstance(value, list | tuple):
-        return [_each(change, it) for it in value]
-    if isinstance(value, Guarded):
-        return dataclasses.replace(value, agent=change(value.agent))
-    return change(value)
+            if "opponents" in options:
+                options["opponents"] = map_opponents(unpacked, options["opponents"])
+            yield list(map(unpacked, self.agents)), options

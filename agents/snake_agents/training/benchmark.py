@@ -10,31 +10,31 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from snake_agents.base import runs
 from snake_agents.base.files import Files, read_file, reading
 from snake_agents.base.recipes import RECIPE_TYPES, Budget
-from snake_agents.base.saved import is_sb3_model
-from snake_agents.base.specs import names_code, resolve_agent
+from snake_agents.base.registry import is_built_in
 from snake_agents.base.trust import trusting
-from snake_agents.evaluation.boards import run_in
 from snake_agents.evaluation.csv_files import SCORES
 from snake_agents.evaluation.episodes import check_episodes
-from snake_agents.evaluation.shipping import Parcel
+from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.store import Layout, open_store, replacing_tables, result_key
 from snake_agents.evaluation.suite.picture import plot_results
 from snake_agents.evaluation.suite.playing import play
 from snake_agents.evaluation.suite.results import INDEX, PICTURE, Entry, Results
 from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, VERSION, Exam, Task
 from snake_agents.evaluation.versions import Version, version_of_agent, version_of_game
+from snake_agents.sources.calling import name_of
+from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.python_object import ObjectSource
+from snake_agents.sources.source import AgentLike
 from snake_agents.training import far_runs
 from snake_agents.training.far_runs import MAX_RUNS, RESULT, Job
 from snake_agents.training.plan import plan_run
 from snake_env.engine import checks
-from snake_env.engine.packing import pack
-from snake_env.engine.sources import load_reference
+from snake_env.engine.sources import is_reference, load_reference
 
 #: An algorithm's name, a function from a task to an agent, or a reference such as mine.py:train.
-Trainer = str | Callable[[Task], object]
+Trainer = str | Callable[[Task], AgentLike]
 EPISODES, QUICK_EPISODES = 100, 30
 #: A quick bench divides each budget by this.
 QUICK = 20
@@ -48,18 +48,19 @@ class _Scoring(NamedTuple):
     episodes: int
     move_timeout: float | None
 
-    def score(self, agent: object) -> dict[str, Any]:
+    def score(self, agent: AgentLike) -> dict[str, Any]:
         """The fields of an `Entry` that come from the agent. Each seed has episodes of its own."""
-        task, how = self.exam.task, (self.episodes, self.exam.task.seed, self.move_timeout)
-        reports = {it: play(agent, self.exam, it, *how) for it in SETTINGS}
+        task = self.exam.task
+        source = parse_agent(agent, task.env_id, self.move_timeout)
+        reports = {
+            setting: play(source, self.exam, setting, self.episodes, task.seed)
+            for setting in SETTINGS
+        }
         result: dict[str, Any] = {"scores": {key: it.mean_score for key, it in reports.items()}}
         if failure := reports["test"].failure or reports["train"].failure:
             result["note"] = str(failure)
-        if is_sb3_model(agent):
-            result["steps"] = agent.num_timesteps
-        elif run := run_in(task.env_id, agent):
-            record = runs.read_record(run)
-            result |= {"steps": record["steps"], "curve": record.get("training_curve", [])}
+        if history := source.history():
+            result |= {"steps": history["steps"], "curve": history.get("training_curve", [])}
         if result.get("steps", 0) > _LEEWAY * task.steps:
             result["note"] = "it trained for more steps than the task allows"
         return result
@@ -76,7 +77,7 @@ class _Run(NamedTuple):
 
 def bench(
     *trainers: Trainer | Mapping[str, Trainer],
-    agents: Sequence[object] | Mapping[str, object] = (),
+    agents: Sequence[AgentLike] | Mapping[str, AgentLike] = (),
     out: str | os.PathLike | None = None,
     tasks: Sequence[str] | None = None,
     seeds: int = 3,
@@ -152,38 +153,40 @@ def usual_folder(quick: bool) -> Path:
 
 def _entrants(
     trainers: Sequence[Trainer | Mapping[str, Trainer]],
-    agents: Sequence[object] | Mapping[str, object],
+    agents: Sequence[AgentLike] | Mapping[str, AgentLike],
     recipe: Mapping[str, object],
     ray: str | None,
 ) -> dict[str, Callable[[_Scoring], _Run]]:
-    is_far = ray is not None
+    is_remote = ray is not None
     makers: dict[str, Callable[[_Scoring], _Run]] = {}
     changes = "".join(f" {key}={it}" for key, it in recipe.items())
     for name, trainer in _named(trainers):
-        if callable(trainer) or names_code(trainer):
-            makers[_free(name, makers)] = functools.partial(_users_run, trainer, True, is_far)
+        if callable(trainer) or is_reference(trainer):
+            makers[_free(name, makers)] = functools.partial(_users_run, trainer, True, is_remote)
         else:
             algo = checks.choice("algo", trainer, RECIPE_TYPES)
             far_runs.check_installed(algo, ray)
             makers[_free(name + changes, makers)] = functools.partial(_our_run, algo, recipe)
     if recipe and not any(it in RECIPE_TYPES for _, it in _named(trainers) if isinstance(it, str)):
         raise checks.BadValue("a recipe's settings need one of our algorithms to change")
-    for name, agent in _named(agents if isinstance(agents, list | tuple) else [agents]):
-        makers[_free(name, makers)] = functools.partial(_users_run, agent, False, is_far)
+    for name, agent in _named(agents if isinstance(agents, list | tuple) else [agents]):  # type: ignore[list-item]
+        makers[_free(name, makers)] = functools.partial(_users_run, agent, False, is_remote)
     if not makers:
         raise checks.BadValue("a bench needs an algorithm, a function or an agent")
     return makers
 
 
-def _named(entrants: Sequence[object]) -> list[tuple[str, object]]:
-    pairs: list[tuple[str, object]] = []
-    for it in entrants:
-        if isinstance(it, Mapping):
-            pairs += [(str(name), entrant) for name, entrant in it.items()]
-        elif isinstance(it, str | os.PathLike):
-            pairs.append((os.fspath(it), it))
+def _named(entrants: Sequence[AgentLike | Mapping[str, AgentLike]]) -> list[tuple[str, AgentLike]]:
+    pairs: list[tuple[str, AgentLike]] = []
+    for entrant in entrants:
+        if isinstance(entrant, Mapping):
+            pairs += [(str(name), named) for name, named in entrant.items()]
+        elif isinstance(entrant, os.PathLike):
+            text = os.fspath(entrant)
+            is_taken = any(is_built_in(text, exam.task.env_id) for exam in SUITE.values())
+            pairs.append((f"./{text}" if is_taken else text, entrant))
         else:
-            pairs.append((getattr(it, "__name__", type(it).__name__), it))
+            pairs.append((entrant if isinstance(entrant, str) else name_of(entrant), entrant))
     return pairs
 
 
@@ -225,17 +228,17 @@ def _our_run(algo: str, recipe: Mapping[str, object], scoring: _Scoring) -> _Run
     return _Run(job, _described(scoring), far_runs.versions_of_plan(plan))
 
 
-def _users_run(entrant: object, trains: bool, is_far: bool, scoring: _Scoring) -> _Run:
-    env_id = scoring.exam.task.env_id
-    if names_code(entrant):  # a wrong name is refused now, and no code runs yet
-        pack(str(entrant))
-    elif isinstance(entrant, str | os.PathLike):
-        resolve_agent(entrant, env_id, scoring.exam.task.options)
+def _users_run(entrant: AgentLike, trains: bool, is_remote: bool, scoring: _Scoring) -> _Run:
+    """A trainer is found and shipped as an agent is, since both are a function or a reference."""
+    task = scoring.exam.task
+    source = parse_agent(entrant, task.env_id)
+    if source.is_text and not source.is_hand_written:  # a misfit is refused now; no code runs yet
+        source.load(task.options)
     # Two functions of one file have the same version.
-    which = entrant if isinstance(entrant, str) else getattr(entrant, "__qualname__", "")
-    versions = [version_of_game(env_id), version_of_agent(entrant, env_id, {})]
-    parcel = Parcel.of(env_id, [entrant], {}, is_far)
-    job = Job(functools.partial(_do_users_job, parcel, trains, scoring))
+    which = source.name if source.is_text else getattr(entrant, "__qualname__", "")
+    versions = [version_of_game(task.env_id), version_of_agent(source, {})]
+    payload = Payload.of([source], {}, is_remote)
+    job = Job(functools.partial(_do_users_job, payload, trains, scoring))
     return _Run(job, [trains, which, _described(scoring)], versions)
 
 
@@ -244,13 +247,16 @@ class _Unfit(checks.BadValue):
 
 
 def _do_users_job(
-    parcel: Parcel, trains: bool, scoring: _Scoring, device: str, threads: int | None
+    payload: Payload, trains: bool, scoring: _Scoring, device: str, threads: int | None
 ) -> Files:
-    with parcel.opened() as ((agent,), _):
+    with payload.opened() as ((source,), _):
+        agent: AgentLike = source
         if trains:
-            train: Any = load_reference(agent) if isinstance(agent, str) else agent
+            train = (
+                source.agent if isinstance(source, ObjectSource) else load_reference(source.name)
+            )
             if not callable(train):
-                raise checks.BadType(f"name the function that trains, as in {agent}:train")
+                raise checks.BadType(f"name the function that trains, as in {source}:train")
             far_runs.share_cores(threads)
             agent = train(copy.deepcopy(scoring.exam.task))
         try:

@@ -12,12 +12,12 @@ from gymnasium import spaces
 from snake_agents.base import runs, saved
 from snake_agents.base.dense import DenseActor
 from snake_agents.base.files import Files, check_output
-from snake_agents.base.holding import gather
 from snake_agents.base.net import save_net
 from snake_agents.base.players import Question, Trained
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options
 from snake_agents.base.trust import file_digest, note_as_own, trusting
 from snake_agents.base.wrappers import describe, wrap
+from snake_agents.training.bundling import gather
 from snake_agents.training.trial import as_references, files_opened_by
 from snake_env.engine import checks
 from snake_env.engine.extras import needs_extra

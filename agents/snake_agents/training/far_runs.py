@@ -10,17 +10,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from snake_agents.base import runs
+from snake_agents.base.algorithms import ALGORITHMS
+from snake_agents.base.bundle import store
 from snake_agents.base.files import Files, digest_of, write_files
-from snake_agents.base.holding import store
 from snake_agents.base.registry import is_built_in
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.store import Tasks, run_missing
-from snake_agents.evaluation.versions import Version, code_files, runs_user_code, version_of_game
+from snake_agents.evaluation.versions import Version, version_of_game
 from snake_agents.evaluation.workers import count_workers
+from snake_agents.sources.parse import parse_opponent
 from snake_agents.training.plan import Plan
 from snake_agents.training.trainer import session_in
 from snake_env.engine.checks import BadValue
 from snake_env.engine.extras import needs_extra
+from snake_env.engine.packing import code_files
 from snake_env.engine.sources import split_reference
 from snake_env.engine.threads import usable_cores
 
@@ -36,9 +39,10 @@ def check_device(device: str, ray: str | None) -> None:
 
 def check_installed(algo: str, ray: str | None) -> None:
     """So that a missing extra is told once, before any run. A cluster may have what we lack."""
-    if algo != "neural" and not ray:
+    if not ray:
         with needs_extra("train"):
-            version("stable-baselines3")
+            for package in ALGORITHMS[algo].packages:
+                version(package)
 
 
 class Job(NamedTuple):
@@ -131,10 +135,11 @@ def versions_of_plan(plan: Plan) -> list[Version]:
     opponents = plan.options.get("opponents") or []
     if not isinstance(opponents, list | tuple):
         opponents = [opponents]
+    sources = [parse_opponent(opponent, env_id) for opponent in opponents]
     has_user_code = (
         runs.names_code(record)
         or runs.names_object(record["options"])
-        or any(runs_user_code(opponent, env_id) for opponent in opponents)
+        or any(source and source.runs_user_code() for source in sources)
     )
     return [version_of_game(env_id), Version.of(files, has_user_code)]
 

@@ -5,19 +5,19 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Final, cast
+from typing import Final
 
-import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AutoresetMode
 
 from snake_agents.base import runs
 from snake_agents.base.agent import batch_of
 from snake_agents.base.files import Files, write_files
 from snake_agents.base.runs import Point
+from snake_agents.play.envs import learner_env
+from snake_agents.play.rollout import Rollout
+from snake_agents.sources.source import LoadedAgent
 from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
-from snake_env.adapters.vector import GameVectorEnv
 
 BEST: Final = "best"
 #: For each point of the curve. They are the same each time, and none that `evaluate` plays.
@@ -44,18 +44,17 @@ class HeldOutGames:
                 record[BEST] = point
         # As `evaluate` plays, with the game's own rewards.
         options = {key: it for key, it in config.options.items() if key != "rewards"}
-        mode = AutoresetMode.DISABLED
-        envs = gym.make_vec(config.env_id, GAMES, autoreset_mode=mode, threads=1, **options)
-        self._envs = cast(GameVectorEnv, envs)
+        self._envs = learner_env(config.env_id, options | {"threads": 1}, "batch", GAMES)
         # Training has the spawn key 1, and `evaluate` has none.
         seeds = np.random.SeedSequence(0, spawn_key=(2,)).generate_state(2 * GAMES, np.uint64)
-        self._game_seeds, self._agent_seeds = seeds.reshape(2, -1).tolist()
+        self._seeds = seeds.reshape(2, -1).T
         self._playing: Iterator[bool] | None = None
         self._spent = self._spent_on_point = self._costliest = 0.0
         self._next_at = 1 / _MOST_POINTS
         self._unsaved_best: tuple[Files, runs.Record] | None = None
-        self._envs.reset(seed=self._game_seeds)
-        self._envs.step(self._envs.action_space.sample())  # compiled before the clock starts
+        batch = batch_of(self._envs)
+        batch.reset([0] * GAMES)
+        batch.step_steered()  # its opponents are compiled before the clock starts
 
     def advance(self, monitor: TrainingMonitor) -> None:
         """Play on while the share of the time allows, with some kept back for the last point."""
@@ -82,7 +81,7 @@ class HeldOutGames:
             runs.write_record(folder / BEST, record)
 
     def close(self) -> None:
-        self._envs.close()
+        batch_of(self._envs).close()
 
     def _begin(self) -> None:
         self._playing, self._spent_on_point = self._play(), 0.0
@@ -100,26 +99,19 @@ class HeldOutGames:
         self._record["evaluation_seconds"] = round(total, 6)
 
     def _play(self) -> Iterator[bool]:
-        envs, learner, record = self._envs, self._learner, self._record
+        learner, record = self._learner, self._record
         if not learner.is_finite():
             return
         steps, seconds = record["steps"], record["seconds"]
         with tempfile.TemporaryDirectory() as folder:
             learner.save_policy(Path(folder))
             checkpoint = {it.name: it.read_bytes() for it in Path(folder).iterdir()}
-        observations, info = envs.reset(seed=self._game_seeds)
-        agent = learner.player(envs)
-        agent.keep_boards_apart()
-        agent.seed(self._agent_seeds)
-        for _ in range(batch_of(envs).game.step_limit):
-            observations, rewards, *ends, info = envs.step(agent.predict(observations)[0])
-            dones = np.logical_or(*ends)
-            if hasattr(agent, "learn_from"):
-                agent.learn_from(rewards, dones)
-            if dones.all():
-                break
+        rollout = Rollout.of_learner(LoadedAgent(learner.player, "batch", {}), self._envs)
+        rollout.reset(self._seeds)
+        for _ in rollout.steps():
             yield True
-        score, won = (float(info[key].mean()) for key in ("score", "is_success"))
+        info = rollout.batch.steered_outcome.info
+        score, won = float(info.score.mean()), float(info.is_success.mean())
         point: Point = {"steps": steps, "seconds": seconds}
         point |= {"score": round(score, 2), "win_rate": won, "games": GAMES}
         record["curve"].append(point)

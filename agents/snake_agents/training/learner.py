@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 from snake_agents.base.agent import Agent
 from snake_agents.base.algorithms import ALGORITHMS
 from snake_agents.base.recipes import Recipe
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options
 from snake_agents.training.monitor import TrainingMonitor
 from snake_env.engine.extras import needs_extra
 

@@ -11,11 +11,12 @@ from gymnasium.vector import VectorEnv
 from snake_agents.base import runs
 from snake_agents.base.agent import Agent
 from snake_agents.base.algorithms import ALGORITHMS
+from snake_agents.base.bundle import Bundle
 from snake_agents.base.files import reading
-from snake_agents.base.holding import Bundle, gather
 from snake_agents.base.recipes import RECIPE_TYPES, Budget, Recipe
 from snake_agents.base.registry import profile_of
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options
+from snake_agents.training.bundling import gather
 from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.trial import as_references, files_opened_by
 from snake_env.engine import checks

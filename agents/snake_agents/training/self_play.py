@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from stable_baselines3.common.policies import BasePolicy
 
-from snake_agents.base.agent import Agent, SeatEnv
+from snake_agents.base.agent import Agent, Env
 from snake_agents.base.players import Actor, OutputKind, Question
 from snake_agents.base.tensors import reading_optional, write_tensors
+from snake_agents.sources.made_agent import MadeSource
 from snake_agents.training.frozen import Freezer, Weights
 from snake_agents.training.joined import JoinedVecEnv
 from snake_agents.training.learner import POOL, RunConfig
@@ -84,10 +85,11 @@ class SelfPlayEnv(JoinedVecEnv):
         self._open_boards = config.recipe.envs // 2 // game.seats if game.player else 0
         super().__init__(config.recipe.envs, game.observation_space, game.action_space)
 
-    def seat(self, opponent: Callable[[SeatEnv], Agent]) -> None:
+    def seat(self, opponent: Callable[[Env], Agent]) -> None:
         """The opponents are the model's past, and so can only be given once it has its env."""
         env_id, options = self._config.env_id, self._config.options
         if self._open_boards:
             self.add(make_vec_env(env_id, self._open_boards, threads=1, seats="all", **options))
+        past = MadeSource(env_id, "its past versions", opponent)
         boards = self.num_envs - sum(it.num_envs for it in self.parts)
-        self.add(make_vec_env(env_id, boards, threads=1, opponents=opponent, **options))
+        self.add(make_vec_env(env_id, boards, threads=1, opponents=past, **options))

@@ -17,11 +17,11 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from snake_agents.base import runs
 from snake_agents.base.algorithms import ALGORITHMS
+from snake_agents.base.bundle import Bundle, note_as_own
 from snake_agents.base.files import write_files
-from snake_agents.base.holding import Bundle, note_as_own
 from snake_agents.base.recipes import Recipe
 from snake_agents.base.runs import Point
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options
 from snake_agents.evaluation.plots import plot_run
 from snake_agents.training.drafts import replacing_files
 from snake_agents.training.held_out import BEST, HeldOutGames

@@ -14,8 +14,7 @@ import numpy as np
 
 from snake_agents.base import runs
 from snake_agents.base.files import read_file, reading, write_files
-from snake_agents.base.settings import nested
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options, nested
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.csv_files import CURVES, SCORES, write_csv
 from snake_agents.evaluation.episodes import check_episodes, evaluate

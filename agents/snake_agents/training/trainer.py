@@ -11,8 +11,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from snake_agents.base import runs
+from snake_agents.base.bundle import Bundle, store
 from snake_agents.base.ctrl_c import noting_ctrl_c
-from snake_agents.base.holding import Bundle, store
 from snake_agents.base.trust import trusting
 from snake_agents.training.learner import POOL, SOAP
 from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of

@@ -7,7 +7,7 @@ import gymnasium as gym
 from gymnasium.vector import VectorEnv
 
 from snake_agents.base.agent import Agent
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options
 from snake_env.engine.opened_files import OpenedFiles
 from snake_env.engine.packing import file_of, reference_to
 from snake_env.engine.user_code import UserFunction

@@ -7,11 +7,11 @@ import numpy as np
 
 from snake_agents.base import thoughts
 from snake_agents.base.agent import Agent
-from snake_agents.base.failures import Failure
-from snake_agents.base.opponents import Place
 from snake_agents.base.overlay import Position
 from snake_agents.base.registry import profile_of
-from snake_agents.evaluation.replays import Replay
+from snake_agents.play.controller import Place
+from snake_agents.play.failures import Failure
+from snake_agents.play.replay import Replay
 from snake_agents.viewer.deaths import Death, DeathWatch
 from snake_agents.viewer.history import History, Moment
 from snake_agents.viewer.marks import draw_death, draw_rings, draw_thoughts, lay_over
@@ -53,7 +53,7 @@ class LiveGame:
         self.deal(episode)
 
     def deal(self, episode: int) -> None:
-        self._replay.deal(episode)
+        self._replay.reset(episode)
         self._begin()
         self.episode = episode
         self._failures: dict[int, Failure | None] = {}
@@ -111,8 +111,7 @@ class LiveGame:
         return next(it for it in self._replay.controllers[seat].places if seat in it.team.seats)
 
     def _agent(self, seat: int) -> Agent | None:
-        agent = self._place(seat).runner.agent
-        return agent if isinstance(agent, Agent) else None
+        return self._place(seat).runner.agent
 
     def sliders(self) -> dict[str, np.ndarray]:
         agent = self._agent(self.selected)
@@ -151,15 +150,15 @@ class LiveGame:
         return moment
 
     def _new_moment(self, deaths: list[Death]) -> Moment:
-        self._unasked = list(self.batch.opponents)
-        step, has_ended = self.batch.world.episodes["steps"][0], self.batch.ended()[0]
+        self._unasked = list(self._replay.rollout.movers)
+        step, has_ended = self.batch.episodes["steps"][0], self.batch.ended()[0]
         return Moment(int(step), self.batch.get_state(0), deaths, bool(has_ended))
 
     def _go_back(self) -> None:
         """To the agents it is a new episode, since what they remember has not happened."""
         self.history.forget_the_future()
         self.batch.set_states([0], [self.history.latest.state], None)
-        self._unasked = list(self.batch.opponents)
+        self._unasked = list(self._replay.rollout.movers)
         self._think()
 
     def _think(self) -> None:

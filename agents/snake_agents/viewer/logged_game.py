@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from snake_agents.base.registry import profile_of
+from snake_agents.play.rollout import one_a_seat
+from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.source import AgentLike
 from snake_agents.viewer.deaths import Death
 from snake_agents.viewer.history import Moment
 from snake_agents.viewer.live_game import LiveGame
@@ -23,7 +26,7 @@ class LoggedGame(LiveGame):
         self,
         path: Path,
         env_id: str,
-        agents: Sequence[object] = (),
+        agents: Sequence[AgentLike] = (),
         seed: int = 0,
         move_timeout: float | None = None,
         *,
@@ -37,14 +40,14 @@ class LoggedGame(LiveGame):
         seats = len(self._log.names)
         if len(agents) not in (0, 1, seats):
             raise BadValue(f"{path} has {seats} players; give one agent for all, or one for each")
-        agents = agents or ["random"]
-        sides = [(agents[seat % len(agents)], [seat]) for seat in range(seats)]
-        replay, self._agents = seat_sides(sides, env_id, seed, self._log.options, move_timeout)
+        sources = [parse_agent(agent, env_id, move_timeout) for agent in agents or ["random"]]
+        sides = one_a_seat([sources[seat % len(sources)] for seat in range(seats)])
+        replay, self._agents = seat_sides(sides, seed, self._log.options)
         super().__init__(replay, self._log.names, report=report)
 
     def _begin(self) -> None:
         self._log.turns[0].lay_out(self.batch)
-        self._first = int(self.batch.world.episodes["steps"][0])
+        self._first = int(self.batch.episodes["steps"][0])
         #: The last step that is as in the log.
         self._last = self._first + len(self._log.turns) - 1
         self._has_left = False

@@ -13,6 +13,7 @@ import numpy as np
 
 from snake_agents.base.files import check_output, replacing
 from snake_agents.base.trust import trusting
+from snake_agents.sources.source import AgentLike
 from snake_agents.viewer.gif import save_gif
 from snake_agents.viewer.history import bytes_of
 from snake_agents.viewer.live_game import LiveGame
@@ -118,7 +119,7 @@ class Recorder:
 
 
 def record(
-    agent: object,
+    agent: AgentLike | list[AgentLike] | tuple[AgentLike, ...],
     env_id: str,
     path: str | os.PathLike[str],
     seed: int = 0,

@@ -1,15 +1,16 @@
 """Who sits where in a game that is to be shown."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from snake_agents.base.guard import Guarded, guarded, guarding_opponents
 from snake_agents.base.registry import profile_of
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options
 from snake_agents.evaluation.boards import board_for
-from snake_agents.evaluation.matches import Sides
-from snake_agents.evaluation.replays import Replay
+from snake_agents.play.games import game_for
+from snake_agents.play.replay import Replay
+from snake_agents.play.rollout import Sides, one_a_seat
+from snake_agents.sources.parse import guard_opponents, parse_agent, parse_opponent
+from snake_agents.sources.source import AgentLike
 from snake_env.engine.checks import BadValue
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
@@ -22,7 +23,7 @@ class Seating(NamedTuple):
 
 
 def seat_agents(
-    agents: Sequence[object],
+    agents: Sequence[AgentLike],
     env_id: str,
     seed: int,
     options: Options,
@@ -34,33 +35,29 @@ def seat_agents(
     A game for several is played as a match, which outlasts its first player. With `as_evaluated`,
     one agent plays as in `evaluate` instead.
     """
-    game = make_game(env_id, **board_for(env_id, agents, options, open_seats=len(agents) > 1))
+    sources = [parse_agent(agent, env_id, move_timeout) for agent in agents]
+    game = make_game(env_id, **board_for(env_id, sources, options, open_seats=len(agents) > 1))
     if not 1 <= len(agents) <= game.seats:
         seats = "one seat" if game.seats == 1 else f"{game.seats} seats"
         raise BadValue(f"this {game.name} game has {seats}, and cannot take {len(agents)} agents")
     others = game.opponents_by_seat() if isinstance(game, MultiplayerGame) else {}
-    seated = [*agents, *(others[seat] for seat in range(len(agents), game.seats))]
+    seated = [*sources, *(others[seat] for seat in range(len(agents), game.seats))]
     if isinstance(game, MultiplayerGame) and not (as_evaluated and len(agents) == 1):
         built_in = game.built_in_opponent
         if built_in in profile_of(game).agents or built_in not in seated:
-            sides = [(agent, [seat]) for seat, agent in enumerate(seated)]
-            return seat_sides(sides, env_id, seed, options, move_timeout)
+            sides = one_a_seat([parse_agent(agent, env_id, move_timeout) for agent in seated])
+            return seat_sides(sides, seed, options)
         options = options | {"opponents": seated[1:]}  # only the game can steer its own opponent
-    options, first = guarding_opponents(options, move_timeout), guarded(agents[0], move_timeout)
-    return Seating(Replay.of_episode(first, env_id, seed, options), list(map(_name_of, seated)))
+    options = guard_opponents(board_for(env_id, sources[:1], options), env_id, move_timeout)
+    names = [str(parse_opponent(agent, env_id) or agent) for agent in seated]
+    return Seating(Replay.of_learner(sources[0], options, seed), names)
 
 
-def seat_sides(
-    sides: Sides, env_id: str, seed: int, options: Options, move_timeout: float | None
-) -> Seating:
-    names = {seat: _name_of(agent) for agent, seats in sides for seat in seats}
-    sides = [(guarded(agent, move_timeout), seats) for agent, seats in sides]
-    return Seating(
-        Replay.of_sides(sides, env_id, seed, options), [names[it] for it in sorted(names)]
-    )
-
-
-def _name_of(agent: object) -> str:
-    if isinstance(agent, str | os.PathLike | Guarded):
-        return str(agent)
-    return getattr(agent, "__name__", type(agent).__name__)
+def seat_sides(sides: Sides, seed: int, options: Options) -> Seating:
+    """These agents take all the seats."""
+    names = {seat: source.name for source, seats in sides for seat in seats}
+    sources = [source for source, _ in sides]
+    options = board_for(sources[0].env_id, sources, options, open_seats=True)
+    game = game_for(sources[0].env_id, len(names), options)
+    replay = Replay.of_sides(sides, game, options, seed)
+    return Seating(replay, [names[seat] for seat in sorted(names)])

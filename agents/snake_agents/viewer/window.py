@@ -1,6 +1,5 @@
 """The window: its events and what it shows."""
 
-import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -13,7 +12,7 @@ from snake_agents.viewer.playback import FRAMES_A_SECOND, Playback
 from snake_agents.viewer.recorder import Recorder
 from snake_agents.viewer.shot import DIM
 from snake_env.engine.scene import Words
-from snake_env.rendering.window import pygame, surface_of
+from snake_env.rendering.window import has_display, pygame, surface_of
 
 _SLIDER_STEP, _LEAST_SIZE, _LEAST_USUAL_HEIGHT = 0.05, (WIDTH + 200, 280), 560
 #: The pixels that a title bar and a task bar take from the screen's height.
@@ -26,14 +25,7 @@ _RESERVED = ("escape", "h", "tab")
 
 
 def require_display() -> None:
-    """Without one, SDL falls back on a driver that shows nothing."""
-    try:
-        pygame.display.init()
-        is_real = pygame.display.get_driver() not in ("dummy", "offscreen")
-        shows = is_real or "SDL_VIDEODRIVER" in os.environ
-    except pygame.error:
-        shows = False
-    if not shows:
+    if not has_display():
         raise OSError(
             "there is no display to open a window on; to make a video instead, "
             "run: snake watch GAME --record out.gif"

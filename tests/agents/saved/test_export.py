@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize, VecTra
 from snake_agents import evaluate, export, train
 from snake_agents.base.net import load_net
 from snake_agents.base.saved import options_in, stored_options
-from snake_agents.base.specs import resolve_agent
+from snake_agents.sources.parse import parse_agent
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import HeadCnn, make_vec_env
 from snake_env.sb3.extractor import HeadView
@@ -102,10 +102,10 @@ def moves_of(model, env_id, options):
 def test_plain_weights_make_the_models_moves(name, tmp_path):
     model, env_id, options = DENSE[name]()
     board = {key: it for key, it in options.items() if key == "size"}
-    spec, player = resolve_agent(export(model, tmp_path / "policy.npz"), env_id, board), None
-    assert spec.options.items() >= options.items()
+    loaded, player = parse_agent(export(model, tmp_path / "policy.npz"), env_id).load(board), None
+    assert loaded.options.items() >= options.items()
     for envs, raw, _, moves in moves_of(model, env_id, options):
-        player = player or spec.make(envs)
+        player = player or loaded.make(envs)
         np.testing.assert_allclose(player.predict(raw)[0], moves, atol=1e-4)
 
 

@@ -14,9 +14,9 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from snake_agents import evaluate, export, resume, train
 from snake_agents.base import runs, trust
-from snake_agents.base.holding import gather
 from snake_agents.base.net import Net, load_net, save_net
 from snake_agents.base.trust import NeedsTrust, trusting
+from snake_agents.training.bundling import gather
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import make_vec_env
 from tests.helpers import ARENA, GRID

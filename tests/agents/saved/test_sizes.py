@@ -8,7 +8,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from snake_agents import evaluate, train
-from snake_agents.base.specs import resolve_agent
+from snake_agents.sources.parse import parse_agent
 from snake_env.engine.checks import BadValue
 from snake_env.sb3 import SmallCnn, make_vec_env
 from tests.helpers import GRID
@@ -27,9 +27,9 @@ def features_in_the_middle(run, side):
     """Of one position, far from the edges."""
     rows = ["." * side] * side
     rows[side // 2] = ">>H.*".center(side, ".")
-    spec = resolve_agent(run, GRID, {"level": "\n".join(rows)})
-    env = gym.make(GRID, **spec.options)
-    agent = spec.make(env)
+    loaded = parse_agent(run, GRID).load({"level": "\n".join(rows)})
+    env = gym.make(GRID, **loaded.options)
+    agent = loaded.make(env)
     agent.predict(env.reset(seed=0)[0])
     policy = agent.actor.policy
     seen = policy.obs_to_tensor(agent._question.observations)[0] / 255

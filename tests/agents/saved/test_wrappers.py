@@ -20,9 +20,9 @@ from stable_baselines3.common.vec_env import (
 
 from snake_agents import duel, evaluate, export, match
 from snake_agents.base.models import save_model
-from snake_agents.base.opponents import Controller
-from snake_agents.base.specs import resolve_agent
 from snake_agents.games.colony.server.mirror import Mirror
+from snake_agents.play.controller import seat_opponent
+from snake_agents.sources.parse import parse_agent
 from snake_env.engine.batch import Batch
 from snake_env.engine.checks import BadValue
 from snake_env.engine.registry import make_game
@@ -69,13 +69,13 @@ def watched(player):
 
 
 def check_plays_as_in_sb3(agent, model, obs, **options):
-    spec = resolve_agent(agent, GRID, options)
-    assert spec.options["obs"] == obs
-    bare, wrapped = make_vec_env(GRID, 4, **spec.options), model.get_env()
+    loaded = parse_agent(agent, GRID).load(options)
+    assert loaded.options["obs"] == obs
+    bare, wrapped = make_vec_env(GRID, 4, **loaded.options), model.get_env()
     if normalizer := model.get_vec_normalize_env():
         normalizer.training = False
     bare.seed(5), wrapped.seed(5)
-    raw, seen, player = bare.reset(), wrapped.reset(), spec.make(bare)
+    raw, seen, player = bare.reset(), wrapped.reset(), loaded.make(bare)
     asked, state, dones, ends = watched(player), None, np.ones(4, bool), 0
     moves = np.random.default_rng(0).integers(3, size=(30, 4))
     for move in moves:
@@ -146,8 +146,8 @@ def test_scaled_rewards_need_no_statistics(tmp_path):
 def test_a_checkpoint_of_sb3s_callback_finds_its_own_statistics(tmp_path):
     model = trained(VecNormalize, size=6)
     model.learn(40, CheckpointCallback(5, tmp_path, save_vecnormalize=True))
-    spec = resolve_agent(tmp_path / "rl_model_20_steps.zip", GRID, {})
-    (normalize,) = spec.make(make_vec_env(GRID, 1)).wrappers
+    loaded = parse_agent(tmp_path / "rl_model_20_steps.zip", GRID).load({})
+    (normalize,) = loaded.make(make_vec_env(GRID, 1)).wrappers
     theirs = pickle.loads((tmp_path / "rl_model_vecnormalize_20_steps.pkl").read_bytes())
     np.testing.assert_array_equal(normalize.statistics.mean, theirs.obs_rms.mean)
 
@@ -206,7 +206,7 @@ def test_a_wider_board_is_not_taken_for_stacked_frames(tmp_path):
 def test_frames_and_memory_follow_each_snake_of_a_colony():
     model = trained(lambda it: VecFrameStack(it, 2), algo=RecurrentPPO, env_id=COLONY)
     batch = Batch(make_game(COLONY, size=32).with_open_seats(), 3)
-    controller = Controller(model, batch, [0])
+    controller = seat_opponent(model, batch, [0])
     (place,) = controller.places
     asked, known, counts = watched(place.runner.agent), {}, []
     batch.reset([1, 2, 3])
@@ -265,7 +265,7 @@ def test_every_seat_plays_through_them(tmp_path):
 )
 def test_the_window_shows_the_numbers_behind_the_move(algo, title):
     model, envs = trained(VecNormalize, algo=algo), make_vec_env(GRID, 1, seed=0)
-    player, seen = resolve_agent(model, GRID, {}).make(envs), envs.reset()
+    player, seen = parse_agent(model, GRID).load({}).make(envs), envs.reset()
     for _ in range(5):
         moves = player.predict(seen)[0]
         bars = player.draw_thoughts(None)

@@ -19,11 +19,11 @@ from starlette.testclient import TestClient
 from uvicorn.server import ServerState
 
 from snake_agents.base import listening
-from snake_agents.base.guard import guarded
 from snake_agents.base.registry import profile_of
 from snake_agents.base.server import Server
 from snake_agents.games.colony.server.app import new_app
 from snake_agents.games.colony.server.host import Host
+from snake_agents.sources.parse import parse_agent
 
 MANUAL = Path(__file__).parents[3] / "docs" / "server.md"
 
@@ -156,7 +156,7 @@ def test_uvicorn_has_the_private_names_that_the_guard_uses():
 def test_serve_and_join_go_through_the_games_profile(snake, monkeypatch):
     class Echo(Server):
         def serve(self, settings, say):
-            say(f"{settings.port} {settings.agents} {settings.options}")
+            say(f"{settings.port} {list(map(str, settings.agents))} {settings.options}")
 
         def join(self, url, agent, name, ticks):
             yield f"{url} {agent}"
@@ -177,7 +177,7 @@ def test_a_file_plays_as_house_bot_and_joined_and_outlasts_its_errors(server, sn
     )
     assert "flaky" in snake(f"join {server.url} --agent flaky.py --ticks 5").splitlines()[-1]
     assert caplog.text.count("AssertionError: the third move") == 2  # the line, and its traceback
-    host, heads = Host([guarded("flaky.py", 5)], seed=1, walls=0, mass=6), []
+    host, heads = Host([parse_agent("flaky.py", "colony", 5)], seed=1, walls=0, mass=6), []
     for _ in range(6):
         heads.append(host.batch.view(0).snakes[0].body[0])
         host.tick()

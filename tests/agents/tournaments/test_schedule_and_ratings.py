@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from snake_agents.base.failures import Failure
 from snake_agents.evaluation.tournaments.ratings import rate
 from snake_agents.evaluation.tournaments.records import Result
 from snake_agents.evaluation.tournaments.results import standings_of
 from snake_agents.evaluation.tournaments.schedule import draw_tables, fixtures
+from snake_agents.play.failures import Failure
 
 NAMES = [f"{it:02}" for it in range(31)]
 

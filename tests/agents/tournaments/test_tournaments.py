@@ -9,10 +9,10 @@ import pytest
 
 import snake_agents
 from snake_agents.base.trust import NeedsTrust, trusting
-from snake_agents.evaluation.replays import Replay
 from snake_agents.evaluation.tournaments.records import GAMES, Log, read_plan
 from snake_agents.evaluation.tournaments.stored_games import stored_game
 from snake_agents.evaluation.versions import version_of_options
+from snake_agents.viewer.seating import seat_sides
 from snake_env.engine.checks import BadInput
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import game_type
@@ -52,12 +52,11 @@ def test_every_game_has_tournaments_that_can_be_replayed(game):
     result = snake_agents.tournament(["random", "wanders.py"], game, 2, out="results", **short)
     assert [it.causes for it in result.agents] == [{}, {}] and len(result.games) >= 4
     stored = stored_game("results", 3)
-    replay = Replay.of_sides(stored.sides, stored.env_id, stored.seed, stored.options)
-    replay.deal(stored.episode)
-    while not replay.batch.ended().all():
-        replay.batch.step_steered()
-    assert [agent for agent, _ in stored.sides] == list(result.games[3].agents)
-    assert replay.game.standings(replay.batch.world.boards)[0].tolist() == result.games[3].standings
+    replay = seat_sides(stored.sides, stored.seed, stored.options).replay
+    replay.reset(stored.episode)
+    replay.rollout.run()
+    assert [source.name for source, _ in stored.sides] == list(result.games[3].agents)
+    assert replay.batch.standings()[0].tolist() == result.games[3].standings
 
 
 def test_broken_files_are_rows_and_stop_nobody(snake):
@@ -154,7 +153,10 @@ def test_a_stored_tournament_still_opens_and_runs_no_code_unasked():
     with pytest.raises(NeedsTrust, match=r"wanders\.py"):
         stored_game("old", 1)
     with trusting():
-        assert stored_game("old", 1).sides == [("wanders.py", [0]), ("hunter", [1])]
+        assert [source.name for source, _ in stored_game("old", 1).sides] == [
+            "wanders.py",
+            "hunter",
+        ]
     Path("old/tournament.json").write_text('{"format": 3}')
     with pytest.raises(BadInput, match="has format 3"):
         read_plan(Path("old"))
@@ -163,7 +165,7 @@ def test_a_stored_tournament_still_opens_and_runs_no_code_unasked():
 def test_a_tournament_of_format_1_is_replayed_while_its_agents_data_is_the_same():
     shutil.copytree(DATA / "tournament-format-1-with-data", ".", dirs_exist_ok=True)
     with trusting():
-        assert stored_game(".", 0).sides == [("alice.py", [0]), ("random", [1])]
+        assert [source.name for source, _ in stored_game(".", 0).sides] == ["alice.py", "random"]
         Path("w.txt").write_text("2")
         with pytest.raises(BadInput, match=r"alice\.py has changed"):
             stored_game(".", 0)

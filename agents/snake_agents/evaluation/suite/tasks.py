@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from snake_agents.base.specs import Options
+from snake_agents.base.settings import Options
 
 VERSION = 2
 SETTINGS = ("train", "test")

@@ -6,14 +6,10 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from snake_agents.base.failures import ERROR, Failure
-from snake_agents.base.guard import guarded
-from snake_agents.base.registry import is_built_in
-from snake_agents.base.specs import Options, resolve_agent
+from snake_agents.base.settings import Options
 from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
-from snake_agents.evaluation.matches import seat_sides
 from snake_agents.evaluation.store import Layout, open_store, replacing_tables
 from snake_agents.evaluation.tournaments.picture import plot_tournament
 from snake_agents.evaluation.tournaments.playing import Entrant, Organizer, Progress
@@ -30,12 +26,16 @@ from snake_agents.evaluation.tournaments.records import (
 from snake_agents.evaluation.tournaments.results import Tournament, standings_of
 from snake_agents.evaluation.tournaments.schedule import MOST_SEEDS, draw_tables, fixtures
 from snake_agents.evaluation.versions import (
-    path_of,
     version_of_agent,
     version_of_game,
     version_of_options,
 )
 from snake_agents.evaluation.workers import count_workers
+from snake_agents.play.failures import ERROR, Failure
+from snake_agents.play.rollout import Rollout
+from snake_agents.sources.built_in import BuiltInSource
+from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.source import AgentLike, AgentSource
 from snake_env.engine import checks
 from snake_env.engine.checks import BadInput, BadType, BadValue
 from snake_env.engine.multiplayer import MultiplayerGame
@@ -46,7 +46,7 @@ _LAYOUT = Layout("tournament", PLAN, read_plan, (GAMES, TRIALS, LISTING, PICTURE
 
 
 def tournament(
-    agents: Iterable[object] | Mapping[str, object],
+    agents: Iterable[AgentLike] | Mapping[str, AgentLike],
     env_id: str,
     seeds: int = 5,
     seed: int = 0,
@@ -69,19 +69,20 @@ def tournament(
     The folder `out` keeps each game, and a later call reuses it. A game that involves your own code
     is reused only with `resume`, which continues the latest call.
     """
-    env_id, named = find_id(env_id), _by_name(agents)
+    named = _by_name(agents, env_id, move_timeout)
+    env_id = find_id(env_id)
     seeds, seed = check_episodes(seeds, "seeds", MOST_SEEDS), checks.seed(seed)
     workers, folder = count_workers(workers), None if out is None else Path(out)
     if checks.flag("resume", resume) and folder is None:
         raise BadValue("a tournament can resume only from a folder; give it with --out (out=)")
     with trusting(trust):
         options = _for_several(env_id, options)
-        entrants, withdrawn = _enter(named, env_id, options, move_timeout)
-        options = board_for(env_id, [named[it] for it in entrants], options, open_seats=True)
+        entrants, withdrawn = _enter(named, options)
+        options = board_for(env_id, [named[name] for name in entrants], options, open_seats=True)
         game = _multiplayer(env_id, options)
-        for agent in named.values():
-            if is_built_in(agent, env_id):  # a mistake in its options is the caller's
-                seat_sides(game, [(agent, [0])], 1).close()
+        for source in named.values():
+            if isinstance(source, BuiltInSource):  # a mistake in its options is the caller's
+                Rollout.of_sides([(source, [0])], game, 1, options).close()
         plain = {key: it for key, it in game.options().items() if key in options}
         board = [version_of_game(env_id), version_of_options(env_id, options)]
         store = open_store(folder, _LAYOUT, resume) if folder else contextlib.nullcontext("")
@@ -98,7 +99,7 @@ def tournament(
             title = describe_board(env_id, options)
             result = Tournament(env_id, plain, title, seed, seeds, *table, games, played)
             if folder:
-                sources = {name: _source(named[name], env_id) for name in entrants}
+                sources = {name: _whereabouts(named[name]) for name in entrants}
                 digests = {name: entrant.version.digest for name, entrant in entrants.items()}
                 plan = Plan(
                     FORMAT, env_id, plain, seed, seeds, move_timeout, sources, digests, tables
@@ -110,17 +111,20 @@ def tournament(
     return result
 
 
-def _by_name(agents: Iterable[object] | Mapping[str, object]) -> dict[str, object]:
+def _by_name(
+    agents: Iterable[AgentLike] | Mapping[str, AgentLike], env_id: str, move_timeout: float | None
+) -> dict[str, AgentSource]:
     if isinstance(agents, str | os.PathLike) or not isinstance(agents, Iterable):
         raise BadType(f"a tournament takes a list of agents, and then the game, not {agents!r}")
-    named = {str(name): it for name, it in agents.items()} if isinstance(agents, Mapping) else {}
+    named = {}
+    if isinstance(agents, Mapping):
+        named = {str(key): parse_agent(agents[key], env_id, move_timeout) for key in agents}
     for agent in () if isinstance(agents, Mapping) else agents:
-        if isinstance(agent, str | os.PathLike):
-            named[os.fspath(agent)] = agent
-            continue
-        name = getattr(agent, "__name__", type(agent).__name__)
-        numbered = (f"{name} ({it})" for it in itertools.count(2))
-        named[next(it for it in itertools.chain([name], numbered) if it not in named)] = agent
+        source = parse_agent(agent, env_id, move_timeout)
+        name, numbers = source.name, itertools.count(2)
+        while name in named and not source.is_text:  # two objects can have one name
+            name = f"{source.name} ({next(numbers)})"
+        named[name] = source
     if len(named) < 2:
         raise BadValue("a tournament needs at least two different agents")
     return named
@@ -148,25 +152,23 @@ def _multiplayer(env_id: str, options: Options) -> MultiplayerGame:
 
 
 def _enter(
-    named: Mapping[str, object], env_id: str, options: Options, move_timeout: float | None
+    named: Mapping[str, AgentSource], options: Options
 ) -> tuple[dict[str, Entrant], dict[str, Failure]]:
-    """The entrants, and the files that cannot be read. A name that stands for nothing is raised."""
+    """The entrants, and the files that cannot be read."""
     entrants, unread = {}, {}
-    for name, agent in named.items():
-        player, path = guarded(agent, move_timeout), path_of(agent, env_id)
-        if path and not path.exists():
-            resolve_agent(agent, env_id, options)
+    for name, source in named.items():
         try:
-            board_for(env_id, [agent], options, open_seats=True)
-            entrants[name] = Entrant(player, version_of_agent(agent, env_id, options))
+            board_for(source.env_id, [source], options, open_seats=True)
+            entrants[name] = Entrant(source, version_of_agent(source, options))
         except (BadInput, OSError) as error:
-            if path is None:
+            if source.path is None:
                 raise
             unread[name] = Failure(ERROR, str(error))
     return entrants, unread
 
 
-def _source(agent: object, env_id: str) -> str | None:
-    if not isinstance(agent, str | os.PathLike):
-        return None
-    return str(Path(agent).expanduser().absolute()) if path_of(agent, env_id) else str(agent)
+def _whereabouts(source: AgentSource) -> str | None:
+    """Text that stands for the agent from any folder, if there is any."""
+    if source.path:
+        return str(Path(source.name).expanduser().absolute())
+    return source.name if source.is_text else None

@@ -2,23 +2,24 @@
 
 import functools
 import itertools
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from snake_agents.base.failures import ERROR, TIMEOUT, Failure
-from snake_agents.base.guard import Guarded
-from snake_agents.base.guard.process import STRIKES
-from snake_agents.base.registry import is_built_in
-from snake_agents.base.specs import Options
-from snake_agents.evaluation.matches import Games, play_games
-from snake_agents.evaluation.shipping import Parcel
+from snake_agents.base.settings import Options
+from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.store import Tasks, result_key, run_missing
 from snake_agents.evaluation.tournaments.records import Log, Result
 from snake_agents.evaluation.tournaments.schedule import Table
 from snake_agents.evaluation.versions import Version
 from snake_agents.evaluation.workers import run_tasks
+from snake_agents.play.failures import ERROR, TIMEOUT, Failure
+from snake_agents.play.games import failures_in, rollouts
+from snake_agents.play.guard.guard import STRIKES
+from snake_agents.play.rollout import Rollout, one_a_seat
+from snake_agents.sources.built_in import BuiltInSource
+from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.source import AgentSource
 from snake_env.engine.checks import BadInput
 
 #: Takes the games played so far, and those that there are to play.
@@ -29,8 +30,7 @@ _SPARRING_PARTNER = "random"
 
 
 class Entrant(NamedTuple):
-    #: Under its guard, if it is hand-written.
-    agent: object
+    source: AgentSource
     version: Version
 
 
@@ -53,14 +53,12 @@ class Organizer:
 
     def _key(self, seating: Table, episode: int) -> str:
         seated = [self.entrants[name] for name in seating]
-        timeouts = [
-            agent.move_timeout if isinstance(agent, Guarded) else None for agent, _ in seated
-        ]
+        timeouts = [entrant.source.move_timeout for entrant in seated]
         versions = [*self.board, *(entrant.version for entrant in seated)]
         return result_key(self.attempt, [self.seed, episode, seating, timeouts], versions)
 
-    def _parcel(self, agents: Sequence[object]) -> Parcel:
-        return Parcel.of(self.env_id, agents, self.options, is_far=self.ray is not None)
+    def _payload(self, sources: Sequence[AgentSource]) -> Payload:
+        return Payload.of(sources, self.options, is_remote=self.ray is not None)
 
     def try_out(self) -> dict[str, Failure]:
         """Play each entrant against `random`, and return those that cannot play at all.
@@ -68,39 +66,30 @@ class Organizer:
         They get no seat, since each of their tables would cost seconds and show nothing.
         """
         verdicts: dict[str, Failure | None] = {}
-        tasks, seats = {}, [0] + [1] * (self.seats - 1)
-        for name, (agent, _) in self.entrants.items():
+        tasks, partner = {}, parse_agent(_SPARRING_PARTNER, self.env_id)
+        for name, (source, _) in self.entrants.items():
             if known := self.trials.results.get(self._key((name,), 0)):
                 verdicts[name] = known.failures[0]
-            elif not is_built_in(agent, self.env_id):
-                episodes = range(STRIKES if isinstance(agent, Guarded) else 1)
+            elif not isinstance(source, BuiltInSource):
                 try:
-                    parcel = self._parcel([agent, _SPARRING_PARTNER])
-                    tasks[name] = (parcel, seats, self.env_id, episodes, self.seed, True)
+                    tasks[name] = (name, self._payload([source, partner]), self.seats, self.seed)
                 except BadInput as error:
                     verdicts[name] = self._unopened(name, error)
         workers = self.workers if len(tasks) > 1 else 1
-        for name, games in run_tasks(_play, tasks, workers, self.ray):
-            if isinstance(games, Exception):
-                verdicts[name] = self._unopened(name, games)
+        for name, trial in run_tasks(_play_trial, tasks, workers, self.ray):
+            if isinstance(trial, Exception):
+                verdicts[name] = self._unopened(name, trial)
                 continue
-            failures = [it[0] for it in games.failures if it[0]]
-            never_moved = len(failures) == len(games.failures) and not any(
-                it.step for it in failures
-            )
-            verdicts[name] = failure = failures[0] if games.given_up[0] or never_moved else None
+            verdicts[name] = failure = trial.failures[0]
             # Other failures are quick to find again, and installing a package may mend them.
             if failure is None or failure.cause == TIMEOUT:
-                trial = Result(
-                    (name,), 0, [games.standings[0, 0].item()], [failure], int(games.steps[0])
-                )
                 self.trials.add({self._key((name,), 0): trial})
-        return {name: it for name, it in verdicts.items() if it}
+        return {name: failure for name, failure in verdicts.items() if failure}
 
     def _unopened(self, name: str, error: Exception) -> Failure:
         """A saved model that does not open or fit is a row of the table; all else is raised."""
-        agent = self.entrants[name].agent
-        if not (isinstance(error, BadInput) and isinstance(agent, str | os.PathLike)):
+        source = self.entrants[name].source
+        if not (isinstance(error, BadInput) and source.is_text and not source.move_timeout):
             raise error
         return Failure(ERROR, str(error))
 
@@ -129,42 +118,55 @@ class Organizer:
 
     def _tasks(self, fixtures: Mapping[str, tuple[Table, int]]) -> Tasks[Result]:
         """The games of one task share a seating. `fixtures` are by key."""
-        tasks, parcels = {}, dict[Table, Parcel]()
+        tasks, payloads = {}, dict[Table, Payload]()
         for seating, group in itertools.groupby(fixtures, lambda key: fixtures[key][0]):
             keys, names = tuple(group), tuple(sorted(set(seating)))
-            if names not in parcels:
-                parcels[names] = self._parcel([self.entrants[name].agent for name in names])
+            if names not in payloads:
+                payloads[names] = self._payload([self.entrants[name].source for name in names])
             seats = [names.index(name) for name in seating]
             for first in range(0, len(keys), _GAMES_A_TASK):
                 part = keys[first : first + _GAMES_A_TASK]
                 episodes = [fixtures[key][1] for key in part]
                 tasks[part] = functools.partial(
-                    _play_seating, seating, parcels[names], seats, self.env_id, episodes, self.seed
+                    _play_seating, seating, payloads[names], seats, episodes, self.seed
                 )
         return tasks
 
 
 def _play_seating(
-    seating: Table,
-    parcel: Parcel,
-    seats: Sequence[int],
-    env_id: str,
-    episodes: Sequence[int],
-    seed: int,
+    seating: Table, payload: Payload, seats: Sequence[int], episodes: Sequence[int], seed: int
 ) -> list[Result]:
-    games = _play(parcel, seats, env_id, episodes, seed)
-    columns = (episodes, games.standings.tolist(), games.failures, games.steps.tolist())
+    """`seats` has, for each seat, the place of its agent in the payload."""
+    results = []
+    with payload.opened() as (sources, options):
+        sides = one_a_seat([sources[place] for place in seats])
+        for part, rollout in rollouts(sides, options, seed, episodes, is_replayable=True):
+            results += _results(seating, part, rollout)
+    return results
+
+
+def _play_trial(name: str, payload: Payload, seats: int, seed: int) -> Result:
+    """Play up to the first game without a failure. The result has one if the agent cannot play."""
+    games: list[Result] = []
+    with payload.opened() as ((source, partner), options):
+        sides = one_a_seat([source, *[partner] * (seats - 1)])
+        for part, rollout in rollouts(
+            sides, options, seed, range(STRIKES if source.move_timeout else 1), is_replayable=True
+        ):
+            games += _results((name,), part, rollout)
+            is_given_up = rollout.sides[0].is_given_up
+            if not games[-1].failures[0]:
+                break
+    never_moved = all(game.failures[0] and not game.failures[0].step for game in games)
+    _, _, standings, failures, steps = games[0]
+    return Result(
+        (name,), 0, standings[:1], [failures[0] if is_given_up or never_moved else None], steps
+    )
+
+
+def _results(seating: Table, episodes: Sequence[int], rollout: Rollout) -> list[Result]:
+    """Play the games that the rollout has been reset for."""
+    rollout.run()
+    standings, steps = rollout.batch.standings().tolist(), rollout.batch.episodes["steps"].tolist()
+    columns = (episodes, standings, failures_in(rollout, episodes), steps)
     return [Result(seating, *row) for row in zip(*columns, strict=True)]
-
-
-def _play(
-    parcel: Parcel,
-    seats: Sequence[int],
-    env_id: str,
-    episodes: Sequence[int],
-    seed: int,
-    is_trial: bool = False,
-) -> Games:
-    with parcel.opened() as (agents, options):
-        seated = [agents[it] for it in seats]
-        return play_games(seated, env_id, episodes, seed, options, until_sound=is_trial)

@@ -17,10 +17,10 @@ from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
 import snake_agents
-from snake_agents.base.guard import guarded
 from snake_agents.games.battle.web import workers as working
 from snake_agents.games.battle.web.app import Protocol, details_of, new_app
 from snake_agents.games.battle.web.workers import Workers
+from snake_agents.sources.parse import parse_agent
 from snake_env.engine import jit
 from tests.agents.battle.web.helpers import game_of_greedy, position
 
@@ -33,7 +33,7 @@ CORNERED = [(0, 6), (0, 5), (0, 4)]
 @contextlib.contextmanager
 def serving(agent, count=2, margin=None, **options):
     with (
-        contextlib.closing(Workers(agent, options, count, 0)) as workers,
+        contextlib.closing(Workers(parse_agent(agent, "battle"), options, count, 0)) as workers,
         TestClient(new_app(workers, details_of({}), margin)) as client,
     ):
         client.workers = workers
@@ -43,7 +43,7 @@ def serving(agent, count=2, margin=None, **options):
 
 def file_with(tmp_path, code, move_timeout=0.3):
     (tmp_path / "bot.py").write_text(f'OPTIONS = {{"actions": "absolute"}}\n{code}')
-    return guarded(str(tmp_path / "bot.py"), move_timeout)
+    return parse_agent(tmp_path / "bot.py", "battle", move_timeout)
 
 
 @pytest.fixture(scope="module")

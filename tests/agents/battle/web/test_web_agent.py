@@ -10,10 +10,12 @@ import gymnasium as gym
 import pytest
 
 import snake_agents
-from snake_agents.base import holding, runs
+from snake_agents.base import bundle, runs
 from snake_agents.base.trust import NeedsTrust
-from snake_agents.evaluation.shipping import Parcel
+from snake_agents.evaluation.shipping import Payload
 from snake_agents.games.battle.web.client import Client
+from snake_agents.sources.parse import parse_agent
+from snake_agents.training.bundling import gather
 from snake_env.engine.checks import BadInput
 from tests.agents.battle.web.helpers import first_open
 
@@ -171,14 +173,14 @@ def test_a_run_keeps_its_opponents_url_and_calls_it_only_for_its_owner(new_bot, 
     options = {"obs": "moves", "actions": "relative", "opponents": url}
     record = {"env_id": "SnakeBattle-v0", "options": options, "algo": "ppo", "recipe": {}}
     record |= {"seed": 0, "steps": 0, "seconds": 0, "curve": []}
-    files = holding.gather(record, options)
+    files = gather(record, options)
     runs.write_record(tmp_path, record)
     with pytest.raises(NeedsTrust):
         snake_agents.evaluate(tmp_path, "battle", 1)
     assert not bot.calls
-    holding.store(tmp_path, record, files)
+    bundle.store(tmp_path, record, files)
     assert runs.options_of(tmp_path)["opponents"] == url
-    assert Parcel.of("battle", [url], {"opponents": url})[:2] == ([url], {"opponents": url})
+    assert Payload.of([parse_agent(url, "battle")], options, True).options == options
 
 
 def test_a_client_keeps_to_the_address_that_answered_while_it_does(new_bot, monkeypatch):

@@ -19,10 +19,12 @@ class BotServer(Server):
         from snake_agents.base.listening import listen  # these need the serve extra
         from snake_agents.games.battle.web import app
         from snake_agents.games.battle.web.workers import Workers
+        from snake_agents.sources.parse import parse_agent
 
         agent, *others = settings.agents or profile_of(Battle).baselines[:1]
         if others:
             raise checks.BadValue("a bot is one agent; serve each on a --port of its own")
+        source = parse_agent(agent, Battle.name)
         details = app.details_of(settings.about or {})
         margin = (
             None if settings.margin is None else checks.number("margin", settings.margin, 0, 60)
@@ -30,7 +32,7 @@ class BotServer(Server):
         count = _WORKERS if settings.workers is None else settings.workers
         count = checks.whole("workers", count, 1, _MOST_WORKERS)
         seed = None if settings.seed is None else checks.seed(settings.seed)
-        with closing(Workers(agent, dict(settings.options), count, seed)) as workers:
+        with closing(Workers(source, dict(settings.options), count, seed)) as workers:
             listen(
                 app.new_app(workers, details, margin),
                 app.Protocol,

@@ -11,12 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.base.deadline import due_at
-from snake_agents.base.either_runner import runner_for
 from snake_agents.base.planner import Planner
 from snake_agents.base.players import Player
-from snake_agents.base.seat_runners import SeatRunner
-from snake_agents.base.specs import AgentSpec, resolve_agent
-from snake_agents.base.stopwatch import Stopwatch
 from snake_agents.games.battle.web.mirror import (
     Request,
     ids_of,
@@ -26,6 +22,10 @@ from snake_agents.games.battle.web.mirror import (
     rules_of,
     you_first,
 )
+from snake_agents.play.player_runner import runner_for
+from snake_agents.play.runner import Runner
+from snake_agents.play.stopwatch import Shared, Stopwatch
+from snake_agents.sources.source import AgentSource, LoadedAgent
 from snake_env.battle.game import Battle
 from snake_env.engine.checks import BadValue
 from snake_env.engine.team import Team, team_of
@@ -46,7 +46,7 @@ class Question(NamedTuple):
 class _Seat:
     """One snake in one game. It is seat 0, and its rivals keep theirs as others go out."""
 
-    def __init__(self, home: Battle, request: Request, hire: Callable[[Team], SeatRunner]) -> None:
+    def __init__(self, home: Battle, request: Request, hire: Callable[[Team], Runner]) -> None:
         self._rules, self._seats, self._turn = rules_of(request), you_first(request), -1
         self._batch = new_batch(home, self._rules)
         lay_out(self._batch, request, self._seats, is_new=True)
@@ -72,24 +72,24 @@ class Host:
 
     def __init__(
         self,
-        agent: object,
+        source: AgentSource,
         most: int,
         seed: int | None,
-        spec: AgentSpec,
+        loaded: LoadedAgent,
         watch: Stopwatch,
-        shared: object = None,
+        shared: "Shared | None" = None,
     ) -> None:
-        self._agent, self._most, self._seed = agent, most, seed
-        self._spec, self._watch, self._home = spec, watch, Battle(**spec.options)
+        self._source, self._most, self._seed = source, most, seed
+        self._loaded, self._watch, self._home = loaded, watch, Battle(**loaded.options)
         self._seats: OrderedDict[int, _Seat] = OrderedDict()
 
     def start(self, question: Question) -> None:
-        with self._spec.imports():
+        with self._loaded.imports():
             self._seat_for(question)
 
     def move(self, question: Question) -> str:
         self._watch.allow(question.timeout)
-        with self._spec.imports(), due_at(question.deadline):
+        with self._loaded.imports(), due_at(question.deadline):
             return self._seat_for(question).move(question.request)
 
     def end(self, key: int) -> None:
@@ -104,23 +104,23 @@ class Host:
             self._seats.popitem(last=False)
         return seat
 
-    def _hire(self, team: Team) -> SeatRunner:
-        runner, game = runner_for(self._spec, team, self._watch, True), team.batch.game
+    def _hire(self, team: Team) -> Runner:
+        runner, game = runner_for(self._loaded, team, self._watch), team.batch.game
         is_resized = game.observation_space.shape != self._home.observation_space.shape
         if is_resized and isinstance(runner.agent, Player):
             with _ONE_AT_A_TIME:
-                fitted = _fitted(self._agent, game.config.size, game.config.wrap)
+                fitted = _fitted(self._source, game.config.size, game.config.wrap)
             if isinstance(fitted, str):
                 raise BadValue(fitted)
-            runner = runner_for(fitted, team, self._watch, True)
+            runner = runner_for(fitted, team, self._watch)
         runner.seed([0], [secrets.randbits(63) if self._seed is None else self._seed])
         return runner
 
 
 @functools.lru_cache(16)
-def _fitted(agent: object, size: tuple[int, int], wrap: bool) -> AgentSpec | str:
+def _fitted(source: AgentSource, size: tuple[int, int], wrap: bool) -> LoadedAgent | str:
     """A trained agent for a board on which its observation has another shape, or else why not."""
     try:
-        return resolve_agent(agent, Battle.name, {"size": size, "wrap": wrap})
+        return source.load({"size": size, "wrap": wrap})
     except BadValue as error:
         return str(error)

@@ -10,14 +10,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from time import perf_counter
 from typing import Any
 
-from snake_agents.base.failures import Failed, Failure
-from snake_agents.base.guard import Guard, Guarded
-from snake_agents.base.specs import Options, as_it_began, resolve_agent
-from snake_agents.base.stopwatch import Stopwatch
+from snake_agents.base.settings import Options
 from snake_agents.base.warn_once import WarnOnce
 from snake_agents.games.battle.search.tree import SIDES
 from snake_agents.games.battle.web.host import Host, Question
 from snake_agents.games.battle.web.mirror import Request, new_batch, safe_move
+from snake_agents.play.failures import Failed, Failure
+from snake_agents.play.guard.guard import Guard
+from snake_agents.play.stopwatch import Stopwatch
+from snake_agents.sources.source import AgentSource
 from snake_env.battle.game import Battle
 from snake_env.engine.checks import BadValue
 from snake_env.engine.threads import usable_cores
@@ -83,7 +84,7 @@ class Worker:
     def _call(self, method: str, argument: Question | int) -> Any:
         try:
             if isinstance(self._host, Guard):
-                return self._host.call(method, argument)
+                return self._host.call(f"bot.{method}", argument)
             return getattr(self._host, method)(argument)
         except Failed as failed:
             self._warn(failed.failure)
@@ -108,16 +109,15 @@ class Worker:
 class Workers:
     """A snake stays with one worker, which has what its agent remembers."""
 
-    def __init__(self, agent: object, options: Options, count: int, seed: int | None) -> None:
-        self._name, self._warn_once = str(agent), WarnOnce()
+    def __init__(self, source: AgentSource, options: Options, count: int, seed: int | None) -> None:
+        self._name, self._warn_once = source.name, WarnOnce()
         self._each, self._cores = max(MOST_SNAKES // count, _SNAKES_EACH), usable_cores()
-        bare = agent.agent if isinstance(agent, Guarded) else agent
-        new_host: Callable[..., Host | Guard] = functools.partial(Host, bare, self._each, seed)
-        if isinstance(agent, Guarded):
-            new_host = functools.partial(_guard, agent, options, new_host)
+        new_host: Callable[..., Host | Guard] = functools.partial(Host, source, self._each, seed)
+        if source.move_timeout:
+            new_host = functools.partial(_guard, source, options, new_host)
         else:
-            spec = as_it_began(resolve_agent(agent, Battle.name, options))
-            new_host, options = functools.partial(new_host, spec, Stopwatch()), spec.options
+            loaded = source.load(options).for_judging()
+            new_host, options = functools.partial(new_host, loaded, Stopwatch()), loaded.options
         samples = _samples(Battle(**options))
         safe_move(samples[0])
         self._workers = [Worker(self.warn, samples) for _ in range(count)]
@@ -168,10 +168,10 @@ class Workers:
             worker.close()
 
 
-def _guard(agent: Guarded, options: Options, make_host: Callable) -> Guard:
-    guard = Guard(agent, Battle.name, options, make_host)
+def _guard(source: AgentSource, options: Options, make_host: Callable) -> Guard:
+    guard = Guard(source, options, {"bot": make_host})
     if failure := guard.given_up:
-        raise BadValue(f"{agent}: {failure}\n{failure.traceback}")
+        raise BadValue(f"{source}: {failure}\n{failure.traceback}")
     return guard
 
 

@@ -12,6 +12,7 @@ from urllib.request import urlopen
 import numpy as np
 
 from snake_agents.games.colony.server.mirror import Mirror, SentData
+from snake_agents.sources.source import AgentLike
 from snake_env.engine.checks import BadValue
 
 #: The original server sends no data within 50 ms of its last reply. Its timer can run late.
@@ -53,7 +54,7 @@ class Connection:
             self._free_at = time.monotonic() + PAUSE
 
 
-def play(url: str, agent: object, name: str) -> Iterator[SentData]:
+def play(url: str, agent: AgentLike, name: str) -> Iterator[SentData]:
     """Join the server at `url`, and play for as long as the ticks that this yields are taken."""
     server = Connection(url)
     # A bad agent is named, and a good one compiled, before it joins.

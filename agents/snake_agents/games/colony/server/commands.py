@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from snake_agents.base.server import Server, ServerSettings
 from snake_agents.games.colony.server.client import play
 from snake_agents.games.colony.server.protocol import name_for
+from snake_agents.sources.source import AgentLike
 
 _TICK, _PER_ADDRESS, _TICKS_A_LINE = 0.15, 20, 50
 
@@ -26,7 +27,9 @@ class ColonyServer(Server):
             say,
         )
 
-    def join(self, url: str, agent: object, name: str | None, ticks: int | None) -> Iterator[str]:
+    def join(
+        self, url: str, agent: AgentLike, name: str | None, ticks: int | None
+    ) -> Iterator[str]:
         name = name or name_for(agent, secrets.randbelow(10_000))
         for tick, data in enumerate(itertools.islice(play(url, agent, name), ticks)):
             if tick % _TICKS_A_LINE == 0 or tick + 1 == ticks:

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from snake_agents.base.opponents import Controller
 from snake_agents.games.colony.server.protocol import (
     COMMANDS,
     CONTENTS,
@@ -25,6 +24,8 @@ from snake_agents.games.colony.server.protocol import (
     walled_field,
 )
 from snake_agents.games.colony.server.second_chances import SecondChances
+from snake_agents.play.controller import seat_opponent
+from snake_agents.sources.source import AgentLike
 from snake_env.colony.board import PATIENCE, PLAYING, Board, Params, strike_off_dead
 from snake_env.colony.config import START_LENGTH, ColonyConfig
 from snake_env.colony.deal import balance_food, clear_colony, hatch
@@ -100,7 +101,7 @@ class Snapshot:
 
 class Host:
     def __init__(
-        self, house: Sequence[object] = (), seed: int | None = None, **options: object
+        self, house: Sequence[AgentLike] = (), seed: int | None = None, **options: object
     ) -> None:
         for name in filter(options.__contains__, _FIXED):
             raise checks.BadValue(f"a server takes no {name}")
@@ -111,7 +112,7 @@ class Host:
         if len(house) > game.seats:
             raise checks.BadValue(f"the server has room for {game.seats} bots, not {len(house)}")
         self.batch = Batch(game, 1)
-        self._house = [Controller(agent, self.batch, [seat]) for seat, agent in enumerate(house)]
+        self._house = [seat_opponent(agent, self.batch, [seat]) for seat, agent in enumerate(house)]
         self._chances = list(map(SecondChances, self._house))
         self.batch.opponents = [*self._house]
         self.batch.reset([seed])

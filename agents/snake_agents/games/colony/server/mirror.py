@@ -5,9 +5,10 @@ from typing import TypedDict
 
 import numpy as np
 
-from snake_agents.base.opponents import Controller
 from snake_agents.games.colony.server.protocol import COMMANDS, CONTENTS, walled_field
 from snake_agents.games.colony.server.second_chances import SecondChances
+from snake_agents.play.controller import seat_opponent
+from snake_agents.sources.source import AgentLike
 from snake_env.colony.board import FOOD, PATIENCE, cell_at, offset
 from snake_env.colony.game import Colony
 from snake_env.engine.batch import Batch
@@ -28,14 +29,14 @@ class SentData(TypedDict):
 
 
 class Mirror:
-    def __init__(self, agent: object, shape: tuple[int, ...]) -> None:
+    def __init__(self, agent: AgentLike, shape: tuple[int, ...]) -> None:
         height, width = shape[1] - 2, shape[0] - 2
         most = max(height * width // 2, 3)
         game = Colony(
             size=(height, width), walls=0, colonies=1, snakes=1, mass=most, max_snakes=most
         )
         self._batch = Batch(game.with_open_seats(), 1)
-        self.controller = Controller(agent, self._batch, [0])
+        self.controller = seat_opponent(agent, self._batch, [0])
         self._chances = SecondChances(self.controller)
         self._batch.reset([0])
         self._params, self._board = game.params, pick(self._batch.boards, 0)

@@ -2,7 +2,7 @@
 
 import logging
 
-from snake_agents.base.opponents import Controller
+from snake_agents.play.controller import Controller
 from snake_env.engine.checks import BadValue
 
 
@@ -14,7 +14,7 @@ class SecondChances:
         """Each kind of failure is logged once."""
         if (failure := self._controller.failures.pop(0, None)) is None:
             return
-        text = f"{self._controller.agent}: {failure}\n{failure.traceback}".rstrip()
+        text = f"{self._controller.name}: {failure}\n{failure.traceback}".rstrip()
         if failure.step is None and not self._told:
             raise BadValue(text)
         is_given_up = self._controller.is_given_up

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from snake_agents.base.failures import IllegalMove
+from snake_agents.play.failures import IllegalMove
+from snake_env.engine.actions import unwrapped_number
 from snake_env.engine.game import Game
 
 
@@ -27,6 +28,8 @@ class Moves:
                 return self._named[move.lower()]
             if not self._is_discrete:
                 return self._numbers(move)
+            if type(move) is np.ndarray:
+                move = unwrapped_number(move)
             if 0 <= (number := operator.index(move)) < self._count and type(move) is not bool:
                 return number
         except (KeyError, TypeError, ValueError):
@@ -48,5 +51,5 @@ class Moves:
             advice = f"a move is {game.action_space.shape[0]} finite numbers, or one of {names}"
         for mode in game.action_modes if isinstance(move, str) else ():
             if str(move).lower() in game.as_seen_with({"actions": mode}).action_names:
-                return f'{advice}. For this one, write OPTIONS = {{"actions": "{mode}"}}'
+                return f'{advice}. For this one, write OPTIONS = {{"actions": "{mode}"}} above it'
         return advice

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import TypeAlias, TypeVar
 
-from snake_agents.base.failures import TooSlow
+from snake_agents.play.failures import TooSlow
 from snake_env.engine.numba_internals import event
 
 #: Seconds on top of the move timeout: to load a file, and from each new import or compilation on.

@@ -2,34 +2,32 @@
 
 import contextlib
 import faulthandler
-import hashlib
 import io
 import mmap
+import operator
 import os
 import pickle
 import signal
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from typing import IO, NamedTuple, TextIO
 
-import cloudpickle
-
 from snake_agents.base import thoughts
-from snake_agents.base.failures import Failure, OpponentFailed
-from snake_agents.base.random_streams import RandomStreams
-from snake_agents.base.specs import AgentSpec, Options, resolve_agent
-from snake_agents.base.stopwatch import LOADING, SHARED, GuardedStopwatch, Shared, Stopwatch
+from snake_agents.base.settings import Options
 from snake_agents.base.trust import trusting
+from snake_agents.play.failures import Failure, OpponentFailed
+from snake_agents.play.stopwatch import LOADING, SHARED, GuardedStopwatch, Shared, Stopwatch
+from snake_agents.sources.source import AgentSource, Input, LoadedAgent
 from snake_env.engine import registry
 
 _MOST_PRINTED = 50_000
-#: Makes the object whose methods the guard calls, given the numbers that both can read.
-MakeHost = Callable[[AgentSpec, Stopwatch, Shared], object]
+#: Makes an object whose methods the guard calls. Its last argument is memory that both can read.
+MakeHandler = Callable[[LoadedAgent, Stopwatch, Shared], object]
 
 
-class Setting(NamedTuple):
+class ProcessSettings(NamedTuple):
     """What a process takes over from the one that asked for it."""
 
     folder: str
@@ -44,18 +42,34 @@ class Setting(NamedTuple):
 
 
 class Job(NamedTuple):
-    agent: object
+    """The first request to a process: the agent to load, and the handlers to make for it."""
+
+    source: AgentSource
     registration: registry.Registration
     options: Options
-    make_host: MakeHost
+    handlers: Mapping[str, MakeHandler]
+
+
+class Description(NamedTuple):
+    """The reply to a `Job`: what the guard needs to know of an agent that it has not loaded."""
+
+    takes: Input = "board"
+    #: Its own `obs` and `actions`, as text.
+    options: Mapping[str, str] = {}
+    #: Whether it is an object that learns, of which each episode gets a copy.
+    is_copied: bool = False
+
+    @classmethod
+    def of(cls, loaded: LoadedAgent, given: Options) -> "Description":
+        return cls(loaded.takes, loaded.own_options(given), loaded.for_judging() is not loaded)
 
 
 def map_numbers(file: IO[bytes], size: int) -> Shared:
     return memoryview(mmap.mmap(file.fileno(), size)).cast("d")
 
 
-class _Rationed(io.TextIOBase):
-    """Thirty agents that print on each move would bury the table."""
+class _LimitedOutput(io.TextIOBase):
+    """A stream that stops at `_MOST_PRINTED`. Thirty agents that print would bury the table."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._left = stream, _MOST_PRINTED
@@ -76,22 +90,21 @@ class _Rationed(io.TextIOBase):
         return self._stream.fileno()
 
 
-def serve(connection: Connection, setting: Setting) -> None:
+def serve(connection: Connection, settings: ProcessSettings) -> None:
     """Load the agent, and then answer each call until the guard hangs up."""
-    os.chdir(setting.folder)
-    sys.path[:], sys.argv[:] = setting.path, ["agent"]
-    os.environ.update(setting.environment)
-    sys.stdout = sys.stderr = _Rationed(sys.stderr)
-    with contextlib.suppress(EOFError, OSError), trusting(setting.trust):
-        shared = _share_file(connection, setting.shared_size)
-        watch, pid = GuardedStopwatch(shared, setting.timeout, setting.may_warm_up), os.getpid()
+    os.chdir(settings.folder)
+    sys.path[:], sys.argv[:] = settings.path, ["agent"]
+    os.environ.update(settings.environment)
+    sys.stdout = sys.stderr = _LimitedOutput(sys.stderr)
+    with contextlib.suppress(EOFError, OSError), trusting(settings.trust):
+        shared = _share_file(connection, settings.shared_size)
+        watch, pid = GuardedStopwatch(shared, settings.timeout, settings.may_warm_up), os.getpid()
         guest = _Guest(watch, shared[len(SHARED) :])
         reply = _answer(watch.within, (LOADING, guest.load, connection.recv_bytes()), False)
         while os.getpid() == pid:  # a process that the agent forked must not answer
             connection.send_bytes(pickle.dumps(reply))
             method, arguments, is_watched = pickle.loads(connection.recv_bytes())
-            owner = guest if method == "has_changed" else guest.host
-            reply = _answer(getattr(owner, method), arguments, is_watched)
+            reply = _answer(operator.attrgetter(method)(guest), arguments, is_watched)
     os._exit(0)  # whatever threads the agent started
 
 
@@ -114,34 +127,26 @@ def _share_file(connection: Connection, size: int) -> Shared:
 
 
 class _Guest:
-    """The agent, once it is loaded, with the host that plays it."""
+    """The loaded agent. Its handlers are attributes, so that a request can name their methods."""
 
     def __init__(self, watch: Stopwatch, shared: Shared) -> None:
         self._watch, self._shared, self._for_good = watch, shared, contextlib.ExitStack()
 
-    def load(self, pickled_job: bytes) -> bytes:
-        """Returns the options that the agent brings."""
+    def load(self, pickled_job: bytes) -> Description:
         job: Job = pickle.loads(pickled_job)
         if (game := job.registration).env_id not in registry.GAMES:
             registry.register(game.env_id, game.game, game.name, envs=None, **game.presets)
-        with RandomStreams() as streams:
-            streams.start(0)  # for what it draws as it loads
-            self._spec = spec = resolve_agent(job.agent, game.env_id, job.options)
-        self._for_good.enter_context(spec.imports())
-        self._as_loaded = self._digest()
-        self.host = job.make_host(spec._replace(file=None), self._watch, self._shared)
-        return cloudpickle.dumps(
-            {key: it for key, it in spec.options.items() if it is not job.options.get(key)}
-        )
+        self._loaded = loaded = job.source.load(job.options)
+        self._late_helpers = self._for_good.enter_context(loaded.imports())
+        self._as_loaded = loaded.state_digest()
+        for name, make in job.handlers.items():
+            handler = make(loaded._replace(file=None).for_judging(), self._watch, self._shared)
+            setattr(self, name, handler)
+        return Description.of(loaded, job.options)
 
     def has_changed(self) -> bool:
-        return self._digest() != self._as_loaded
-
-    def _digest(self) -> bytes:
-        """Of the agent's code with all the globals that it uses, as far as they can be pickled."""
-        with contextlib.suppress(Exception):
-            return hashlib.sha256(cloudpickle.dumps(self._spec.make)).digest()
-        return b""
+        """The digest does not reach a helper that a move has imported, so one of those counts."""
+        return bool(self._late_helpers) or self._loaded.state_digest() != self._as_loaded
 
 
 def _answer(function: Callable, arguments: tuple, is_watched: bool) -> tuple[object, list]:

@@ -20,9 +20,8 @@ from multiprocessing.connection import Client, Connection, Listener
 
 import psutil
 
-from snake_agents.base.guard.inside import Setting, serve
 from snake_agents.base.registry import profile_of
-from snake_agents.base.seat_runners import no_moves
+from snake_agents.play.guard.inside import ProcessSettings, serve
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import GAMES, make_game
@@ -68,9 +67,9 @@ class Launcher:
     def is_usable(self) -> bool:
         return self._owner == os.getpid() and self._process.poll() is None
 
-    def start(self, setting: Setting) -> Connection:
+    def start(self, settings: ProcessSettings) -> Connection:
         connection = Client(self._address, authkey=self._key)
-        connection.send(setting)
+        connection.send(settings)
         return connection
 
     def _close(self) -> None:
@@ -120,9 +119,9 @@ def main(key: bytes) -> None:
             contextlib.suppress(EOFError, ConnectionError, AuthenticationError),
             listener.accept() as connection,
         ):
-            setting: Setting = connection.recv()
-            _warm_up(setting.env_id)
-            context.Process(target=serve, args=(connection, setting)).start()
+            settings: ProcessSettings = connection.recv()
+            _warm_up(settings.env_id)
+            context.Process(target=serve, args=(connection, settings)).start()
 
 
 @functools.cache
@@ -135,5 +134,5 @@ def _warm_up(env_id: str) -> None:
         batch.reset([0])
         team = team_of(batch, [0])
         team.observe()
-        team.steer(no_moves(team))
+        team.steer(team.zero_actions())
     gc.freeze()  # or a collection of all that is loaded would fall into some move

@@ -1,0 +1,101 @@
+"""A guarded process, as the one that started it sees it."""
+
+import contextlib
+import os
+import pickle
+import re
+import selectors
+import sys
+import weakref
+from multiprocessing.connection import Connection
+from pathlib import Path
+from time import perf_counter
+from typing import Any, BinaryIO
+
+import psutil
+
+from snake_agents.base.trust import is_trusting
+from snake_agents.play import stopwatch
+from snake_agents.play.failures import ERROR, TIMEOUT, Failed, Failure, is_ours
+from snake_agents.play.guard.inside import ProcessSettings, map_numbers
+from snake_agents.play.guard.launcher import kill_descendants, launcher
+from snake_agents.play.stopwatch import DEADLINE, SHARED
+
+#: How much a process may grow, in bytes.
+MOST_MEMORY = 2**31
+_POLL = 0.025
+# A move that is only a little late ends by itself, and its process is kept.
+_LENIENCE = 0.05
+
+
+class GuardedProcess:
+    """A new process, which is ended if it misses its deadline or takes too much memory."""
+
+    def __init__(self, env_id: str, timeout: float, numbers: int, may_warm_up: bool) -> None:
+        """`timeout` is for a move, and `numbers` is how many floats the two processes share."""
+        self._size = size = 8 * (len(SHARED) + numbers)
+        here = (str(Path.cwd()), sys.path, dict(os.environ), is_trusting())
+        settings = ProcessSettings(*here, env_id, size, timeout, may_warm_up)
+        self.connection = launcher().start(settings)
+        pid, name = self.connection.recv()
+        # Windows opens another process's temporary file only as a temporary one.
+        self._file = os.fdopen(os.open(name, os.O_RDWR | getattr(os, "O_TEMPORARY", 0)), "r+b")
+        self.process, self.shared = psutil.Process(pid), map_numbers(self._file, size)
+        self.connection.send("opened")
+        self.connection.recv()  # it must not be killed while the file has a name
+        parts = (os.getpid(), self.connection, self.process, self._file)
+        self.close = weakref.finalize(self, _end, *parts)
+        self._replies = selectors.DefaultSelector()  # `poll` would make one for each move
+        self._replies.register(self.connection, selectors.EVENT_READ)
+        self._timeout, self._checked_at = timeout, perf_counter()
+        self._most_memory = self.process.memory_info().rss + MOST_MEMORY
+
+    def ask(self, request: bytes) -> Any:
+        """Its reply. If none can come, it is ended, and `Failed` is raised."""
+        self.shared[DEADLINE] = perf_counter() + stopwatch.BETWEEN_MOVES
+        try:
+            self.connection.send_bytes(request)
+            while True:
+                has_replied, now = self._replies.select(_POLL), perf_counter()
+                if now > self._checked_at + _POLL:
+                    self._checked_at = now
+                    if self.process.memory_info().rss > self._most_memory:
+                        limit = f"{MOST_MEMORY / 2**30:g} GiB"
+                        raise self._stopped(ERROR, f"it took more than {limit} of memory")
+                if has_replied:
+                    return pickle.loads(self.connection.recv_bytes())
+                if now > self.shared[DEADLINE] + _LENIENCE:
+                    limit = f"a move may take {self._timeout:g} s"
+                    raise self._stopped(TIMEOUT, f"it did not answer in time; {limit}")
+        except (EOFError, OSError, psutil.Error):
+            raise self._stopped(ERROR, "its process crashed or exited") from None
+        except BaseException:  # a later reply would be taken for that of the next call
+            self.close()
+            raise
+
+    def _stopped(self, cause: str, message: str) -> Failed:
+        kill_descendants(self.process)
+        with contextlib.suppress(EOFError, OSError, psutil.Error):
+            self.process.terminate()  # it writes where it is, and its end closes the connection
+            while self.connection.poll(0.5):
+                self.connection.recv_bytes()
+        self._file.seek(self._size)
+        stack = self._file.read().decode(errors="replace")
+        self.close()
+        if fatal := re.match(r"Fatal Python error: (.+)", stack):
+            message = f"its process crashed: {fatal[1]}"
+        frames = re.findall(r'File "(.*)", line (\d+) in (.*)', stack)[::-1]
+        timed = (at for at, frame in enumerate(frames) if frame[0].endswith("stopwatch.py"))
+        theirs = [frame for frame in frames[next(timed, 0) :] if not is_ours(frame[0])]
+        lines = ['  File "{}", line {}, in {}'.format(*frame) for frame in theirs]
+        where = "\n".join(["Stopped at (most recent call last):", *lines[-12:]]) if lines else ""
+        return Failed(Failure(cause, message, where))
+
+
+def _end(owner: int, connection: Connection, process: psutil.Process, file: BinaryIO) -> None:
+    connection.close()
+    file.close()
+    if os.getpid() == owner:
+        kill_descendants(process)
+        with contextlib.suppress(psutil.Error):
+            process.kill()

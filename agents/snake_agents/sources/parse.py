@@ -1,0 +1,76 @@
+"""From what a user gave as an agent to its `AgentSource`. Only here is its kind found out."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Callable
+from typing import TypeVar
+
+from snake_agents.base.settings import Options
+from snake_agents.sources.source import AgentLike, AgentSource
+from snake_env.engine import checks
+from snake_env.engine.registry import find_id, game_type
+
+#: In the order in which they are asked.
+KINDS = (
+    "built_in:BuiltInSource",
+    "url:UrlSource",
+    "code:CodeSource",
+    "saved:SavedSource",
+    "made_agent:MadeSource",
+    "sb3_model:ModelSource",
+    "python_object:ObjectSource",
+)
+Result = TypeVar("Result")
+
+
+def parse_agent(agent: AgentLike, env_id: str, move_timeout: float | None = None) -> AgentSource:
+    """The source of `agent`, for the game `env_id`. A source is returned as it is.
+
+    With a `move_timeout` above 0, a hand-written agent will play in a guarded process.
+    """
+    source = agent if isinstance(agent, AgentSource) else _first_kind(agent, find_id(env_id))
+    if move_timeout is None or not checks.number("move_timeout", move_timeout, 0, 1e6):
+        return source
+    if source.is_hand_written and source.move_timeout is None:
+        return dataclasses.replace(source, move_timeout=move_timeout)
+    return source
+
+
+def _first_kind(agent: AgentLike, env_id: str) -> AgentSource:
+    for kind in KINDS:
+        if source := pkgutil.resolve_name(f"{__package__}.{kind}").parse(agent, env_id):
+            return source
+    raise checks.BadType(
+        "an agent must be a name, a file, a saved run, a function act(board), a class or "
+        f"object with act or predict, or a function from env to agent, not {agent!r}"
+    )
+
+
+def map_opponents(
+    change: Callable[[AgentLike], Result], opponents: AgentLike | list | tuple
+) -> Result | list[Result]:
+    """Apply `change` to the option `opponents`, which is one agent or a list of them."""
+    if isinstance(opponents, list | tuple):
+        return list(map(change, opponents))
+    return change(opponents)
+
+
+def guard_opponents(options: Options, env_id: str, move_timeout: float | None) -> Options:
+    """A game's options, with the files of code among its opponents set to play under a guard."""
+
+    def guard(opponent: AgentLike) -> AgentLike:
+        source = parse_opponent(opponent, env_id, move_timeout)
+        return source if source and source.move_timeout and source.is_text else opponent
+
+    if "opponents" not in options:
+        return options
+    return options | {"opponents": map_opponents(guard, options["opponents"])}
+
+
+def parse_opponent(
+    opponent: AgentLike, env_id: str, move_timeout: float | None = None
+) -> AgentSource | None:
+    """As `parse_agent`, but None for the game's own opponent, which need not be an agent too."""
+    if isinstance(opponent, str) and opponent == getattr(game_type(env_id), "built_in_opponent", 0):
+        return None
+    return parse_agent(opponent, env_id, move_timeout)

@@ -1,0 +1,101 @@
+"""A run's folder, a Stable-Baselines3 zip, or plain weights in an .npz."""
+
+import os
+import zipfile
+from dataclasses import dataclass
+from os.path import exists  # unlike Path.exists, it takes text that is too long for a name
+from pathlib import Path
+from typing import Self
+
+from snake_agents.base import registry, runs, saved
+from snake_agents.base.bundle import Packed, record_file
+from snake_agents.base.files import digest_of, read_file
+from snake_agents.base.settings import Options
+from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
+from snake_env.engine.checks import BadValue
+from snake_env.engine.extras import needs_extra
+from snake_env.engine.opened_files import OpenedFiles
+from snake_env.engine.sources import is_reference
+
+
+@dataclass(frozen=True, eq=False)
+class SavedSource(AgentSource):
+    """Any text or path that no other kind has taken."""
+
+    @classmethod
+    def parse(cls, agent: AgentLike, env_id: str) -> Self | None:
+        if not isinstance(agent, str | os.PathLike):
+            return None
+        if not exists(text := os.fspath(agent)):  # noqa: PTH110
+            names = ", ".join(registry.profile_of(env_id).agents)
+            raise BadValue(f"{text} is no saved run or file, and none of the agents: {names}")
+        is_taken = registry.is_built_in(text, env_id) or is_reference(text)
+        if is_taken and not (Path(text).is_absolute() or text.startswith(".")):
+            text = f"./{text}"  # so that its name, too, is a path
+        return cls(env_id, text, path=Path(text))
+
+    def load(self, options: Options) -> LoadedAgent:
+        make, options = saved.open_saved(self._checked_path(), self.env_id, options)
+        return LoadedAgent(make, "batch", options)
+
+    def stored_options(self) -> runs.StoredOptions | None:
+        return saved.stored_options(self._checked_path())
+
+    def history(self) -> runs.Record:
+        run = saved.run_of(saved.weights_of(self._checked_path()))
+        return runs.read_record(run) if run else {}
+
+    def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
+        self.load(options)  # a copy is trusted, so what could not be opened here gets none
+        return self._copy()
+
+    def digest(self, options: Options) -> str:
+        return digest_of(self._copy().files)[:16]
+
+    def runs_user_code(self) -> bool:
+        if record := self.history():
+            return runs.names_code(record)
+        stored = self.stored_options()  # a zip has none, and can name any class
+        return stored is None or is_reference(stored.recorded.get("obs"))
+
+    def _copy(self) -> Packed:
+        """Only the files that it needs to play."""
+        file = saved.weights_of(self._checked_path())
+        name = runs.NET if file.suffix.lower() == ".npz" else runs.MODEL
+        files = {name: read_file(file)}
+        if name == runs.MODEL:
+            with needs_extra("train"):
+                from snake_agents.base.sb3_wrappers import STATISTICS, statistics_beside
+            if statistics := statistics_beside(file):
+                files[STATISTICS] = read_file(statistics)
+        if (run := saved.run_of(file)) is None:
+            return Packed(name, files)
+        record = runs.read_record(run)
+        # Its own opponents stay behind, or a chain of runs would hold ever more of them.
+        options = {key: record["options"][key] for key in saved.BROUGHT}
+        files |= runs.held_for(run, [options, record["recipe"].get("network")])
+        return Packed("", files | record_file(record | {"options": options, "curve": []}))
+
+    def _checked_path(self) -> Path:
+        """Refuses code in a folder, a zip or a notebook, which would pass for a damaged model."""
+        path = Path(self.name)
+        if path.is_dir() and not (path / runs.RECORD).exists():
+            if (path / "agent.py").is_file():
+                raise BadValue(f"{path} is a folder; name its file, as {path / 'agent.py'}")
+            if any(path.glob("*.py")):
+                raise BadValue(f"{path} is a folder; name its files, as {path / '*.py'}")
+        elif path.is_file() and path.suffix.lower() != ".npz":
+            _check_is_a_model(path)
+        return path
+
+
+def _check_is_a_model(path: Path) -> None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        if path.suffix.lower() == ".zip":  # its reader says what is wrong
+            return
+        raise BadValue(f"{path} is no saved model, and a file of code must end in .py") from None
+    if "data" not in names and any(name.endswith(".py") for name in names):
+        raise BadValue(f"{path} holds code and no model; unpack it, and name the agent's file")
