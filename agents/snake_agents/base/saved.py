@@ -91,8 +91,12 @@ def open_zip(file: Path, env_id: str, options: dict[str, object]) -> Trained:
 
 
 def _brought_by(file: Path, env_id: str) -> dict[str, object]:
-    if (stored := stored_options(file)) is None:
-        return {}
+    stored = stored_options(file)
+    return own_options(stored, env_id) if stored else {}
+
+
+def own_options(stored: runs.StoredOptions, env_id: str) -> dict[str, object]:
+    """A saved policy's `obs` and `actions`. One that trained on another game is refused."""
     _check_game(stored.source, game_type(stored.env_id).name, env_id)
     return stored.usable(skip=stored.recorded.keys() - BROUGHT)
 

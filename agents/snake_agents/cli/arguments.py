@@ -13,7 +13,7 @@ from snake_agents.base.settings import parse_settings
 
 AGENT_HELP = (
     "A name (astar, astar:heuristic=euclidean), a file (alice.py, bob.py:Planner), "
-    "package.module:Name, a run's folder, an SB3 zip or a bot's URL."
+    "package.module:Name, a run's folder, a saved model or a bot's URL."
 )
 MOVE_TIMEOUT = 1.0
 
