@@ -15,6 +15,7 @@ KINDS = (
     "built_in:BuiltInSource",
     "url:UrlSource",
     "code:CodeSource",
+    "onnx_file:OnnxSource",
     "saved:SavedSource",
     "made_agent:MadeSource",
     "sb3_model:ModelSource",

@@ -1,6 +1,7 @@
 """What `export` writes makes the model's moves."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -116,7 +117,11 @@ def test_onnx_makes_the_models_moves(name, tmp_path):
     shapes = {it.name: (4, *it.shape[1:]) for it in session.get_inputs()}
     names = [it.name for it in session.get_outputs()]
     state = {it: np.zeros(shapes[it], np.float32) for it in shapes if f"next_{it}" in names}
+    board = {key: value for key, value in options.items() if key == "size"}
+    loaded, player = parse_agent(tmp_path / "policy.onnx", env_id).load(board), None
     for envs, raw, starts, moves in moves_of(model, env_id, options):
+        player = player or loaded.make(envs)
+        np.testing.assert_allclose(player.predict(raw)[0], moves, atol=1e-4)
         for kept in state.values():
             kept[starts] = 0
         masks = {"action_masks": envs.action_masks()} if "action_masks" in shapes else {}
@@ -270,3 +275,23 @@ def test_an_export_replaces_no_file_of_a_run_nor_its_source(snake):
     assert Path("small/net.npz").read_bytes() == before and not Path("run/net.npz").exists()
     for _ in range(2):
         assert "Wrote" in snake("export run --out run/policy.npz")
+
+
+def test_an_onnx_file_plays_in_every_command(snake, tmp_path):
+    model, *_ = new(PPO, lambda envs: VecFrameStack(envs, 2), env_id=ARENA, max_steps=9, snakes=2)
+    export(model, tmp_path / "policy.onnx")
+    (row,) = json.loads(snake("eval arena --agent policy.onnx --episodes 3 --json"))["agents"]
+    expected = evaluate(model, ARENA, 3, snakes=2, max_steps=9)
+    assert (row["board"], row["mean_score"]) == (expected.board, expected.mean_score)
+    for line in (
+        "duel arena policy.onnx fuzzy --seeds 1",
+        "tournament arena policy.onnx fuzzy --seeds 1 --out results",
+        "watch arena --tournament results --episode 0 --thoughts --record a.gif",
+        "train arena --algo neural --steps 9 --set max_steps=9 --set opponents=policy.onnx",
+    ):
+        assert not snake(line).startswith("snake: "), line
+    env = pickle.loads(pickle.dumps(gym.make(ARENA, opponents="policy.onnx")))
+    assert env.reset(seed=0) and env.step(0)
+    assert "trained on the arena game" in snake("eval grid --agent policy.onnx")
+    Path("other.onnx").write_bytes(b"something else")
+    assert "other.onnx is not a policy from" in snake("eval arena --agent other.onnx")
