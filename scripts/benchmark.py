@@ -23,7 +23,7 @@ from bench import (
 )
 from bench.measure import Row
 
-from snake_env.engine.threads import usable_cores
+from snake_env.support.threads import usable_cores
 
 SECTIONS = {
     "batch": envs.native_batch,

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from snake_agents import evaluate, export, resume, train
-from snake_agents.base import runs
-from snake_agents.base.models import load_model, save_model
-from snake_agents.base.recipes import PpoRecipe
-from snake_agents.training.joined import JoinedVecEnv
-from snake_agents.training.models import anneal, make_model
+from snake_agents.profiles.recipes import PpoRecipe
+from snake_agents.storage import runs
+from snake_agents.storage.sb3.zips import load_model, save_model
+from snake_agents.training.sb3.joined import JoinedVecEnv
+from snake_agents.training.sb3.models import anneal, make_model
 from snake_env.sb3 import make_vec_env
 
 FOLDER = Path(__file__).parents[1] / "agents" / "snake_agents" / "games"

@@ -15,7 +15,7 @@ import numpy as np
 
 import snake_agents
 import snake_env
-from snake_agents.base.registry import profile_of
+from snake_agents.profiles.registry import profile_of
 from snake_env.engine.registry import find_id, game_type
 
 BATCHES = (1, 64, 4096)

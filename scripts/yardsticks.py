@@ -3,10 +3,10 @@
 import json
 import sys
 
-from snake_agents.base.registry import profile_of
 from snake_agents.evaluation.episodes import play_episodes
 from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, YARDSTICKS
 from snake_agents.evaluation.workers import run_tasks
+from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import parse_agent
 
 #: No bench has so many seeds, so none plays these episodes.

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 import cloudpickle
 import numpy as np
 
+from snake_env.adapters.board_arrays import BoardArrays
+from snake_env.compiler.jit import bounds_checked
 from snake_env.engine.batch import Batch
-from snake_env.engine.board_arrays import BoardArrays
-from snake_env.engine.checks import BadValue
 from snake_env.engine.game import AGENT_OPTIONS, Game, Outcome
-from snake_env.engine.jit import bounds_checked
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_game, game_type, make_game
-from snake_env.engine.team import team_of
-from snake_env.engine.view import fields_of
 from snake_env.rendering.picture import picture_of
+from snake_env.support.checks import BadValue
+from snake_env.teams.team import team_of
+from snake_env.views.view import fields_of
 
 _BOARDS, _STEPS = 16, 300
 _SEEDS = list(range(_BOARDS))

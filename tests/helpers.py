@@ -8,9 +8,11 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
-from snake_agents.base.registry import profile_of
+from snake_agents.profiles.registry import profile_of
 from snake_env.engine.registry import GAMES, game_type
 
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
 #: For every registered game, its agents.
 AGENTS = {it.name: profile_of(it).agents for it in map(game_type, GAMES)}
 

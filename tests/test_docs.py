@@ -13,17 +13,16 @@ import pytest
 from nbclient import NotebookClient
 from typer.main import get_command
 
-from snake_agents.base import clauses
 from snake_agents.cli import app
+from snake_agents.kit import clauses
 from snake_agents.training.monitor import TrainingMonitor
 from snake_env.arena import env as arena
 from snake_env.battle import env as battle
 from snake_env.colony import env as colony
 from snake_env.grid import env as grid
 from snake_env.pursuit import env as pursuit
-from tests.helpers import keep_ray_at_home
+from tests.helpers import ROOT, keep_ray_at_home
 
-ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 OTHERS_LIBRARIES = {"minari": "minari", "rl_zoo3": "rl_zoo3", "rllib": "ormsgpack"}
 # What keeps each of the manual's commands short. Those that need a screen or a network are parsed.

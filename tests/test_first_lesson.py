@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import nbformat
 
 import snake_agents
+from tests.helpers import ROOT
 
-LESSON = Path(__file__).parents[1] / "examples" / "first_lesson.ipynb"
+LESSON = ROOT / "examples" / "first_lesson.ipynb"
 
 
 def test_the_lessons_safe_moves_avoid_walls():

@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -15,10 +14,10 @@ import pytest
 
 import snake_env
 from snake_env.engine.registry import GAMES
-from snake_env.engine.sources import load_reference
-from tests.helpers import run_python
+from snake_env.user_files.references import load_reference
+from tests.helpers import ROOT, run_python
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "own_game"
+EXAMPLE = ROOT / "examples" / "own_game"
 miner = load_reference(str(EXAMPLE / "gem_miner" / "game.py"))
 USES = """
     import contextlib, json, sys

@@ -2,11 +2,11 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+from tests.helpers import ROOT
+
 OLD = """#!/bin/sh
 case "$*" in --version) echo Python 3.9.2 ;; *version_info*) exit 1 ;; *) echo old ;; esac
 """

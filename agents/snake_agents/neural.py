@@ -1,5 +1,5 @@
 """The small net that learns while it plays."""
 
-from snake_agents.base.neural import Neural
+from snake_agents.general.neural import Neural
 
 __all__ = ["Neural"]

@@ -10,7 +10,7 @@ import numpy as np
 import snake_agents
 import snake_env
 from bench.measure import Row, batch_rate, best_rate, per_second, rate, single_rate
-from snake_agents.base.agent import batch_of
+from snake_agents.core.agent import batch_of
 from snake_env.grid.config import LAYOUTS
 
 GRID = "SnakeGrid-v0"

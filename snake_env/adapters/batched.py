@@ -9,11 +9,11 @@ from gymnasium import spaces
 from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from snake_env.adapters.board_arrays import BoardArrays
 from snake_env.adapters.vector_info import InfoWriter
-from snake_env.engine import checks
 from snake_env.engine.batch import Batch
-from snake_env.engine.board_arrays import BoardArrays
-from snake_env.engine.checks import BadValue
+from snake_env.support import checks
+from snake_env.support.checks import BadValue
 
 Seeds = int | Sequence[int | None] | None
 Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]

@@ -8,14 +8,14 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
 from snake_env.adapters.batched import BatchVectorEnv, Seeds, ShowsBoards, Step, seeds_for
-from snake_env.engine import checks
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.game import Outcome
-from snake_env.engine.lineup import Lineup, Survey
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
-from snake_env.engine.team import everyone_in
+from snake_env.support import checks
+from snake_env.support.checks import BadType, BadValue
+from snake_env.teams.lineup import Lineup, Survey
+from snake_env.teams.team import everyone_in
 
 
 def open_game(env_id: str, options: Mapping[str, object]) -> MultiplayerGame:

@@ -7,15 +7,15 @@ from typing import Any, ClassVar
 import gymnasium as gym
 import numpy as np
 
-from snake_env.engine import checks
 from snake_env.engine.actions import unwrapped_number
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadType, BadValue
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.loop import RESET_CHOSEN, STEP
 from snake_env.engine.registry import load_game
 from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import METADATA, Renderer, metadata_for
+from snake_env.support import checks
+from snake_env.support.checks import BadType, BadValue
 
 
 class GameEnv(gym.Env):

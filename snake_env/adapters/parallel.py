@@ -11,16 +11,16 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
 from snake_env.adapters.crowd import open_game
-from snake_env.engine import checks
 from snake_env.engine.actions import unwrapped_number
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadValue
-from snake_env.engine.lineup import Lineup
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.snapshots import State
-from snake_env.engine.table import Columns, LineupTable, SeatTable, Table
-from snake_env.engine.team import Team, team_of
 from snake_env.rendering.renderer import Renderer, metadata_for
+from snake_env.support import checks
+from snake_env.support.checks import BadValue
+from snake_env.teams.lineup import Lineup
+from snake_env.teams.table import Columns, LineupTable, SeatTable, Table
+from snake_env.teams.team import Team, team_of
 
 Step = tuple[dict, dict, dict, dict, dict]
 

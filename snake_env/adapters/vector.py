@@ -8,13 +8,13 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
 from snake_env.adapters.batched import BatchVectorEnv, Seeds, Step, seeds_for
-from snake_env.engine import checks
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadValue
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.registry import load_game
 from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import METADATA, Renderer, metadata_for
+from snake_env.support import checks
+from snake_env.support.checks import BadValue
 
 # Each look-up of an enum's member would add to every step.
 _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP

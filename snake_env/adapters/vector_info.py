@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from snake_env.engine import checks
+from snake_env.compiler.jit import kernel
 from snake_env.engine.game import Game, Outcome
-from snake_env.engine.jit import kernel
+from snake_env.support import checks
 
 
 class InfoWriter:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import int64
 
-from snake_env.engine.jit import inlined
-from snake_env.engine.records import new_records
-from snake_env.engine.squares import THING, Grid, Index, new_squares
+from snake_env.compiler.jit import inlined
+from snake_env.kit.records import new_records
+from snake_env.kit.spatial_index import THING, Grid, Index, new_squares
 
 CAUSES = ("", "wall", "self", "snake", "head_on", "won", "time")
 PLAYING, HIT_WALL, HIT_SELF, HIT_SNAKE, HEAD_ON, WON, TIME = range(len(CAUSES))

@@ -6,8 +6,8 @@ import numpy as np
 from numpy import uintp
 
 from snake_env.arena.board import BONES_A_SECTION, Board, Params, heads_of, sections_of
-from snake_env.engine.jit import compiled, inlined
-from snake_env.engine.squares import add, move, remove
+from snake_env.compiler.jit import compiled, inlined
+from snake_env.kit.spatial_index import add, move, remove
 
 
 @inlined

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from snake_env.engine import checks
-from snake_env.engine.checks import option
+from snake_env.support import checks
+from snake_env.support.checks import option
 
 OBSERVATIONS = ("rays", "sectors", "pixels")
 ACTION_MODES = ("discrete", "continuous")

@@ -5,9 +5,9 @@ import math
 from snake_env.arena.board import Board, Params, heads_of, pellets_of, sections_of, wall_gap
 from snake_env.arena.body import lay_snake
 from snake_env.arena.stretches import Look, next_stretch, stretches_near
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import Rng, below, uniform
-from snake_env.engine.squares import NONE, add, clear, next_near, squared_gap, things_near
+from snake_env.kit.spatial_index import NONE, add, clear, next_near, squared_gap, things_near
 
 _TRIES, _MOST_TILES = 64, 1024
 

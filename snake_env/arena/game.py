@@ -23,11 +23,11 @@ from snake_env.arena.draw import draw
 from snake_env.arena.rules import is_fatal, tick
 from snake_env.arena.steer import steer_continuous, steer_discrete
 from snake_env.arena.view import ArenaView
-from snake_env.engine.checks import BadValue
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.scene import Scene
-from snake_env.engine.squares import grid_for, new_ranks
-from snake_env.engine.trial import can_deal
+from snake_env.kit.spatial_index import grid_for, new_ranks
+from snake_env.kit.trial import can_deal
+from snake_env.support.checks import BadValue
 
 _OBSERVERS: dict[str, tuple] = {
     "rays": (observe.observe_rays, -1, 1, (observe.RAYS_SIZE,), np.float32),

@@ -8,8 +8,8 @@ from numpy import float32, uintp
 from snake_env.arena.board import Board, Params, heads_of, in_frame_of, pellets_of, sight, wall_gap
 from snake_env.arena.rays import RAYS, cast_at_bones, cast_at_walls
 from snake_env.arena.sectors import sense
-from snake_env.engine.jit import inlined
-from snake_env.engine.squares import NONE, rank_nearest, ranked
+from snake_env.compiler.jit import inlined
+from snake_env.kit.spatial_index import NONE, rank_nearest, ranked
 
 PELLETS, HEADS = 3, 2
 PELLETS_AT = 2 * RAYS

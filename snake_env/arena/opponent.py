@@ -2,8 +2,8 @@
 
 from snake_env.arena.board import Board, Params
 from snake_env.arena.sectors import Threats, sense
-from snake_env.engine.fuzzy import least_danger
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
+from snake_env.kit.fuzzy import least_danger
 
 
 @inlined

@@ -7,8 +7,8 @@ from numpy import uintp
 
 from snake_env.arena.board import Board, Params, in_frame_of, pellets_of, sight, wall_gap
 from snake_env.arena.stretches import Look, next_stretch, stretches_near
-from snake_env.engine.jit import inlined
-from snake_env.engine.squares import NONE, next_near, things_near
+from snake_env.compiler.jit import inlined
+from snake_env.kit.spatial_index import NONE, next_near, things_near
 
 PIXELS = 64
 _RED, _GREEN, _BLUE = range(3)

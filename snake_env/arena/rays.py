@@ -7,8 +7,8 @@ from numpy import float32, uintp
 
 from snake_env.arena.board import Board, Params, sight
 from snake_env.arena.stretches import Look, next_stretch, stretches_near
-from snake_env.engine.jit import compiled_with
-from snake_env.engine.squares import NONE
+from snake_env.compiler.jit import compiled_with
+from snake_env.kit.spatial_index import NONE
 
 RAYS, _DEGREES_APART = 15, 15
 # With one ray to spare they fill whole vector registers.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from snake_env.arena.board import HEAD_ON, PLAYING, TIME, WON, Board, Params
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.multiplayer import Result
 
 

@@ -24,9 +24,9 @@ from snake_env.arena.body import crawl, lift_snake
 from snake_env.arena.deal import drop_pellet, try_to_spawn
 from snake_env.arena.steer import steer_built_in
 from snake_env.arena.stretches import Look, next_stretch, stretches_near
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import Rng
-from snake_env.engine.squares import NONE, next_near, remove, squared_gap, things_near
+from snake_env.kit.spatial_index import NONE, next_near, remove, squared_gap, things_near
 
 
 @inlined

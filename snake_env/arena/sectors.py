@@ -6,9 +6,9 @@ import numpy as np
 
 from snake_env.arena.board import Board, Params, in_frame_of, wall_gap
 from snake_env.arena.stretches import Look, next_stretch, stretches_near
-from snake_env.engine.fuzzy import membership
-from snake_env.engine.jit import inlined
-from snake_env.engine.squares import NONE
+from snake_env.compiler.jit import inlined
+from snake_env.kit.fuzzy import membership
+from snake_env.kit.spatial_index import NONE
 
 FORWARD, LEFT, RIGHT = range(3)
 # With equal radii, a snake that meets a wall square-on drives into it.

@@ -4,7 +4,7 @@ import numpy as np
 
 from snake_env.arena.board import TURNS, Board, Params
 from snake_env.arena.opponent import fuzzy_action
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 
 @inlined

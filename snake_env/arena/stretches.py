@@ -9,8 +9,8 @@ import numpy as np
 from numpy import uintp
 
 from snake_env.arena.board import BONES_A_SECTION, NECK, Board, Params, sections_of
-from snake_env.engine.jit import inlined
-from snake_env.engine.squares import NONE, Near, next_near, squared_gap, things_near
+from snake_env.compiler.jit import inlined
+from snake_env.kit.spatial_index import NONE, Near, next_near, squared_gap, things_near
 
 
 class Look(NamedTuple):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_env.arena.board import Board, Params
-from snake_env.engine.lazy import Index, lazy_array, lazy_tuple
-from snake_env.engine.view import MultiplayerView, text_map
+from snake_env.views.lazy import Index, lazy_array, lazy_tuple
+from snake_env.views.view import MultiplayerView, text_map
 
 
 class Snake(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uintp
 
-from snake_env.engine.jit import inlined
-from snake_env.engine.records import new_records
+from snake_env.compiler.jit import inlined
+from snake_env.kit.records import new_records
 
 #: The directions. `direction ^ 2` is the opposite one.
 UP, RIGHT, DOWN, LEFT = range(4)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from snake_env.engine import checks
-from snake_env.engine.checks import BadValue, option
+from snake_env.support import checks
+from snake_env.support.checks import BadValue, option
 
 MIN_SIDE, MAX_SIDE, MAX_SNAKES = 3, 25, 16
 START_LENGTH = 3

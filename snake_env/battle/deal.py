@@ -17,7 +17,7 @@ from snake_env.battle.board import (
     push_head,
 )
 from snake_env.battle.config import START_LENGTH
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import Rng, below
 
 _TRIES = 8

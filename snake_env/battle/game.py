@@ -26,9 +26,9 @@ from snake_env.battle.rules import is_fatal, tick
 from snake_env.battle.steer import TURNS, steer
 from snake_env.battle.territory import new_openings
 from snake_env.battle.view import BattleView
-from snake_env.engine.checks import BadValue
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.scene import Scene
+from snake_env.support.checks import BadValue
 
 
 class Battle(MultiplayerGame):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy import uintp
 
 from snake_env.battle.board import UP, Board, Params, own_snake, segment, span, way_between
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 WALLS, FOODS, HAZARDS, BODY, RIVALS, STRONG_HEADS, WEAK_HEADS, HEALTH = range(8)
 PLANES = 8

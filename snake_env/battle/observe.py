@@ -23,7 +23,7 @@ from snake_env.battle.board import (
 )
 from snake_env.battle.steer import action_count, direction_of
 from snake_env.battle.territory import Land, Window, common, count, divide, open_window, room_after
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 
 # For each measure of a move: the most that its mean shows, and a clear difference from that mean.
 _OF_LAND = [(121, 8), (24, 3), (40, 4), (40, 3), (12, 1), (4, 1), (8, 1)]

@@ -13,7 +13,7 @@ from snake_env.battle.board import (
     nearest_food,
     neighbour,
 )
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import scramble
 
 # What each danger counts for, in steps toward food.

@@ -13,8 +13,8 @@ import numpy as np
 
 from snake_env.battle.board import FULL_HEALTH, UP, Params
 from snake_env.battle.config import MAX_SIDE, MAX_SNAKES, MIN_SIDE
-from snake_env.engine import checks
-from snake_env.engine.checks import BadType, BadValue
+from snake_env.support import checks
+from snake_env.support.checks import BadType, BadValue
 
 #: By name: whether it has `wrap`, and `constrictor`.
 RULESETS = {

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from snake_env.battle.board import PLAYING, TIME, WON, Board, Params, own_snake
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.multiplayer import Result
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from snake_env.battle.board import Board, Params, own_snake
 from snake_env.battle.opponent import greedy_direction
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 #: The relative actions.
 TURNS = ("forward", "left", "right")

@@ -11,8 +11,8 @@ import numpy as np
 from numpy import uint64, uintp
 
 from snake_env.battle.board import Board, Params, own_snake, point_of, segment, span
-from snake_env.engine.intrinsics import popcount
-from snake_env.engine.jit import inlined
+from snake_env.compiler.intrinsics import popcount
+from snake_env.compiler.jit import inlined
 
 SIDE = 11
 #: A cell that a tail leaves only on this step, or later, counts as taken for good.

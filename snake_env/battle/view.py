@@ -6,9 +6,9 @@ import numpy as np
 
 from snake_env.battle.board import Board, Params
 from snake_env.battle.request import Point, game_entry, hazards_entry, points, snake_entry
-from snake_env.engine import checks
-from snake_env.engine.lazy import Index, lazy_array, lazy_tuple, mapped
-from snake_env.engine.view import MultiplayerView
+from snake_env.support import checks
+from snake_env.views.lazy import Index, lazy_array, lazy_tuple, mapped
+from snake_env.views.view import MultiplayerView
 
 
 class Snake(NamedTuple):

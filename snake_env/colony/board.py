@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uintp
 
-from snake_env.engine.jit import inlined
-from snake_env.engine.records import new_records
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng, below
+from snake_env.kit.records import new_records
 
 LEFT, RIGHT, UP, DOWN, SPLIT = range(5)
 #: (down, right) for each heading.

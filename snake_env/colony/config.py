@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from snake_env.engine import checks
-from snake_env.engine.checks import BadValue, option
+from snake_env.support import checks
+from snake_env.support.checks import BadValue, option
 
 MAX_SIDE, MAX_COLONIES = 1024, 1000
 START_LENGTH = 3

@@ -16,7 +16,7 @@ from snake_env.colony.board import (
     toward_head,
 )
 from snake_env.colony.config import START_LENGTH
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import Rng, below
 
 

@@ -6,8 +6,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from snake_env.colony.board import SIGHT, Board, Params, own_snake
-from snake_env.engine.jit import inlined
-from snake_env.engine.numba_internals import (
+from snake_env.compiler.jit import inlined
+from snake_env.compiler.numba_internals import (
     BaseContext,
     Signature,
     TypingContext,

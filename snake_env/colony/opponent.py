@@ -4,7 +4,7 @@ import numpy as np
 from numpy import uint64, uintp
 
 from snake_env.colony.board import DOWN, EMPTY, LEFT, RIGHT, SIGHT, SPLIT, UP, offset
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import scramble
 
 _RANGE = range(-SIGHT, SIGHT + 1)

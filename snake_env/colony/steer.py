@@ -4,7 +4,7 @@ from numpy import uintp
 
 from snake_env.colony.board import Board, Params, own_snake, snake_at
 from snake_env.colony.opponent import greedy_action
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.multiplayer import Player
 
 

@@ -15,8 +15,8 @@ from snake_env.colony.board import (
     Params,
     offset,
 )
-from snake_env.engine.lazy import Cells, Index, lazy_array, lazy_plane, lazy_tuple, mapped
-from snake_env.engine.view import MultiplayerView
+from snake_env.views.lazy import Cells, Index, lazy_array, lazy_plane, lazy_tuple, mapped
+from snake_env.views.view import MultiplayerView
 
 
 class Snake(NamedTuple):

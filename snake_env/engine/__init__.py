@@ -1,1 +1,1 @@
-"""What a game is, and how its boards are compiled, stepped and saved."""
+"""What a game is, and how a batch of its boards is stepped and saved."""

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from snake_env.engine.checks import BadType, BadValue
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
+from snake_env.support.checks import BadType, BadValue
 
 
 def unwrapped_number(action: object) -> object:

@@ -9,16 +9,17 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from snake_env.engine import checks, loop, memory, rng, snapshots, user_faults
+from snake_env.engine import loop, memory, rng, snapshots, user_faults
 from snake_env.engine.actions import store_actions
-from snake_env.engine.checks import BadType
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.loop import World
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.opponents import make_opponents, seed_opponents
 from snake_env.engine.snapshots import State
-from snake_env.engine.threads import HeadStart, Lock, run_split, usable_cores
-from snake_env.engine.view import View
+from snake_env.support import checks
+from snake_env.support.checks import BadType
+from snake_env.support.threads import HeadStart, Lock, run_split, usable_cores
+from snake_env.views.view import View
 
 MAX_BOARDS = 2**20
 _NO_LIMIT = 2**63 - 1

@@ -11,14 +11,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from gymnasium import spaces
 
-from snake_env.engine import checks
-from snake_env.engine.checks import option
-from snake_env.engine.jit import Kernels, inlined
+from snake_env.compiler.jit import Kernels, inlined
 from snake_env.engine.opponents import Opponent
 from snake_env.engine.scene import Scene
-from snake_env.engine.sources import is_reference
 from snake_env.engine.user_code import Observation, Reward, UserFunction
-from snake_env.engine.view import View
+from snake_env.support import checks
+from snake_env.support.checks import option
+from snake_env.user_files.references import is_reference
+from snake_env.views.view import View
 
 #: These options belong to the agent. The score depends only on the others.
 AGENT_OPTIONS = ("obs", "actions", "rewards")

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from snake_env.compiler.intrinsics import pick, put
+from snake_env.compiler.prefetch import prefetch_row
 from snake_env.engine.actions import fill_mask
 from snake_env.engine.game import Game, Outcome
-from snake_env.engine.intrinsics import pick, put
-from snake_env.engine.prefetch import prefetch_row
 from snake_env.engine.user_kernels import observer_of, payer_of
 
 # Records in a state are packed: padding would make equal states differ as bytes.

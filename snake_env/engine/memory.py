@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from snake_env.engine.checks import BadValue
 from snake_env.engine.game import Game
 from snake_env.engine.loop import World
+from snake_env.support.checks import BadValue
 
 MAX_BYTES = 2**32
 

@@ -9,10 +9,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from snake_env.engine.checks import BadValue
+from snake_env.compiler.intrinsics import pick, with_player
+from snake_env.compiler.jit import inlined
 from snake_env.engine.game import Game, is_never_fatal, prefetch_nothing
-from snake_env.engine.intrinsics import pick, with_player
-from snake_env.engine.jit import inlined
+from snake_env.support.checks import BadValue
 
 _SEATING = ("player", "solo", "built_in")
 

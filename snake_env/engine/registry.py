@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium as gym
 
-from snake_env.engine.checks import BadValue
+from snake_env.support.checks import BadValue
 
 if TYPE_CHECKING:
     from snake_env.engine.game import Game

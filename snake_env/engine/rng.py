@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from snake_env.engine import checks
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
+from snake_env.support import checks
 
 Rng = np.record
 RNG = np.dtype([("rng", uint64)])

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from snake_env.engine.checks import BadType, BadValue
+from snake_env.compiler.intrinsics import pick
 from snake_env.engine.game import AGENT_OPTIONS, Game
-from snake_env.engine.intrinsics import pick
 from snake_env.engine.loop import EPISODE, World
 from snake_env.engine.memory import copy_rows, widened
+from snake_env.support.checks import BadType, BadValue
 
 
 @dataclass(frozen=True)

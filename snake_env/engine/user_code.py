@@ -13,9 +13,9 @@ from typing import Any, ClassVar, Self
 import cloudpickle
 from gymnasium import spaces
 
-from snake_env.engine.checks import BadType, BadValue
-from snake_env.engine.packing import reference_to
-from snake_env.engine.sources import load_reference
+from snake_env.support.checks import BadType, BadValue
+from snake_env.user_files.packing import reference_to
+from snake_env.user_files.references import load_reference
 
 _SPACES = (spaces.Box, spaces.Discrete, spaces.MultiBinary, spaces.MultiDiscrete)
 

@@ -15,13 +15,13 @@ import numba
 import numpy as np
 from gymnasium import spaces
 
-from snake_env.engine.checks import BadIndex, BadInput, BadValue
-from snake_env.engine.code_graph import functions_reached, instructions_of
+from snake_env.compiler.code_graph import functions_reached, instructions_of
+from snake_env.compiler.numba_internals import NumbaError, UnsupportedBytecodeError
 from snake_env.engine.game import Game, Outcome
-from snake_env.engine.numba_internals import NumbaError, UnsupportedBytecodeError
 from snake_env.engine.user_code import Observation, UserFunction
 from snake_env.engine.user_kernels import events_reader
-from snake_env.engine.view import View
+from snake_env.support.checks import BadIndex, BadInput, BadValue
+from snake_env.views.view import View
 
 _REFUSED = {
     "IMPORT_NAME": "put imports at the top of the file",

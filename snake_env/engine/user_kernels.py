@@ -10,14 +10,14 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from snake_env.engine.checks import BadValue
-from snake_env.engine.compiled_view import suited_to, viewer_for
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import checked, inlined
+from snake_env.compiler.numba_internals import TypingContext, TypingError
 from snake_env.engine.game import Game, Outcome
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import checked, inlined
-from snake_env.engine.label import label
-from snake_env.engine.numba_internals import TypingContext, TypingError
 from snake_env.engine.user_code import UserFunction
+from snake_env.support.checks import BadValue
+from snake_env.views.compiled_view import suited_to, viewer_for
+from snake_env.views.label import label
 
 
 def observer_of(game: Game) -> Callable:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_env.engine.intrinsics import popcount
-from snake_env.engine.jit import inlined
-from snake_env.engine.prefetch import prefetch
-from snake_env.engine.records import new_records
+from snake_env.compiler.intrinsics import popcount
+from snake_env.compiler.jit import inlined
+from snake_env.compiler.prefetch import prefetch
 from snake_env.engine.rng import Rng, below
+from snake_env.kit.records import new_records
 
 UP, RIGHT, DOWN, LEFT = range(4)
 FOOD, EMPTY, EDGE, WALL = -1, 0, 2**30, 2**30 + 1

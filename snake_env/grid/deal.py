@@ -1,7 +1,7 @@
 """The start of an episode: a layout, then the snake, the random walls and the food."""
 
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import inlined
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng, below
 from snake_env.grid.board import (
     EDGE,

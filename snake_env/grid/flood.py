@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_env.engine.intrinsics import popcount
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.intrinsics import popcount
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import Board, Params, bit, cell_at, tail
 
 UNSEEN, FIRST_COLUMN, FRONT = range(3)  # the front alternates between its row and the next

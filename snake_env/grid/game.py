@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from gymnasium import spaces
 
-from snake_env.engine.checks import BadValue
 from snake_env.engine.game import Game, Logic
 from snake_env.engine.scene import Scene
 from snake_env.grid import deal, generate, image, lookahead, observe, reward
@@ -18,6 +17,7 @@ from snake_env.grid.layout import boards_for, frame_for, make_params
 from snake_env.grid.level import Level, load_levels, names_by_text
 from snake_env.grid.rules import action_count, is_fatal
 from snake_env.grid.view import GridView
+from snake_env.support.checks import BadValue
 
 _RELATIVE_NAMES, _ABSOLUTE_NAMES = ("forward", "left", "right"), ("up", "right", "down", "left")
 

@@ -8,8 +8,8 @@ and no second try. Until the snake is placed, `body` is working memory.
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_env.engine.intrinsics import pick, popcount
-from snake_env.engine.jit import inlined
+from snake_env.compiler.intrinsics import pick, popcount
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng, below, scramble
 from snake_env.grid import deal
 from snake_env.grid.board import (

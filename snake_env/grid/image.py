@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import float32, int32, uint8, uintp
 
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import inlined
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import inlined
 from snake_env.grid.board import EDGE, EMPTY, FOOD, WALL, Board, Params, content, free_in, segment
 from snake_env.grid.observe import hunger_share
 

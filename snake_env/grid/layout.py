@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from snake_env.engine.checks import BadValue
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.trial import can_deal
+from snake_env.compiler.intrinsics import pick
 from snake_env.grid.board import (
     EDGE,
     EMPTY,
@@ -22,6 +20,8 @@ from snake_env.grid.config import LAYOUTS, LEVEL_NUMBERS, GridConfig
 from snake_env.grid.deal import try_to_deal
 from snake_env.grid.level import Level, check_room
 from snake_env.grid.track import find_track
+from snake_env.kit.trial import can_deal
+from snake_env.support.checks import BadValue
 
 
 def frame_for(levels: list[Level], least: tuple[int, int]) -> tuple[int, int]:

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from snake_env.engine.checks import BadType, BadValue
-from snake_env.engine.waits import notice
 from snake_env.grid.config import MAX_SIDE
+from snake_env.support.checks import BadType, BadValue
+from snake_env.support.waits import notice
 
 Position = tuple[int, int]
 

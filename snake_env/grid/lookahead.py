@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.grid.board import (
     EMPTY,
     FOOD,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng
 from snake_env.grid.board import PLAYING, WON, Board, Params, food_distance, position
 from snake_env.grid.rules import heading_after, move

@@ -1,6 +1,6 @@
 """The rules of the grid game."""
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng, uniform
 from snake_env.grid.board import (
     EDGE,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.grid.level import STEPS, Position
 
 _STARTS_TO_TRY = 64

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from snake_env.engine.lazy import Cells, Index, lazy_array, lazy_plane, mapped, ordered
-from snake_env.engine.view import View
 from snake_env.grid.board import EDGE, EMPTY, NEVER, NO_LEVEL, WALL, Board, Params
 from snake_env.grid.level import ARROWS, STEPS, Position
+from snake_env.views.lazy import Cells, Index, lazy_array, lazy_plane, mapped, ordered
+from snake_env.views.view import View
 
 
 class GridView(View):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.pursuit.board import EVADE, WANDER, Params, bearing, in_frame_of
 
 _WANDER_SPEED, _DRIFT, _PULL = 0.25, 0.15, 0.3

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.engine.chase import CHASE, Targets
-from snake_env.engine.jit import inlined
-from snake_env.engine.records import new_records
-from snake_env.engine.squares import THING, Grid, Index, new_squares
+from snake_env.compiler.jit import inlined
+from snake_env.kit.chase import CHASE, Targets
+from snake_env.kit.records import new_records
+from snake_env.kit.spatial_index import THING, Grid, Index, new_squares
 
 CAUSES = ("", "time")
 PLAYING, TIME = range(len(CAUSES))

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from snake_env.engine import checks
-from snake_env.engine.checks import BadType, option
-from snake_env.engine.sources import is_reference, load_reference
+from snake_env.support import checks
+from snake_env.support.checks import BadType, option
+from snake_env.user_files.references import is_reference, load_reference
 
 ACTION_MODES = ("discrete", "continuous")
 BEHAVIOURS = ("wander", "chase", "evade")

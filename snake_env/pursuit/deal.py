@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import Rng, uniform
-from snake_env.engine.squares import refill
+from snake_env.kit.spatial_index import refill
 from snake_env.pursuit.board import (
     CALM,
     CALM_BEYOND,

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.opponents import Opponent
 from snake_env.engine.scene import Scene
-from snake_env.engine.squares import grid_for, new_ranks
+from snake_env.kit.spatial_index import grid_for, new_ranks
 from snake_env.pursuit import observe, reward
 from snake_env.pursuit.board import (
     CAUSES,

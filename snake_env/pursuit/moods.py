@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from snake_env.engine.chase import Targets
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import Rng, below
-from snake_env.engine.squares import NONE, nearest
+from snake_env.kit.chase import Targets
+from snake_env.kit.spatial_index import NONE, nearest
 from snake_env.pursuit.board import (
     CALM,
     CALM_BEYOND,

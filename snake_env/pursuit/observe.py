@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from snake_env.engine.jit import inlined
-from snake_env.engine.squares import NONE, nearest, rank_nearest, ranked, squared_gap
+from snake_env.compiler.jit import inlined
+from snake_env.kit.spatial_index import NONE, nearest, rank_nearest, ranked, squared_gap
 from snake_env.pursuit.board import MOUSE_SPEED, Board, Params, in_frame_of, mice_of, tanks_of
 
 MICE = 6

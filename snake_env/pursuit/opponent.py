@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from snake_env.engine.chase import Targets, follow_marks, pick_target
-from snake_env.engine.fuzzy import Chooser
-from snake_env.engine.jit import compiled, inlined
-from snake_env.engine.squares import NONE, next_near, squared_gap, things_near
+from snake_env.compiler.jit import compiled, inlined
+from snake_env.kit.chase import Targets, follow_marks, pick_target
+from snake_env.kit.fuzzy import Chooser
+from snake_env.kit.spatial_index import NONE, next_near, squared_gap, things_near
 from snake_env.pursuit.board import TICKS_A_SECOND, Board, Params, bearing, mice_of
 
 #: With times in ticks.

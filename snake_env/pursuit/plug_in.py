@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snake_env.engine.checks import BadValue
 from snake_env.pursuit.board import PLAYING, Board, Params
+from snake_env.support.checks import BadValue
 
 _COPIED = ("x", "y", "angle", "top_speed", "top_turn", "turn", "speed")
 

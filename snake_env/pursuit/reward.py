@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.multiplayer import Result
 from snake_env.pursuit.board import TIME, Board, Params, bearing
 from snake_env.pursuit.moods import nearest_mouse

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng
-from snake_env.engine.squares import refill
+from snake_env.kit.spatial_index import refill
 from snake_env.pursuit.behaviours import behave
 from snake_env.pursuit.board import (
     CATCH_WITHIN,

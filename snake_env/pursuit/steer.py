@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.pursuit.board import TANK_SPEED, TANK_TURN, TURNS, Board, Params
 
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_env.engine.lazy import Index, lazy_array, lazy_tuple
-from snake_env.engine.view import MultiplayerView, text_map
 from snake_env.pursuit.board import Board, Params
 from snake_env.pursuit.config import MOODS
+from snake_env.views.lazy import Index, lazy_array, lazy_tuple
+from snake_env.views.view import MultiplayerView, text_map
 
 _MOODS = np.array(list(MOODS))
 

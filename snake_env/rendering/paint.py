@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32, uint8, uintp
 
-from snake_env.engine.jit import inlined, kernel
+from snake_env.compiler.jit import inlined, kernel
 from snake_env.engine.scene import BLUE, GREEN, IS_BOX, OPACITY, RADIUS, RED, X1, X2, Y1, Y2
 
 _HALF, _ZERO, _ONE = float32(0.5), float32(0), float32(1)

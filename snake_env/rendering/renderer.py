@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Game
+from snake_env.support import checks
 
 if TYPE_CHECKING:
     from pygame import Clock

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from snake_env.engine.checks import BadInput
+from snake_env.support.checks import BadInput
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would land in users' stdout
 

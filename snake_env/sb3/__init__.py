@@ -1,6 +1,6 @@
 """The games for Stable-Baselines3. Needs the `train` extra."""
 
-from snake_env.engine.extras import needs_extra
+from snake_env.support.extras import needs_extra
 
 with needs_extra("train"):
     from snake_env.sb3.extractor import HeadCnn, HeadView, SmallCnn

@@ -7,9 +7,9 @@ from gymnasium.envs.registration import EnvSpec
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadValue
-from snake_env.engine.lineup import Lineup
 from snake_env.sb3.base import BatchVecEnv
+from snake_env.support.checks import BadValue
+from snake_env.teams.lineup import Lineup
 
 
 class AllSeatsVecEnv(BatchVecEnv):

@@ -14,10 +14,10 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 from torch.nn.functional import pad
 
-from snake_env.engine import checks
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
 from snake_env.grid.image import FOODS, HEAD, HUNGER, ORDER, PLANES, WALLS, pixel_scale
+from snake_env.support import checks
 
 _NEAR, _MOST_REACH = 3, 24
 

@@ -8,13 +8,13 @@ from gymnasium.envs.registration import EnvSpec
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from snake_env.adapters.crowd import open_game
-from snake_env.engine import checks
 from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
 from snake_env.engine.snapshots import State
 from snake_env.sb3.all_seats import AllSeatsVecEnv
 from snake_env.sb3.base import BatchVecEnv
 from snake_env.sb3.infos import as_dicts
+from snake_env.support import checks
 
 
 def make_vec_env(

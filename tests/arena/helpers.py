@@ -2,9 +2,9 @@ import math
 
 import snake_env
 from snake_env.arena.body import lay_snake
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import kernel
-from snake_env.engine.squares import NONE
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import kernel
+from snake_env.kit.spatial_index import NONE
 from tests.helpers import ARENA
 
 

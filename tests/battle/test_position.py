@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import snake_env
 from snake_env.battle.position import options_of, seat_of
-from snake_env.engine.checks import BadInput
+from snake_env.support.checks import BadInput
 from tests.battle.helpers import UP, points, request_of, table_at
 from tests.battle.referee import Referee
 from tests.helpers import BATTLE

@@ -12,8 +12,8 @@ from stable_baselines3.common import env_checker
 
 import snake_env
 from snake_env.engine import registry
-from snake_env.engine.compiled_view import ViewType
-from snake_env.engine.lazy_type import Lazy
+from snake_env.views.compiled_view import ViewType
+from snake_env.views.lazy_type import Lazy
 from tests.helpers import COLONY, PURSUIT, short
 
 GAMES = [

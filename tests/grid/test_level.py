@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from snake_env.grid.level import shipped_levels
-from tests.helpers import FORWARD, GRID, careful_action, started
+from tests.helpers import DATA, FORWARD, GRID, careful_action, started
 
 CLEAN = ".v....\n.>>H.*\n...##."
 
@@ -116,7 +116,7 @@ def test_spaces_and_blank_lines_that_have_one_reading(text, board):
 
 
 def test_a_stored_level_still_opens():
-    path = Path(__file__).parents[1] / "data" / "level.txt"
+    path = DATA / "level.txt"
     assert started(path).render() == "#......#\n.v..##..\n.>>H...*\n#......#"
 
 

@@ -1,1 +1,1 @@
-"""What an agent is, how one is loaded and called, and the parts that several games use."""
+"""What a game's server and its reader of logs build on."""

@@ -12,8 +12,8 @@ from http import HTTPStatus
 from typing import ClassVar
 
 from snake_agents.base.warn_once import WarnOnce
-from snake_env.engine import checks
-from snake_env.engine.extras import needs_extra
+from snake_env.support import checks
+from snake_env.support.extras import needs_extra
 
 with needs_extra("serve"):
     import uvicorn

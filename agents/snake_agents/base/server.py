@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from snake_env.engine.checks import BadValue
+from snake_env.support.checks import BadValue
 
 if TYPE_CHECKING:
     from snake_agents.sources.source import AgentLike

@@ -5,7 +5,6 @@ import sys
 
 import typer
 
-from snake_agents.base.garbage import collect_seldom
 from snake_agents.cli import (
     bench,
     exporting,
@@ -21,6 +20,7 @@ from snake_agents.cli.encoding import STAND_INS
 from snake_agents.cli.interrupts import answering_ctrl_c
 from snake_agents.cli.repeats import NoRepeats
 from snake_agents.cli.waiting import telling_notices, telling_waits
+from snake_agents.support.garbage import collect_seldom
 
 app = typer.Typer(
     cls=NoRepeats,

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from snake_agents.base.settings import parse_settings
+from snake_agents.support.options import parse_settings
 
 AGENT_HELP = (
     "A name (astar, astar:heuristic=euclidean), a file (alice.py, bob.py:Planner), "
@@ -49,7 +49,7 @@ Trust = Annotated[
 
 def usual_agents(game: str) -> tuple[str, ...]:
     """Those that a run is ranked beside. The first is the one to watch."""
-    from snake_agents.base.registry import profile_of
+    from snake_agents.profiles.registry import profile_of
 
     return profile_of(game).baselines
 
@@ -72,7 +72,7 @@ def working(what: str) -> Iterator[None]:
     """A spinner, where stderr is a terminal. What users' code prints meanwhile goes to stderr."""
     from rich.console import Console
 
-    from snake_env.engine.waits import waiting_for
+    from snake_env.support.waits import waiting_for
 
     results = sys.stdout
     results.flush()

@@ -74,12 +74,12 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Train on the suite's tasks, test on settings that are held out, and compare the methods."""
-    from snake_agents.base.files import check_output
-    from snake_agents.base.settings import parse_settings
     from snake_agents.evaluation.csv_files import SCORES
     from snake_agents.evaluation.suite.results import PICTURE
-    from snake_agents.training import benchmark
-    from snake_env.engine.checks import BadValue
+    from snake_agents.support.files import check_output
+    from snake_agents.support.options import parse_settings
+    from snake_agents.training.experiments import benchmark
+    from snake_env.support.checks import BadValue
 
     recipe = (options := parse_settings(settings or [])).pop("recipe", {})
     if options or not isinstance(recipe, dict):

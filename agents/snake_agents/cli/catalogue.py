@@ -4,8 +4,8 @@ import dataclasses
 import inspect
 from typing import Any
 
-from snake_agents.base.registry import agent_options, profile_of
 from snake_agents.cli.tables import print_table
+from snake_agents.profiles.registry import agent_options, profile_of
 from snake_env.engine.registry import GAMES, find_id, game_type
 
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from snake_agents.base.settings import parse_settings
 from snake_agents.cli.arguments import Settings, Trust
-from snake_env.engine import checks
+from snake_agents.support.options import parse_settings
+from snake_env.support import checks
 
 app = typer.Typer()
 

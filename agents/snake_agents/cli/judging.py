@@ -70,10 +70,10 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Rank agents on the same starts."""
-    from snake_agents.base.files import check_output
-    from snake_agents.base.trust import trusting
     from snake_agents.cli.tables import print_ranking, print_searches
     from snake_agents.evaluation.ranking import baselines, rank
+    from snake_agents.support.files import check_output
+    from snake_agents.support.trust import trusting
 
     if csv:
         check_output(csv, (".csv",))
@@ -113,9 +113,9 @@ def duel(
     as_json: AsJson = False,
 ) -> None:
     """Set two agents against each other, and judge by their share of the cells or the score."""
-    from snake_agents.base import files
     from snake_agents.cli.tables import print_failures
     from snake_agents.evaluation import duels, plots
+    from snake_agents.support import files
     from snake_env.engine.registry import game_type
 
     path = files.check_output(plot or files.first_free("duel", ".png"), plots.KINDS)

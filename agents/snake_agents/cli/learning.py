@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from snake_agents.base.algorithms import ALGORITHMS
 from snake_agents.cli.arguments import (
     AsJson,
     Episodes,
@@ -16,6 +15,7 @@ from snake_agents.cli.arguments import (
     usual_agents,
     working,
 )
+from snake_agents.profiles.algorithms import ALGORITHMS
 
 app = typer.Typer()
 
@@ -60,15 +60,15 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a policy, save it as a run, and rank it beside baselines."""
-    from snake_agents.base import runs
-    from snake_agents.base.trust import trusting
     from snake_agents.cli.tables import print_ranking
     from snake_agents.evaluation.episodes import check_episodes
     from snake_agents.evaluation.ranking import rank
     from snake_agents.sources.parse import parse_agent
+    from snake_agents.storage import runs
+    from snake_agents.support.trust import trusting
     from snake_agents.training import plan, trainer
     from snake_agents.training.held_out import BEST
-    from snake_env.engine.checks import BadValue
+    from snake_env.support.checks import BadValue
 
     check_episodes(episodes)
     how: dict[str, Any] = {"steps": steps, "minutes": minutes}

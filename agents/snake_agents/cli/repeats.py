@@ -17,7 +17,7 @@ class NoRepeats(TyperGroup):
                     option.multiple or option.is_flag or option.count
                 )
                 if takes_one and given.count(option) > 1:
-                    from snake_env.engine.checks import BadValue  # not for --help
+                    from snake_env.support.checks import BadValue  # not for --help
 
                     raise BadValue(f"{option.opts[0]} is given twice, and {name} takes only one")
         return name, command, rest

@@ -71,10 +71,10 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Train every combination of settings on several seeds, and rank the combinations."""
-    from snake_agents.base.files import check_output
-    from snake_agents.base.settings import parse_grid
     from snake_agents.cli.tables import print_sweep
-    from snake_agents.training import sweeps
+    from snake_agents.support.files import check_output
+    from snake_agents.support.options import parse_grid
+    from snake_agents.training.experiments import sweeps
     from snake_env.engine.registry import find_game, find_id
 
     fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}

@@ -17,7 +17,7 @@ from snake_agents.evaluation.report import Report
 from snake_agents.play.failures import Failure
 
 if TYPE_CHECKING:
-    from snake_agents.training.sweeps import Sweep
+    from snake_agents.training.experiments.sweeps import Sweep
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

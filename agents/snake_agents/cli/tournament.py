@@ -62,8 +62,8 @@ def tournament(
     as_json: AsJson = False,
 ) -> None:
     """Let every agent meet every other, and rate them."""
-    from snake_agents.base import files
     from snake_agents.evaluation import plots, tournaments
+    from snake_agents.support import files
 
     if plot or not out:
         files.check_output(plot or files.first_free("tournament", ".png"), plots.KINDS)

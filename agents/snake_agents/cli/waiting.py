@@ -28,7 +28,7 @@ class _NoticePrinter(logging.Handler):
 
 @contextlib.contextmanager
 def telling_notices() -> Iterator[None]:
-    """Print each distinct line that `snake_env.engine.waits.notice` is given in this block."""
+    """Print each distinct line that `snake_env.support.waits.notice` is given in this block."""
     logger, printer = logging.getLogger("snake_env.notices"), _NoticePrinter()
     logger.setLevel(logging.INFO)
     logger.addHandler(printer)
@@ -74,5 +74,5 @@ def _tell(is_over: threading.Event) -> None:
 
 def _reasons() -> list[str]:
     """It imports nothing, which from this thread could deadlock with the command's imports."""
-    waits = sys.modules.get("snake_env.engine.waits")
+    waits = sys.modules.get("snake_env.support.waits")
     return waits.reasons() if waits and hasattr(waits, "reasons") else ["importing its libraries"]

@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Iterable, Mapping
 
-from snake_agents.base import runs
-from snake_agents.base.settings import Options
 from snake_agents.sources.parse import map_opponents, parse_opponent
 from snake_agents.sources.source import AgentLike, AgentSource
-from snake_env.engine.checks import BadInput, BadValue
+from snake_agents.storage import runs
+from snake_agents.support.options import Options
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_game, find_id, game_type, make_game
+from snake_env.support.checks import BadInput, BadValue
 
 
 class DifferentBoards(BadValue):

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from snake_agents.base.files import replacing
+from snake_agents.support.files import replacing
 
 #: The tables in the folder of a sweep or a bench.
 SCORES, CURVES = "scores.csv", "curves.csv"

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.report import interval_of
@@ -14,9 +13,10 @@ from snake_agents.play.rollout import Rollout
 from snake_agents.play.seeds import episode_seeds
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike
-from snake_env.engine import checks
+from snake_agents.support.trust import trusting
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import game_type, make_game
+from snake_env.support import checks
 
 _POINTS = 200
 

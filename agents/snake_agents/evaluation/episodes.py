@@ -4,17 +4,17 @@ import dataclasses
 
 import numpy as np
 
-from snake_agents.base.settings import Options
-from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.play.scorer import CAUSE, RETURN, SCORE, SECONDS, STEPS, WIN
 from snake_agents.play.scoring import Scores, cause_names, score_episodes
 from snake_agents.sources.parse import guard_opponents, parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource
-from snake_env.engine import checks
+from snake_agents.support.options import Options
+from snake_agents.support.trust import trusting
 from snake_env.engine.game import Game
 from snake_env.engine.registry import make_game
+from snake_env.support import checks
 
 MAX_EPISODES = 10_000_000
 

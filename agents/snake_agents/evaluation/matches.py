@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.play import failures
@@ -15,8 +14,9 @@ from snake_agents.play.rollout import Rollout, one_a_seat
 from snake_agents.play.seeds import episode_seeds
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike
-from snake_env.engine import checks
-from snake_env.engine.team import everyone_in
+from snake_agents.support.trust import trusting
+from snake_env.support import checks
+from snake_env.teams.team import everyone_in
 
 
 class Match(NamedTuple):

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from snake_agents.base.files import replacing
-from snake_agents.base.runs import Record
 from snake_agents.evaluation.duels import Duel
 from snake_agents.evaluation.report import band_of
+from snake_agents.storage.runs import Record
+from snake_agents.support.files import replacing
 
 KINDS = (".png", ".svg", ".pdf")
 # Okabe and Ito's palette.

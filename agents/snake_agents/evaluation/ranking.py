@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from snake_agents.base.registry import profile_of
-from snake_agents.base.settings import Options
 from snake_agents.evaluation.boards import board_for, describe_board, options_in_effect
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.episodes import check_episodes, play_episodes
@@ -15,11 +13,13 @@ from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.workers import count_workers, run_tasks
 from snake_agents.play.scoring import BLOCK
+from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import guard_opponents, parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource
-from snake_env.engine import checks
+from snake_agents.support.options import Options
 from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
+from snake_env.support import checks
 
 
 class Ranking(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from snake_agents.play.failures import Failure
-from snake_env.engine.checks import BadValue
+from snake_env.support.checks import BadValue
 
 _BY_EPISODE = ("scores", "steps", "returns", "wins", "causes", "seeds")
 

@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from snake_agents.base.bundle import Packed, pack_code
-from snake_agents.base.files import write_files
-from snake_agents.base.runs import names_object
-from snake_agents.base.settings import Options
-from snake_agents.base.trust import trusting
 from snake_agents.sources.parse import map_opponents, parse_agent, parse_opponent
 from snake_agents.sources.source import AgentLike, AgentSource
+from snake_agents.storage.bundle import Packed, pack_code
+from snake_agents.storage.runs import names_object
+from snake_agents.support.files import write_files
+from snake_agents.support.options import Options
+from snake_agents.support.trust import trusting
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import make_game
-from snake_env.engine.sources import is_reference
+from snake_env.user_files.references import is_reference
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

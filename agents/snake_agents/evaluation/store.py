@@ -17,8 +17,10 @@ from typing import NamedTuple, Protocol, TypeVar
 import msgspec
 from filelock import FileLock, Timeout
 
-from snake_agents.base.ctrl_c_advice import advising_on_ctrl_c
-from snake_agents.base.files import (
+from snake_agents.evaluation.versions import Version
+from snake_agents.evaluation.workers import run_tasks
+from snake_agents.support.ctrl_c_advice import advising_on_ctrl_c
+from snake_agents.support.files import (
     check_writable,
     digest_of,
     read_file,
@@ -26,9 +28,7 @@ from snake_agents.base.files import (
     replacing,
     write_files,
 )
-from snake_agents.evaluation.versions import Version
-from snake_agents.evaluation.workers import run_tasks
-from snake_env.engine import checks
+from snake_env.support import checks
 
 ATTEMPT, _LOCK = "attempt.json", ".lock"
 Result = TypeVar("Result", contravariant=True)

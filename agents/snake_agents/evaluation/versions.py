@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from snake_agents.base.files import Files, digest_of
-from snake_agents.base.registry import profile_of
-from snake_agents.base.settings import Options
+from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.source import AgentSource
-from snake_env.engine.packing import code_files, pack, package_files
+from snake_agents.support.files import Files, digest_of
+from snake_agents.support.options import Options
 from snake_env.engine.registry import game_type, make_game
-from snake_env.engine.sources import is_reference
+from snake_env.user_files.packing import code_files, pack, package_files
+from snake_env.user_files.references import is_reference
 
 _OUR_PACKAGES = ("snake_agents", "snake_env")
 

@@ -21,11 +21,11 @@ import loky
 from loky.backend import resource_tracker as loky_resource_tracker
 from loky.process_executor import TerminatedWorkerError
 
-from snake_agents.base.garbage import collect_seldom
-from snake_agents.base.trust import is_trusting, trusting
-from snake_env.engine import checks, waits
-from snake_env.engine.extras import MissingExtra, needs_extra
-from snake_env.engine.threads import usable_cores
+from snake_agents.support.garbage import collect_seldom
+from snake_agents.support.trust import is_trusting, trusting
+from snake_env.support import checks, waits
+from snake_env.support.extras import MissingExtra, needs_extra
+from snake_env.support.threads import usable_cores
 
 #: A task whose worker dies is run again, this many times at most.
 RETRIES = 2

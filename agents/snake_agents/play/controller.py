@@ -8,8 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from snake_agents.base.agent import Env, batch_of
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import Env, batch_of
 from snake_agents.play.failures import Failure
 from snake_agents.play.guard.seats import GuardedRunner
 from snake_agents.play.player_runner import runner_for
@@ -23,10 +22,11 @@ from snake_agents.sources.source import (
     LoadedAgent,
     SharedInstance,
 )
+from snake_agents.support.options import Options
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import AGENT_OPTIONS, Game
 from snake_env.engine.multiplayer import MultiplayerGame
-from snake_env.engine.team import LonePlayer, Team
+from snake_env.teams.team import LonePlayer, Team
 
 
 @dataclass

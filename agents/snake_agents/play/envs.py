@@ -5,9 +5,9 @@ import math
 import gymnasium as gym
 from gymnasium.vector import AutoresetMode
 
-from snake_agents.base.agent import Env
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import Env
 from snake_agents.sources.source import AgentSource, Input
+from snake_agents.support.options import Options
 from snake_env.engine.game import Game
 
 _MOST_BOARDS, _MOST_BYTES = 512, 2**26

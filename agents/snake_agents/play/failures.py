@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import snake_env
-from snake_env.engine.checks import BadType, BadValue, shortened
-from snake_env.engine.view import View, fields_of
+from snake_env.support.checks import BadType, BadValue, shortened
+from snake_env.views.view import View, fields_of
 
 ERROR, ILLEGAL, TIMEOUT = CAUSES = ("error", "illegal", "timeout")
 _PACKAGES = (Path(__file__).parents[1], Path(snake_env.__file__).parent)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from snake_agents.base.settings import Options
 from snake_agents.play.controller import seat_options
 from snake_agents.play.envs import boards_at_once, needs_own_games
 from snake_agents.play.failures import Failure
@@ -11,9 +10,10 @@ from snake_agents.play.guard.guard import describe
 from snake_agents.play.rollout import Rollout, Sides
 from snake_agents.play.seeds import episode_seeds
 from snake_agents.sources.source import AgentSource
-from snake_env.engine import checks
+from snake_agents.support.options import Options
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
+from snake_env.support import checks
 
 
 def game_for(env_id: str, players: int, options: Options) -> MultiplayerGame:

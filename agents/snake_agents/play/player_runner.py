@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_agents.base.agent import Agent, Env, SeatEnv
-from snake_agents.base.random_streams import RandomStreams
+from snake_agents.core.agent import Agent, Env, SeatEnv
 from snake_agents.play.moves import Moves
 from snake_agents.play.predictor import PlayerPredictor
 from snake_agents.play.runner import BatchRunner, Runner
 from snake_agents.play.stopwatch import Stopwatch
 from snake_agents.sources.source import LoadedAgent, SharedInstance
+from snake_agents.support.random_streams import RandomStreams
 from snake_env.engine.snapshots import State
-from snake_env.engine.team import FixedTeam, Team
-from snake_env.engine.view import View
+from snake_env.teams.team import FixedTeam, Team
+from snake_env.views.view import View
 
 
 def runner_for(loaded: LoadedAgent, team: Team, watch: Stopwatch, env: Env | None = None) -> Runner:

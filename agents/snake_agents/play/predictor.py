@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from snake_agents.base.agent import Agent
+from snake_agents.core.agent import Agent
 from snake_agents.play.failures import IllegalMove
 from snake_agents.play.stopwatch import Stopwatch
-from snake_env.engine.checks import BadType
+from snake_env.support.checks import BadType
 
 
 class Predictor:

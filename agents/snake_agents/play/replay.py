@@ -5,8 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Self
 
-from snake_agents.base.agent import batch_of
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import batch_of
 from snake_agents.play.controller import Controller, LocalController, Place
 from snake_agents.play.envs import learner_env
 from snake_agents.play.guard.guard import Guard
@@ -23,12 +22,13 @@ from snake_agents.play.scoring import BLOCK, score_guarded, score_here
 from snake_agents.play.seeds import episode_seeds
 from snake_agents.play.stopwatch import Stopwatch
 from snake_agents.sources.source import AgentSource, Input
-from snake_env.engine import checks
+from snake_agents.support.options import Options
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
-from snake_env.engine.team import LonePlayer
-from snake_env.engine.waits import notice, waiting_for
+from snake_env.support import checks
+from snake_env.support.waits import notice, waiting_for
+from snake_env.teams.team import LonePlayer
 
 
 class Replay:

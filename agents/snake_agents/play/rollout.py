@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from snake_agents.base.agent import Env, batch_of
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import Env, batch_of
 from snake_agents.play.controller import Controller, LocalController, controllers_of, seat_agent
 from snake_agents.play.failures import OpponentFailed
 from snake_agents.play.stopwatch import Stopwatch
 from snake_agents.sources.source import AgentSource, LoadedAgent
+from snake_agents.support.options import Options
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 

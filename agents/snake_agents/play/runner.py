@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from snake_agents.base.agent import Agent, Env, SeatEnv
-from snake_agents.base.random_streams import RandomStreams
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import Agent, Env, SeatEnv
 from snake_agents.play.failures import IllegalMove
 from snake_agents.play.predictor import Predictor
 from snake_agents.play.stopwatch import Stopwatch
 from snake_agents.sources.source import LoadedAgent
+from snake_agents.support.options import Options
+from snake_agents.support.random_streams import RandomStreams
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import AGENT_OPTIONS
-from snake_env.engine.team import Team, team_of
+from snake_env.teams.team import Team, team_of
 
 
 class Runner(ABC):

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_agents.base.agent import Agent, Env, batch_of
-from snake_agents.base.random_streams import RandomStreams
+from snake_agents.core.agent import Agent, Env, batch_of
 from snake_agents.play.controller import controllers_of
 from snake_agents.play.envs import boards_at_once, learner_env, needs_own_games
 from snake_agents.play.moves import Moves
@@ -16,6 +15,7 @@ from snake_agents.play.rollout import Rollout, check_opponents
 from snake_agents.play.stopwatch import Shared, Stopwatch
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import FreshCopy, Input, LoadedAgent, SharedInstance
+from snake_agents.support.random_streams import RandomStreams
 from snake_env.engine.quick_board import QuickBoard
 from snake_env.engine.registry import make_game
 from snake_env.engine.rng import states_from

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.settings import Options
 from snake_agents.play import failures
 from snake_agents.play.failures import Failed, Failure, OpponentFailed
 from snake_agents.play.guard.guard import Guard
@@ -24,6 +23,7 @@ from snake_agents.play.scorer import (
 from snake_agents.play.seeds import episode_seeds
 from snake_agents.play.stopwatch import Stopwatch
 from snake_agents.sources.source import AgentSource, LoadedAgent
+from snake_agents.support.options import Options
 from snake_env.engine.registry import game_type
 
 #: Episodes are played in blocks of this many. A file's globals last for one block, so that its

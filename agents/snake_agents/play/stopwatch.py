@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import TypeAlias, TypeVar
 
 from snake_agents.play.failures import TooSlow
-from snake_env.engine.numba_internals import event
+from snake_env.compiler.numba_internals import event
 
 #: Seconds on top of the move timeout: to load a file, and from each new import or compilation on.
 LOADING, IMPORTING, COMPILING = 15.0, 10.0, 120.0

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from snake_agents.base.saved import BROUGHT
-from snake_agents.base.settings import Options
 from snake_agents.sources.calling import method_of
-from snake_env.engine import checks
+from snake_agents.storage.saved import BROUGHT
+from snake_agents.support.options import Options
+from snake_env.support import checks
 
 
 class AgentOptions(NamedTuple):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from os.path import exists  # unlike Path.exists, it takes text that is too long for a name
 from typing import Self
 
-from snake_agents.base import registry
-from snake_agents.base.settings import Options, parse_agent_options
+from snake_agents.profiles import registry
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
-from snake_env.engine.waits import notice
+from snake_agents.support.options import Options, parse_agent_options
+from snake_env.support.waits import notice
 
 
 @dataclass(frozen=True, eq=False)

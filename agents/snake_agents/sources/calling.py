@@ -14,10 +14,10 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from snake_agents.base.agent import Agent, Env
+from snake_agents.core.agent import Agent, Env
 from snake_agents.sources.source import FreshCopy, Input, SharedInstance
-from snake_env.engine.checks import BadType, BadValue
-from snake_env.engine.view import View
+from snake_env.support.checks import BadType, BadValue
+from snake_env.views.view import View
 
 
 def how_to_call(agent: Any) -> tuple[Callable, Input]:

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from types import ModuleType, SimpleNamespace
 from typing import ClassVar, Self
 
-from snake_agents.base.bundle import Packed, pack_code
-from snake_agents.base.files import digest_of
-from snake_agents.base.random_streams import RandomStreams
-from snake_agents.base.settings import Options
 from snake_agents.sources.agent_options import options_in_file
 from snake_agents.sources.calling import how_to_call, main_agent_of
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
-from snake_env.engine.checks import BadValue
-from snake_env.engine.opened_files import OpenedFiles
-from snake_env.engine.packing import code_files, file_of
+from snake_agents.storage.bundle import Packed, pack_code
+from snake_agents.support.files import digest_of
+from snake_agents.support.options import Options
+from snake_agents.support.random_streams import RandomStreams
 from snake_env.engine.registry import make_game
-from snake_env.engine.sources import is_reference, load_reference, split_reference
+from snake_env.support.checks import BadValue
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.packing import code_files, file_of
+from snake_env.user_files.references import is_reference, load_reference, split_reference
 
 
 @dataclass(frozen=True, eq=False)

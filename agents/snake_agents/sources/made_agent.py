@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from snake_agents.base.agent import Agent, Env
-from snake_agents.base.bundle import Packed, pack_code
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import Agent, Env
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
-from snake_env.engine.opened_files import OpenedFiles
+from snake_agents.storage.bundle import Packed, pack_code
+from snake_agents.support.options import Options
+from snake_env.user_files.opened_files import OpenedFiles
 
 
 @dataclass(frozen=True, eq=False)

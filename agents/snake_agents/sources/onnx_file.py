@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from snake_agents.base import runs, saved
-from snake_agents.base.bundle import Packed
-from snake_agents.base.files import read_file, reading
-from snake_agents.base.players import OutputKind, Question, Trained
-from snake_agents.base.settings import Options
+from snake_agents.policies.trained import OutputKind, Question, Trained
 from snake_agents.sources.saved import SavedSource
 from snake_agents.sources.source import AgentLike, LoadedAgent
-from snake_env.engine.checks import BadValue
-from snake_env.engine.extras import needs_extra
+from snake_agents.storage import runs, saved
+from snake_agents.storage.bundle import Packed
+from snake_agents.support.files import read_file, reading
+from snake_agents.support.options import Options
 from snake_env.engine.registry import make_game
+from snake_env.support.checks import BadValue
+from snake_env.support.extras import needs_extra
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

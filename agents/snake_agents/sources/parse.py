@@ -5,10 +5,10 @@ import pkgutil
 from collections.abc import Callable
 from typing import TypeVar
 
-from snake_agents.base.settings import Options
 from snake_agents.sources.source import AgentLike, AgentSource
-from snake_env.engine import checks
+from snake_agents.support.options import Options
 from snake_env.engine.registry import find_id, game_type
+from snake_env.support import checks
 
 #: In the order in which they are asked.
 KINDS = (

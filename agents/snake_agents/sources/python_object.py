@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from types import ModuleType, SimpleNamespace
 from typing import ClassVar, Self
 
-from snake_agents.base.bundle import Packed, pack_code
-from snake_agents.base.files import digest_of
-from snake_agents.base.settings import Options
 from snake_agents.sources.agent_options import AgentOptions, options_of
 from snake_agents.sources.calling import how_to_call, method_of, name_of
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
-from snake_env.engine.opened_files import OpenedFiles
-from snake_env.engine.packing import package_files, reference_to
+from snake_agents.storage.bundle import Packed, pack_code
+from snake_agents.support.files import digest_of
+from snake_agents.support.options import Options
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.packing import package_files, reference_to
 
 
 @dataclass(frozen=True, eq=False)

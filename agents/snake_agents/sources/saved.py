@@ -7,15 +7,16 @@ from os.path import exists  # unlike Path.exists, it takes text that is too long
 from pathlib import Path
 from typing import Self
 
-from snake_agents.base import registry, runs, saved
-from snake_agents.base.bundle import Packed, record_file
-from snake_agents.base.files import digest_of, read_file
-from snake_agents.base.settings import Options
+from snake_agents.profiles import registry
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
-from snake_env.engine.checks import BadValue
-from snake_env.engine.extras import needs_extra
-from snake_env.engine.opened_files import OpenedFiles
-from snake_env.engine.sources import is_reference
+from snake_agents.storage import runs, saved
+from snake_agents.storage.bundle import Packed, record_file
+from snake_agents.support.files import digest_of, read_file
+from snake_agents.support.options import Options
+from snake_env.support.checks import BadValue
+from snake_env.support.extras import needs_extra
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.references import is_reference
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class SavedSource(AgentSource):
         files = {name: read_file(file)}
         if name == runs.MODEL:
             with needs_extra("train"):
-                from snake_agents.base.sb3_wrappers import STATISTICS, statistics_beside
+                from snake_agents.storage.sb3.vec_wrappers import STATISTICS, statistics_beside
             if statistics := statistics_beside(file):
                 files[STATISTICS] = read_file(statistics)
         if (run := saved.run_of(file)) is None:

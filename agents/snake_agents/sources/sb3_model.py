@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from snake_agents.base import runs
-from snake_agents.base.bundle import Bundle, Packed, record_file
-from snake_agents.base.settings import Options
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
-from snake_env.engine.opened_files import OpenedFiles
-from snake_env.engine.packing import file_of
-from snake_env.engine.sources import is_reference, load_reference
+from snake_agents.storage import runs
+from snake_agents.storage.bundle import Bundle, Packed, record_file
+from snake_agents.support.options import Options
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.packing import file_of
+from snake_env.user_files.references import is_reference, load_reference
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -32,7 +32,7 @@ class ModelSource(AgentSource):
         return cls(env_id, type(agent).__name__, agent)
 
     def load(self, options: Options) -> LoadedAgent:
-        from snake_agents.base.sb3_agents import from_model
+        from snake_agents.storage.sb3.fitting import from_model
 
         trained = from_model(self.model, self.env_id, options)
         return LoadedAgent(trained.player, "batch", trained.options)
@@ -42,7 +42,7 @@ class ModelSource(AgentSource):
 
     def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
         """The model as a run of its own."""
-        from snake_agents.base.models import save_model
+        from snake_agents.storage.sb3.zips import save_model
 
         files, fitted = Bundle(opened), self.load(options).options
         obs = fitted["obs"]

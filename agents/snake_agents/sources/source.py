@@ -13,13 +13,13 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import cloudpickle
 
-from snake_agents.base.bundle import Packed
-from snake_agents.base.files import digest_of
-from snake_agents.base.runs import Record, StoredOptions
-from snake_agents.base.saved import BROUGHT
-from snake_agents.base.settings import Options
-from snake_env.engine.opened_files import OpenedFiles
-from snake_env.engine.sources import helpers_beside
+from snake_agents.storage.bundle import Packed
+from snake_agents.storage.runs import Record, StoredOptions
+from snake_agents.storage.saved import BROUGHT
+from snake_agents.support.files import digest_of
+from snake_agents.support.options import Options
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.references import helpers_beside
 
 
 class HasAct(Protocol):

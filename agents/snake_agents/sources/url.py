@@ -5,10 +5,10 @@ import secrets
 from dataclasses import dataclass
 from typing import Self
 
-from snake_agents.base import registry
-from snake_agents.base.settings import Options, parse_agent_options
+from snake_agents.profiles import registry
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
-from snake_env.engine import checks
+from snake_agents.support.options import Options, parse_agent_options
+from snake_env.support import checks
 
 
 @dataclass(frozen=True, eq=False)

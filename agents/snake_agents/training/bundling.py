@@ -4,14 +4,14 @@ import contextlib
 import pickle
 from collections.abc import Mapping
 
-from snake_agents.base import runs
-from snake_agents.base.bundle import Bundle
-from snake_agents.base.settings import Options
 from snake_agents.sources.parse import map_opponents, parse_opponent
 from snake_agents.sources.source import AgentLike
+from snake_agents.storage import runs
+from snake_agents.storage.bundle import Bundle
+from snake_agents.support.options import Options
 from snake_env.engine.game import AGENT_OPTIONS
-from snake_env.engine.opened_files import OpenedFiles
-from snake_env.engine.sources import is_reference
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.references import is_reference
 
 
 def gather(record: runs.Record, options: Options, opened: OpenedFiles | None = None) -> Bundle:

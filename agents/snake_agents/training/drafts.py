@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from snake_agents.base.runs import RECORD
+from snake_agents.storage.runs import RECORD
 
 
 @contextmanager

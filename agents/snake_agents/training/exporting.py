@@ -9,27 +9,27 @@ from pathlib import Path
 import numpy as np
 from gymnasium import spaces
 
-from snake_agents.base import runs, saved
-from snake_agents.base.dense import DenseActor
-from snake_agents.base.files import Files, check_output
-from snake_agents.base.net import save_net
-from snake_agents.base.players import Question, Trained
-from snake_agents.base.settings import Options
-from snake_agents.base.trust import file_digest, note_as_own, trusting
-from snake_agents.base.wrappers import describe, wrap
+from snake_agents.policies.dense import DenseActor
+from snake_agents.policies.net import save_net
+from snake_agents.policies.trained import Question, Trained
+from snake_agents.policies.wrappers import describe, wrap
+from snake_agents.storage import runs, saved
+from snake_agents.support.files import Files, check_output
+from snake_agents.support.options import Options
+from snake_agents.support.trust import file_digest, note_as_own, trusting
 from snake_agents.training.bundling import gather
 from snake_agents.training.trial import as_references, files_opened_by
-from snake_env.engine import checks
-from snake_env.engine.extras import needs_extra
 from snake_env.engine.game import Game
 from snake_env.engine.registry import find_id, make_game
+from snake_env.support import checks
+from snake_env.support.extras import needs_extra
 
 with needs_extra("train"):
     from stable_baselines3.common.base_class import BaseAlgorithm
 
-    from snake_agents.base.sb3_actor import Sb3Actor
-    from snake_agents.base.sb3_agents import env_id_of, from_model, game_of
-    from snake_agents.base.sb3_dense import dense_of
+    from snake_agents.storage.sb3.actor import Sb3Actor
+    from snake_agents.storage.sb3.dense import dense_of
+    from snake_agents.storage.sb3.fitting import env_id_of, from_model, game_of
     from snake_agents.training.to_onnx import write_onnx
 
 Model = str | os.PathLike | BaseAlgorithm

@@ -9,13 +9,13 @@ from typing import Final
 
 import numpy as np
 
-from snake_agents.base import runs
-from snake_agents.base.agent import batch_of
-from snake_agents.base.files import Files, write_files
-from snake_agents.base.runs import Point
+from snake_agents.core.agent import batch_of
 from snake_agents.play.envs import learner_env
 from snake_agents.play.rollout import Rollout
 from snake_agents.sources.source import LoadedAgent
+from snake_agents.storage import runs
+from snake_agents.storage.runs import Point
+from snake_agents.support.files import Files, write_files
 from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 

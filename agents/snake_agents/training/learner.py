@@ -7,12 +7,12 @@ from typing import NamedTuple, Protocol
 
 from gymnasium.vector import VectorEnv
 
-from snake_agents.base.agent import Agent
-from snake_agents.base.algorithms import ALGORITHMS
-from snake_agents.base.recipes import Recipe
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import Agent
+from snake_agents.profiles.algorithms import ALGORITHMS
+from snake_agents.profiles.recipes import Recipe
+from snake_agents.support.options import Options
 from snake_agents.training.monitor import TrainingMonitor
-from snake_env.engine.extras import needs_extra
+from snake_env.support.extras import needs_extra
 
 #: The files of self-play's past versions, and of SOAP's state.
 POOL, SOAP = "pool.pt", "soap.pt"

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from statistics import fmean
 
-from snake_agents.base.runs import Record, spent
+from snake_agents.storage.runs import Record, spent
 
 
 class TrainingMonitor:

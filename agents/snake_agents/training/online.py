@@ -8,13 +8,14 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from snake_agents.base import registry, runs
-from snake_agents.base.agent import batch_of
-from snake_agents.base.neural import Neural
-from snake_agents.base.recipes import NeuralRecipe
+from snake_agents.core.agent import batch_of
+from snake_agents.general.neural import Neural
+from snake_agents.profiles import registry
+from snake_agents.profiles.recipes import NeuralRecipe
+from snake_agents.storage import runs
 from snake_agents.training.learner import RunConfig
 from snake_agents.training.monitor import TrainingMonitor
-from snake_env.engine import checks
+from snake_env.support import checks
 
 
 class OnlineLearner:

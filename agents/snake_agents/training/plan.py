@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 from gymnasium.vector import VectorEnv
 
-from snake_agents.base import runs
-from snake_agents.base.agent import Agent
-from snake_agents.base.algorithms import ALGORITHMS
-from snake_agents.base.bundle import Bundle
-from snake_agents.base.files import reading
-from snake_agents.base.recipes import RECIPE_TYPES, Budget, Recipe
-from snake_agents.base.registry import profile_of
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import Agent
+from snake_agents.profiles.algorithms import ALGORITHMS
+from snake_agents.profiles.recipes import RECIPE_TYPES, Budget, Recipe
+from snake_agents.profiles.registry import profile_of
+from snake_agents.storage import runs
+from snake_agents.storage.bundle import Bundle
+from snake_agents.support.files import reading
+from snake_agents.support.options import Options
 from snake_agents.training.bundling import gather
 from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.trial import as_references, files_opened_by
-from snake_env.engine import checks
 from snake_env.engine.game import AGENT_OPTIONS
-from snake_env.engine.packing import file_of
 from snake_env.engine.registry import find_id, make_game
+from snake_env.support import checks
+from snake_env.user_files.packing import file_of
 
 
 class Plan(NamedTuple):

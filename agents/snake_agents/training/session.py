@@ -15,20 +15,20 @@ import numpy as np
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
-from snake_agents.base import runs
-from snake_agents.base.algorithms import ALGORITHMS
-from snake_agents.base.bundle import Bundle, note_as_own
-from snake_agents.base.files import write_files
-from snake_agents.base.recipes import Recipe
-from snake_agents.base.runs import Point
-from snake_agents.base.settings import Options
 from snake_agents.evaluation.plots import plot_run
+from snake_agents.profiles.algorithms import ALGORITHMS
+from snake_agents.profiles.recipes import Recipe
+from snake_agents.storage import runs
+from snake_agents.storage.bundle import Bundle, note_as_own
+from snake_agents.storage.runs import Point
+from snake_agents.support.files import write_files
+from snake_agents.support.options import Options
 from snake_agents.training.drafts import replacing_files
 from snake_agents.training.held_out import BEST, HeldOutGames
 from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.monitor import TrainingMonitor
-from snake_env.engine import checks
-from snake_env.engine.extras import needs_extra
+from snake_env.support import checks
+from snake_env.support.extras import needs_extra
 
 if TYPE_CHECKING:
     from torch.utils.tensorboard import SummaryWriter

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from snake_agents.base.files import replacing
-from snake_agents.base.sb3_actor import Sb3Actor
-from snake_agents.base.tensors import copy_module
-from snake_agents.base.wrappers import Normalize, Stack, Wrappers, wrap
-from snake_env.engine import checks
-from snake_env.engine.extras import needs_extra
+from snake_agents.policies.wrappers import Normalize, Stack, Wrappers, wrap
+from snake_agents.storage.sb3.actor import Sb3Actor
+from snake_agents.storage.sb3.tensors import copy_module
+from snake_agents.support.files import replacing
+from snake_env.support import checks
+from snake_env.support.extras import needs_extra
 
 _OPSET = 17
 

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from snake_agents.base import runs
-from snake_agents.base.bundle import Bundle, store
-from snake_agents.base.ctrl_c import noting_ctrl_c
-from snake_agents.base.trust import trusting
+from snake_agents.storage import runs
+from snake_agents.storage.bundle import Bundle, store
+from snake_agents.support.ctrl_c import noting_ctrl_c
+from snake_agents.support.trust import trusting
 from snake_agents.training.learner import POOL, SOAP
 from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of
 from snake_agents.training.session import Session
-from snake_env.engine import checks
 from snake_env.engine.registry import find_game
+from snake_env.support import checks
 
 #: What a run can leave if it is killed before its first checkpoint, besides drafts.
 _BEFORE_A_CHECKPOINT = (runs.LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL, SOAP)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 import gymnasium as gym
 from gymnasium.vector import VectorEnv
 
-from snake_agents.base.agent import Agent
-from snake_agents.base.settings import Options
-from snake_env.engine.opened_files import OpenedFiles
-from snake_env.engine.packing import file_of, reference_to
+from snake_agents.core.agent import Agent
+from snake_agents.support.options import Options
 from snake_env.engine.user_code import UserFunction
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.packing import file_of, reference_to
 
 _BOARDS, _MOVES = 2, 8
 #: From the envs of a trial, and their options, to the agent that plays them.

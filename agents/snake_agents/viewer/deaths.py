@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.overlay import Position
+from snake_agents.core.overlay import Position
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Outcome
 from snake_env.engine.multiplayer import MultiplayerGame
-from snake_env.engine.team import team_of
+from snake_env.teams.team import team_of
 
 
 class Death(NamedTuple):

@@ -3,7 +3,7 @@
 import bisect
 from dataclasses import dataclass, field
 
-from snake_agents.base.thoughts import Mark, Thought
+from snake_agents.core.thoughts import Mark, Thought
 from snake_agents.viewer.deaths import Death
 from snake_env.engine.scene import Scene
 from snake_env.engine.snapshots import State

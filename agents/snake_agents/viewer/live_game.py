@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from snake_agents.base import thoughts
-from snake_agents.base.agent import Agent
-from snake_agents.base.overlay import Position
-from snake_agents.base.registry import profile_of
+from snake_agents.core import thoughts
+from snake_agents.core.agent import Agent
+from snake_agents.core.overlay import Position
 from snake_agents.play.controller import Place
 from snake_agents.play.failures import Failure
 from snake_agents.play.replay import Replay
+from snake_agents.profiles.registry import profile_of
 from snake_agents.viewer.deaths import Death, DeathWatch
 from snake_agents.viewer.history import History, Moment
 from snake_agents.viewer.marks import draw_death, draw_rings, draw_thoughts, lay_over
@@ -19,7 +19,7 @@ from snake_agents.viewer.shot import DIM, Shot
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.scene import Words
-from snake_env.engine.view import View
+from snake_env.views.view import View
 
 _SECONDS_OF_A_CROSS = 2
 

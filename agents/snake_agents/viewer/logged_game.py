@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from snake_agents.base.registry import profile_of
 from snake_agents.play.rollout import one_a_seat
+from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike
 from snake_agents.viewer.deaths import Death
@@ -13,8 +13,8 @@ from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.marks import ALARM
 from snake_agents.viewer.seating import seat_sides
 from snake_agents.viewer.shot import DIM, Shot
-from snake_env.engine.checks import BadValue
 from snake_env.engine.scene import Words
+from snake_env.support.checks import BadValue
 
 _MOST_NOTES = 4
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from PIL.ImageColor import getrgb
 
-from snake_agents.base.overlay import Overlay, Position
-from snake_agents.base.thoughts import Bars, Mark, Thought
+from snake_agents.core.overlay import Overlay, Position
+from snake_agents.core.thoughts import Bars, Mark, Thought
 from snake_agents.viewer.deaths import Death
 from snake_env.engine.scene import BACKGROUND, WHITE, Scene, Words
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.thoughts import Bars
+from snake_agents.core.thoughts import Bars
 from snake_agents.viewer.shot import DIM, LINE
 from snake_env.engine.scene import BACKGROUND, FOOD, PLAYERS, TEXT, Words
 from snake_env.rendering.lettering import shortened, wrapped, write

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.files import check_output, replacing
-from snake_agents.base.trust import trusting
 from snake_agents.sources.source import AgentLike
+from snake_agents.support.files import check_output, replacing
+from snake_agents.support.trust import trusting
 from snake_agents.viewer.gif import save_gif
 from snake_agents.viewer.history import bytes_of
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.panel import Panel
 from snake_agents.viewer.seating import seat_agents
 from snake_agents.viewer.shot import Shot
-from snake_env.engine import checks
-from snake_env.engine.extras import needs_extra
+from snake_env.support import checks
+from snake_env.support.extras import needs_extra
 
 MAX_FRAMES, _MAX_FPS, _LAST_FRAME_MS = 600, 30, 1500
 #: What an agent thinks on a large board can take megabytes for each frame.

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from snake_agents.base.registry import profile_of
-from snake_agents.base.settings import Options
 from snake_agents.evaluation.boards import board_for
 from snake_agents.play.games import game_for
 from snake_agents.play.replay import Replay
 from snake_agents.play.rollout import Sides, one_a_seat
+from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import guard_opponents, parse_agent, parse_opponent
 from snake_agents.sources.source import AgentLike
-from snake_env.engine.checks import BadValue
+from snake_agents.support.options import Options
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
+from snake_env.support.checks import BadValue
 
 
 class Seating(NamedTuple):

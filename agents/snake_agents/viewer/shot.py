@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.thoughts import Bars
+from snake_agents.core.thoughts import Bars
 from snake_agents.viewer.marks import ALARM
 from snake_env.engine.scene import BACKGROUND, PLAYERS, Scene, Words
 from snake_env.rendering.lettering import shortened, wrapped, write

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
-from snake_agents.base.ctrl_c import noting_ctrl_c
-from snake_agents.base.thoughts import Bars
+from snake_agents.core.thoughts import Bars
+from snake_agents.support.ctrl_c import noting_ctrl_c
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.panel import WIDTH, Panel, Track
 from snake_agents.viewer.playback import FRAMES_A_SECOND, Playback

@@ -9,11 +9,11 @@ import pytest
 import torch
 
 from snake_agents import evaluate, export, resume, sweep, train
-from snake_agents.base.runs import read_record
+from snake_agents.storage.runs import read_record
 from snake_agents.training import held_out, session
-from snake_env.engine import packing
-from snake_env.engine.opened_files import OpenedFiles
-from snake_env.engine.sources import load_reference
+from snake_env.user_files import packing
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.references import load_reference
 
 HEADER = """
 import importlib, json, os

@@ -20,16 +20,18 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from snake_agents import evaluate, resume, train
-from snake_agents.base import neural
-from snake_agents.base.runs import read_record
-from snake_agents.training import far_runs, held_out, session
+from snake_agents.general import neural
+from snake_agents.storage.runs import read_record
+from snake_agents.training import held_out, session
+from snake_agents.training.experiments import jobs as far_runs
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.online import OnlineLearner
 from snake_agents.training.session import Diverged
 from snake_agents.training.trainer import session_in
 from snake_env.sb3 import make_vec_env
+from tests.helpers import DATA
 
-STORED_RUN = Path(__file__).parents[2] / "data" / "run-format-1"
+STORED_RUN = DATA / "run-format-1"
 SMALL = {"size": 5, "progress": False}
 
 

@@ -15,12 +15,12 @@ from torch import nn
 
 import snake_env
 from snake_agents import evaluate, resume, sweep, train
-from snake_agents.base.recipes import RecipeBook
-from snake_agents.base.registry import profile_of
-from snake_agents.base.runs import read_record
-from snake_agents.base.trust import NeedsTrust
+from snake_agents.profiles.recipes import RecipeBook
+from snake_agents.profiles.registry import profile_of
+from snake_agents.storage.runs import read_record
+from snake_agents.support.trust import NeedsTrust
 from snake_agents.training.session import Session
-from snake_env.engine.sources import load_reference
+from snake_env.user_files.references import load_reference
 
 MINE = """
 import numpy as np

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from snake_agents import resume, train
-from snake_agents.base.runs import read_record
-from snake_agents.training.self_play import Pool, SelfPlayEnv
+from snake_agents.storage.runs import read_record
+from snake_agents.training.sb3.self_play import Pool, SelfPlayEnv
 
 RECIPE = {"envs": 16, "batch_size": 64, "rollout_steps": 8}
 

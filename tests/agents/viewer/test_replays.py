@@ -11,9 +11,9 @@ from PIL import Image
 import snake_agents
 import snake_env
 from snake_agents import evaluate, match, record
-from snake_agents.base import thoughts
-from snake_agents.base.keys import Keys
-from snake_agents.base.registry import profile_of
+from snake_agents.core import thoughts
+from snake_agents.core.keys import Keys
+from snake_agents.profiles.registry import profile_of
 from snake_agents.viewer import history, window
 from snake_agents.viewer.marks import ALARM
 from snake_agents.viewer.recorder import Recorder

@@ -18,9 +18,9 @@ from snake_agents.viewer.history import bytes_of
 from snake_agents.viewer.window import Viewer
 from snake_env.rendering.window import pygame
 from tests.agents.viewer.helpers import drag, live, played_out, tap
-from tests.helpers import AGENTS, run_python
+from tests.helpers import AGENTS, DATA, run_python
 
-STORED_RUN = Path(__file__).parents[2] / "data" / "run-format-1"
+STORED_RUN = DATA / "run-format-1"
 
 
 @pytest.mark.parametrize("actions", ["relative", "absolute"])

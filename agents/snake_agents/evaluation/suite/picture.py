@@ -8,7 +8,6 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from snake_agents.base.files import replacing
 from snake_agents.evaluation.plots import (
     NAMES_ARE_TEXT,
     draw_band,
@@ -18,6 +17,7 @@ from snake_agents.evaluation.plots import (
 )
 from snake_agents.evaluation.statistics import Estimate
 from snake_agents.evaluation.suite.results import Results
+from snake_agents.support.files import replacing
 
 _COLUMNS = 3
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from snake_agents.base.agent import Env
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import Env
 from snake_agents.evaluation.episodes import play_episodes
 from snake_agents.evaluation.report import Report
 from snake_agents.evaluation.suite.tasks import Exam
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent, SharedInstance
-from snake_env.engine.checks import BadValue
+from snake_agents.support.options import Options
+from snake_env.support.checks import BadValue
 
 _NO_BOARD = "it reads the board, and this task gives only the observation"
 _SPACES = ("observation_space", "action_space")

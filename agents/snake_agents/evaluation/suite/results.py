@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from snake_agents.base.files import read_file, reading, write_files
-from snake_agents.base.runs import Point
 from snake_agents.evaluation import statistics
 from snake_agents.evaluation.csv_files import SCORES, write_csv
 from snake_agents.evaluation.statistics import Estimate
 from snake_agents.evaluation.suite.tasks import SETTINGS, VERSION, Scale, scale_of
-from snake_env.engine.checks import BadValue
+from snake_agents.storage.runs import Point
+from snake_agents.support.files import read_file, reading, write_files
+from snake_env.support.checks import BadValue
 
 INDEX, PICTURE = "bench.json", "bench.png"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from snake_agents.base.settings import Options
+from snake_agents.support.options import Options
 
 VERSION = 2
 SETTINGS = ("train", "test")

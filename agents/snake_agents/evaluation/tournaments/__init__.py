@@ -6,8 +6,6 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from snake_agents.base.settings import Options
-from snake_agents.base.trust import trusting
 from snake_agents.evaluation.boards import board_for, describe_board
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.store import Layout, open_store, replacing_tables
@@ -36,10 +34,12 @@ from snake_agents.play.rollout import Rollout
 from snake_agents.sources.built_in import BuiltInSource
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource
-from snake_env.engine import checks
-from snake_env.engine.checks import BadInput, BadType, BadValue
+from snake_agents.support.options import Options
+from snake_agents.support.trust import trusting
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_id, make_game
+from snake_env.support import checks
+from snake_env.support.checks import BadInput, BadType, BadValue
 
 PICTURE, LISTING = "cross-table.png", "games.csv"
 _LAYOUT = Layout("tournament", PLAN, read_plan, (GAMES, TRIALS, LISTING, PICTURE))

@@ -8,8 +8,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from snake_agents.base.files import replacing
 from snake_agents.evaluation.tournaments.results import Tournament
+from snake_agents.support.files import replacing
 
 _LONGEST_NAME = 40
 #: In a larger table the numbers would be too small to read, and take most of the time.

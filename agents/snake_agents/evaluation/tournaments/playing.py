@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from snake_agents.base.settings import Options
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.store import Tasks, result_key, run_missing
 from snake_agents.evaluation.tournaments.records import Log, Result
@@ -20,7 +19,8 @@ from snake_agents.play.rollout import Rollout, one_a_seat
 from snake_agents.sources.built_in import BuiltInSource
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentSource
-from snake_env.engine.checks import BadInput
+from snake_agents.support.options import Options
+from snake_env.support.checks import BadInput
 
 #: Takes the games played so far, and those that there are to play.
 Progress = Callable[[int, int], None]

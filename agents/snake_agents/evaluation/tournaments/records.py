@@ -9,12 +9,12 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from snake_agents.base import trust
-from snake_agents.base.files import read_file, reading, write_files
-from snake_agents.base.settings import Options
 from snake_agents.evaluation.tournaments.schedule import MOST_SEEDS, Table
 from snake_agents.play.failures import Failure
-from snake_env.engine.checks import BadValue
+from snake_agents.support import trust
+from snake_agents.support.files import read_file, reading, write_files
+from snake_agents.support.options import Options
+from snake_env.support.checks import BadValue
 
 FORMAT = 2
 PLAN, GAMES, TRIALS = "tournament.json", "games.jsonl", "trials.jsonl"

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.settings import Options
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.tournaments.ratings import rate
 from snake_agents.evaluation.tournaments.records import Result
 from snake_agents.play.failures import Failure
 from snake_agents.play.seeds import episode_seeds
+from snake_agents.support.options import Options
 
 
 class Standing(NamedTuple):

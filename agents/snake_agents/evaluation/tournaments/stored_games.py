@@ -7,18 +7,18 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from snake_agents.base import trust
-from snake_agents.base.files import digest_of, read_file
-from snake_agents.base.settings import Options
 from snake_agents.evaluation.tournaments.records import PLAN, Plan, read_plan
 from snake_agents.evaluation.tournaments.schedule import fixtures
 from snake_agents.play.rollout import Sides, one_a_seat
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentSource
-from snake_env.engine import checks
-from snake_env.engine.checks import BadInput, BadValue
-from snake_env.engine.packing import files_of
-from snake_env.engine.sources import is_reference
+from snake_agents.support import trust
+from snake_agents.support.files import digest_of, read_file
+from snake_agents.support.options import Options
+from snake_env.support import checks
+from snake_env.support.checks import BadInput, BadValue
+from snake_env.user_files.packing import files_of
+from snake_env.user_files.references import is_reference
 
 _QUOTED_FILE = re.compile(rb"""["']([^"'\s][^"'\n\0]{0,200}\.\w{1,12})["']""")
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.agent import Env
-from snake_agents.base.heap import heap_pop, heap_push
-from snake_agents.base.planner import Mind, Planner
+from snake_agents.core.agent import Env
+from snake_agents.core.planner import Mind, Planner
 from snake_agents.games.arena.forecast import (
     HORIZON,
     Forecast,
@@ -18,12 +17,13 @@ from snake_agents.games.arena.forecast import (
     new_forecast,
     probe,
 )
+from snake_agents.kit.heap import heap_pop, heap_push
 from snake_env.arena.board import TURNS, Board, Params, pellets_of
 from snake_env.arena.opponent import fuzzy_action
-from snake_env.engine import checks
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.scene import PLAYERS, WHITE, Scene
-from snake_env.engine.squares import nearest
+from snake_env.kit.spatial_index import nearest
+from snake_env.support import checks
 
 _RUN = 4
 _NODE = np.dtype(

@@ -8,8 +8,8 @@ from numpy import float32, uintp
 
 from snake_env.arena.board import NECK, Board, Params, in_frame_of, wall_gap
 from snake_env.arena.stretches import Look, next_stretch, stretches_near
-from snake_env.engine.jit import compiled, inlined
-from snake_env.engine.squares import NONE, squared_gap
+from snake_env.compiler.jit import compiled, inlined
+from snake_env.kit.spatial_index import NONE, squared_gap
 
 #: Steps that planners look ahead: more than a turning circle at the default rate.
 HORIZON = 44

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.chooser import draw_appeals, weight_sliders
-from snake_agents.base.planner import Mind, Planner
+from snake_agents.core.planner import Mind, Planner
 from snake_agents.games.arena.forecast import (
     HORIZON,
     Forecast,
@@ -18,12 +17,13 @@ from snake_agents.games.arena.forecast import (
     probe,
 )
 from snake_agents.games.arena.quarry import Shortlist, choose_pellet, new_shortlist, steps_to
+from snake_agents.kit.chooser import draw_appeals, weight_sliders
 from snake_env.arena.board import TURNS, Board, Params
 from snake_env.arena.opponent import fuzzy_action
-from snake_env.engine.chase import Chase, new_chases
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.scene import Scene
-from snake_env.engine.squares import ranked
+from snake_env.kit.chase import Chase, new_chases
+from snake_env.kit.spatial_index import ranked
 
 # A trial has two legs. Each turns for one of these numbers of steps, and then goes straight;
 # but after a single step the first leg homes in on the pellet.

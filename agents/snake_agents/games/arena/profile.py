@@ -1,12 +1,12 @@
 """All that is known about playing the arena."""
 
-from snake_agents.base.profile import GameProfile
 from snake_agents.games.arena.astar import AStar
 from snake_agents.games.arena.hunter import Hunter
 from snake_agents.games.arena.policy import ArenaPolicy
 from snake_agents.games.arena.recipes import recipes
 from snake_agents.games.arena.reflexes import Counting, Fuzzy
 from snake_agents.games.arena.viewing import ArenaOverlay
+from snake_agents.profiles.profile import GameProfile
 
 PROFILE = GameProfile(
     agents={

@@ -7,10 +7,10 @@ import numpy as np
 
 from snake_agents.games.arena.forecast import Point, Pose, length_of
 from snake_env.arena.board import Board, Params, heads_of, in_frame_of, pellets_of
-from snake_env.engine.chase import Chase, Targets, follow_marks, new_targets, pick_target
-from snake_env.engine.fuzzy import Chooser
-from snake_env.engine.jit import compiled, inlined
-from snake_env.engine.squares import NONE, new_ranks, rank_nearest, ranked, squared_gap
+from snake_env.compiler.jit import compiled, inlined
+from snake_env.kit.chase import Chase, Targets, follow_marks, new_targets, pick_target
+from snake_env.kit.fuzzy import Chooser
+from snake_env.kit.spatial_index import NONE, new_ranks, rank_nearest, ranked, squared_gap
 
 # It thinks about this many of the nearest, so that a move costs the same on a field of any size.
 _PELLETS, _RIVALS = 12, 8

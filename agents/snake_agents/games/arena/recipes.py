@@ -1,6 +1,6 @@
 """The tuned settings of each algorithm."""
 
-from snake_agents.base.recipes import (
+from snake_agents.profiles.recipes import (
     DQN,
     SAC,
     Budget,

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from snake_agents.base.agent import Env
-from snake_agents.base.planner import Mind, Planner
-from snake_agents.base.thoughts import Bars
+from snake_agents.core.agent import Env
+from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.thoughts import Bars
 from snake_env.arena.board import Board, Params, in_frame_of, wall_gap
 from snake_env.arena.draw import draw_sensor
 from snake_env.arena.opponent import fuzzy_action
 from snake_env.arena.sectors import FORWARD, LEFT, RIGHT, sense
 from snake_env.arena.stretches import Look, next_stretch, stretches_near
-from snake_env.engine import checks
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import inlined
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import inlined
 from snake_env.engine.scene import Scene
-from snake_env.engine.squares import NONE
+from snake_env.kit.spatial_index import NONE
+from snake_env.support import checks
 
 _WALL_COUNTS_AS = 100
 

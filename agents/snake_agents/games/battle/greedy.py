@@ -1,10 +1,10 @@
 """The battle's built-in opponent, as an agent."""
 
-from snake_agents.base.planner import Planner
+from snake_agents.core.planner import Planner
 from snake_env.battle.board import Board, Params, own_snake
 from snake_env.battle.opponent import greedy_direction
 from snake_env.battle.steer import action_toward
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 
 @inlined

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from snake_agents.base.keys import TURNS
-from snake_agents.base.policy import Policy
+from snake_agents.core.keys import TURNS
+from snake_agents.policies.shipped import Policy
 from snake_env.battle import steer
 from snake_env.engine.game import Game
 

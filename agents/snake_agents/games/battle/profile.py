@@ -1,6 +1,5 @@
 """All that is known about playing the battle."""
 
-from snake_agents.base.profile import GameProfile
 from snake_agents.games.battle.greedy import Greedy
 from snake_agents.games.battle.policy import BattlePolicy
 from snake_agents.games.battle.recipes import recipes
@@ -9,6 +8,7 @@ from snake_agents.games.battle.viewing import BattleKeys, BattleOverlay
 from snake_agents.games.battle.web.agent import WebAgent
 from snake_agents.games.battle.web.commands import BotServer
 from snake_agents.games.battle.web.logs import read_log
+from snake_agents.profiles.profile import GameProfile
 
 PROFILE = GameProfile(
     agents={

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from snake_agents.base.keys import HeadingKeys
-from snake_agents.base.overlay import Overlay, Position
+from snake_agents.core.keys import HeadingKeys
+from snake_agents.core.overlay import Overlay, Position
 from snake_env.battle.board import STEPS
 from snake_env.battle.draw import centres
 from snake_env.battle.view import BattleView
 from snake_env.engine.scene import Scene
-from snake_env.engine.view import View
+from snake_env.views.view import View
 
 
 class BattleKeys(HeadingKeys):

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snake_agents.base.agent import Agent
+from snake_agents.core.agent import Agent
 from snake_env.colony.observe import CENTRE, SIDE, VIEW_SIZE
 from snake_env.colony.opponent import greedy_action
-from snake_env.engine.jit import kernel
+from snake_env.compiler.jit import kernel
 
 
 class Greedy(Agent):

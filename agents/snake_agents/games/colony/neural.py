@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snake_agents.base.neural import Neural, Turn
+from snake_agents.general.neural import Neural, Turn
 
 ATE, MOVED, LOST_A_CELL, STUCK, STUCK_WITH_ONE_CELL = 0.99, 0.5, 0.2, 0.1, 0.01
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from snake_agents.base.agent import Env, batch_of
-from snake_agents.base.dense import DenseActor, DenseForm
-from snake_agents.base.net import load_net
-from snake_agents.base.players import Player
+from snake_agents.core.agent import Env, batch_of
+from snake_agents.policies.dense import DenseActor, DenseForm
+from snake_agents.policies.net import load_net
+from snake_agents.policies.trained import Player
 
 
 class ColonyPolicy(Player):

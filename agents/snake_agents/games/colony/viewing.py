@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from snake_agents.base.overlay import Overlay, Position
+from snake_agents.core.overlay import Overlay, Position
 from snake_env.colony.view import ColonyView
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import scramble
 from snake_env.grid.board import EDGE, EMPTY, FOOD, Board, Params, neighbour
 

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.chooser import weight_sliders
-from snake_agents.base.planner import Mind, Planner
+from snake_agents.core.planner import Mind, Planner
 from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.ghost import Ghost, new_ghost, play_on, reaches_tail
 from snake_agents.games.grid.moves import action_toward, whim
-from snake_env.engine.chase import Chase, Targets, new_chases, new_targets, pick_target
-from snake_env.engine.fuzzy import Chooser, least_danger, membership
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import compiled, inlined
+from snake_agents.kit.chooser import weight_sliders
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.scene import Scene
 from snake_env.grid.board import Board, Params, in_frame_of, neighbour, way_between
 from snake_env.grid.flood import count_unseen
 from snake_env.grid.rules import has_won, is_blocked
+from snake_env.kit.chase import Chase, Targets, new_chases, new_targets, pick_target
+from snake_env.kit.fuzzy import Chooser, least_danger, membership
 
 
 class Tools(NamedTuple):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.games.grid.moves import may_head
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import (
     FOOD,
     Board,

@@ -1,7 +1,7 @@
 """The agent that looks one step ahead."""
 
-from snake_agents.base.planner import Planner
-from snake_env.engine.jit import inlined
+from snake_agents.core.planner import Planner
+from snake_env.compiler.jit import inlined
 from snake_env.grid.board import NEVER, Board, Params, food_distance
 from snake_env.grid.rules import action_count, cell_after, is_fatal
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy import uintp
 
-from snake_env.engine import checks
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import Board, Params, in_frame_of, way_between, way_to_food
+from snake_env.support import checks
 
 NAMES = ("manhattan", "euclidean", "direction")
 MANHATTAN, EUCLIDEAN, DIRECTION = range(len(NAMES))

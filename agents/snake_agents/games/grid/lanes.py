@@ -12,7 +12,7 @@ the corner is a second way between the two dips beside it.
 import numpy as np
 from numpy import uintp
 
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import (
     DOWN,
     EDGE,

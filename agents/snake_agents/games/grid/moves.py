@@ -2,7 +2,7 @@
 
 from numpy import uint64
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import scramble
 from snake_env.grid.board import Board, Params, neighbour
 

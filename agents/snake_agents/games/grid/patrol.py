@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.planner import Mind, Planner
+from snake_agents.core.planner import Mind, Planner
 from snake_agents.games.grid.moves import action_toward, may_head
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.grid.board import EDGE, UP, Board, Params, content, offset
 from snake_env.grid.rules import is_blocked
 

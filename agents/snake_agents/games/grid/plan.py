@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.grid.board import Board, Params, neighbour
 
 PROGRESS = [(name, np.int64) for name in ("steps", "done", "clock", "head", "score")]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from snake_agents.base.policy import Policy
+from snake_agents.policies.shipped import Policy
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
 

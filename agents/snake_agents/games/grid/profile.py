@@ -1,6 +1,5 @@
 """All that is known about playing the grid game."""
 
-from snake_agents.base.profile import GameProfile
 from snake_agents.games.grid.filler import Filler
 from snake_agents.games.grid.fuzzy import Fuzzy
 from snake_agents.games.grid.greedy import Greedy
@@ -11,6 +10,7 @@ from snake_agents.games.grid.safe import Safe
 from snake_agents.games.grid.searchers import AStar, BreadthFirst, DepthFirst
 from snake_agents.games.grid.viewing import GridKeys, GridOverlay
 from snake_agents.games.grid.zigzag import Zigzag
+from snake_agents.profiles.profile import GameProfile
 
 PROFILE = GameProfile(
     agents={

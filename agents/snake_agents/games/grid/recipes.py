@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from snake_agents.base.recipes import (
+from snake_agents.profiles.recipes import (
     DQN,
     NEURAL,
     Budget,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.games.grid.moves import heading_between
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import EMPTY, Board, Params, content, neighbour, tail
 
 # The search runs over 2 * cell + side: a cell's way in and its way out are two nodes.

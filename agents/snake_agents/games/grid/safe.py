@@ -4,7 +4,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from snake_agents.base.planner import Fallback, Mind, Planner
+from snake_agents.core.planner import Fallback, Mind, Planner
 from snake_agents.games.grid import shut_in, thoughts
 from snake_agents.games.grid.ghost import Ghost, is_safe, new_ghost
 from snake_agents.games.grid.heuristics import MANHATTAN
@@ -26,9 +26,9 @@ from snake_agents.games.grid.search import (
     search,
     write_path,
 )
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.game import Game
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import compiled, inlined
 from snake_env.engine.scene import Scene
 from snake_env.grid.board import (
     NEVER,

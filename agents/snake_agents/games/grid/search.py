@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_agents.base.heap import heap_pop, heap_push
 from snake_agents.games.grid.heuristics import BEARING, estimate, food_from
 from snake_agents.games.grid.lanes import ALL_EXITS, has_exit
 from snake_agents.games.grid.moves import can_reverse
-from snake_env.engine.jit import compiled, inlined
+from snake_agents.kit.heap import heap_pop, heap_push
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import scramble
 from snake_env.grid.board import (
     EDGE,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.agent import Env
-from snake_agents.base.planner import Mind, Planner
+from snake_agents.core.agent import Env
+from snake_agents.core.planner import Mind, Planner
 from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
 from snake_agents.games.grid.moves import action_toward
@@ -24,10 +24,10 @@ from snake_agents.games.grid.search import (
     write_path,
 )
 from snake_agents.games.grid.survival import longest_survival
-from snake_env.engine import checks
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.scene import Scene
 from snake_env.grid.board import NEVER, Board, Params
+from snake_env.support import checks
 
 COUNTS = ("searches", "nodes", "paths", "path_steps", "ran_out")
 _SPARE_BUDGET, _NODES_A_CALL = 1000, 2**21

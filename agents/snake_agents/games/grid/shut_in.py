@@ -6,7 +6,7 @@ from snake_agents.games.grid.escape import NO_WAY, Escape, new_escape, way_out
 from snake_agents.games.grid.moves import action_toward
 from snake_agents.games.grid.search import Workspace, new_workspace
 from snake_agents.games.grid.survival import longest_survival
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.grid.board import Board, Params
 
 

@@ -2,7 +2,7 @@
 
 from snake_agents.games.grid.heuristics import MANHATTAN
 from snake_agents.games.grid.search import DEPTH_FIRST, Query, Workspace, search
-from snake_env.engine.jit import compiled
+from snake_env.compiler.jit import compiled
 from snake_env.grid.board import NEVER, Board, Params, food_distance, neighbour
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from snake_agents.base.chooser import draw_appeals
-from snake_agents.base.planner import Planner
-from snake_env.engine.intrinsics import pick
+from snake_agents.core.planner import Planner
+from snake_agents.kit.chooser import draw_appeals
+from snake_env.compiler.intrinsics import pick
 from snake_env.engine.scene import PLAYERS, WHITE, Scene, centres_of
 from snake_env.grid.level import STEPS
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from snake_agents.base.keys import TURNS, HeadingKeys
-from snake_agents.base.overlay import Overlay, Position
-from snake_env.engine.view import View
+from snake_agents.core.keys import TURNS, HeadingKeys
+from snake_agents.core.overlay import Overlay, Position
 from snake_env.grid.level import STEPS
 from snake_env.grid.view import GridView
+from snake_env.views.view import View
 
 
 class GridKeys(HeadingKeys):

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.agent import Env
-from snake_agents.base.chooser import draw_appeals, weight_sliders
-from snake_agents.base.planner import Mind
+from snake_agents.core.agent import Env
+from snake_agents.core.planner import Mind
 from snake_agents.games.pursuit.steering import TankPlanner, steer
-from snake_env.engine import checks
-from snake_env.engine.chase import Targets, new_chases, new_targets
-from snake_env.engine.fuzzy import Chooser
-from snake_env.engine.jit import inlined
+from snake_agents.kit.chooser import draw_appeals, weight_sliders
+from snake_env.compiler.jit import inlined
 from snake_env.engine.scene import WHITE, Scene
-from snake_env.engine.squares import NONE
+from snake_env.kit.chase import Targets, new_chases, new_targets
+from snake_env.kit.fuzzy import Chooser
+from snake_env.kit.spatial_index import NONE
 from snake_env.pursuit.behaviours import behave
 from snake_env.pursuit.board import CHASE_IT, TICKS_A_SECOND, WANDER, Board, Params
 from snake_env.pursuit.opponent import RIVAL, marked, pick_mouse
+from snake_env.support import checks
 
 
 class Hunt(NamedTuple):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.planner import Mind
+from snake_agents.core.planner import Mind
 from snake_agents.games.pursuit.steering import TankPlanner, steer
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.pursuit.board import TANK_SPEED, Board, Params
 
 _MARGIN = 60.0

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from snake_agents.base.policy import Policy
+from snake_agents.policies.shipped import Policy
 from snake_env.engine.game import Game
 
 

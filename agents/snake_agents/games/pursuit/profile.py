@@ -1,11 +1,11 @@
 """All that is known about playing the pursuit."""
 
-from snake_agents.base.profile import GameProfile
 from snake_agents.games.pursuit.fuzzy import Fuzzy, Rival
 from snake_agents.games.pursuit.patrol import Patrol
 from snake_agents.games.pursuit.policy import PursuitPolicy
 from snake_agents.games.pursuit.recipes import recipes
 from snake_agents.games.pursuit.viewing import PursuitOverlay
+from snake_agents.profiles.profile import GameProfile
 
 PROFILE = GameProfile(
     agents={"fuzzy": Fuzzy, "rival": Rival, "patrol": Patrol, "ppo": PursuitPolicy},

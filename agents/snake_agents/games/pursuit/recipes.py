@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from snake_agents.base.recipes import (
+from snake_agents.profiles.recipes import (
     NEURAL,
     Budget,
     PpoRecipe,

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from snake_agents.base.planner import Planner
-from snake_env.engine.jit import inlined
+from snake_agents.core.planner import Planner
+from snake_env.compiler.jit import inlined
 from snake_env.pursuit.board import TANK_SPEED, TANK_TURN, Board
 
 _GOLDEN = (5**0.5 - 1) / 2

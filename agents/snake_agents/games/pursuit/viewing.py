@@ -1,6 +1,6 @@
 """Where the pursuit's tanks are in its picture."""
 
-from snake_agents.base.overlay import Overlay, Position
+from snake_agents.core.overlay import Overlay, Position
 from snake_env.pursuit.view import PursuitView
 
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import cloudpickle
 
-from snake_agents.base import thoughts
-from snake_agents.base.settings import Options
+from snake_agents.core import thoughts
 from snake_agents.play.failures import TIMEOUT, Failed, Failure, OpponentFailed
 from snake_agents.play.guard.inside import Description, Job, MakeHandler
 from snake_agents.play.guard.process import GuardedProcess
 from snake_agents.play.stopwatch import IS_WARMING_UP, SHARED, Shared
 from snake_agents.sources.source import AgentSource
+from snake_agents.support.options import Options
 from snake_env.engine.registry import find_game
 
 #: An agent is given up when it has hung or crashed in this many more episodes than it has

@@ -14,12 +14,12 @@ from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from typing import IO, NamedTuple, TextIO
 
-from snake_agents.base import thoughts
-from snake_agents.base.settings import Options
-from snake_agents.base.trust import trusting
+from snake_agents.core import thoughts
 from snake_agents.play.failures import Failure, OpponentFailed
 from snake_agents.play.stopwatch import LOADING, SHARED, GuardedStopwatch, Shared, Stopwatch
 from snake_agents.sources.source import AgentSource, Input, LoadedAgent
+from snake_agents.support.options import Options
+from snake_agents.support.trust import trusting
 from snake_env.engine import registry
 
 _MOST_PRINTED = 50_000

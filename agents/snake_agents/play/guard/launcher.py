@@ -20,12 +20,12 @@ from multiprocessing.connection import Client, Connection, Listener
 
 import psutil
 
-from snake_agents.base.registry import profile_of
 from snake_agents.play.guard.inside import ProcessSettings, serve
+from snake_agents.profiles.registry import profile_of
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import GAMES, make_game
-from snake_env.engine.team import team_of
+from snake_env.teams.team import team_of
 
 _START = (
     "import pickle, sys; sys.path[:], key = pickle.load(sys.stdin.buffer); "

@@ -14,12 +14,12 @@ from typing import Any, BinaryIO
 
 import psutil
 
-from snake_agents.base.trust import is_trusting
 from snake_agents.play import stopwatch
 from snake_agents.play.failures import ERROR, TIMEOUT, Failed, Failure, is_ours
 from snake_agents.play.guard.inside import ProcessSettings, map_numbers
 from snake_agents.play.guard.launcher import kill_descendants, launcher
 from snake_agents.play.stopwatch import DEADLINE, SHARED
+from snake_agents.support.trust import is_trusting
 
 #: How much a process may grow, in bytes.
 MOST_MEMORY = 2**31

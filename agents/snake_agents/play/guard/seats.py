@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from snake_agents.base.agent import batch_of
-from snake_agents.base.settings import Options
+from snake_agents.core.agent import batch_of
 from snake_agents.play.envs import learner_env
 from snake_agents.play.failures import Failed, Failure, IllegalMove
 from snake_agents.play.guard.guard import Guard
@@ -15,10 +14,11 @@ from snake_agents.play.player_runner import runner_for
 from snake_agents.play.runner import Runner, team_for
 from snake_agents.play.stopwatch import Shared, Stopwatch
 from snake_agents.sources.source import AgentSource, LoadedAgent
+from snake_agents.support.options import Options
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadInput
 from snake_env.engine.multiplayer import MultiplayerGame
-from snake_env.engine.team import LonePlayer, Team
+from snake_env.support.checks import BadInput
+from snake_env.teams.team import LonePlayer, Team
 
 #: In a game without end, this many moves count as an episode played well.
 _LONG_EPISODE = 1000

@@ -8,17 +8,17 @@ from time import perf_counter
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snake_agents.base.agent import Env
-from snake_agents.base.deadline import time_left
-from snake_agents.base.planner import Mind, Planner
-from snake_agents.base.thoughts import Bars
+from snake_agents.core.agent import Env
+from snake_agents.core.deadline import time_left
+from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.thoughts import Bars
 from snake_agents.games.battle.search.deepening import DRAW, decide
 from snake_agents.games.battle.search.judge import Traits
 from snake_agents.games.battle.search.thoughts import draw_land
 from snake_agents.games.battle.search.tree import MAX_DEPTH, Tree, new_tree
 from snake_env.battle.board import Board
-from snake_env.engine import checks
 from snake_env.engine.scene import Scene
+from snake_env.support import checks
 
 #: The budget of a search that has no other limit.
 USUAL_NODES = 5000

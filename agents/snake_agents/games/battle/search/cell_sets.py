@@ -13,8 +13,8 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy import uint64, uintp
 
-from snake_env.engine.jit import inlined
-from snake_env.engine.numba_internals import BaseContext, Signature, TypingContext
+from snake_env.compiler.jit import inlined
+from snake_env.compiler.numba_internals import BaseContext, Signature, TypingContext
 
 Cells = int
 

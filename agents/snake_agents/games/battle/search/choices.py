@@ -11,8 +11,8 @@ from numpy import uint64, uintp
 from snake_agents.games.battle.search.cell_sets import has
 from snake_agents.games.battle.search.tree import ME, Tree
 from snake_env.battle.board import OFF, Params, distance, neighbour
-from snake_env.engine.intrinsics import popcount
-from snake_env.engine.jit import inlined
+from snake_env.compiler.intrinsics import popcount
+from snake_env.compiler.jit import inlined
 
 MINE, THEIRS = range(2)
 #: Rivals that are farther than this, but for the nearest, only make their usual moves.

@@ -25,7 +25,7 @@ from snake_agents.games.battle.search.tree import ME, Tree, plant
 from snake_agents.games.battle.search.turn import begin_turn, finish_turn
 from snake_env.battle.board import Board, Params, own_snake
 from snake_env.battle.steer import action_toward
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 #: A win is worth this, less the turns until it. No judgement comes near `DECIDED`, or `DRAW`.
 WIN, DECIDED = 1000.0, 900.0

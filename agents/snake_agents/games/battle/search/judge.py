@@ -10,7 +10,7 @@ from snake_agents.games.battle.search.cell_sets import count, read
 from snake_agents.games.battle.search.territory import Land, divide
 from snake_agents.games.battle.search.tree import ME, Tree
 from snake_env.battle.board import FULL_HEALTH, Params, distance, point_of
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 
 class Traits(NamedTuple):

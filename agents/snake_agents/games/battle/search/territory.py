@@ -7,7 +7,7 @@ from numpy import uintp
 from snake_agents.games.battle.search.cell_sets import Cells, count, read
 from snake_agents.games.battle.search.tree import ME, Tree
 from snake_env.battle.board import Params
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 #: No food counts as farther than this.
 FAR = 25

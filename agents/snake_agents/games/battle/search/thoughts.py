@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from snake_agents.base.planner import Planner
-from snake_agents.base.thoughts import Bars
+from snake_agents.core.planner import Planner
+from snake_agents.core.thoughts import Bars
 from snake_agents.games.battle.search.cell_sets import read
 from snake_agents.games.battle.search.judge import nearest_rival
 from snake_agents.games.battle.search.territory import divide
 from snake_agents.games.battle.search.tree import ME, Tree, plant
 from snake_env.battle.board import Board, Params
 from snake_env.battle.draw import centres
-from snake_env.engine.intrinsics import pick
-from snake_env.engine.jit import kernel
+from snake_env.compiler.intrinsics import pick
+from snake_env.compiler.jit import kernel
 from snake_env.engine.scene import Scene, colour_of
 
 

@@ -9,7 +9,7 @@ from numpy import uintp
 from snake_agents.games.battle.search.cell_sets import add, as_words
 from snake_env.battle.board import FULL_HEALTH, OFF, Board, Params, segment, span
 from snake_env.battle.config import MAX_SIDE
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 MAX_DEPTH = 60
 #: The searcher's own place among the snakes.

@@ -10,7 +10,7 @@ from numpy import uintp
 from snake_agents.games.battle.search.cell_sets import add, has, remove
 from snake_agents.games.battle.search.tree import ME, Tree
 from snake_env.battle.board import FULL_HEALTH, OFF, Params, grow, neighbour, span
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 
 
 @inlined

@@ -11,12 +11,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snake_agents.base.agent import Agent, Env
+from snake_agents.core.agent import Agent, Env
 from snake_agents.games.battle.web.client import BAD, LATE, Client, Reply, client_for
 from snake_env.battle.board import DIRECTIONS
-from snake_env.engine import checks
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadValue
+from snake_env.support import checks
+from snake_env.support.checks import BadValue
 
 #: In seconds, for a host that first has to wake its bot.
 _TIME_TO_GREET = 10.0

@@ -13,9 +13,9 @@ from snake_agents.games.battle.web.host import Question
 from snake_agents.games.battle.web.mirror import safe_move
 from snake_agents.games.battle.web.odd_requests import simple_move, tidied
 from snake_agents.games.battle.web.workers import Workers
-from snake_env.engine import checks
-from snake_env.engine.checks import BadInput, BadValue
-from snake_env.engine.extras import needs_extra
+from snake_env.support import checks
+from snake_env.support.checks import BadInput, BadValue
+from snake_env.support.extras import needs_extra
 
 with needs_extra("serve"):
     from starlette.applications import Starlette

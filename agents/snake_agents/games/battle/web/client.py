@@ -14,7 +14,7 @@ from time import perf_counter
 from typing import Any, NamedTuple, cast
 from urllib.parse import urlsplit
 
-from snake_env.engine.checks import BadValue
+from snake_env.support.checks import BadValue
 
 LATE, BAD = "late", "bad"
 _MOST_BYTES = 2**16

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from snake_agents.base.registry import profile_of
 from snake_agents.base.server import Server, ServerSettings
+from snake_agents.profiles.registry import profile_of
 from snake_env.battle.game import Battle
-from snake_env.engine import checks
+from snake_env.support import checks
 
 _WORKERS, _MOST_WORKERS = 8, 256
 

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.base.deadline import due_at
-from snake_agents.base.planner import Planner
-from snake_agents.base.players import Player
+from snake_agents.core.deadline import due_at
+from snake_agents.core.planner import Planner
 from snake_agents.games.battle.web.mirror import (
     Request,
     ids_of,
@@ -25,10 +24,11 @@ from snake_agents.games.battle.web.mirror import (
 from snake_agents.play.player_runner import runner_for
 from snake_agents.play.runner import Runner
 from snake_agents.play.stopwatch import Shared, Stopwatch
+from snake_agents.policies.trained import Player
 from snake_agents.sources.source import AgentSource, LoadedAgent
 from snake_env.battle.game import Battle
-from snake_env.engine.checks import BadValue
-from snake_env.engine.team import Team, team_of
+from snake_env.support.checks import BadValue
+from snake_env.teams.team import Team, team_of
 
 #: Only planners are known to share nothing between threads.
 _ONE_AT_A_TIME = threading.Lock()

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from snake_agents.base.files import read_file, reading
 from snake_agents.base.game_log import GameLog, Turn
 from snake_agents.games.battle.web.mirror import Request, ids_of, lay_out, move_of, rules_of
 from snake_agents.games.battle.web.odd_requests import tidied
+from snake_agents.support.files import read_file, reading
 from snake_env.battle.board import DIRECTIONS, Params
 from snake_env.battle.game import Battle
 from snake_env.battle.position import packed
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadInput, BadValue
+from snake_env.support.checks import BadInput, BadValue
 
 MOST_BYTES = 2**27
 _LONGEST_NAME, _LONGEST_LINE, _MOST_LINES = 40, 2**20, 2**20

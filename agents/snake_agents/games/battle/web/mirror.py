@@ -8,10 +8,10 @@ from snake_env.battle.board import DIRECTIONS, Board, Params
 from snake_env.battle.game import Battle
 from snake_env.battle.opponent import greedy_direction
 from snake_env.battle.position import options_of, seat_of
-from snake_env.engine import checks
+from snake_env.compiler.intrinsics import pick
 from snake_env.engine.batch import Batch
-from snake_env.engine.checks import BadType, BadValue
-from snake_env.engine.intrinsics import pick
+from snake_env.support import checks
+from snake_env.support.checks import BadType, BadValue
 
 #: The JSON of a POST, or of a line in a log.
 Request = Mapping[str, Any]

@@ -10,7 +10,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from time import perf_counter
 from typing import Any
 
-from snake_agents.base.settings import Options
 from snake_agents.base.warn_once import WarnOnce
 from snake_agents.games.battle.search.tree import SIDES
 from snake_agents.games.battle.web.host import Host, Question
@@ -19,9 +18,10 @@ from snake_agents.play.failures import Failed, Failure
 from snake_agents.play.guard.guard import Guard
 from snake_agents.play.stopwatch import Stopwatch
 from snake_agents.sources.source import AgentSource
+from snake_agents.support.options import Options
 from snake_env.battle.game import Battle
-from snake_env.engine.checks import BadValue
-from snake_env.engine.threads import usable_cores
+from snake_env.support.checks import BadValue
+from snake_env.support.threads import usable_cores
 
 #: The snakes that are remembered in all, though each worker may have a few.
 MOST_SNAKES, _SNAKES_EACH = 64, 8

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from snake_agents.base.listening import GuardedProtocol, listen
 from snake_agents.games.colony.server.host import Host, Refusal
-from snake_env.engine import checks
-from snake_env.engine.extras import needs_extra
+from snake_env.support import checks
+from snake_env.support.extras import needs_extra
 
 with needs_extra("serve"):
     from starlette.applications import Starlette

@@ -13,7 +13,7 @@ import numpy as np
 
 from snake_agents.games.colony.server.mirror import Mirror, SentData
 from snake_agents.sources.source import AgentLike
-from snake_env.engine.checks import BadValue
+from snake_env.support.checks import BadValue
 
 #: The original server sends no data within 50 ms of its last reply. Its timer can run late.
 PAUSE = 0.055

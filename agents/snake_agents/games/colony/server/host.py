@@ -31,9 +31,9 @@ from snake_env.colony.config import START_LENGTH, ColonyConfig
 from snake_env.colony.deal import balance_food, clear_colony, hatch
 from snake_env.colony.game import Colony
 from snake_env.colony.view import ColonyView, Snake
-from snake_env.engine import checks
+from snake_env.compiler.intrinsics import pick
 from snake_env.engine.batch import Batch
-from snake_env.engine.intrinsics import pick
+from snake_env.support import checks
 
 MOST_BOTS, MAX_SIDE, MAX_COMMANDS = 128, 256, 1024
 #: The seconds after which a silent bot is dropped. A browser may stop a hidden page's timers.

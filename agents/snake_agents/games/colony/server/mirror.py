@@ -11,8 +11,8 @@ from snake_agents.play.controller import seat_opponent
 from snake_agents.sources.source import AgentLike
 from snake_env.colony.board import FOOD, PATIENCE, cell_at, offset
 from snake_env.colony.game import Colony
+from snake_env.compiler.intrinsics import pick
 from snake_env.engine.batch import Batch
-from snake_env.engine.intrinsics import pick
 
 #: The mark of a cell of colony 1, which stands for all others: the protocol does not name them.
 _STRANGER = 4

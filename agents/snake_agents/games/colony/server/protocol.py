@@ -7,7 +7,7 @@ from pathlib import PurePath
 import numpy as np
 
 from snake_env.colony.board import BODY, EMPTY, FOOD, HEAD, PATIENCE, SIGHT, WALL, Board, Params
-from snake_env.engine.sources import split_reference
+from snake_env.user_files.references import split_reference
 
 #: By action.
 COMMANDS = "lrud/"

@@ -3,7 +3,7 @@
 import logging
 
 from snake_agents.play.controller import Controller
-from snake_env.engine.checks import BadValue
+from snake_env.support.checks import BadValue
 
 
 class SecondChances:

@@ -7,18 +7,18 @@ the lanes, it plans a tour instead.
 
 from typing import ClassVar, NamedTuple
 
-from snake_agents.base.agent import Env
-from snake_agents.base.planner import Fallback, Mind, Planner
+from snake_agents.core.agent import Env
+from snake_agents.core.planner import Fallback, Mind, Planner
 from snake_agents.games.grid import safe, thoughts
 from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
 from snake_agents.games.grid.filler.tour import Tour, new_tour, plan_tour
 from snake_agents.games.grid.ghost import Ghost, new_ghost
 from snake_agents.games.grid.moves import action_toward
 from snake_agents.games.grid.plan import adopt, next_heading
-from snake_env.engine import checks
-from snake_env.engine.jit import inlined
+from snake_env.compiler.jit import inlined
 from snake_env.engine.scene import Scene
 from snake_env.grid.board import WALL, Board, Params
+from snake_env.support import checks
 
 MAX_WIDTH = 1024
 # In place of an action: play as `safe` does; plan a tour.

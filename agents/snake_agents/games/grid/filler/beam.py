@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, int64, uint64, uintp
 
-from snake_agents.base.heap import heap_pop, heap_push
 from snake_agents.games.grid.filler.guide import Guide, fill_guide, new_guide
 from snake_agents.games.grid.filler.outlook import Outlook, mean_distance, new_outlook
 from snake_agents.games.grid.filler.shape import (
@@ -21,7 +20,8 @@ from snake_agents.games.grid.ghost import Ghost, is_safe
 from snake_agents.games.grid.lanes import has_exit, keeps_to_lanes
 from snake_agents.games.grid.moves import can_reverse
 from snake_agents.games.grid.safe import Route
-from snake_env.engine.jit import compiled, inlined
+from snake_agents.kit.heap import heap_pop, heap_push
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import FOOD, Board, Params, bit, content, free_in, offset, segment
 
 _NODE = np.dtype(

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uintp
 
-from snake_env.engine.jit import compiled, inlined
-from snake_env.engine.records import new_records
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import EDGE, EMPTY, Board, content, tail
+from snake_env.kit.records import new_records
 
 FROM_HEAD, FROM_TAIL = range(2)
 OFF = -1

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32, int32, uint8
 
 from snake_agents.games.grid.filler.shape import Survey, Weights, step_cost
-from snake_env.engine.jit import compiled
+from snake_env.compiler.jit import compiled
 from snake_env.grid.board import EDGE, FOOD, Board, Params, content, food_distance
 
 FAR = float32(1e6)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uintp
 
 from snake_agents.games.grid.filler.shape import Survey
-from snake_env.engine.jit import compiled
+from snake_env.compiler.jit import compiled
 from snake_env.grid.board import EDGE, Board, Params
 
 _SEEN, _AWAITED = EDGE + 2, EDGE + 3

@@ -19,7 +19,7 @@ from snake_agents.games.grid.filler.cycle import (
     steps_to,
     steps_to_tail,
 )
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import below
 from snake_env.grid.board import EMPTY, FOOD, Board, Params, content, neighbour, way_between
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uintp
 
 from snake_agents.games.grid.ghost import Ghost, is_safe
-from snake_env.engine.jit import compiled
+from snake_env.compiler.jit import compiled
 from snake_env.engine.rng import Rng, below, uniform
 from snake_env.grid.board import FOOD, Board, Params, neighbour
 

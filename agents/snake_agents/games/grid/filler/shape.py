@@ -11,7 +11,7 @@ import numpy as np
 from numpy import float32, uintp
 
 from snake_agents.games.grid.lanes import has_exit
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import EDGE, Board, content, free_in, offset, segment
 
 AT_RIM = -1

@@ -30,7 +30,7 @@ from snake_agents.games.grid.filler.roam import Walk, new_walk, roam
 from snake_agents.games.grid.moves import heading_between
 from snake_agents.games.grid.plan import adopt
 from snake_agents.games.grid.round_trip import Flow, way_to_tail
-from snake_env.engine.jit import compiled, inlined
+from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import below, scramble
 from snake_env.grid.board import (
     EDGE,

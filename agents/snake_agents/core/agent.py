@@ -1,0 +1,140 @@
+"""What every built-in agent is."""
+
+import copy
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Protocol, Self
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from snake_agents.core.thoughts import Bars
+from snake_env.compiler import jit
+from snake_env.engine.batch import Batch
+from snake_env.engine.scene import Scene
+from snake_env.support.checks import BadType, BadValue
+from snake_env.teams.team import LonePlayer, Roster, Team
+from snake_env.views.view import View
+
+
+class Env(Protocol):
+    """What an agent is made for: one env, a batch of either kind or a `SeatEnv`, wrapped or not."""
+
+    @property
+    def unwrapped(self) -> object: ...
+
+    @property
+    def observation_space(self) -> spaces.Space: ...
+
+
+class SeatEnv:
+    """One seat of a game, in the form of a vector env that an agent can be made for."""
+
+    def __init__(self, team: Team) -> None:
+        self.team, batch = team, team.batch
+        self.batch, self.num_envs, self.unwrapped = batch, batch.count, self
+        self.observation_space = self.single_observation_space = batch.game.observation_space
+        self.action_space = self.single_action_space = batch.game.action_space
+
+    @property
+    def board(self) -> tuple[View, ...]:
+        return tuple(map(self.batch.view, range(self.num_envs)))
+
+    @property
+    def seat(self) -> int:
+        return self.team.seats[0]
+
+
+def batch_of(env: object) -> Batch:
+    batch = getattr(getattr(env, "unwrapped", None), "batch", None)
+    if not isinstance(batch, Batch):
+        raise BadType(
+            "an agent needs a snake env from gym.make, or a native batch from gym.make_vec or "
+            f"snake_env.sb3.make_vec_env, not {env!r}"
+        )
+    return batch
+
+
+class Agent(ABC):
+    """The base of the built-in agents, and what `make` returns.
+
+    An agent is made for one env or batch, and `predict` gives its next move there. You need no
+    subclass for an agent of your own: a function `act(board)` is enough.
+    """
+
+    #: Whether it plays from its env's board, and so needs no observation to be made.
+    reads_the_board = False
+
+    def __init__(self, env: Env) -> None:
+        self._attach(env)
+
+    def _attach(self, env: Env) -> None:
+        self.batch = batch_of(env)
+        single = getattr(env, "single_observation_space", None)
+        self._space: spaces.Space = single or env.observation_space
+        self.team: Team | None = env.team if isinstance(env, SeatEnv) else None
+        self._learners = LonePlayer(self.batch).roster
+
+    def roster_of(self, observations: ArrayLike) -> Roster:
+        """Who is in each row, if these are the observations of all the agent's players."""
+        return self._learners if self.team is None else self.team.roster_of(observations)
+
+    def predict(
+        self,
+        observation: ArrayLike,
+        state: object = None,
+        episode_start: object = None,
+        deterministic: bool = True,
+    ) -> tuple[np.ndarray, None]:
+        """As in Stable-Baselines3: an action for one observation, or an array for a batch."""
+        shape, one = np.shape(observation), self._space.shape
+        if shape == one:
+            return self.act(observation, 1)[0], None
+        if shape[1:] == one:
+            return self.act(observation, shape[0]), None
+        raise BadValue(f"this agent's env gives observations of shape {one}, not {shape}")
+
+    @abstractmethod
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
+        """A new array of `count` actions."""
+
+    @abstractmethod
+    def compile(self) -> object:
+        """Compile or load the agent's kernel."""
+
+    @functools.cached_property
+    def kernel(self) -> Any:
+        with jit.compiling(f"the agent {type(self).__name__}"):
+            return self.compile()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "kernel"}
+
+    def remade_for(self, env: Env) -> Self:
+        """An agent with the same options, for another env."""
+        twin = copy.copy(self)
+        twin._attach(env)
+        return twin
+
+    def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:  # noqa: B027
+        """Seed the agent's own randomness, if it has any, for these boards or all."""
+
+    def keep_boards_apart(self) -> None:  # noqa: B027
+        """If it learns: from now on each board learns alone, and starts over when it is seeded."""
+
+    def finish(self) -> None:  # noqa: B027
+        """No more moves of these episodes will be asked for. The boards still show their ends."""
+
+    def counts(self) -> dict[str, np.ndarray]:
+        """What the agent has counted on each board since its episode began."""
+        return {}
+
+    def draw_thoughts(self, scene: Scene) -> Bars | None:
+        """Draw what lay behind its last move on the first board; return any bars to show."""
+        return None
+
+    def sliders(self) -> dict[str, np.ndarray]:
+        """Weights from -1 to 1 that a watcher may change, each as a live array of one number."""
+        return {}

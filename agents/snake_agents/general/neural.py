@@ -1,0 +1,318 @@
+"""The small net that learns while it plays."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from snake_agents.core.agent import Agent, Env
+from snake_agents.core.seat_streams import SeatStreams
+from snake_agents.core.thoughts import Bars
+from snake_agents.policies.net import (
+    LOGISTIC,
+    Net,
+    forward,
+    load_net,
+    outputs_of,
+    save_net,
+    train_output,
+)
+from snake_agents.support import trust
+from snake_env.compiler.jit import inlined, kernel
+from snake_env.engine.memory import MAX_BYTES
+from snake_env.engine.rng import below, uniform
+from snake_env.engine.scene import Scene
+from snake_env.support import checks
+from snake_env.support.checks import BadValue
+from snake_env.teams.team import Roster
+
+_DEPTH = 8
+_AGES = np.arange(_DEPTH)
+#: For each memory setting, the share of the rate at which a move of each age is trained.
+MEMORIES = {
+    "none": np.ones(1),
+    "uniform": np.ones(_DEPTH),
+    "linear": 1 - _AGES / _DEPTH,
+    "halving": 0.5**_AGES,
+}
+# turn: the call of `learn_from` that brought it, or 0 if no later move follows on from it
+# earlier: the player's row on the turn before; known: how many of its moves are remembered
+_MOVE = np.dtype(
+    [(name, np.int64) for name in ("board", "epoch", "id", "turn", "move", "earlier", "known")]
+)
+
+
+class Brain(NamedTuple):
+    sizes: np.ndarray
+    #: By board and column. Until the boards are kept apart, one row of weights serves all.
+    weights: np.ndarray
+    #: By seat.
+    columns: np.ndarray
+    work: np.ndarray
+
+
+class Memory(NamedTuple):
+    """A ring of the last turns. Each has a row for each of the agent's own players."""
+
+    inputs: np.ndarray
+    moves: np.ndarray
+    #: By board and slot, the row that its player had last.
+    rows: np.ndarray
+    #: Working memory: one player's row on each turn, the newest first.
+    trail: np.ndarray
+
+
+class Turn(NamedTuple):
+    """The last call of `predict`, by row."""
+
+    inputs: np.ndarray
+    moves: np.ndarray
+    roster: Roster
+    epochs: np.ndarray
+    counted: np.ndarray
+
+
+class Neural(Agent):
+    """A small net that learns as it plays, by training each move toward its result.
+
+    `layers` lists all the sizes, from the observation's to the number of moves. `rate` is the
+    learning rate. `memory` says how a result trains the player's last 8 moves: "halving", "linear",
+    "uniform" or "none". `explore` is the share of random moves, and `seed` that of the weights.
+    """
+
+    steers_many_seats = True
+
+    def __init__(
+        self,
+        env: Env,
+        layers: Sequence[int] | None = None,
+        rate: float = 0.5,
+        memory: str | None = "halving",
+        explore: float = 0.0,
+        seed: int = 0,
+    ) -> None:
+        self.rate = checks.number("rate", rate, 0, 100)
+        self.memory = checks.choice("memory", "none" if memory is None else memory, MEMORIES)
+        self.explore = checks.number("explore", explore, 0, 1)
+        self._seed = checks.seed(seed)
+        self._layers = layers
+        super().__init__(env)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike, env: Env) -> Self:
+        """The agent in a file that `save` wrote, made for `env`."""
+        net, about = load_net(path)
+        if about.get("agent") != "neural":
+            raise BadValue(f"{path} was not saved by the agent neural")
+        agent = cls(env, net.sizes, about.get("rate"), about.get("memory"))  # type: ignore[arg-type]
+        agent._brain.weights[:] = net.weights
+        return agent
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write the net to a `.npz` file, which can be given wherever an agent is asked for."""
+        game = self.batch.game
+        options = {key: game.options()[key] for key in ("obs", "actions")}
+        about = {"agent": "neural", "game": game.name, "options": options}
+        save_net(path, self.net, about | {"rate": self.rate, "memory": self.memory})
+        if game.own_observation:
+            trust.note_as_own(trust.file_digest(Path(path)))
+
+    @property
+    def net(self) -> Net:
+        """As it is now; of boards that are kept apart, the first's."""
+        return Net(self._brain.sizes, self._brain.weights[0, 0])
+
+    def _attach(self, env: Env) -> None:
+        super()._attach(env)
+        ends = [spaces.flatdim(self._space), len(self.batch.game.action_names)]
+        layers = ends if self._layers is None else self._layers
+        net = self.net if hasattr(self, "_brain") else Net.random(layers, self._seed)
+        if net.sizes[[0, -1]].tolist() != ends:
+            raise BadValue(
+                f"layers must begin with {ends[0]}, the size of an observation, and end with "
+                f"{ends[1]}, the number of moves; they are {net.sizes.tolist()}"
+            )
+        self._streams = streams = SeatStreams(self.team)
+        streams.seed(range(self._seed, self._seed + self.batch.count))
+        weights = net.weights[None, None].copy()
+        self._brain = Brain(net.sizes, weights, streams.columns, net.new_units())
+        self._first_weights: np.ndarray | None = None
+        depth, slots = len(MEMORIES[self.memory]), 1 if self.team is None else self.team.slots
+        self._memory = Memory(
+            np.zeros((depth, 0, ends[0]), np.float32),
+            np.zeros((depth, 0), _MOVE),
+            np.zeros((self.batch.count, slots), np.int32),
+            np.zeros(depth, np.int64),
+        )
+        self._make_room_for(streams.generators.size)
+        self._turn: Turn | None = None
+        self._turns = 0
+
+    def _make_room_for(self, rows: int) -> None:
+        inputs, moves = self._memory[:2]
+        _check_room(rows * len(inputs) * inputs.shape[2])
+        wider = Memory(
+            np.zeros((len(inputs), rows, inputs.shape[2]), np.float32),
+            np.zeros((len(moves), rows), _MOVE),
+            *self._memory[2:],
+        )
+        wider.inputs[:, : inputs.shape[1]], wider.moves[:, : inputs.shape[1]] = inputs, moves
+        self._memory = wider
+
+    def keep_boards_apart(self) -> None:
+        _check_room(self._streams.generators.size * len(self.net.weights))
+        self._first_weights = self.net.weights.copy()
+        weights = np.tile(self._first_weights, (*self._streams.generators.shape, 1))
+        self._brain = self._brain._replace(weights=weights)
+
+    def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
+        chosen = list(range(self.batch.count) if boards is None else boards)
+        self._streams.seed(seeds, chosen)
+        if self._first_weights is not None:
+            self._brain.weights[chosen], moves = self._first_weights, self._memory.moves
+            moves["turn"][np.isin(moves["board"], chosen)] = 0
+            if self._turn is not None:  # the game that it played is gone
+                self._turn.counted[np.isin(self._turn.roster.boards, chosen)] = False
+
+    def _inputs(self, observations: ArrayLike, count: int) -> np.ndarray:
+        size = self._brain.sizes[0]
+        if isinstance(self._space, spaces.Discrete):
+            return (np.reshape(observations, (count, 1)) == np.arange(size)).astype(np.float32)
+        inputs = checks.array("an observation", observations, np.float32).reshape(count, size)
+        return inputs / np.float32(255) if self._space.dtype == np.uint8 else inputs
+
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
+        roster, self._turn, batch = self.roster_of(observations), None, self.batch
+        is_all = len(roster.boards) == count
+        turn = _new_turn(self._inputs(observations, count), roster if is_all else _nobody(count))
+        generators = self._streams.generators
+        if not self.kernel[0](
+            self._brain, turn, batch.episodes, batch.reset_counts, generators, self.explore
+        ):
+            raise BadValue("an observation must be finite")
+        self._turn = turn if is_all else None
+        return self.batch.game.as_actions(turn.moves.copy())
+
+    def learn_from(self, rewards: ArrayLike, dones: ArrayLike) -> None:
+        """Train on what the last `predict` brought: a reward and a flag for each of its rows."""
+        turn = self._turn
+        if turn is None:
+            raise BadValue("learn_from must follow a predict for all the agent's players at once")
+        rewards, dones = np.array(rewards, float).ravel(), np.array(dones, np.bool_).ravel()
+        if not len(rewards) == len(dones) == len(turn.moves) or not np.isfinite(rewards).all():
+            raise BadValue(f"learn_from needs {len(turn.moves)} finite rewards, and as many flags")
+        if len(dones) > self._memory.moves.shape[1]:
+            self._make_room_for(len(dones) * 3 // 2)
+        self._turn, self._turns = None, self._turns + 1
+        targets, rates = self.targets(turn, rewards), self.rate * MEMORIES[self.memory]
+        self.kernel[1](self._brain, self._memory, turn, self._turns, targets, dones, rates)
+
+    def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
+        """For each row, the value from 0 to 1 toward which its move's output is trained."""
+        return 0.5 + 0.49 * rewards.clip(-1, 1)
+
+    def ratings(self) -> np.ndarray:
+        """The net's outputs for the last row of the last `predict`, until it learns."""
+        return outputs_of(self.net, self._brain.work[0])
+
+    def draw_thoughts(self, scene: Scene) -> Bars:
+        return Bars.of("The net's outputs", self.batch.game.action_names, self.ratings())
+
+    def compile(self) -> tuple[Callable, Callable]:
+        brain, batch, numbers = self._brain, self.batch, np.zeros(0)
+        turn, generators = (
+            _new_turn(np.zeros((0, 1), np.float32), _nobody(0)),
+            self._streams.generators,
+        )
+        return (
+            kernel(choose_moves, brain, turn, batch.episodes, batch.reset_counts, generators, 0.0),
+            kernel(learn, brain, self._memory, turn, 0, numbers, turn.counted, numbers),
+        )
+
+
+def _check_room(floats: int) -> None:
+    if 4 * floats > MAX_BYTES:
+        raise BadValue(f"neural would need more than {MAX_BYTES >> 30} GiB; use fewer boards")
+
+
+def _nobody(count: int) -> Roster:
+    """For observations that are not those of the agent's players."""
+    return Roster(*np.zeros((len(Roster._fields), count), np.int64))
+
+
+def _new_turn(inputs: np.ndarray, roster: Roster) -> Turn:
+    count = len(inputs)
+    moves, epochs = np.empty(count, np.int64), np.empty(count, np.int64)
+    return Turn(inputs, moves, roster, epochs, np.empty(count, np.bool_))
+
+
+@inlined
+def net_of(brain: Brain, board: int, seat: int) -> Net:
+    boards, columns, _ = brain.weights.shape
+    return Net(brain.sizes, brain.weights[board % boards, brain.columns[seat] % columns])
+
+
+def choose_moves(
+    brain: Brain,
+    turn: Turn,
+    episodes: np.ndarray,
+    epochs: np.ndarray,
+    generators: np.ndarray,
+    explore: float,
+) -> bool:
+    """Fill in the turn, and return whether all its inputs are finite."""
+    is_finite = True
+    for row in range(len(turn.moves)):
+        board, seat, inputs = turn.roster.boards[row], turn.roster.seats[row], turn.inputs[row]
+        for place in range(len(inputs)):
+            is_finite &= abs(inputs[place]) < np.inf
+        turn.moves[row] = forward(net_of(brain, board, seat), inputs, brain.work[0], LOGISTIC)
+        generator = generators[board, brain.columns[seat]]
+        if explore and uniform(generator) < explore:
+            turn.moves[row] = below(generator, brain.sizes[-1])
+        turn.epochs[row] = epochs[board]
+        turn.counted[row] = not (episodes[board].cause or episodes[board].truncated)
+    return is_finite
+
+
+def learn(
+    brain: Brain,
+    memory: Memory,
+    turn: Turn,
+    now: int,
+    targets: np.ndarray,
+    dones: np.ndarray,
+    rates: np.ndarray,
+) -> None:
+    depth, trail = len(memory.trail), memory.trail
+    for row in range(len(targets)):
+        if not turn.counted[row]:
+            continue
+        known, trail[0] = remember(memory, turn, now, row, dones[row]), row
+        for age in range(1, known):
+            trail[age] = memory.moves[(now - age + 1) % depth, trail[age - 1]].earlier
+        net = net_of(brain, turn.roster.boards[row], turn.roster.seats[row])
+        for age in range(known - 1, -1, -1):  # the newest has the last word
+            then = ((now - age) % depth, trail[age])
+            move = memory.moves[then].move
+            train_output(net, memory.inputs[then], move, targets[row], rates[age], brain.work)
+
+
+@inlined
+def remember(memory: Memory, turn: Turn, now: int, row: int, is_done: bool) -> int:
+    """Keep the row's move, and return how many of its player's moves are kept."""
+    depth, board, slot = len(memory.trail), turn.roster.boards[row], turn.roster.slots[row]
+    earlier, player = memory.rows[board, slot], turn.roster.ids[row]
+    last, new = memory.moves[(now - 1) % depth, earlier], memory.moves[now % depth, row]
+    is_same = last.board == board and last.epoch == turn.epochs[row] and last.id == player
+    known = min(last.known + 1, depth) if is_same and last.turn == now - 1 > 0 else 1
+    new.board, new.epoch, new.id, new.move = board, turn.epochs[row], player, turn.moves[row]
+    new.turn, new.earlier, new.known = 0 if is_done else now, earlier, known
+    memory.rows[board, slot], inputs = row, memory.inputs[now % depth, row]
+    for place in range(len(inputs)):
+        inputs[place] = turn.inputs[row, place]
+    return known

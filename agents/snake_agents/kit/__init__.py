@@ -1,0 +1,1 @@
+"""Parts that the scripted agents of several games share."""

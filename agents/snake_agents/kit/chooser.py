@@ -1,0 +1,23 @@
+"""What the agents that pick a target with the fuzzy chooser show of it."""
+
+import math
+
+import numpy as np
+
+from snake_env.engine.scene import FOOD, WHITE, Scene, Words
+from snake_env.kit.chase import WEIGHTS, Targets
+
+
+def weight_sliders(notes: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: notes[name][:1] for name in WEIGHTS}
+
+
+def draw_appeals(scene: Scene, notes: np.ndarray, targets: Targets, points: np.ndarray) -> None:
+    """The chooser's score over each target, and a ring round the one that it has picked."""
+    for index, (point, appeal) in enumerate(zip(points, targets.appeals.tolist(), strict=False)):
+        is_picked = index == notes["target"][0]
+        if appeal > -math.inf:
+            words = Words(f"{appeal:.2f}", FOOD if is_picked else WHITE)
+            scene.labels.append((point - (0, 28 * scene.pixel), words))
+        if is_picked:
+            scene.ring(point, 18 * scene.pixel, 2 * scene.pixel, FOOD)

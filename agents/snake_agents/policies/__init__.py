@@ -1,0 +1,1 @@
+"""Trained nets as agents. Nothing here needs torch."""

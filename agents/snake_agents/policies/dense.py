@@ -1,0 +1,72 @@
+"""A policy that was exported as plain weights. It plays without torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+from gymnasium import spaces
+
+from snake_agents.policies.net import RELU, TANH, Net, forward_rows, rows_kernel
+from snake_agents.policies.trained import OutputKind, Question
+
+ACTIVATIONS = {"relu": RELU, "tanh": TANH}
+
+
+@dataclass(frozen=True)
+class DenseForm:
+    """How a net is to be read. A net's file keeps this as `form`."""
+
+    #: Of an observation, after the wrappers. It is empty for a number, which goes in one-hot.
+    shape: Sequence[int]
+    #: 255 for an image, and otherwise 1.
+    divisor: float
+    activation: str
+    outputs: OutputKind
+    uses_masks: bool
+    #: Whether continuous actions go through tanh and are scaled to their bounds, or are clipped.
+    squashes: bool
+
+    def __post_init__(self) -> None:
+        is_known = self.activation in ACTIVATIONS and self.outputs in get_args(OutputKind)
+        if not is_known or self.divisor not in (1, 255) or not isinstance(self.shape, Sequence):
+            raise ValueError(f"this version cannot play {self}")
+
+
+class DenseActor:
+    has_memory = False
+
+    def __init__(self, net: Net, form: DenseForm, action_space: spaces.Space) -> None:
+        self._net, self._form, self._action_space = net, form, action_space
+        self.uses_masks = form.uses_masks
+        rows_kernel()
+
+    def fits(self, seen: spaces.Space | None) -> bool:
+        is_continuous = isinstance(self._action_space, spaces.Box)
+        return (
+            seen is not None
+            and seen.shape == tuple(self._form.shape)
+            and is_continuous == (self._form.outputs == "actions")
+            and [spaces.flatdim(seen), spaces.flatdim(self._action_space)]
+            == self._net.sizes[[0, -1]].tolist()
+        )
+
+    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        kind, outputs = self.outputs(question)
+        return (outputs.astype(np.float32) if kind == "actions" else outputs.argmax(axis=1)), ()
+
+    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
+        form, rows = self._form, question.observations
+        if not form.shape:
+            rows = rows[:, None] == np.arange(self._net.sizes[0])
+        elif form.divisor != 1:
+            rows = rows / np.float32(form.divisor)
+        units = forward_rows(self._net, rows, ACTIVATIONS[form.activation])
+        if form.outputs == "actions":
+            assert isinstance(self._action_space, spaces.Box)
+            low, high = self._action_space.low, self._action_space.high
+            squashed = low + (np.tanh(units) + 1) / 2 * (high - low)
+            units = (squashed if form.squashes else units).clip(low, high)
+        elif question.masks is not None:
+            units = np.where(question.masks, units, -np.inf)
+        return form.outputs, units

@@ -1,0 +1,183 @@
+"""A small dense net as plain numbers: compiled, with no torch, and stored without pickle."""
+
+import functools
+import io
+import json
+import math
+import os
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+
+from snake_agents.support.files import read_file, reading, replacing, unzip
+from snake_env.compiler.intrinsics import dot
+from snake_env.compiler.jit import compiled, compiled_with, kernel
+from snake_env.support import checks
+from snake_env.support.checks import BadValue
+
+FORMAT = 3
+MAX_WEIGHTS = 2**24
+#: Activations. A net's outputs are linear, unless all its units are logistic.
+LINEAR, RELU, TANH, LOGISTIC = range(4)
+
+
+class Net(NamedTuple):
+    """Every layer but the last has one more unit, the bias, which is always 1."""
+
+    sizes: np.ndarray
+    #: Layer by layer, a row for each unit: its weights from the layer before, the bias last.
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, layers: list[np.ndarray]) -> "Net":
+        sizes = check_sizes([layers[0].shape[1] - 1, *map(len, layers)])
+        if [it.shape for it in layers] != _shapes(sizes):
+            raise ValueError(f"layers of shapes {[it.shape for it in layers]} do not fit together")
+        return cls(sizes, np.concatenate([it.ravel() for it in layers], dtype=float32))
+
+    @classmethod
+    def random(cls, sizes: object, seed: int) -> "Net":
+        generator, shapes = np.random.default_rng(seed), _shapes(check_sizes(sizes))
+        return cls.of([generator.uniform(-0.5, 0.5, it) / math.sqrt(it[1]) for it in shapes])
+
+    def layers(self) -> list[np.ndarray]:
+        shapes = _shapes(self.sizes)
+        parts = np.split(self.weights, np.cumsum([math.prod(it) for it in shapes])[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+    def new_units(self) -> np.ndarray:
+        """Working memory: the units of all layers in a row, and their errors in another."""
+        return np.ones((2, self.sizes.sum() + len(self.sizes)), float32)
+
+
+def _shapes(sizes: np.ndarray) -> list[tuple[int, int]]:
+    return [(after, before + 1) for before, after in pairwise(sizes.tolist())]
+
+
+def check_sizes(sizes: object) -> np.ndarray:
+    if not isinstance(sizes, list | tuple | np.ndarray) or len(sizes) < 2:
+        raise BadValue(f"layers must list at least two sizes, as in [81, 5], not {sizes!r}")
+    checked = np.array([checks.whole("a layer's size", size, 1) for size in sizes])
+    if sum(map(math.prod, _shapes(checked))) > MAX_WEIGHTS:
+        raise BadValue(f"layers {checked.tolist()} have more than {MAX_WEIGHTS:,} weights")
+    return checked
+
+
+def save_net(path: str | os.PathLike, net: Net, about: dict[str, Any]) -> None:
+    arrays: Any = {f"layer_{place}": layer for place, layer in enumerate(net.layers())}
+    with replacing(Path(path), follow_link=True) as draft, draft.open("wb") as file:
+        np.savez(file, about=json.dumps({"format": FORMAT, **about}).encode(), **arrays)
+
+
+def load_net(path: str | os.PathLike) -> tuple[Net, dict[str, Any]]:
+    """The net, and what the file says about it, which is plain data from anyone."""
+    with reading(Path(path), "a saved net"):
+        members = unzip(read_file(Path(path)))
+        arrays = {name: np.load(io.BytesIO(content)) for name, content in members.items()}
+        about = json.loads(arrays.pop("about.npy").item())
+        if about["format"] > FORMAT:
+            raise ValueError(f"its format, {about['format']}, needs a newer snake-gymnasium")
+        net = Net.of([arrays[f"layer_{place}.npy"] for place in range(len(arrays))])
+        if not np.isfinite(net.weights).all():
+            raise ValueError("some of its weights are not finite")
+    return net, about
+
+
+@compiled_with(forceinline=True, fastmath=("contract", "nnan", "nsz"))
+def tanh(value: float32) -> float32:
+    """To float32's precision, in vector instructions: the library's is ten times slower.
+
+    Lambert's continued fraction gives tanh(value / 2) as odd / even, and that is then doubled.
+    """
+    half = float32(0.5) * min(max(value, float32(-9)), float32(9))
+    square = half * half
+    odd = half * (((square + float32(378)) * square + float32(17325)) * square + float32(135135))
+    even = ((float32(28) * square + float32(3150)) * square + float32(62370)) * square
+    even += float32(135135)
+    return float32(2) * odd * even / (odd * odd + even * even)
+
+
+@compiled
+def forward(net: Net, inputs: np.ndarray, units: np.ndarray, activation: int) -> int:
+    """Fill in the units, and return the index of the largest output.
+
+    Every net that plays goes through this, a row at a time, so no move depends on its batch.
+    """
+    sizes, at, first = net.sizes, 0, 0
+    for place in range(sizes[0]):
+        units[place] = inputs[place]
+    for layer in range(1, len(sizes)):
+        before = units[first : first + sizes[layer - 1] + 1]
+        first += len(before)
+        for unit in range(sizes[layer]):
+            total = dot(before, net.weights[at:])
+            at += len(before)
+            if activation == LOGISTIC:
+                total = 1 / (1 + math.exp(-total))
+            elif layer < len(sizes) - 1:
+                total = max(total, float32(0)) if activation == RELU else tanh(float32(total))
+            units[first + unit] = total
+    best = 0
+    for output in range(sizes[-1]):
+        best = output if units[first + output] > units[first + best] else best
+    return best
+
+
+def forward_rows(net: Net, inputs: np.ndarray, activation: int) -> np.ndarray:
+    """The outputs for each row of `inputs`."""
+    rows = np.require(inputs, float32, ["C", "W"]).reshape(len(inputs), net.sizes[0])
+    outputs = np.empty((len(rows), net.sizes[-1]), float32)
+    rows_kernel()(net, rows, activation, net.new_units()[0], outputs)
+    return outputs
+
+
+@functools.cache
+def rows_kernel() -> Callable:
+    """That of `forward_rows`. Call it early to compile it before any move is timed."""
+    net, rows = Net.random([1, 1], 0), np.empty((1, 1), float32)
+    return kernel(_forward_rows, net, rows, RELU, net.weights, rows)
+
+
+def _forward_rows(
+    net: Net, rows: np.ndarray, activation: int, units: np.ndarray, outputs: np.ndarray
+) -> None:
+    first = len(units) - 1 - outputs.shape[1]
+    for row in range(len(rows)):
+        forward(net, rows[row], units, activation)
+        for output in range(outputs.shape[1]):
+            outputs[row, output] = units[first + output]
+
+
+def outputs_of(net: Net, units: np.ndarray) -> np.ndarray:
+    """After `forward`."""
+    return units[-1 - net.sizes[-1] : -1].copy()
+
+
+@compiled
+def train_output(
+    net: Net, inputs: np.ndarray, output: int, target: float, rate: float, work: np.ndarray
+) -> None:
+    """One step down the slope of half the squared error of one logistic output."""
+    sizes, units, errors = net.sizes, work[0], work[1]
+    forward(net, inputs, units, LOGISTIC)
+    first, end = len(units) - sizes[-1] - 1, len(net.weights)
+    errors[first + output] = rate * (target - units[first + output])
+    trained = range(output, output + 1)
+    for layer in range(len(sizes) - 1, 0, -1):
+        count = sizes[layer - 1] + 1
+        before, blame = units[first - count : first], errors[first - count : first]
+        end -= sizes[layer] * count
+        for place in range(count):
+            blame[place] = 0
+        for unit in trained:
+            value, weights = units[first + unit], net.weights[end + unit * count :]
+            step = float32(errors[first + unit] * value * (1 - value))
+            for place in range(count if layer > 1 else 0):
+                blame[place] += step * weights[place]
+            for place in range(count):
+                weights[place] += step * before[place]
+        first, trained = first - count, range(count - 1)

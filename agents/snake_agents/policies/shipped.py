@@ -1,0 +1,68 @@
+"""The trained policies that ship with the package, as the agent `ppo`."""
+
+import functools
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.thoughts import Bars
+from snake_agents.policies.net import RELU, Net, forward, load_net, outputs_of
+from snake_env.compiler.jit import inlined
+from snake_env.engine.game import Game
+from snake_env.engine.scene import Scene
+
+
+class Tools(NamedTuple):
+    net: Net
+    #: The rules of the game as the policy saw it in training.
+    params: tuple
+    observation: np.ndarray
+    scratch: np.ndarray
+    units: np.ndarray
+
+
+@functools.cache
+def _deciding_from(observe: Callable) -> Callable:
+    @inlined
+    def follow_policy(params: tuple, board: tuple, memory: None, tools: Tools, is_new: bool) -> int:
+        observe(tools.params, board, tools.scratch, tools.observation, 0)
+        return forward(tools.net, tools.observation[0], tools.units, RELU)
+
+    return follow_policy
+
+
+class Policy(Planner):
+    """A small policy trained with PPO. Its move is the largest output of its net."""
+
+    @abstractmethod
+    def file_for(self, game: Game) -> Path: ...
+
+    def new_mind(self, boards: tuple) -> Mind:
+        """It makes the observation that it trained on, whichever the env gives."""
+        net, about = load_net(self.file_for(self.batch.game))
+        seen_as = self.batch.game.as_seen_with(about["options"])
+        fitting = [spaces.flatdim(seen_as.observation_space), len(seen_as.action_names)]
+        if net.sizes[[0, -1]].tolist() != fitting:
+            raise ValueError(f"a net of layers {net.sizes.tolist()} does not fit this game")
+        self._observe = seen_as.logic.observe
+        observation = np.zeros((1, net.sizes[0]), np.float32)
+        tools = Tools(
+            net, seen_as.params, observation, seen_as.new_scratch(boards), net.new_units()[0]
+        )
+        return Mind(None, tools)
+
+    def decider(self) -> Callable:
+        return _deciding_from(self._observe)
+
+    def ratings(self) -> np.ndarray:
+        """The net's outputs on the last board that it played."""
+        return outputs_of(self.mind.tools.net, self.mind.tools.units)
+
+    def draw_thoughts(self, scene: Scene) -> Bars:
+        odds = np.exp(self.ratings() - self.ratings().max())
+        return Bars.of("Action probabilities", self.batch.game.action_names, odds / odds.sum())

@@ -1,0 +1,128 @@
+"""A trained policy as an agent, with the wrappers that it trained through."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snake_agents.core.agent import Agent, Env
+from snake_agents.core.thoughts import Bars
+from snake_agents.policies.wrappers import Stack, Wrappers, wrap
+from snake_env.engine.scene import Scene
+from snake_env.support import checks
+from snake_env.teams.team import Roster
+
+OutputKind = Literal["logits", "values", "actions"]
+
+
+class Question(NamedTuple):
+    """What an actor decides from. Every array has a row for each player."""
+
+    observations: np.ndarray
+    masks: np.ndarray | None
+    #: What it returned for these players on the last step: zeros for a new one, or empty for all.
+    memory: Sequence[np.ndarray]
+
+
+class Actor(Protocol):
+    @property
+    def uses_masks(self) -> bool: ...
+
+    @property
+    def has_memory(self) -> bool: ...
+
+    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        """The best actions, and the new memory."""
+
+    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
+        """The numbers behind the actions, a row for each player."""
+
+
+class Trained(NamedTuple):
+    """A policy that has been fitted to a game."""
+
+    actor: Actor
+    wrappers: Wrappers
+    #: The env's options, with the policy's `obs` and `actions`.
+    options: dict[str, object]
+
+    def player(self, env: Env) -> "Player":
+        return Player(env, self.actor, self.wrappers)
+
+
+class _Step(NamedTuple):
+    """Who played on a step, and what is kept for each."""
+
+    #: For each row, a number for its board and slot.
+    places: np.ndarray
+    #: For each row, its board's epoch and its player's id.
+    owners: np.ndarray
+    stacks: Sequence[np.ndarray]
+    memory: Sequence[np.ndarray]
+
+
+class Player(Agent):
+    """Stacked frames and recurrent state follow each player, as rows come, go and move."""
+
+    steers_many_seats = True
+
+    def __init__(self, env: Env, actor: Actor, wrappers: Wrappers = ()) -> None:
+        self.actor, self.wrappers = actor, wrappers
+        self._remembers = actor.has_memory or any(isinstance(it, Stack) for it in wrappers)
+        super().__init__(env)
+
+    def _attach(self, env: Env) -> None:
+        super()._attach(env)
+        self._last: _Step | None = None
+        self._question: Question | None = None
+
+    def compile(self) -> None:
+        pass
+
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
+        rows = np.reshape(observations, (count, *(self._space.shape or ())))
+        roster = self.roster_of(observations)
+        if (self._remembers or self.actor.uses_masks) and len(roster.boards) != count:
+            raise checks.BadValue(
+                f"this policy needs the observations of all its {len(roster.boards)} players"
+            )
+        masks = (self.batch if self.team is None else self.team).action_masks
+        now = self._recall(roster) if self._remembers else None
+        seen, stacks = wrap(rows, self.wrappers, now.stacks if now else ())
+        self._question = Question(
+            seen, masks() if self.actor.uses_masks else None, now.memory if now else ()
+        )
+        actions, memory = self.actor.act(self._question)
+        self._last = now._replace(stacks=stacks, memory=memory) if now else None
+        return actions
+
+    def _recall(self, roster: Roster) -> _Step:
+        """What was kept on the last step, in the order of this step's rows."""
+        places = roster.slots * self.batch.count + roster.boards
+        owners = np.column_stack([self.batch.reset_counts[roster.boards], roster.ids])
+        last = self._last
+        if last is None or not len(last.places):
+            return _Step(places, owners, (), ())
+        order = last.places.argsort()
+        rows = order.take(last.places.searchsorted(places, sorter=order), mode="clip")
+        are_new = (last.places[rows] != places) | (last.owners[rows] != owners).any(axis=1)
+        stacks, memory = ([it[rows] for it in kept] for kept in (last.stacks, last.memory))
+        for kept in (*stacks, *memory):
+            kept[are_new] = 0
+        return _Step(places, owners, stacks, memory)
+
+    def draw_thoughts(self, scene: Scene) -> Bars | None:
+        """The numbers behind the move of the last row that it played."""
+        if self._question is None:
+            return None
+        seen, masks, memory = self._question
+        kind, (outputs,) = self.actor.outputs(
+            Question(seen[-1:], None if masks is None else masks[-1:], [it[-1:] for it in memory])
+        )
+        if kind == "actions":
+            return Bars.of("Action", (f"action {it}" for it in range(len(outputs))), outputs)
+        if kind == "values":
+            return Bars.of("Action values", self.batch.game.action_names, outputs)
+        odds = np.exp(outputs - outputs.max())
+        return Bars.of("Action probabilities", self.batch.game.action_names, odds / odds.sum())

@@ -1,0 +1,1 @@
+"""What is known of each game, such as its agents and recipes, and the table of algorithms."""

@@ -1,0 +1,345 @@
+"""The settings of each algorithm, as plain data, and the recipes that suit any game."""
+
+import dataclasses
+import math
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self, TypeVar
+
+from snake_agents.general.neural import MEMORIES
+from snake_agents.policies.wrappers import is_image
+from snake_agents.profiles.algorithms import ALGORITHMS
+from snake_env.engine.game import Game
+from snake_env.support import checks
+
+_MAX_UNITS, _MAX_ROLLOUT = 4096, 2**24
+#: The budget that the shortest recipes are tuned for.
+_SHORT = 200_000
+_POWERS_OF_TWO = ("envs", "rollout_steps", "batch_size")
+Check = Callable[[str, Any], object]
+Tuned = TypeVar("Tuned", bound="Recipe")
+
+
+def _setting(check: Check, default: object = dataclasses.MISSING) -> Any:
+    """A field that users can set. `check` takes its name and their value, and returns the value."""
+    return field(default=default, metadata={"check": check})
+
+
+def _whole(high: float = checks.LARGEST, low: int = 1) -> Check:
+    return lambda name, value: checks.whole(name, value, low, high)
+
+
+def _number(low: float, high: float) -> Check:
+    return lambda name, value: checks.number(name, value, low, high)
+
+
+def _listed(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _sizes(name: str, value: object) -> tuple[int, ...]:
+    return tuple(checks.whole(name, size, 1, _MAX_UNITS) for size in _listed(value))
+
+
+def _first_and_last(low: float, high: float) -> Check:
+    def check(name: str, value: object) -> tuple[float, ...]:
+        ends = _listed(value)
+        if len(ends) not in (1, 2):
+            raise checks.BadValue(f"{name} must be one number, or the first and the last")
+        return tuple(checks.number(name, it, low, high) for it in (ends[0], ends[-1]))
+
+    return check
+
+
+def _memory(name: str, value: object) -> str:
+    return checks.choice(name, "none" if value is None else value, MEMORIES)
+
+
+def _network(name: str, value: object) -> object:
+    if not isinstance(value, str | type | None):
+        raise checks.BadType(
+            f"{name} must be a class or a reference such as mine.py:Net, not {value!r}"
+        )
+    return value
+
+
+def _keywords(name: str, value: object) -> object:
+    if not isinstance(value, dict | None):
+        raise checks.BadType(f"{name} must be a dict of the network's arguments, not {value!r}")
+    return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """A field added later needs a default that leaves older runs as they were."""
+
+    #: What this algorithm needs in place of its game's usual `obs`, `actions` or `rewards`.
+    options: dict[str, Any] = field(default_factory=dict)
+    #: How long it trains if no budget is given.
+    steps: int
+    envs: int = _setting(_whole())
+    #: The hidden ones.
+    layers: tuple[int, ...] = _setting(_sizes)
+    #: Falls in a line to 0.
+    learning_rate: float = _setting(_number(0, 100))
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        """With a user's settings, checked."""
+        if not isinstance(changes, Mapping):
+            raise checks.BadType(f"recipe must be a dict of settings, not {changes!r}")
+        known = {it.name: it.metadata["check"] for it in dataclasses.fields(self) if it.metadata}
+        checks.known_options("the recipe", changes, known)
+        checked = {name: known[name](name, value) for name, value in changes.items()}
+        if checked.get("network", network := getattr(self, "network", None)) != network:
+            checked.setdefault("network_options", None)  # those were the other network's
+        return replace(self, **checked)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sb3Recipe(Recipe):
+    #: An SB3 features extractor, before the layers: a class, or a reference to one.
+    network: str | type | None = _setting(_network, None)
+    network_options: dict[str, Any] | None = _setting(_keywords, None)
+    #: How many of the latest observations the policy sees, through `VecFrameStack`.
+    frames: int = _setting(_whole(64), 1)
+    #: Whether `VecNormalize` scales the rewards, and observations that are not images.
+    normalize: bool = _setting(checks.flag, False)
+    #: If not 0, a dense net under PPO or DQN learns by SOAP, at this many times the learning rate.
+    soap_scale: float = _setting(_number(0, 100), 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnPolicyRecipe(Sb3Recipe):
+    rollout_steps: int = _setting(_whole())
+    gae_lambda: float = _setting(_number(0, 1))
+    #: First and last. Ending below 0 makes the policy as deterministic as it is when evaluated.
+    entropy: tuple[float, float] = _setting(_first_and_last(-10, 10))
+    #: First and last. The horizon, 1 / (1 - gamma), grows by equal factors between them.
+    gamma: tuple[float, float] = _setting(_first_and_last(0, 1 - 1e-9))
+    #: What the value's error counts for in the loss: SB3's `vf_coef`.
+    value_weight: float = _setting(_number(0, 1000), 0.5)
+    #: Whether the policy and the value use the same hidden layers.
+    shared: bool = _setting(checks.flag, False)
+
+    def __post_init__(self) -> None:
+        checks.whole("envs * rollout_steps", self.envs * self.rollout_steps, 2, _MAX_ROLLOUT)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PpoRecipe(OnPolicyRecipe):
+    batch_size: int = _setting(_whole(low=2))
+    epochs: int = _setting(_whole(), 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecurrentPpoRecipe(PpoRecipe):
+    lstm_size: int = _setting(_whole(_MAX_UNITS), 64)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplayRecipe(Sb3Recipe):
+    batch_size: int = _setting(_whole())
+    gamma: float = _setting(_number(0, 1 - 1e-9))
+    return_steps: int = _setting(_whole())
+    buffer_size: int = _setting(_whole(), 500_000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DqnRecipe(ReplayRecipe):
+    target_interval: int = _setting(_whole(), 30_000)
+    #: The share of random moves at first. It reaches 0 a quarter of the way through.
+    exploration: float = _setting(_number(0, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class QrDqnRecipe(DqnRecipe):
+    quantiles: int = _setting(_whole(1024), 8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralRecipe(Recipe):
+    memory: str = _setting(_memory, "halving")
+    #: The share of random moves at first. It falls in a line to 0.
+    exploration: float = _setting(_number(0, 1))
+
+
+class Budget(NamedTuple):
+    """How long the user asked to train: in steps, in seconds, or neither."""
+
+    steps: int | None = None
+    seconds: float | None = None
+
+    def in_steps(self, usual: int, per_second: float) -> int:
+        """`per_second` is a fixed guess, so that a recipe is the same on every machine."""
+        if self.seconds is not None:
+            return math.ceil(self.seconds * per_second)
+        return self.steps or usual
+
+
+def envs_for(steps: int, updates: int, most: int) -> int:
+    """The power of two, from 16 to `most`, with which each env takes about `updates` steps."""
+    return min(max(2 ** round(math.log2(max(steps / updates, 1))), 16), most)
+
+
+def between(steps: int, *recipes: Tuned) -> Tuned:
+    """The recipe for `steps`, from some that were tuned for other numbers, the shortest first."""
+    later = [place for place, it in enumerate(recipes) if it.steps > steps]
+    if not later or later[0] == 0:
+        return replace(recipes[0 if later else -1], steps=steps)
+    short, long = recipes[later[0] - 1 : later[0] + 1]
+    share = math.log(steps / short.steps) / math.log(long.steps / short.steps)
+
+    def blend(name: str, one: Any, other: Any) -> object:
+        if one == other or name == "layers" or isinstance(one, bool):
+            return one
+        if isinstance(one, tuple):
+            return tuple(blend(name, *pair) for pair in zip(one, other, strict=True))
+        if name == "gamma":
+            return round(1 - (1 - one) * ((1 - other) / (1 - one)) ** share, 5)
+        if isinstance(one, float):
+            return round(one + (other - one) * share, 6)
+        size = one * (other / one) ** share
+        return 2 ** round(math.log2(size)) if name in _POWERS_OF_TWO else round(size)
+
+    blended = {name: blend(name, it, getattr(long, name)) for name, it in vars(short).items()}
+    return type(short)(**blended | {"steps": steps})  # type: ignore[arg-type]
+
+
+def ppo_for(budget: Budget, usual: PpoRecipe, per_second: float, **short: Any) -> PpoRecipe:
+    """A short budget gets few envs, small batches and several epochs, and what `short` says."""
+    small: dict[str, Any] = {"envs": 16, "rollout_steps": 32, "batch_size": 128, "epochs": 4}
+    shortest = replace(usual, steps=_SHORT, **small | short)
+    return between(budget.in_steps(usual.steps, per_second), shortest, usual)
+
+
+def dqn_for(budget: Budget, usual: DqnRecipe, per_second: float, **short: Any) -> DqnRecipe:
+    small: dict[str, Any] = {"envs": 32, "batch_size": 128, "target_interval": 1000}
+    small |= {"steps": _SHORT, "return_steps": 1, "gamma": min(usual.gamma, 0.95)}
+    return between(budget.in_steps(usual.steps, per_second), replace(usual, **small | short), usual)
+
+
+def for_a_cnn(ppo: PpoRecipe, budget: Budget) -> PpoRecipe:
+    """It takes the place of the hidden layers, and is some twenty times slower than they are."""
+    steps = budget.in_steps(1_000_000, 15_000)
+    sizes: dict[str, Any] = {"envs": envs_for(steps, 8000, 128), "batch_size": 256, "epochs": 1}
+    return replace(ppo, steps=steps, layers=(), learning_rate=1e-3, rollout_steps=16, **sizes)
+
+
+DQN = DqnRecipe(
+    steps=2_500_000,
+    envs=256,
+    layers=(128, 64),
+    batch_size=512,
+    learning_rate=1e-3,
+    gamma=0.98,
+    return_steps=8,
+    exploration=0.5,
+)
+SAC = ReplayRecipe(
+    options={"actions": "continuous"},
+    steps=1_200_000,
+    envs=128,
+    layers=(64, 64),
+    batch_size=256,
+    learning_rate=2e-3,
+    gamma=0.98,
+    return_steps=8,
+)
+NEURAL = NeuralRecipe(steps=1_000_000, envs=64, layers=(32,), learning_rate=0.5, exploration=0.1)
+
+
+def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> dict[str, Recipe]:
+    """`recipes`, with those that follow from PPO's and DQN's where the game gives none."""
+    ppo = _ppo_in(recipes)
+    if is_image(game.observation_space) and not ppo.network:
+        recipes = recipes | {"ppo": for_a_cnn(ppo, budget)}
+    complete = {}
+    for name, algorithm in ALGORITHMS.items():
+        recipe = recipes.get(name)
+        if recipe is None and algorithm.derive_recipe:
+            recipe = pkgutil.resolve_name(algorithm.derive_recipe)(recipes, budget)
+        if recipe:
+            complete[name] = recipe
+    return complete
+
+
+def _ppo_in(recipes: Mapping[str, Recipe]) -> PpoRecipe:
+    ppo = recipes["ppo"]
+    assert isinstance(ppo, PpoRecipe)
+    return ppo
+
+
+def same_as_ppo(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
+    return recipes["ppo"]
+
+
+def recurrent_ppo(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
+    ppo = _with_shorter_horizon(_ppo_in(recipes))
+    steps = budget.in_steps(min(ppo.steps // 8, 1_000_000), 10_000)
+    envs = envs_for(steps, 6000, 128)
+    sizes = {"steps": steps, "envs": envs, "rollout_steps": 16, "batch_size": 8 * envs}
+    return _recast(ppo, RecurrentPpoRecipe, sizes | {"epochs": 2, "entropy": (0.01, 0.0)})
+
+
+def a2c(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
+    ppo = _with_shorter_horizon(_ppo_in(recipes))
+    steps = budget.in_steps(min(ppo.steps // 2, 5_000_000), 60_000)
+    sizes = {"steps": steps, "envs": envs_for(steps, 20_000, 256), "rollout_steps": 8}
+    rates = {"learning_rate": min(ppo.learning_rate, 2e-3), "entropy": (0.03, 0.0)}
+    return _recast(ppo, OnPolicyRecipe, sizes | rates)
+
+
+def _with_shorter_horizon(ppo: PpoRecipe) -> PpoRecipe:
+    """For algorithms that make few updates for their steps, and so cannot learn a long one."""
+    gamma = min(ppo.gamma[0], 0.93), min(ppo.gamma[1], 0.98)
+    return replace(ppo, gamma=gamma, shared=False, value_weight=0.5, gae_lambda=0.85)
+
+
+def qr_dqn(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe | None:
+    if not isinstance(dqn := recipes.get("dqn"), DqnRecipe):
+        return None
+    steps = budget.in_steps(dqn.steps // 2, 30_000)
+    envs = envs_for(steps, 4000, 256)
+    sizes = {"envs": envs, "batch_size": max(2 * envs, 128), "target_interval": 16 * envs}
+    horizon = {"return_steps": 1, "gamma": min(dqn.gamma, 0.95)}
+    return _recast(dqn, QrDqnRecipe, {"steps": steps, **sizes, **horizon})
+
+
+def _recast(recipe: Recipe, kind: type[Recipe], changes: Mapping[str, Any]) -> Recipe:
+    """For an algorithm that is left to SB3, and so to Adam."""
+    names = {it.name for it in dataclasses.fields(kind)} - {"soap_scale"}
+    return kind(**{name: it for name, it in vars(recipe).items() if name in names} | {**changes})
+
+
+def _general(game: Game, budget: Budget) -> dict[str, Recipe]:
+    ppo = PpoRecipe(
+        steps=2_000_000,
+        envs=128,
+        layers=(64, 64),
+        batch_size=512,
+        learning_rate=2e-3,
+        rollout_steps=32,
+        gae_lambda=0.9,
+        entropy=(0.01, 0.0),
+        gamma=(0.95, 0.99),
+    )
+    # Its nets stay apart: with rewards of an unknown size, the value could swamp the policy.
+    fitted = {"ppo": ppo_for(budget, ppo, 200_000), "dqn": dqn_for(budget, DQN, 100_000)}
+    return with_relatives(game, budget, {**fitted, "neural": NEURAL})
+
+
+@dataclass(frozen=True)
+class RecipeBook:
+    """How one game is trained, for its `GameProfile`. The defaults suit any game, untuned."""
+
+    #: From the game with the user's options, and the budget, to the usual `obs` and `rewards`.
+    options: Callable[[Game, Budget], dict[str, Any]] = lambda game, budget: {}
+    #: From the game as it will be trained on, and the budget, to each algorithm's recipe.
+    algorithms: Callable[[Game, Budget], Mapping[str, Recipe]] = _general
+
+
+general_recipes = RecipeBook()
+RECIPE_TYPES: dict[str, type[Recipe]] = {
+    name: pkgutil.resolve_name(algorithm.recipe) for name, algorithm in ALGORITHMS.items()
+}

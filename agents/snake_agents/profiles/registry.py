@@ -1,0 +1,61 @@
+"""Finds each game's profile, and makes its agents by name."""
+
+import functools
+import inspect
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING
+
+from snake_agents.base.server import Server
+from snake_agents.core.agent import Agent, Env, SeatEnv, batch_of
+from snake_agents.profiles.profile import GameProfile
+from snake_env.engine.game import Game
+from snake_env.engine.registry import GAMES, game_type
+from snake_env.support import checks
+
+if TYPE_CHECKING:
+    from pettingzoo import ParallelEnv
+
+
+def profile_of(game: str | Game | type[Game]) -> GameProfile:
+    """`game` can be an ID or a short name."""
+    return _profile((game_type(game) if isinstance(game, str) else game).name)
+
+
+@functools.cache
+def _profile(name: str) -> GameProfile:
+    for entry in entry_points(group="snake_agents.games", name=name):
+        return entry.load()
+    return GameProfile()
+
+
+def is_built_in(agent: object, env_id: str) -> bool:
+    """Whether it is the name of one of the game's agents, with or without options."""
+    return isinstance(agent, str) and agent.partition(":")[0] in profile_of(env_id).agents
+
+
+def agent_options(agent: type[Agent]) -> dict[str, object]:
+    """Each option of an agent, with its default."""
+    _, *options = inspect.signature(agent).parameters.values()
+    return {option.name: option.default for option in options}
+
+
+def make(name: str, env: "Env | ParallelEnv", seat: int | None = None, **options: object) -> Agent:
+    """Make the built-in agent `name`, such as "astar", to play `env`. `snake list` has the names.
+
+    `env` comes from `gym.make`, `gym.make_vec` or `snake_env.sb3.make_vec_env`. For a PettingZoo
+    env, `seat` says which player the agent is. `options` are the agent's own.
+    """
+    if team_in := getattr(getattr(env, "unwrapped", None), "team_in", None):
+        env = SeatEnv(team_in(seat))
+    elif seat is not None:
+        raise checks.BadValue("seat is for a parallel env; in any other, the agent plays seat 0")
+    agents = profile_of(batch_of(env).game).agents
+    agent = agents[checks.choice("the agent", name, agents)]
+    checks.known_options(f"the agent {name}", options, agent_options(agent))
+    return agent(env, **options)
+
+
+def servers() -> dict[str, Server]:
+    """By the name of each game that has one."""
+    found = {game.name: profile_of(game.name).server for game in GAMES.values()}
+    return {name: server for name, server in found.items() if server}

@@ -1,0 +1,1 @@
+"""Runs and saved models: their formats, the files that they bundle, and how they are opened."""

@@ -1,0 +1,327 @@
+"""A run's folder, its record, and what of the record can be used without trust."""
+
+import itertools
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypedDict, cast
+
+import msgspec
+
+from snake_agents.profiles.registry import profile_of
+from snake_agents.support import trust
+from snake_agents.support.files import Files, digest_of, read_file, reading, replacing, write_files
+from snake_env.engine.registry import game_type
+from snake_env.support import checks
+from snake_env.user_files.references import is_reference, load_reference
+
+FORMAT = 2
+MODEL, NET, CURVE, RECORD = "model.zip", "net.npz", "curve.png", "run.json"
+LOCK, TENSORBOARD, HELD = ".lock", "tensorboard", "held"
+#: The features extractors that any model may name.
+STOCK_NETWORKS = (
+    "snake_env.sb3.extractor:HeadCnn",
+    "snake_env.sb3.extractor:HeadView",
+    "snake_env.sb3.extractor:SmallCnn",
+    "stable_baselines3.common.torch_layers:FlattenExtractor",
+    "stable_baselines3.common.torch_layers:NatureCNN",
+)
+
+#: Of a learning curve: `steps`, `score` and more.
+Point = dict[str, float]
+
+
+class Record(TypedDict, total=False):
+    """What run.json holds. One that has been read has at least the fields of `_Required`."""
+
+    format: int
+    env_id: str
+    options: dict[str, Any]
+    algo: str
+    recipe: dict[str, Any]
+    self_play: bool
+    tensorboard: bool
+    seed: int
+    #: "steps" or "seconds", and how many of them.
+    goal: dict[str, float]
+    steps: int
+    seconds: float
+    evaluation_seconds: float
+    curve: list[Point]
+    training_curve: list[Point]
+    best: Point
+    versions: dict[str, str]
+    #: The paths of the files under held/.
+    bundled: list[str]
+
+
+#: Gymnasium would import what stands before a colon.
+EnvId = Annotated[str, msgspec.Meta(pattern="^[^:]*$")]
+
+
+class _AgentOptions(msgspec.Struct):
+    obs: str
+    actions: str
+
+
+class _Network(msgspec.Struct):
+    network: str | None = None
+
+
+class _Score(msgspec.Struct):
+    steps: float
+    score: float
+
+
+class _Required(msgspec.Struct):
+    """What is checked of a record, which may be anyone's. Other keys pass as they are."""
+
+    env_id: EnvId
+    options: _AgentOptions
+    algo: str
+    recipe: _Network
+    seed: int
+    steps: int
+    seconds: float
+    curve: list[_Score]
+    goal: dict[Literal["steps", "seconds"], float] = {}
+
+
+_DEEPEST = 50
+# These ask for trust themselves when they are opened, if they need it.
+_HELD_MODEL = re.compile(rf"{HELD}/[0-9a-f]+(/{re.escape(MODEL)}|/{re.escape(NET)})?")
+
+
+def claim_folder(out: Path | None, name: str) -> Path:
+    """Make the folder for a new run: `out`, or the first free runs/NAME-N."""
+    if out is not None:
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise checks.BadValue(
+                f"{out} already exists and is not an empty folder; choose another"
+            )
+        out.mkdir(parents=True, exist_ok=True)
+        return out
+    Path("runs").mkdir(exist_ok=True)
+    for number in itertools.count(1):
+        folder = Path("runs", f"{name}-{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+def check_no_links(folder: Path) -> None:
+    """Before training on in a folder from elsewhere, where a link could lead a write out of it."""
+    for path in folder.rglob("*"):
+        if path.is_symlink():
+            raise checks.BadValue(f"{path} is a link; a run that trains on must hold its own files")
+
+
+def write_record(folder: Path, record: Record) -> None:
+    text = json.dumps({"format": FORMAT, **record}, indent=1)
+    with replacing(folder / RECORD) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def read_record(folder: Path) -> Record:
+    """Plain data, from anyone. To make a game from it, use `options_of`."""
+    path = folder / RECORD
+    if not path.is_file():
+        raise checks.BadValue(f"{folder} is not a run: it has no {RECORD}")
+    with reading(path, "valid JSON"):
+        record = json.loads(read_file(path))
+    with reading(path, "a run's record"):
+        if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+            raise ValueError("it needs format, env_id and options")
+        if (version := record["format"]) > FORMAT:
+            raise checks.BadValue(f"{path} has format {version}; it needs a newer snake-gymnasium")
+        msgspec.convert(record, _Required)
+        check_depth([record["options"], record["recipe"]])
+    return cast(Record, record)
+
+
+def check_depth(value: object, levels: int = _DEEPEST) -> None:
+    """Stored options are walked by recursion."""
+    if isinstance(value, list | dict):
+        if levels < 0:
+            raise ValueError(f"its settings are more than {_DEEPEST} levels deep")
+        for part in value.values() if isinstance(value, dict) else value:
+            check_depth(part, levels - 1)
+
+
+def is_finished(record: Record) -> bool:
+    """A run with no goal in its record was saved only when it had stopped for good."""
+    return all(spent(record, measure) >= goal for measure, goal in record.get("goal", {}).items())
+
+
+def spent(record: Record, measure: str) -> float:
+    """How far a run has come, in the measure of its goal."""
+    return record["steps"] if measure == "steps" else record["seconds"]
+
+
+@dataclass(frozen=True)
+class StoredOptions:
+    """The options with which a run or an exported policy trained."""
+
+    #: The run's folder, or the policy's file.
+    source: Path
+    env_id: str
+    #: Plain data, from anyone. To make a game, use `usable`.
+    recorded: dict[str, Any]
+    #: What a policy's file holds, by the paths that it would have in a run. None for a run.
+    files: Files | None = None
+
+    def usable(self, skip: Collection[str] = ()) -> dict[str, object]:
+        """Those that are not skipped, fit to make a game. Any that names code needs trust.
+
+        What is held is named by its absolute path, but a function that was kept is loaded.
+        """
+        options = {key: value for key, value in self.recorded.items() if key not in skip}
+        for key, value in options.items():
+            if names_object(value):
+                raise checks.BadValue(
+                    f"{self.source} trained with a Python object as {key}, which it could not "
+                    f"keep; give {key} yourself"
+                )
+            for text in _texts(value):
+                if not _is_plain(self.env_id, key, text):
+                    _require_trust(self.source, key, text)
+        folder = self.source
+        if self.files is not None and _held_folders(options):
+            folder = trust.unpacking_folder() / (digest := digest_of(self.files))
+            write_files(folder, self.files)
+            if _is_own(self.source):
+                trust.note_as_own(digest)
+        return {key: _located(folder, value) for key, value in options.items()}
+
+
+def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, object]:
+    """The options that a run trained with, as `StoredOptions.usable` gives them."""
+    record = read_record(folder)
+    return StoredOptions(folder, record["env_id"], record["options"]).usable(skip)
+
+
+def network_of(folder: Path) -> str | None:
+    """The reference to a run's features extractor, fit to load."""
+    network = read_record(folder)["recipe"].get("network")
+    if network is not None and network not in STOCK_NETWORKS:
+        _require_trust(folder, "network", network)
+    return network and _absolute(folder, network)
+
+
+def names_code(record: Record) -> bool:
+    """Whether any use of this record could need trust."""
+    texts = ((key, text) for key, it in record["options"].items() for text in _texts(it))
+    is_plain = all(_is_plain(record["env_id"], key, text) for key, text in texts)
+    return not is_plain or record["recipe"].get("network") not in (None, *STOCK_NETWORKS)
+
+
+def references_in(record: Record) -> list[str]:
+    """To all the code that its options and its network name."""
+    texts = _texts([record["recipe"].get("network"), record["options"]])
+    return list(filter(is_reference, (_kept_function(it) or it for it in texts)))
+
+
+def names_object(value: object) -> bool:
+    """Whether a value of `game.options()` has only a name, as "<function>", for some part."""
+    return any(re.fullmatch(r"<\w+>", text) for text in _texts(value))
+
+
+def _kept_function(text: str) -> str | None:
+    """A record has "<reference>" where the game must get the function, and not the reference."""
+    return text[1:-1] if text[:1] + text[-1:] == "<>" and is_reference(text[1:-1]) else None
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+
+
+def _is_plain(env_id: str, key: str, text: str) -> bool:
+    """Whether an option's text is sure to name no code, no address and no other folder."""
+    if _kept_function(text):
+        return False
+    if key == "obs":
+        return text in game_type(env_id).observations
+    if key == "opponents":
+        name, _, settings = text.partition(":")
+        if name not in profile_of(env_id).agents:
+            return _HELD_MODEL.fullmatch(text) is not None
+        text = settings
+    return key != "rewards" and not is_reference(text) and not re.search(r"[/\\:]|\.py", text)
+
+
+def _require_trust(source: Path, key: str, text: str) -> None:
+    if not is_trusted(source):
+        raise trust.refusal(
+            f"{source} names {text!r} as its {key}, and was not trained by you or has changed since"
+        )
+
+
+def _located(folder: Path, value: object) -> object:
+    if isinstance(value, list):
+        return [_located(folder, it) for it in value]
+    if isinstance(value, dict):
+        return {key: _located(folder, it) for key, it in value.items()}
+    if not isinstance(value, str):
+        return value
+    if reference := _kept_function(value):
+        return load_reference(_absolute(folder, reference))
+    return _absolute(folder, value)
+
+
+def _absolute(folder: Path, text: str) -> str:
+    return f"{folder.resolve().as_posix()}/{text}" if text.startswith(f"{HELD}/") else text
+
+
+def is_trusted(path: Path) -> bool:
+    """Whether this run or file may run code: by leave, as the user's own, or as held by such."""
+    if trust.is_trusting():
+        return True
+    path = path.resolve()
+    holders = [it.parent for it in path.parents if it.name == HELD]
+    return _is_own(path) or any(map(_is_own, holders))
+
+
+def _is_own(path: Path) -> bool:
+    if path.is_file():
+        return trust.is_own(trust.file_digest(path))
+    # A link could bring in code that the digest does not cover.
+    if any(entry.is_symlink() for entry in (path / HELD).rglob("*")):
+        return False
+    if (path / RECORD).is_file():
+        return trust.is_own(fingerprint(read_record(path), held_files(path)))
+    return path.parent == trust.unpacking_folder().resolve() and trust.is_own(
+        digest_of(held_files(path))
+    )
+
+
+def held_files(folder: Path, under: str = HELD) -> Files:
+    paths = (it for it in (folder / under).rglob("*") if it.is_file())
+    return {it.relative_to(folder).as_posix(): it.read_bytes() for it in paths}
+
+
+def held_for(folder: Path, value: object) -> Files:
+    """Those of a run's held files that this part of its record refers to."""
+    files: Files = {}
+    for under in _held_folders(value):
+        files |= held_files(folder, under)
+    return files
+
+
+def _held_folders(value: object) -> set[str]:
+    matches = (re.match(rf"<?({HELD}/[0-9a-f]+)(/|$)", text) for text in _texts(value))
+    return {match[1] for match in matches if match}
+
+
+def fingerprint(record: Record, held: Files) -> str:
+    """A digest of all in a run that can name or hold code. Training on does not change it."""
+    named = [record["env_id"], record["options"], record["recipe"].get("network")]
+    return digest_of(held | {RECORD: json.dumps(named, sort_keys=True).encode()})

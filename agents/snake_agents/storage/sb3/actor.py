@@ -1,0 +1,115 @@
+"""A Stable-Baselines3 policy behind the interface that `Player` asks."""
+
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.policies import BasePolicy
+
+from snake_agents.policies.trained import OutputKind, Question
+
+
+class Sb3Actor:
+    def __init__(self, model: Any) -> None:
+        """`model` is an algorithm, whose own `predict` is then used, or a bare policy."""
+        self.model, self.policy = model, getattr(model, "policy", model)
+        self.uses_masks = "action_masks" in inspect.signature(model.predict).parameters
+        self.has_memory = hasattr(self.policy, "lstm_actor")
+
+    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        more: dict[str, object] = {"action_masks": question.masks} if self.uses_masks else {}
+        if self.has_memory:  # SB3 puts the layers first and the rows second
+            memory = question.memory or self.new_memory(len(question.observations))
+            more["state"] = tuple(np.ascontiguousarray(it.swapaxes(0, 1)) for it in memory)
+        actions, state = self.model.predict(question.observations, deterministic=True, **more)
+        return actions, [it.swapaxes(0, 1) for it in state] if self.has_memory else ()
+
+    def new_memory(self, count: int) -> list[np.ndarray]:
+        """An LSTM's hidden and cell state, by row, layer and unit."""
+        if not self.has_memory:
+            return []
+        lstm = self.policy.lstm_actor
+        return [np.zeros((count, lstm.num_layers, lstm.hidden_size), np.float32) for _ in range(2)]
+
+    @property
+    def output_kind(self) -> OutputKind:
+        if not isinstance(self.policy.action_space, spaces.Discrete):
+            return "actions"
+        return "logits" if hasattr(self.policy, "get_distribution") else "values"
+
+    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
+        return self.output_kind, self._outputs_and_memory(question)[0]
+
+    def _outputs_and_memory(self, question: Question) -> tuple[np.ndarray, list[np.ndarray]]:
+        seen = self.policy.obs_to_tensor(question.observations)[0]
+        before = question.memory or self.new_memory(len(seen))
+        with torch.no_grad():
+            outputs, after = self.forward(
+                seen, [torch.tensor(it, device=seen.device) for it in before]
+            )
+        values, *memory = (it.cpu().numpy() for it in (outputs, *after))
+        allowed = values if question.masks is None else np.where(question.masks, values, -np.inf)
+        return allowed, memory
+
+    def forward(
+        self, seen: torch.Tensor, memory: Sequence[torch.Tensor]
+    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
+        """The outputs before any mask, and the new memory, in steps that torch can trace."""
+        policy = self.policy
+        if self.output_kind == "values":
+            if hasattr(policy, "quantile_net"):
+                return policy.quantile_net(seen).mean(dim=1), []
+            return policy.q_net(seen), []
+        if not hasattr(policy, "get_distribution"):
+            return self._within_bounds(policy(seen, deterministic=True)), []
+        if self.has_memory:
+            state = tuple(it.transpose(0, 1).contiguous() for it in memory)
+            odds, state = policy.get_distribution(seen, state, torch.zeros_like(memory[0][:, 0, 0]))
+        else:
+            odds, state = policy.get_distribution(seen), ()
+        is_discrete = self.output_kind == "logits"
+        outputs = odds.distribution.logits if is_discrete else self._within_bounds(odds.mode())
+        return outputs, [it.transpose(0, 1) for it in state]
+
+    def _within_bounds(self, actions: torch.Tensor) -> torch.Tensor:
+        space = self.policy.action_space
+        low, high = (torch.tensor(it, device=actions.device) for it in (space.low, space.high))
+        if self.policy.squash_output:
+            return low + (actions + 1) / 2 * (high - low)
+        return torch.minimum(torch.maximum(actions, low), high)
+
+
+class StockActor(Sb3Actor):
+    """For one of SB3's own policies that only plays. It skips `predict`, half of a move's time."""
+
+    def __init__(self, policy: BasePolicy) -> None:
+        super().__init__(policy)
+        policy.set_training_mode(False)
+        self._convolves = convolves(policy)
+
+    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        with without_overheads(self._convolves):
+            outputs, memory = self._outputs_and_memory(question)
+        return (outputs if self.output_kind == "actions" else outputs.argmax(axis=1)), memory
+
+
+def convolves(policy: BasePolicy) -> bool:
+    return any(isinstance(it, torch.nn.Conv2d) for it in policy.modules())
+
+
+@contextmanager
+def without_overheads(keeps_onednn: bool) -> Iterator[None]:
+    """Small nets run faster without checks on distributions, and dense ones without oneDNN."""
+    distribution = torch.distributions.Distribution
+    validates, onednn = distribution._validate_args, torch.backends.mkldnn.enabled
+    distribution.set_default_validate_args(False)
+    torch.backends.mkldnn.enabled = keeps_onednn  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        distribution.set_default_validate_args(validates)
+        torch.backends.mkldnn.enabled = onednn

@@ -1,0 +1,47 @@
+"""Lets a policy that sees images play boards of other sizes than it trained on."""
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+
+from snake_agents.policies.wrappers import is_image
+from snake_agents.storage.sb3.tensors import copy_module
+from snake_env.engine.game import Game
+
+
+def with_sides_of(space: spaces.Space, seen: spaces.Space) -> spaces.Box | None:
+    """A game's image, on the board of a policy that saw `seen`, which has its channels first."""
+    if not (is_image(space) and is_image(seen)):
+        return None
+    sides, are_first = seen.shape[1:], np.argmin(space.shape) == 0
+    shape = (space.shape[0], *sides) if are_first else (*sides, space.shape[2])
+    return spaces.Box(0, 255, shape, np.uint8)
+
+
+def fitted_policy(policy: BasePolicy, game: Game, seen: spaces.Space) -> BasePolicy | None:
+    """The policy, or one with its weights that takes `seen`; None if it is bound to its size."""
+    extractors = [it for it in policy.modules() if isinstance(it, BaseFeaturesExtractor)]
+    fitted = [it.for_game(game, seen) if hasattr(it, "for_game") else it for it in extractors]  # type: ignore[operator]
+    if seen == policy.observation_space and fitted == extractors:
+        return policy
+    if not all(_takes_any_size(it, seen) for it in extractors if not hasattr(it, "for_game")):
+        return None
+    shared = [*policy.parameters(), policy.optimizer]
+    copies = {id(it): it for it in shared} | dict(zip(map(id, extractors), fitted, strict=True))
+    twin = copy_module(policy, copies)
+    twin.observation_space = seen
+    return twin
+
+
+def _takes_any_size(extractor: BaseFeaturesExtractor, seen: spaces.Space) -> bool:
+    """As one does that pools. One that flattens may take a second size by chance, but no third."""
+    planes, height, width = seen.shape or ()
+    trial = copy_module(extractor).cpu().eval()
+    try:
+        with torch.no_grad():
+            outputs = [trial(torch.zeros(1, planes, it * height, it * width)) for it in (1, 2)]
+    except RuntimeError:
+        return False
+    return all(it.shape == (1, extractor.features_dim) for it in outputs)

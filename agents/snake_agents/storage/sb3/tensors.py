@@ -1,0 +1,75 @@
+"""Copies and files of tensors. A file is read only if it holds just tensors and plain data."""
+
+import copy
+import io
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from snake_agents.support.files import read_file, reading, replacing, unzip
+from snake_env.support import checks
+
+Module = TypeVar("Module", bound=torch.nn.Module)
+
+
+class _WithoutGraphs(TorchFunctionMode):
+    def __torch_function__(
+        self, function: Callable, types: object, args: tuple = (), kwargs: dict | None = None
+    ) -> object:
+        if function is torch.Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return function(*args, **kwargs or {})
+
+
+def copy_module(module: Module, replaced: dict[int, Any] | None = None) -> Module:
+    """`deepcopy`, which by itself refuses a policy that still holds its last update's tensors."""
+    with _WithoutGraphs():
+        return copy.deepcopy(module, replaced)
+
+
+def write_tensors(path: Path, tensors: object) -> None:
+    torch.save(tensors, content := io.BytesIO())  # it would report a full disk as a RuntimeError
+    with replacing(path) as draft:
+        draft.write_bytes(content.getvalue())
+
+
+@contextmanager
+def reading_optional(path: Path, kind: str) -> Iterator[Any]:
+    """The tensors in a file that a run can train on without. Check them inside the block."""
+    try:
+        with reading(path, kind):
+            yield tensors_in(read_file(path))
+    except checks.BadValue as error:
+        raise checks.BadValue(f"{error}. Delete it to go on with a new one") from None
+
+
+def tensors_in(content: bytes) -> Any:
+    # Torch's older formats are not zips, and it sets no limit on what it unpacks.
+    if not content.startswith(b"PK\x03\x04") or not unzip(content):
+        raise ValueError("its tensors are not in torch's format")
+    try:
+        return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError:  # torch's own message advises turning the check off
+        raise ValueError("it holds more than tensors") from None
+
+
+def restore_optimizer(
+    optimizer: torch.optim.Optimizer, state: dict[int, dict[str, torch.Tensor]]
+) -> None:
+    """Its settings stay its own. A fused optimizer checks no shape or stride, so this does."""
+    parameters = [it for group in optimizer.param_groups for it in group["params"]]
+    checked = {
+        place: {
+            name: torch.tensor(float(it))
+            if name == "step"
+            else torch.empty_like(parameters[place]).copy_(it.detach())
+            for name, it in kept.items()
+        }
+        for place, kept in state.items()
+    }
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": checked})

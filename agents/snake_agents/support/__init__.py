@@ -1,0 +1,1 @@
+"""Plumbing that every folder uses: files, trust, options as text, Ctrl-C and random streams."""

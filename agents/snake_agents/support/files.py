@@ -1,0 +1,136 @@
+"""Writing files so that nothing is lost, and reading those that others wrote."""
+
+import hashlib
+import io
+import itertools
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from snake_env.support import checks
+
+#: The contents of files, by relative path with forward slashes.
+Files = dict[str, bytes]
+# Weights hardly compress, so an archive that swells more than this is no model.
+_ALWAYS_ALLOWED, _MOST_SWELLING = 2**26, 50
+
+
+@contextmanager
+def replacing(path: Path, follow_link: bool = False) -> Iterator[Path]:
+    """Yields a draft that replaces `path` once it is whole, and keeps the old file's mode.
+
+    A kill or a full disk leaves the old file. Give `follow_link` for a path that the user named.
+    Otherwise a link is replaced, since one that came in someone else's folder could lead anywhere.
+    """
+    target = _file_behind(path) if follow_link else path
+    draft = target.with_name(f".draft-{path.name}")
+    try:
+        draft.unlink(missing_ok=True)  # one that came with the folder could be a link
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        if target.is_file() and not target.is_symlink():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _file_behind(path: Path) -> Path:
+    """Where its links lead. A folder, a device or a pipe must not be replaced."""
+    if path.exists() and not path.is_file():
+        raise checks.BadValue(f"{path} is {'a folder' if path.is_dir() else 'no ordinary file'}")
+    return Path(os.path.realpath(path))
+
+
+def check_output(path: Path, suffixes: tuple[str, ...]) -> Path:
+    """Refuse a file that could not be written, before the work that fills it."""
+    if path.suffix.lower() not in suffixes:
+        raise checks.BadValue(f"{path} must end in {' or '.join(suffixes)}")
+    if not path.parent.is_dir():
+        raise checks.BadValue(f"there is no folder {path.parent}")
+    target = _file_behind(path)
+    with _refusing_unwritable(path):
+        tempfile.TemporaryFile(dir=target.parent).close()
+        if target.exists():
+            target.open("r+b").close()
+    return path
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder in which no file could be made."""
+    with _refusing_unwritable(folder):
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+@contextmanager
+def _refusing_unwritable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise checks.BadValue(f"{path} cannot be written: {error.strerror}") from None
+
+
+def first_free(name: str, suffix: str = "") -> Path:
+    numbered = (Path(f"{name}-{number}{suffix}") for number in itertools.count(1))
+    return next(path for path in numbered if not os.path.lexists(path))
+
+
+def digest_of(files: Mapping[str, bytes]) -> str:
+    whole = hashlib.sha256()
+    for name in sorted(files):
+        whole.update(hashlib.sha256(os.fsencode(name)).digest())
+        whole.update(hashlib.sha256(files[name]).digest())
+    return whole.hexdigest()
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        path = folder / name
+        if not path.resolve().is_relative_to(folder.resolve()):
+            raise checks.BadValue(f"the path {name!r} leaves its folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+
+
+def read_file(path: Path) -> bytes:
+    """A link to a device or a pipe would never end."""
+    if not path.is_file():
+        raise checks.BadValue(f"there is no file {path}")
+    return path.read_bytes()
+
+
+def unzip(content: bytes) -> Files:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members, files = archive.infolist(), {}
+        if sum(it.file_size for it in members) > _ALWAYS_ALLOWED + _MOST_SWELLING * len(content):
+            raise ValueError("it is too large when unpacked")
+        for member in members:
+            # Only with these two, and a size to read, does zipfile stop at the size declared.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError("it has an unusual kind of compression")
+            with archive.open(member) as file:
+                files[member.filename] = file.read(member.file_size)
+    return files
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Whatever a parser makes of a damaged file, the user gets one line that names the file."""
+    try:
+        yield
+    except (checks.BadInput, ImportError):
+        raise
+    except Exception as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or repr(error)
+        raise checks.BadValue(f"{path} is not {kind}: {cause.splitlines()[0][:300]}") from None

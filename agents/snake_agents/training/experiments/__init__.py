@@ -1,0 +1,1 @@
+"""Many runs in one command: sweeps and the benchmark suite."""

@@ -1,0 +1,172 @@
+"""The runs of a sweep or a bench. Files go to and from workers as bytes, with no shared disk."""
+
+import functools
+import json
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from snake_agents.evaluation.store import Tasks, run_missing
+from snake_agents.evaluation.versions import Version, version_of_game
+from snake_agents.evaluation.workers import count_workers
+from snake_agents.profiles.algorithms import ALGORITHMS
+from snake_agents.profiles.registry import is_built_in
+from snake_agents.sources.parse import parse_opponent
+from snake_agents.storage import runs
+from snake_agents.storage.bundle import store
+from snake_agents.support.files import Files, digest_of, write_files
+from snake_agents.support.trust import trusting
+from snake_agents.training.plan import Plan
+from snake_agents.training.trainer import session_in
+from snake_env.support.checks import BadValue
+from snake_env.support.extras import needs_extra
+from snake_env.support.threads import usable_cores
+from snake_env.user_files.packing import code_files
+from snake_env.user_files.references import split_reference
+
+MAX_RUNS = 10_000
+#: It is written last, and so marks a whole run.
+RESULT = "result.json"
+
+
+def check_device(device: str, ray: str | None) -> None:
+    if ray and str(device).startswith("cuda:"):
+        raise BadValue(f"Ray chooses each run's GPU, so give the device cuda, not {device}")
+
+
+def check_installed(algo: str, ray: str | None) -> None:
+    """So that a missing extra is told once, before any run. A cluster may have what we lack."""
+    if not ray:
+        with needs_extra("train"):
+            for package in ALGORITHMS[algo].packages:
+                version(package)
+
+
+class Job(NamedTuple):
+    """What fills one run's folder."""
+
+    #: Takes the device and the number of threads, and returns the folder's files.
+    work: Callable[[str, int | None], Files]
+    #: For one of our algorithms.
+    plan: Plan | None = None
+
+
+class _RunFolders(NamedTuple):
+    """Keeps each result in a folder of `out`, whose name is its key."""
+
+    out: Path
+    jobs: Mapping[str, Job]
+
+    def __contains__(self, name: object) -> bool:
+        return (self.out / str(name) / RESULT).is_file()
+
+    def add(self, results: Mapping[str, Files]) -> None:
+        for name, files in results.items():
+            if (folder := self.out / name).is_symlink():
+                raise BadValue(f"{folder} is a link; {self.out} must hold its own runs")
+            if plan := self.jobs[name].plan:
+                store(folder, plan.record, plan.held)
+            write_files(folder, files)
+
+
+def run_jobs(
+    out: Path,
+    jobs: Mapping[str, Job],
+    workers: int | None,
+    ray: str | None,
+    device: str,
+    on_run: Callable[[str], None],
+) -> tuple[int, dict[Path, Exception]]:
+    """Fill the folders of `out` that have no result yet. `jobs` are by the folder's name.
+
+    Returns how many results were reused, and by folder the errors of those that failed.
+    """
+    errors = {}
+
+    def make_tasks(missing: list[str]) -> Tasks[Files]:
+        busy = min(count_workers(workers), len(missing))
+        threads = None if ray else max(usable_cores() // busy, 1)
+        return {
+            (name,): functools.partial(_do_work, jobs[name].work, device, threads)
+            for name in missing
+        }
+
+    def on_task(names: tuple[str, ...], error: Exception | None) -> None:
+        if error:
+            errors[out / names[0]] = error
+        else:
+            on_run(str(out / names[0]))
+
+    needs_gpu = str(device).startswith("cuda")
+    reused = run_missing(_RunFolders(out, jobs), jobs, make_tasks, on_task, workers, ray, needs_gpu)
+    return reused, errors
+
+
+def _do_work(
+    work: Callable[[str, int | None], Files], device: str, threads: int | None
+) -> list[Files]:
+    return [work(device, threads)]
+
+
+def training_job(plan: Plan, seed: int, score: Callable[[Path], object]) -> Job:
+    """Trains the plan with this seed. Its result is what `score` makes of the run's folder."""
+    record = plan.record | {"seed": seed}
+    work = functools.partial(_train_and_score, record, plan.held, score)
+    return Job(work, plan._replace(record=record))
+
+
+def share_cores(threads: int | None) -> None:
+    """Torch's threads spin, so workers that each take all the cores slow one another badly."""
+    if threads and (torch := sys.modules.get("torch")):
+        torch.set_num_threads(min(threads, torch.get_num_threads()))
+
+
+def versions_of_plan(plan: Plan) -> list[Version]:
+    """The versions of a run's game and of its settings, opponents and code."""
+    record, env_id = plan.record, plan.record["env_id"]
+    # The record names the files that it holds by their contents, but it holds no modules.
+    files = {runs.RECORD: json.dumps(record, sort_keys=True).encode()}
+    for reference in set(runs.references_in(record)).difference(runs.STOCK_NETWORKS):
+        if not split_reference(reference)[0] and not is_built_in(reference, env_id):
+            files[reference] = digest_of(code_files(reference)).encode()
+    opponents = plan.options.get("opponents") or []
+    if not isinstance(opponents, list | tuple):
+        opponents = [opponents]
+    sources = [parse_opponent(opponent, env_id) for opponent in opponents]
+    has_user_code = (
+        runs.names_code(record)
+        or runs.names_object(record["options"])
+        or any(source and source.runs_user_code() for source in sources)
+    )
+    return [version_of_game(env_id), Version.of(files, has_user_code)]
+
+
+def _train_and_score(
+    record: runs.Record,
+    held: Files,
+    score: Callable[[Path], object],
+    device: str,
+    threads: int | None,
+) -> Files:
+    """The run's new files, with what `score` makes of its folder as the last.
+
+    What the run holds was checked for trust when it was gathered.
+    """
+    with tempfile.TemporaryDirectory() as name, trusting():
+        write_files(folder := Path(name), held)
+        runs.write_record(folder, record)
+        session = session_in(folder, runs.read_record(folder), device, threads)
+        session.run(folder, shows_progress=False)
+        share_cores(threads)
+        result = result_file(score(folder))
+        files = (path for path in folder.rglob("*") if path.is_file())
+        paths = {path.relative_to(folder).as_posix(): path for path in files}
+        new = {name: path.read_bytes() for name, path in paths.items() if name not in held}
+        return new | result
+
+
+def result_file(result: object) -> Files:
+    return {RESULT: json.dumps(result, indent=1).encode()}

@@ -1,0 +1,1 @@
+"""`FastPPO` and `FastDQN`: Stable-Baselines3's algorithms with compiled updates."""

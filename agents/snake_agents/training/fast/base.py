@@ -1,0 +1,124 @@
+"""What the fast algorithms share. The `fast_` files alone override SB3's private methods."""
+
+import sys
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.logger import HumanOutputFormat, Logger
+from threadpoolctl import threadpool_limits
+
+from snake_agents.training.fast import kernels as fast_kernels
+from snake_agents.training.fast.hooks import Hooks
+from snake_agents.training.fast.nets import DenseNetwork, Network, Pass
+from snake_agents.training.fast.soap import Soap
+from snake_agents.training.fast.typed_kernel import TypedKernel
+from snake_env.sb3 import GameVecEnv
+from snake_env.support.threads import run_split, usable_cores
+
+
+class FastAlgorithm(BaseAlgorithm):
+    """It uses as many threads as `torch.get_num_threads()`, and gives the same model with any."""
+
+    max_grad_norm: float
+    _loss_kernels: ClassVar[tuple[TypedKernel, ...]]
+    _built: Network | None = None
+    _threads = 1
+    #: If not 0, a dense net learns by SOAP in place of Adam, at this many times the learning rate.
+    soap_scale = 0.0
+    _soap: Soap | None = None
+
+    @abstractmethod
+    def _new_network(self) -> Network | None:
+        """None if this model is to be left to SB3."""
+
+    def _network(self) -> Network | None:
+        """None if this model is left to SB3, as one with hooks is: only SB3 makes all its calls."""
+        optimizer = self.policy.optimizer
+        if not (self._built and self._built.is_current(optimizer)) or self._hooks.exist():
+            self._hooks: Hooks = Hooks(self.policy, optimizer)
+            self._built = None if self._hooks.exist() else self._new_network()
+            if isinstance(net := self._built, DenseNetwork) and self._soap:
+                self._soap = self._soap if self._soap.fits(net.tables, len(net.weights)) else None
+        return self._built
+
+    @property
+    def soap(self) -> Soap | None:
+        """The optimizer that takes Adam's place, if one does."""
+        if not (self.soap_scale and isinstance(net := self._network(), DenseNetwork)):
+            return None
+        self._soap = self._soap or Soap(net.tables, len(net.weights))
+        return self._soap
+
+    def _step(self, net: Network, count: int) -> None:
+        """Once the learning passes for a batch of `count` have all run backward."""
+        if isinstance(net, DenseNetwork) and (soap := self.soap):
+            rate = self.soap_scale * float(self.policy.optimizer.param_groups[0]["lr"])
+            soap.step(net.gradient(count, self.max_grad_norm), net.weights, rate)
+        else:
+            net.step(count, self.max_grad_norm)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether its net runs as compiled code."""
+        return isinstance(self._network(), DenseNetwork)
+
+    def compile_kernels(self) -> None:
+        """Now, and not in the middle of the first update."""
+        of_net = (fast_kernels.forward, fast_kernels.backward, fast_kernels.adam)
+        for kernel in (*self._loss_kernels, *(of_net if self.is_dense else ())):
+            _ = kernel.compiled
+
+    def learn(self, *args: Any, **kwargs: Any) -> Self:
+        self._built = None  # the policy may have been changed in any way since
+        with ExitStack() as stack:
+            stack.callback(vars(self).update, _built=None, _threads=1)
+            if not self._custom_logger and self.tensorboard_log is None:
+                # SB3 would make the same logger, and leave an empty folder behind for it.
+                screen = [HumanOutputFormat(sys.stdout)] if self.verbose else []
+                self.set_logger(Logger(None, [*screen]))
+                stack.callback(setattr, self, "_custom_logger", False)
+            if self.is_dense:
+                # Torch's and BLAS's threads gain little on small products, and spin on ours' cores.
+                self._threads = min(stack.enter_context(on_threads(1)), usable_cores())
+                stack.enter_context(threadpool_limits(1, "blas"))
+            if self._built and self.env and isinstance(games := self.env.unwrapped, GameVecEnv):
+                stack.callback(setattr, games, "has_lazy_infos", games.has_lazy_infos)
+                games.has_lazy_infos = True
+            return super().learn(*args, **kwargs)  # type: ignore[safe-super]
+
+    def _share(self, work: Callable[[Pass], object], passes: Sequence[Pass]) -> None:
+        """Do the work of each pass, on whichever thread is free."""
+        threads = max(min(self._threads, len(passes)), 1)
+        run_split(_take_turns, (work, iter(passes)), [None] * threads, 0)
+
+    def _update_info_buffer(
+        self, infos: list[dict[str, Any]], dones: np.ndarray | None = None
+    ) -> None:
+        if dones is None:
+            super()._update_info_buffer(infos)
+        elif len(ended := dones.nonzero()[0]):
+            super()._update_info_buffer([infos[i] for i in ended.tolist()], dones[ended])
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "_built", "_hooks", "_threads", "_soap"]
+
+
+def _take_turns(work: Callable[[Pass], object], waiting: Iterator[Pass], *_: object) -> None:
+    for part in waiting:
+        work(part)
+
+
+@contextmanager
+def on_threads(most: int | None) -> Iterator[int]:
+    """Hold torch to this many threads, if any number is given. It yields how many it had."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(min(most or usual, usual))
+    try:
+        yield usual
+    finally:
+        torch.set_num_threads(usual)

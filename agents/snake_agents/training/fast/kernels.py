@@ -1,0 +1,121 @@
+"""A dense net's forward pass, backward pass and Adam step, compiled. BLAS does the products.
+
+A tower is a table with a row for each layer: `INPUTS`, `OUTPUTS`, where its weights begin (`AT`;
+the biases follow them), and its `ACTIVATION`. Its `units` hold the inputs of a batch, and then
+each layer's outputs. Unlike `net.forward`, which plays, it multiplies a whole batch at once: that
+is over twice as fast, but its rounding depends on the batch.
+"""
+
+import math
+
+import numpy as np
+import scipy.linalg.cython_blas  # noqa: F401  (Numba's BLAS; its threads can be limited once loaded)
+from numpy import float32
+
+from snake_agents.policies.net import RELU, TANH, tanh
+from snake_agents.training.fast.typed_kernel import Floats, Indices, Matrix, Table, TypedKernel
+from snake_env.compiler.jit import allocating
+
+INPUTS, OUTPUTS, AT, ACTIVATION = range(4)
+_LINE = 16
+
+
+@allocating  # only a view, but Numba returns none without reference counting
+def _matrix(numbers: np.ndarray, at: int, rows: int, columns: int) -> np.ndarray:
+    return numbers[at : at + rows * columns].reshape(rows, columns)
+
+
+@allocating
+def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
+    np.dot(left, right, product)
+
+
+@TypedKernel
+def forward(tower: Table, weights: Floats, inputs: Matrix, rows: Indices, units: Floats) -> None:
+    """For these rows of `inputs`."""
+    count = len(rows)
+    below = _matrix(units, 0, count, inputs.shape[1])
+    # The rows lie far apart. Touching each cache line first lets the waits for memory overlap.
+    for row in range(count):
+        for unit in range(0, inputs.shape[1], _LINE):
+            below[row, unit] = inputs[rows[row], unit]
+    for row in range(count):
+        source, target = inputs[rows[row]], below[row]
+        for unit in range(len(source)):
+            target[unit] = source[unit]
+    first = below.size
+    for layer in tower:
+        matrix = _matrix(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        biases, activation = weights[layer[AT] + matrix.size :], layer[ACTIVATION]
+        above = _matrix(units, first, count, layer[OUTPUTS])
+        _multiply(below, matrix.T, above)
+        for row in range(count):
+            sums = above[row]
+            if activation == RELU:
+                for unit in range(len(sums)):
+                    sums[unit] = max(sums[unit] + biases[unit], float32(0))
+            elif activation == TANH:
+                for unit in range(len(sums)):
+                    sums[unit] = tanh(sums[unit] + biases[unit])
+            else:
+                for unit in range(len(sums)):
+                    sums[unit] += biases[unit]
+        below, first = above, first + above.size
+
+
+@TypedKernel
+def backward(
+    tower: Table, weights: Floats, count: int, units: Floats, scratch: Floats, gradient: Floats
+) -> None:
+    """After `forward`, once the loss's slopes have replaced the outputs. It uses up the units."""
+    first = len(units) - count * tower[-1, OUTPUTS]
+    for place in range(len(tower) - 1, -1, -1):
+        layer = tower[place]
+        slopes = _matrix(units, first, count, layer[OUTPUTS])
+        first -= count * layer[INPUTS]
+        below = _matrix(units, first, count, layer[INPUTS])
+        matrix = _matrix(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        _multiply(slopes.T, below, _matrix(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS]))
+        of_biases = gradient[layer[AT] + matrix.size :]
+        for unit in range(layer[OUTPUTS]):
+            of_biases[unit] = 0
+        for row in range(count):
+            of_row = slopes[row]
+            for unit in range(len(of_row)):
+                of_biases[unit] += of_row[unit]
+        if place == 0:
+            break
+        _multiply(slopes, matrix, _matrix(scratch, 0, count, layer[INPUTS]))
+        hidden = units[first : first + below.size]
+        if tower[place - 1, ACTIVATION] == RELU:
+            for unit in range(len(hidden)):
+                # A product, since a choice can become a branch that is mispredicted half the time.
+                hidden[unit] = scratch[unit] * float32(hidden[unit] > 0)
+        else:
+            for unit in range(len(hidden)):
+                hidden[unit] = scratch[unit] * (float32(1) - hidden[unit] * hidden[unit])
+
+
+@TypedKernel
+def adam(
+    gradient: Floats,
+    weights: Floats,
+    moments: Matrix,
+    steps: Floats,
+    settings: tuple[float, float, float, float],
+) -> None:
+    rate, decay, square_decay, epsilon = settings
+    means, squares = moments[0], moments[1]
+    for place in range(len(steps)):
+        steps[place] += 1
+    step = float(steps[0])
+    stride = float32(rate / (1 - decay**step))
+    unbias = float32(1 / math.sqrt(1 - square_decay**step))
+    for place in range(len(gradient)):
+        slope = gradient[place]
+        mean = means[place] + float32(1 - decay) * (slope - means[place])
+        square = squares[place] + float32(1 - square_decay) * (slope * slope - squares[place])
+        # The moments of a dead unit shrink for ever, and some processors are slow on tiny numbers.
+        means[place] = mean if abs(mean) > float32(1e-30) else float32(0)
+        squares[place] = square if square > float32(1e-36) else float32(0)
+        weights[place] -= stride * mean / (np.sqrt(square) * unbias + float32(epsilon))

@@ -1,0 +1,305 @@
+"""The two ways to compute an SB3 policy's net: compiled if it is dense, and otherwise by torch.
+
+Both take arrays and give arrays. An algorithm runs a `Pass` forward, writes its loss's slopes
+over the outputs, runs it backward, and has the net step.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from numpy import float32
+from stable_baselines3.common.policies import BaseModel
+from stable_baselines3.common.preprocessing import is_image_space, preprocess_obs
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from torch import nn
+
+from snake_agents.policies.net import LINEAR, RELU, TANH
+from snake_agents.training.fast import kernels as kernels
+from snake_env.sb3.extractor import HeadView
+from snake_env.support.checks import BadValue
+
+_ACTIVATIONS = {nn.ReLU: RELU, nn.Tanh: TANH}
+#: Their features depend on the observation alone, so they can be worked out once and kept.
+#: Any other extractor may draw noise, or act differently in training mode.
+_PURE_EXTRACTORS = (FlattenExtractor, HeadView)
+# A batch is cut by its size alone, so that the number of threads does not change the result.
+_LEAST_ROWS, _MOST_PARTS = 128, 32
+_NOT_FINITE = "the gradient is not finite: check the observations, rewards and learning rate"
+
+
+class NotFinite(BadValue, FloatingPointError):
+    """The gradient overflowed or is no number. The weights are as they were before it."""
+
+
+class EagerAdam(torch.optim.Adam):
+    """Torch spends a second importing its compiler, only to hide these methods from it."""
+
+    add_param_group = inspect.unwrap(torch.optim.Adam.add_param_group)
+    state_dict = inspect.unwrap(torch.optim.Adam.state_dict)
+    load_state_dict = inspect.unwrap(torch.optim.Adam.load_state_dict)
+
+
+class Tower(NamedTuple):
+    """Hidden layers, and the heads whose outputs stand side by side on top of them."""
+
+    hidden: Sequence[nn.Module]
+    heads: Sequence[nn.Module]
+
+
+class Layout(NamedTuple):
+    """A net as SB3 built it."""
+
+    owner: BaseModel
+    extractors: Sequence[nn.Module]
+    towers: Sequence[Tower]
+    #: From observations to the outputs of all towers, side by side.
+    compute: Callable[[torch.Tensor], torch.Tensor]
+    #: Trained with the net, but no part of it.
+    log_std: nn.Parameter | None = None
+
+
+class Pass(Protocol):
+    """The work on one part of a batch. Different passes may run at once."""
+
+    span: slice
+    log_std_slopes: np.ndarray
+
+    def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
+        """A tower's outputs for `inputs[rows[span]]`."""
+
+    def backward(self) -> None:
+        """Once slopes have replaced the outputs of every tower."""
+
+
+class Network(Protocol):
+    towers: int
+    #: Whether `inputs` changes nothing but the shape.
+    takes_observations: bool
+
+    def inputs(self, observations: np.ndarray) -> np.ndarray: ...
+
+    def passes(self, count: int, learning: bool) -> Sequence[Pass]:
+        """Their spans cover a batch of this many rows."""
+
+    def step(self, count: int, max_norm: float) -> None:
+        """Step the optimizer, after the learning passes for `count` have all run backward."""
+
+    def is_current(self, optimizer: torch.optim.Optimizer) -> bool:
+        """False once the model has been given other tensors, or another optimizer."""
+
+
+def network_for(layout: Layout, optimizer: torch.optim.Optimizer | None) -> Network:
+    """With no optimizer, it only runs forward."""
+    if _is_dense(layout) and (optimizer is None or _is_plain_adam(optimizer, layout.owner)):
+        return DenseNetwork(layout, optimizer)
+    return TorchNetwork(layout, optimizer)
+
+
+def _is_dense(layout: Layout) -> bool:
+    """Whether all that it learns is in linear layers with ReLU or tanh between them."""
+    for hidden, heads in layout.towers:
+        linear = [*list(hidden)[::2], *heads]
+        if len(hidden) % 2 or any(type(it) is not nn.Linear or it.bias is None for it in linear):
+            return False
+        if any(type(it) not in _ACTIVATIONS for it in list(hidden)[1::2]):
+            return False
+    return all(type(extractor) in _PURE_EXTRACTORS for extractor in layout.extractors) and all(
+        tensor.is_cpu and tensor.dtype == torch.float32 and tensor.requires_grad
+        for tensor in layout.owner.parameters()
+    )
+
+
+def _is_plain_adam(optimizer: torch.optim.Optimizer, owner: nn.Module) -> bool:
+    group, *others = optimizer.param_groups
+    return (
+        type(optimizer) in (torch.optim.Adam, EagerAdam)
+        and not (others or group["weight_decay"] or group["amsgrad"] or group["maximize"])
+        and set(owner.parameters()) <= set(group["params"])
+    )
+
+
+class DenseNetwork:
+    """Torch's weights and Adam's moments become views of flat arrays: both sides see each step."""
+
+    def __init__(self, layout: Layout, optimizer: torch.optim.Optimizer | None) -> None:
+        self._layout, self._optimizer, self.towers = layout, optimizer, len(layout.towers)
+        space = layout.owner.observation_space
+        self._only_flattens = (
+            type(layout.extractors[0]) is FlattenExtractor
+            and isinstance(space, spaces.Box)
+            and not is_image_space(space)
+        )
+        self.takes_observations = self._only_flattens and space.dtype == float32
+        self._tensors: list[torch.Tensor] = []
+        self.tables = [self._table(tower) for tower in layout.towers]
+        self.log_std_at = sum(it.numel() for it in self._tensors)
+        self._tensors += [] if layout.log_std is None else [layout.log_std]
+        self.weights = np.empty(sum(it.numel() for it in self._tensors), float32)
+        for tensor, view in zip(self._tensors, self._views(self.weights), strict=True):
+            tensor.data = view.copy_(tensor.data)
+        self._addresses = [it.data_ptr() for it in self._tensors]
+        if optimizer:
+            self._share_moments(optimizer)
+            self._gradient = np.zeros_like(self.weights)
+            self._tensor_gradients = self._views(self._gradient)
+        self._prepared = functools.lru_cache(8)(self._prepare)
+
+    def _table(self, tower: Tower) -> np.ndarray:
+        hidden, table = list(tower.hidden), []
+        layers: list[tuple[Sequence, int]] = [
+            ([linear], _ACTIVATIONS[type(after)])
+            for linear, after in zip(hidden[::2], hidden[1::2], strict=True)
+        ]
+        for stacked, activation in [*layers, (tower.heads, LINEAR)]:
+            at = sum(it.numel() for it in self._tensors)
+            outputs = sum(len(it.bias) for it in stacked)
+            table.append((stacked[0].in_features, outputs, at, activation))
+            self._tensors += [it.weight for it in stacked] + [it.bias for it in stacked]
+        return np.array(table, np.int64)
+
+    def _views(self, numbers: np.ndarray) -> list[torch.Tensor]:
+        parts = np.split(numbers, np.cumsum([it.numel() for it in self._tensors])[:-1])
+        return [
+            torch.from_numpy(part.reshape(it.shape))
+            for part, it in zip(parts, self._tensors, strict=True)
+        ]
+
+    def _share_moments(self, optimizer: torch.optim.Optimizer) -> None:
+        self._moments = np.zeros((2, len(self.weights)), float32)
+        self._steps = np.zeros(len(self._tensors), float32)
+        counts = [torch.from_numpy(it.reshape(())) for it in self._steps[:, None]]
+        for tensor, *views in zip(
+            self._tensors, counts, *map(self._views, self._moments), strict=True
+        ):
+            state = optimizer.state[tensor]
+            for name, view in zip(("step", "exp_avg", "exp_avg_sq"), views, strict=True):
+                state[name] = view.copy_(state[name]) if name in state else view
+        self._first_state = optimizer.state[self._tensors[0]]
+
+    def is_current(self, optimizer: torch.optim.Optimizer) -> bool:
+        return (
+            optimizer.state.get(self._tensors[0]) is self._first_state
+            and [it.requires_grad and it.data_ptr() for it in self._tensors] == self._addresses
+        )
+
+    def inputs(self, observations: np.ndarray) -> np.ndarray:
+        if not self._only_flattens:
+            owner = self._layout.owner
+            seen = preprocess_obs(
+                torch.as_tensor(observations), owner.observation_space, owner.normalize_images
+            )
+            observations = self._layout.extractors[0](seen).numpy()
+        inputs = np.ascontiguousarray(observations, float32).reshape(len(observations), -1)
+        if inputs.shape[1] != (wanted := self.tables[0][0, kernels.INPUTS]):
+            raise BadValue(f"the net takes {wanted} features, but is given {inputs.shape[1]}")
+        return inputs
+
+    def passes(self, count: int, learning: bool) -> Sequence[Pass]:
+        return self._prepared(count, learning)[0]
+
+    def _prepare(self, count: int, learning: bool) -> tuple[list["_DensePass"], np.ndarray]:
+        parts = min(max(count // _LEAST_ROWS, 1), _MOST_PARTS)
+        gradients = np.zeros((parts, len(self.weights) * learning), float32)
+        cuts = pairwise(count * part // parts for part in range(parts + 1))
+        passes = [
+            _DensePass(self, slice(*cut), gradient)
+            for cut, gradient in zip(cuts, gradients, strict=True)
+        ]
+        return passes, gradients
+
+    def gradient(self, count: int, max_norm: float) -> np.ndarray:
+        """The sum of those of the learning passes for `count`, clipped. Each `.grad` shows it."""
+        total, *others = self._prepared(count, True)[1]
+        with np.errstate(over="ignore", invalid="ignore"):
+            for gradient in others:
+                total += gradient
+            norm = np.sqrt(total @ total)
+        if not np.isfinite(norm):
+            raise NotFinite(_NOT_FINITE)
+        if self._tensors[0].grad is not self._tensor_gradients[0]:
+            for tensor, view in zip(self._tensors, self._tensor_gradients, strict=True):
+                tensor.grad = view
+        return np.multiply(total, min(max_norm / (norm + 1e-6), 1.0), out=self._gradient)
+
+    def step(self, count: int, max_norm: float) -> None:
+        assert self._optimizer
+        group, gradient = self._optimizer.param_groups[0], self.gradient(count, max_norm)
+        decay, square_decay = map(float, group["betas"])
+        settings = float(group["lr"]), decay, square_decay, float(group["eps"])
+        kernels.adam(gradient, self.weights, self._moments, self._steps, settings)
+
+
+class _DensePass:
+    def __init__(self, net: DenseNetwork, span: slice, gradient: np.ndarray) -> None:
+        self.span, self.log_std_slopes = span, gradient[net.log_std_at :]
+        self._tables, self._weights, self._gradient = net.tables, net.weights, gradient
+        self._count = count = span.stop - span.start
+        widths = [[it[0, kernels.INPUTS], *it[:, kernels.OUTPUTS]] for it in net.tables]
+        self._units = [np.empty(count * sum(it), float32) for it in widths]
+        self._outputs = [
+            units[-count * it[-1] :].reshape(count, -1)
+            for units, it in zip(self._units, widths, strict=True)
+        ]
+        self._scratch = np.empty(count * max(max(it[1:]) for it in widths), float32)
+
+    def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
+        table, units = self._tables[tower], self._units[tower]
+        kernels.forward(table, self._weights, inputs, rows[self.span], units)
+        return self._outputs[tower]
+
+    def backward(self) -> None:
+        for table, units in zip(self._tables, self._units, strict=True):
+            kernels.backward(
+                table, self._weights, self._count, units, self._scratch, self._gradient
+            )
+
+
+class TorchNetwork:
+    """Any net, on any device. A batch stays whole, for the sake of layers that look across it."""
+
+    towers, takes_observations = 1, True
+
+    def __init__(self, layout: Layout, optimizer: torch.optim.Optimizer | None) -> None:
+        self._layout, self._optimizer = layout, optimizer
+
+    def is_current(self, optimizer: torch.optim.Optimizer) -> bool:
+        return optimizer is self._optimizer
+
+    def inputs(self, observations: np.ndarray) -> np.ndarray:
+        return observations
+
+    def passes(self, count: int, learning: bool) -> Sequence[Pass]:
+        return [_TorchPass(self._layout, slice(0, count), learning)]
+
+    def step(self, count: int, max_norm: float) -> None:
+        assert self._optimizer
+        if not nn.utils.clip_grad_norm_(self._layout.owner.parameters(), max_norm).isfinite():
+            raise NotFinite(_NOT_FINITE)
+        self._optimizer.step()
+
+
+class _TorchPass:
+    def __init__(self, layout: Layout, span: slice, learning: bool) -> None:
+        self._layout, self.span, self._learning = layout, span, learning
+        self.log_std_slopes = np.zeros(
+            0 if layout.log_std is None else len(layout.log_std), float32
+        )
+
+    def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
+        observations = torch.as_tensor(inputs[rows], device=self._layout.owner.device)
+        with torch.set_grad_enabled(self._learning):
+            self._outputs = self._layout.compute(observations)
+        self._slopes = np.array(self._outputs.numpy(force=True), float32, order="C")
+        return self._slopes
+
+    def backward(self) -> None:
+        self._layout.owner.zero_grad()
+        self._outputs.backward(torch.from_numpy(self._slopes).to(self._outputs))
+        if (log_std := self._layout.log_std) is not None and log_std.requires_grad:
+            log_std.grad = torch.from_numpy(self.log_std_slopes).to(log_std)

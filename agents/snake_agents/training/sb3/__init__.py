@@ -1,0 +1,1 @@
+"""Trains a run with Stable-Baselines3, alone or by self-play."""

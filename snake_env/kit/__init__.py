@@ -1,0 +1,1 @@
+"""What several games share: a spatial index, fuzzy logic and chasing."""

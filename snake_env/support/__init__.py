@@ -1,0 +1,1 @@
+"""Plumbing that every folder uses: checks of input, extras, notes on waiting, and threads."""

@@ -1,0 +1,39 @@
+"""One clear line for a missing optional dependency."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import requires
+
+from snake_env.support.checks import BadInput
+
+
+class MissingExtra(BadInput, ModuleNotFoundError):
+    pass
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if str(error.name).startswith("snake_"):  # a fault of ours, which no extra mends
+            raise
+        raise MissingExtra(
+            f"{error.name} is not installed. It comes with the extra `{extra}`; to add that, "
+            f"run: {_install_line(extra)}",
+            name=error.name,
+        ) from None
+
+
+def _install_line(extra: str) -> str:
+    """It names the extra's packages, since ours is not on PyPI and there may be no checkout."""
+    from packaging.requirements import Requirement
+
+    packages = [
+        f'"{it.name}{it.specifier}"'
+        for it in map(Requirement, requires("snake-gymnasium") or ())
+        if it.marker and it.marker.evaluate({"extra": extra})
+    ]
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install {' '.join(packages)}"

@@ -1,0 +1,276 @@
+"""The players in some seats, on every board of a batch, as one flat batch of rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from snake_env.engine import loop, user_faults
+from snake_env.engine.actions import store_actions
+from snake_env.engine.batch import Batch, Job, Results
+from snake_env.engine.game import Outcome
+from snake_env.engine.multiplayer import MultiplayerGame
+from snake_env.teams import rows
+from snake_env.teams.rows import Roster, Rows, Wanted
+from snake_env.views.lazy import read_only
+
+
+def team_of(batch: Batch, seats: Sequence[int], with_dead: bool = False) -> "Team":
+    """The players in these seats; `with_dead`, also those who left on the last step."""
+    if not isinstance(batch.game, MultiplayerGame):
+        return LonePlayer(batch)
+    return FixedTeam(batch, seats) if batch.game.player else ChangingTeam(batch, seats, with_dead)
+
+
+def everyone_in(batch: Batch) -> "SeatedTeam":
+    """All the players of a game for several, with those who left on the last step."""
+    return cast(SeatedTeam, team_of(batch, range(batch.game.seats), with_dead=True))
+
+
+class Team(ABC):
+    """Every method is about the rows that were last listed."""
+
+    batch: Batch
+    seats: list[int]
+    slots: int
+    roster: Roster
+
+    def __len__(self) -> int:
+        return len(self.roster.boards)
+
+    def ended(self) -> np.ndarray:
+        return self.batch.ended()[self.roster.boards]
+
+    def zero_actions(self) -> np.ndarray:
+        """A new array with action 0 for each row."""
+        return self.batch.zero_actions(len(self.roster.boards))
+
+    def list_players(self) -> Roster:
+        """List the players as they are now."""
+        return self.roster
+
+    @abstractmethod
+    def observe(self) -> np.ndarray:
+        """List the players as they are now, and give what each sees."""
+
+    def roster_of(self, observations: object) -> Roster:
+        """The players as they are now, which it already knows if it made these observations."""
+        return self.roster
+
+    def survey(self) -> Results:
+        """`observe` and `outcome` at once."""
+        return self.observe(), self.outcome()
+
+    @abstractmethod
+    def views(self) -> list[Any]:
+        """List the players as they are now, and give each its own `board`."""
+
+    @abstractmethod
+    def steer(self, actions: np.ndarray) -> None:
+        """Check all the actions, and make them the players' next moves."""
+
+    @abstractmethod
+    def outcome(self) -> Outcome:
+        """What the last step brought."""
+
+    @abstractmethod
+    def action_masks(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def names(self) -> list[str]: ...
+
+
+class LonePlayer(Team):
+    """The player of a game for one. `Batch.step_steered` makes its move."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.seats, self.slots = batch, [0], 1
+        self.roster = Roster(np.arange(batch.count), *np.zeros((3, batch.count), np.int64))
+
+    def observe(self) -> np.ndarray:
+        return self.batch.observe()[0]
+
+    def views(self) -> list[Any]:
+        return list(map(self.batch.view, range(self.batch.count)))
+
+    def steer(self, actions: np.ndarray) -> None:
+        self.batch.take_actions(actions)
+
+    def outcome(self) -> Outcome:
+        return self.batch.steered_outcome
+
+    def action_masks(self) -> np.ndarray:
+        return self.batch.action_masks()
+
+    def names(self) -> list[str]:
+        return ["player"] * len(self)
+
+
+class SeatedTeam(Team):
+    """Players in a game for several. Its methods put jobs together, for the batch to run."""
+
+    _rows: Rows
+
+    def __init__(self, batch: Batch, seats: Sequence[int]) -> None:
+        self.batch = self._stepped = batch
+        self.game, self.seats = cast(MultiplayerGame, batch.game), list(seats)
+        self._has_observed = False
+
+    def _listing(self, before: list[Job]) -> list[Job]:
+        """Find out how many rows there are once `before` has run. Gives what is left to run."""
+        return before
+
+    def _steering(self, actions: np.ndarray) -> Job:
+        return self.batch.job(rows.steering, self._rows, self.batch.episodes, actions)
+
+    def _observing(self, observations: np.ndarray) -> Job:
+        return self.batch.job(rows.observing, self._rows, observations)
+
+    def _reporting(self, outcome: Outcome) -> list[Job]:
+        batch = self.batch
+        jobs = [batch.job(rows.reporting, self._rows, outcome)]
+        if self.game.own_reward:
+            jobs.append(batch.job(rows.paying, self._rows, batch.episodes, outcome))
+        return jobs
+
+    def surveying(self, observations: np.ndarray, outcome: Outcome) -> list[Job]:
+        return [*self._reporting(outcome), self._observing(observations)]
+
+    def stepping(self, actions: np.ndarray, command: int) -> list[Job]:
+        """`actions` must hold checked actions by the time that these jobs run."""
+        return [self._steering(actions), self._stepped.passing(command)]
+
+    def run(self, jobs: list[Job], outcome: Outcome | None = None, is_light: bool = False) -> None:
+        """`outcome` is the one that they fill, if any, which a user's reward may have read."""
+        try:
+            self.batch.run_jobs(jobs, is_light)
+        except Exception as error:
+            raise user_faults.explained(self.game, error, self._views(), outcome) from None
+
+    def _survey(self, before: list[Job]) -> Results:
+        jobs = self._listing(before)
+        count = len(self.roster.boards)
+        observations, outcome = self.batch.new_observations(count), self.game.new_outcome(count)
+        self.run(jobs + self.surveying(observations, outcome), outcome)
+        return self._observed(observations), outcome
+
+    def _observed(self, observations: np.ndarray) -> np.ndarray:
+        if not self._has_observed:
+            self._has_observed = True
+            user_faults.check_in_space(self.game, observations)
+        return observations
+
+    def survey(self) -> Results:
+        with self.batch.lock:
+            self.batch.require_started()
+            return self._survey([])
+
+    def step(self, actions: np.ndarray, reset_ended: bool = False) -> Results:
+        """`steer`, `Batch.step_steered` and `survey`, with all their work shared among threads."""
+        batch, command = self._stepped, loop.STEP_OR_RESET if reset_ended else loop.STEP
+        with batch.lock:
+            batch.require_started()
+            checked = self.checked(actions)
+            batch.steer_opponents()
+            batch.hand_out(None)
+            return self._survey(self.stepping(checked, command))
+
+    def observe(self) -> np.ndarray:
+        with self.batch.lock:
+            self.batch.require_started()
+            jobs = self._listing([])
+            observations = self.batch.new_observations(len(self))
+            self.run([*jobs, self._observing(observations)])
+            return self._observed(observations)
+
+    def views(self) -> list[Any]:
+        self.list_players()
+        return self._views()
+
+    def _views(self) -> list[Any]:
+        return list(map(self.batch.view, self.roster.boards.tolist(), self.roster.slots.tolist()))
+
+    def checked(self, actions: np.ndarray) -> np.ndarray:
+        """A copy that the kernels can trust."""
+        checked = self.zero_actions()
+        store_actions(actions, checked, self.batch.choices, self.ended, "row")
+        return checked
+
+    def steer(self, actions: np.ndarray) -> None:
+        with self.batch.lock:
+            self.run([self._steering(self.checked(actions))], is_light=True)
+
+    def outcome(self) -> Outcome:
+        with self.batch.lock:
+            outcome = self.game.new_outcome(len(self))
+            self.run(self._reporting(outcome), outcome, is_light=True)
+        return outcome
+
+    def action_masks(self) -> np.ndarray:
+        with self.batch.lock:
+            masks = self.batch.new_masks(len(self))
+            self.run([self.batch.job(rows.masking, self._rows, masks)])
+        return masks
+
+    def names(self) -> list[str]:
+        return list(map(self.game.name_of, self.roster.seats.tolist(), self.roster.ids.tolist()))
+
+
+class FixedTeam(SeatedTeam):
+    """One player a seat, for the whole game. The rows go seat by seat."""
+
+    def __init__(self, batch: Batch, seats: Sequence[int]) -> None:
+        super().__init__(batch, seats)
+        #: As its first seat sees it, for a planner to read.
+        self.batch = batch.seen_as(self.game.with_params(player=seats[0]))
+        self.slots, each = max(seats) + 1, np.arange(batch.count)
+        boards, by_row = np.tile(each, len(seats)), read_only(np.repeat(seats, batch.count))
+        self.roster = Roster(read_only(boards), by_row, by_row, by_row)
+        spans = np.column_stack([each, np.full(batch.count, len(boards))])
+        self._rows = Rows(spans, batch.count, by_row)
+
+    def observe_anew(self, observations: np.ndarray, boards: np.ndarray) -> None:
+        """Write into `observations` only the rows of the boards that are marked."""
+        chosen = self._rows._replace(spans=self._rows.spans * boards[:, None])
+        self.run([self.batch.job(rows.observing, chosen, observations)], is_light=True)
+
+
+class ChangingTeam(SeatedTeam):
+    """Players that come and go. The rows go board by board."""
+
+    def __init__(self, batch: Batch, seats: Sequence[int], with_dead: bool) -> None:
+        super().__init__(batch, seats)
+        self.slots, chosen = self.game.most_players, np.isin(np.arange(self.game.seats), seats)
+        is_all = with_dead and bool(chosen.all()) and not self.game.params.solo
+        self._wanted = Wanted(chosen, with_dead, is_all)
+        self._take_rows(np.zeros((batch.count, 2), np.int64), 0)
+        self._latest: object = ()
+
+    def _take_rows(self, spans: np.ndarray, count: int) -> np.ndarray:
+        """Gives the roster's columns to fill in. Kernels trust them, so only this one writes."""
+        columns = np.zeros((4, count), np.int64)  # valid indices, even if a step is interrupted
+        fixed = read_only(columns[:])
+        self.roster = roster = Roster(fixed[0], fixed[1], fixed[2], fixed[3])
+        self._rows = Rows(spans, 1, roster.slots)
+        return columns
+
+    def _listing(self, before: list[Job]) -> list[Job]:
+        batch, spans = self.batch, np.empty((self.batch.count, 2), np.int64)
+        if before:
+            self.run(before)
+        columns = self._take_rows(spans, batch.run(rows.counting, self._wanted, spans))
+        return [batch.job(rows.listing, self._wanted, spans, columns)]
+
+    def list_players(self) -> Roster:
+        with self.batch.lock:
+            self.batch.require_started()
+            self.run(self._listing([]), is_light=True)
+            return self.roster
+
+    def _observed(self, observations: np.ndarray) -> np.ndarray:
+        self._latest = observations
+        return super()._observed(observations)
+
+    def roster_of(self, observations: object) -> Roster:
+        return self.roster if observations is self._latest else self.list_players()

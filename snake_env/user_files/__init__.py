@@ -1,0 +1,1 @@
+"""Loads users' files of code, and finds the other files that they need."""

@@ -1,0 +1,102 @@
+"""Random games under random options, with Numba's bounds checks on.
+
+The tests run a short version. For a long one, with this many seconds for each game:
+
+    python -m tests.compiler.soak 120 [GAME...]
+"""
+
+import sys
+import time
+from collections import Counter
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import snake_agents
+import snake_env
+from snake_env.compiler.jit import bounds_checked
+from snake_env.engine.registry import find_id, game_type
+from snake_env.rendering.picture import picture_of
+from snake_env.support.checks import BadValue
+from tests.compiler.soak_options import OPTIONS, any_options
+from tests.helpers import AGENTS, GRID, MULTIPLAYER
+
+
+def plant_an_overrun():
+    envs = gym.make_vec(GRID, 1, obs="tabular")
+    envs.reset()
+    envs.batch.world.boards.state["head"] = 10**6
+    with pytest.raises(IndexError):  # or else the checks are not on
+        envs.step([0])
+
+
+def play(game, name, options, rng, steps=100):
+    envs = gym.make_vec(find_id(game), 4, **options)
+    observations, _ = envs.reset(seed=int(rng.integers(2**32)))
+    agent = snake_agents.make(name, envs)
+    for _ in range(steps):
+        observations, rewards, *_ = envs.step(agent.predict(observations)[0])
+        assert np.isfinite(rewards).all()
+        if name == "neural":
+            agent.learn_from(rewards, rewards < 0)
+    assert observations in envs.observation_space
+    picture_of(envs.batch.game.draw(envs.board[0]), tuple(rng.integers(1, 300, 2).tolist()))
+    return 4 * steps
+
+
+def move_at_random(make, game, options, rng, steps=100):
+    """Every observation of every step is checked. `make` is `gym.make_vec` or `crowd_env`."""
+    options = options | {"actions": str(rng.choice(game_type(game).action_modes))}
+    is_image = options.get("obs") in ("grid", "pixels", "planes")
+    envs = make(find_id(game), 16 if is_image else 512, **options)
+    observations, _ = envs.reset(seed=int(rng.integers(2**32)))
+    space, moves, done = envs.single_observation_space, envs.single_action_space, 0
+    low, high = (space.low, space.high) if space.shape else (0, space.n - 1)
+    for _ in range(steps):
+        shape = (len(observations), *moves.shape)
+        actions = rng.uniform(-1, 1, shape) if moves.shape else rng.integers(moves.n, size=shape)
+        observations, rewards, *_ = envs.step(actions)
+        assert (low <= observations).all() and (observations <= high).all(), options
+        assert np.isfinite(rewards).all(), options
+        done += len(observations)
+    return done
+
+
+def play_every_agent(game):
+    rng = np.random.default_rng(0)
+    for name in 12 * list(AGENTS[game]):
+        play(game, name, OPTIONS[game](rng), rng)
+    done = 0
+    while done < 50_000:
+        done += move_at_random(gym.make_vec, game, OPTIONS[game](rng), rng)
+
+
+def soak(game, seconds):
+    """How many steps were made of each kind."""
+    rng, counts, end = np.random.default_rng(1), Counter(), time.monotonic() + seconds
+    while time.monotonic() < end:
+        options, name = any_options(game, rng), rng.choice(list(AGENTS[game])).item()
+        rivals = options.pop("opponents", None)
+        try:
+            gym.make_vec(find_id(game), 512, **options).reset(seed=0)
+        except BadValue:
+            counts["refused options"] += 1
+            continue
+        try:
+            with_rivals = options | ({"opponents": rivals} if rivals else {})
+            counts["by agents"] += play(game, name, with_rivals, rng, 300)
+            counts["at random"] += move_at_random(gym.make_vec, game, options, rng)
+            if find_id(game) in MULTIPLAYER:
+                counts["in crowds"] += move_at_random(snake_env.crowd_env, game, options, rng, 30)
+        except Exception as error:
+            error.add_note(f"{name} against {rivals}, with {options}")
+            raise
+        counts["sets of options"] += 1
+    return dict(counts)
+
+
+if __name__ == "__main__":
+    with bounds_checked():
+        for game in sys.argv[2:] or OPTIONS:
+            print(game, soak(game, float(sys.argv[1])), flush=True)
