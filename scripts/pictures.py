@@ -154,7 +154,11 @@ def draw_search(axes: Axes, name: str, **options: Any) -> None:
     env: Any = gym.make("SnakeGrid-v0", level=SEARCH_LEVEL)
     agent: Any = snake_agents.make(name, env, **options)
     agent.predict(env.reset()[0])
-    board, space, plan = env.unwrapped.board, agent.mind.tools.space, agent.mind.memory
+    board, space, plan = (
+        env.unwrapped.board,
+        agent.planner_state.tools.space,
+        agent.planner_state.memory,
+    )
     rows, columns = np.divmod(space.seen["cell"][space.seen["search"] > 0], board.size[1] + 2)
     shades = np.zeros(board.size)
     shades[rows - 1, columns - 1], shades[board.walls], shades[board.free_in > 0] = 1, 2, 3

@@ -13,7 +13,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from snake_agents import FastDQN, FastMaskablePPO, FastPPO
-from snake_agents.storage.sb3 import vec_wrappers as sb3_wrappers
+from snake_agents.storage.sb3 import vec_wrappers
 from snake_env.adapters.batched import batched_space
 from snake_env.sb3 import make_vec_env
 from tests.helpers import GRID
@@ -52,7 +52,7 @@ def test_sb3_has_the_names_that_the_fast_algorithms_use(fast, stock, listed):
 def test_sb3_has_the_names_that_tell_how_a_model_was_wrapped():
     model = PPO("MlpPolicy", make_vec_env(GRID, 1))
     saved = set(vars(model)) - set(model._excluded_save_params())
-    assert {sb3_wrappers.LAST_SEEN, sb3_wrappers.LAST_RAW} <= saved, "see base/sb3_wrappers.py"
+    assert {vec_wrappers.LAST_SEEN, vec_wrappers.LAST_RAW} <= saved, "see base/sb3_wrappers.py"
     assert hasattr(VecNormalize, "_normalize_obs"), "see base/sb3_wrappers.py"
 
 

@@ -75,7 +75,10 @@ def search_rate(size: int) -> float:
         observation, nodes, has_ended = env.reset(seed=0)[0], 0, False
         while not has_ended:
             observation, _, *endings, _ = env.step(agent.predict(observation)[0])
-            nodes, has_ended = nodes + int(agent.mind.tools.state["nodes"][0]), any(endings)
+            nodes, has_ended = (
+                nodes + int(agent.planner_state.tools.state["nodes"][0]),
+                any(endings),
+            )
         return nodes
 
     return rate(run)

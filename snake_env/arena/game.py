@@ -18,8 +18,8 @@ from snake_env.arena.board import (
     room_for,
 )
 from snake_env.arena.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS, ArenaConfig
-from snake_env.arena.deal import reset, try_to_deal
 from snake_env.arena.draw import draw
+from snake_env.arena.reset import reset, try_to_reset
 from snake_env.arena.rules import is_fatal, tick
 from snake_env.arena.steer import steer_continuous, steer_discrete
 from snake_env.arena.view import ArenaView
@@ -65,7 +65,7 @@ class Arena(MultiplayerGame):
         self.logic = MultiplayerLogic(
             reset, steer, tick, reward.result, reward.report, observer, is_fatal, TIME
         )
-        if not can_deal(try_to_deal, self.params, new_boards(self.params, 1)):
+        if not can_deal(try_to_reset, self.params, new_boards(self.params, 1)):
             raise BadValue(
                 f"a field of size {config.size} is too small for {config.snakes} snakes of "
                 f"{config.start_length} bones, each with room to turn"

@@ -21,7 +21,7 @@ from snake_env.arena.board import (
     wall_gap,
 )
 from snake_env.arena.body import crawl, lift_snake
-from snake_env.arena.deal import drop_pellet, try_to_spawn
+from snake_env.arena.reset import drop_pellet, try_to_spawn
 from snake_env.arena.steer import steer_built_in
 from snake_env.arena.stretches import Look, next_stretch, stretches_near
 from snake_env.compiler.jit import compiled, inlined

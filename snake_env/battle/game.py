@@ -17,11 +17,11 @@ from snake_env.battle.board import (
     new_boards,
 )
 from snake_env.battle.config import ACTION_MODES, BUILT_IN_OPPONENT, OBSERVATIONS, BattleConfig
-from snake_env.battle.deal import reset
 from snake_env.battle.draw import draw
 from snake_env.battle.image import PLANES, observe_planes, planes_side
 from snake_env.battle.observe import moves_size, observe_moves
 from snake_env.battle.position import packed
+from snake_env.battle.reset import reset
 from snake_env.battle.rules import is_fatal, tick
 from snake_env.battle.steer import TURNS, steer
 from snake_env.battle.territory import new_openings

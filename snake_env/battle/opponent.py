@@ -26,7 +26,7 @@ def greedy_direction(params: Params, board: Board, seat: int) -> int:
     snake = board.snakes[uintp(seat)]
     food, best, least = nearest_food(params, board, snake.head), int(snake.heading), 1 << 30
     # Ties go by a hash of the position, so that no direction is favoured.
-    whim = int64(scramble(uint64(board.state.turn << 10 | snake.head)) >> uint64(40))
+    noise = int64(scramble(uint64(board.state.turn << 10 | snake.head)) >> uint64(40))
     for turn in range(-1, 2):
         direction = (snake.heading + turn) & 3
         cell = neighbour(params, snake.head, direction)
@@ -36,7 +36,7 @@ def greedy_direction(params: Params, board: Board, seat: int) -> int:
         cost = distance(params, cell, food) + _HURT * (health < snake.health - 1)
         cost += _HEAD_ON * (longest_beside(params, board, seat, cell) >= snake.length)
         cost += _DEAD_END * (count_exits(params, board, cell, direction) == 0)
-        cost = cost << 6 | (whim >> 6 * direction) & 63
+        cost = cost << 6 | (noise >> 6 * direction) & 63
         if cost < least:
             best, least = direction, cost
     return best

@@ -69,7 +69,7 @@ def seat_of(request: object) -> int:
 
 
 def packed(request: object, params: Params, seats: object = None) -> np.ndarray:
-    """The request's board, for `deal.unpack`. `seats` has one for each snake that it lists."""
+    """The request's board, for `reset.unpack`. `seats` has one for each snake that it lists."""
     _check_fits(options_of(request), params)
     board = _entry(request, "the request", "board")
     turn = checks.whole("turn", _entry(request, "the request", "turn", 0), 0)

@@ -31,7 +31,7 @@ from snake_env.battle.board import (
     segment,
     span,
 )
-from snake_env.battle.deal import restock, shrink
+from snake_env.battle.reset import restock, shrink
 from snake_env.battle.steer import direction_of, steer_built_in
 from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng

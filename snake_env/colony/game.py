@@ -18,9 +18,9 @@ from snake_env.colony.board import (
     new_boards,
 )
 from snake_env.colony.config import BUILT_IN_OPPONENT, ColonyConfig
-from snake_env.colony.deal import reset
 from snake_env.colony.draw import draw
 from snake_env.colony.observe import VIEW_SIZE, observe
+from snake_env.colony.reset import reset
 from snake_env.colony.rules import is_fatal, tick
 from snake_env.colony.steer import count_players, player_at, steer
 from snake_env.colony.view import ColonyView

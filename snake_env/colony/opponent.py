@@ -20,7 +20,7 @@ _WAYS = np.array(
 @inlined
 def greedy_action(cells: np.ndarray, head: int, stride: int) -> int:
     """An open move toward the nearest food that has one. Walled in, it splits."""
-    is_open, whim = 0, 0
+    is_open, noise = 0, 0
     for move in range(4):
         is_open |= (cells[uintp(head + offset(stride, move))] > 0) << move
     if not is_open:
@@ -30,9 +30,9 @@ def greedy_action(cells: np.ndarray, head: int, stride: int) -> int:
         if content > EMPTY and _WAYS[way, 2] & is_open:
             is_open &= _WAYS[way, 2]
             break
-        whim = 3 * whim + (content < 0)
+        noise = 3 * noise + (content < 0)
     # Ties go by a hash of what it has seen, so that no direction is favoured.
-    move = int(np.int64(scramble(uint64(whim)) >> uint64(62)))
+    move = int(np.int64(scramble(uint64(noise)) >> uint64(62)))
     while not is_open >> move & 1:
         move = (move + 1) & 3
     return move

@@ -23,7 +23,7 @@ from snake_env.colony.board import (
     strike_off_dead,
     toward_head,
 )
-from snake_env.colony.deal import balance_food
+from snake_env.colony.reset import balance_food
 from snake_env.colony.steer import steer_built_in
 from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng, below

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from snake_env.engine import loop, memory, rng, snapshots, user_faults
 from snake_env.engine.actions import store_actions
 from snake_env.engine.game import Game, Outcome
-from snake_env.engine.loop import World
+from snake_env.engine.loop import KernelArguments
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.opponents import make_opponents, seed_opponents
 from snake_env.engine.snapshots import State
@@ -64,11 +64,11 @@ class Batch:
         step_limit = _NO_LIMIT
         if max_episode_steps not in (None, -1):  # -1 is Gymnasium's word for no limit
             step_limit = checks.whole("max_episode_steps", max_episode_steps, 1, _NO_LIMIT)
-        self.world = World(
+        self.world = KernelArguments(
             params=game.params,
             boards=game.new_boards(game.params, count),
             episodes=np.zeros(count, loop.EPISODE),
-            epochs=np.zeros(count, np.int64),
+            reset_counts=np.zeros(count, np.int64),
             actions=self.zero_actions(count),
             chosen=np.ones(count, np.bool_),
             step_limit=step_limit,
@@ -104,7 +104,7 @@ class Batch:
     @property
     def reset_counts(self) -> np.ndarray:
         """How often each board has been reset or restored. A change means another episode."""
-        return self.world.epochs
+        return self.world.reset_counts
 
     def position_arrays(self) -> tuple[np.ndarray, ...]:
         """The live arrays that another batch must copy in order to show the same positions."""
@@ -163,7 +163,7 @@ class Batch:
     def new_outcome(self) -> Outcome:
         return self.game.new_outcome(self.count)
 
-    def _run(self, command: int, results: Results, world: World | None = None) -> Results:
+    def _run(self, command: int, results: Results, world: KernelArguments | None = None) -> Results:
         with self.lock:
             arguments = (world or self.world, command, *results)
             try:
@@ -179,7 +179,7 @@ class Batch:
 
     @property
     def started(self) -> bool:
-        return bool(self.world.epochs[0])  # the first reset is of all boards
+        return bool(self.world.reset_counts[0])  # the first reset is of all boards
 
     def require_started(self) -> None:
         if not self.started:
@@ -235,7 +235,7 @@ class Batch:
             self.world.episodes["rng"][boards] = generators
         seed_opponents(self.opponents, self.world.episodes, boards)
 
-    def _adopt(self, world: World) -> None:
+    def _adopt(self, world: KernelArguments) -> None:
         if world is not self.world:
             self.world = world
             vars(self).pop("scratches", None)

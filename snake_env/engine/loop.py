@@ -28,14 +28,14 @@ STEP, STEP_OR_RESET, RESET_CHOSEN, OBSERVE = range(4)
 _AHEAD = np.uintp(4)
 
 
-class World(NamedTuple):
+class KernelArguments(NamedTuple):
     """All that a pass reads and changes."""
 
     params: Any
     boards: Any
     episodes: np.ndarray
     #: Goes up when a board changes by anything but a step, so that planners drop their plans.
-    epochs: np.ndarray
+    reset_counts: np.ndarray
     actions: np.ndarray
     chosen: np.ndarray
     step_limit: int
@@ -52,7 +52,7 @@ def pass_over_boards(game: Game) -> Callable:
     )
 
     def run_pass(
-        world: World,
+        world: KernelArguments,
         command: int,
         observations: np.ndarray,
         outcome: Outcome,
@@ -79,7 +79,7 @@ def pass_over_boards(game: Game) -> Callable:
                 board.state.cause = episode.cause = 0
                 reset(world.params, board, episode)
                 episode.steps, episode.total_reward, episode.truncated = 0, 0.0, False
-                world.epochs[i] += 1
+                world.reset_counts[i] += 1
             # For a user's reward this only marks the boards to pay.
             outcome.rewards[i] = stepped and has_learner(world.params) if user_pays else reward
             outcome.terminated[i] = episode.cause != 0 and episode.cause != time_cause

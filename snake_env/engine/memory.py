@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from snake_env.engine.game import Game
-from snake_env.engine.loop import World
+from snake_env.engine.loop import KernelArguments
 from snake_env.support.checks import BadValue
 
 MAX_BYTES = 2**32
@@ -28,7 +28,7 @@ def check_memory(game: Game, board: Iterable[np.ndarray], count: int, players: i
         )
 
 
-def widened(game: Game, world: World, needed: tuple) -> World:
+def widened(game: Game, world: KernelArguments, needed: tuple) -> KernelArguments:
     """`world`, or a copy whose boards' arrays can hold `needed`, a batch of one."""
     pairs, count = list(zip(world.boards, needed, strict=True)), len(world.episodes)
     if all(all(map(operator.ge, old.shape[1:], new.shape[1:])) for old, new in pairs):

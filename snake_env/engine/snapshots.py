@@ -10,7 +10,7 @@ import numpy as np
 
 from snake_env.compiler.intrinsics import pick
 from snake_env.engine.game import AGENT_OPTIONS, Game
-from snake_env.engine.loop import EPISODE, World
+from snake_env.engine.loop import EPISODE, KernelArguments
 from snake_env.engine.memory import copy_rows, widened
 from snake_env.support.checks import BadType, BadValue
 
@@ -42,7 +42,7 @@ def _check(state: object, game: str) -> None:
         raise BadValue("this state was changed after get_state() returned it")
 
 
-def identity_of(game: Game, world: World) -> str:
+def identity_of(game: Game, world: KernelArguments) -> str:
     fields = dataclasses.fields(game.config)
     names = [it.name for it in fields if it.metadata.get("shapes_state", True)]
     options = {key: it for key, it in game.options().items() if key in names}
@@ -51,14 +51,18 @@ def identity_of(game: Game, world: World) -> str:
     return hashlib.sha256(repr((game.name, options, layout)).encode()).hexdigest()[:16]
 
 
-def take(world: World, identity: str, index: int) -> State:
+def take(world: KernelArguments, identity: str, index: int) -> State:
     rows = tuple([array[index].tobytes() for array in (world.episodes, *world.boards)])
     return State(identity, rows, _checksum(rows))
 
 
 def restore(
-    game: Game, world: World, identity: str, indices: Sequence[int], states: Sequence[State]
-) -> World:
+    game: Game,
+    world: KernelArguments,
+    identity: str,
+    indices: Sequence[int],
+    states: Sequence[State],
+) -> KernelArguments:
     """Put the states on these boards. The world that it returns may have wider arrays."""
     # A search puts one state on many boards, so each is unpacked only once.
     places: dict[int, list[int]] = {}
@@ -72,11 +76,13 @@ def restore(
         world.episodes[where] = episode
         for array, row in zip(world.boards, board, strict=True):
             copy_rows(row, array, where)
-        world.epochs[where] += 1
+        world.reset_counts[where] += 1
     return world
 
 
-def _unpack(game: Game, world: World, identity: str, state: State) -> tuple[np.ndarray, tuple]:
+def _unpack(
+    game: Game, world: KernelArguments, identity: str, state: State
+) -> tuple[np.ndarray, tuple]:
     """The state's episode and board, each as a batch of one."""
     _check(state, identity)
     board = world.boards._make(

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from snake_env.engine.game import Game, Logic
 from snake_env.engine.scene import Scene
-from snake_env.grid import deal, generate, image, lookahead, observe, reward
+from snake_env.grid import generate, image, lookahead, observe, reset, reward
 from snake_env.grid.board import CAUSES, Board, Params, prefetch_near_head
 from snake_env.grid.config import ACTION_MODES, OBSERVATIONS, GridConfig
 from snake_env.grid.draw import draw
@@ -55,9 +55,9 @@ class Grid(Game):
         observer, self.observation_space = self._observation()
         cells = max(level.size[0] * level.size[1] for level in levels)
         self.step_work = 1000 + cells * (20 * (config.obs == "lookahead") + 4 * bool(layout))
-        reset = generate.reset if layout else deal.reset
+        start = generate.reset if layout else reset.reset
         self.logic = Logic(
-            reset, reward.step, reward.report, observer, is_fatal, prefetch=prefetch_near_head
+            start, reward.step, reward.report, observer, is_fatal, prefetch=prefetch_near_head
         )
         #: Whether the snake is safe for as long as it never strays.
         self.has_plain_lanes = config.level is None and not (

@@ -11,7 +11,6 @@ from numpy import uint64, uintp
 from snake_env.compiler.intrinsics import pick, popcount
 from snake_env.compiler.jit import inlined
 from snake_env.engine.rng import Rng, below, scramble
-from snake_env.grid import deal
 from snake_env.grid.board import (
     EMPTY,
     WALL,
@@ -27,6 +26,7 @@ from snake_env.grid.board import (
     push_head,
     random_empty_cell,
 )
+from snake_env.grid.reset import reset as reset_on_layout
 
 #: In the order of `config.LAYOUTS`.
 NONE, MAZE, ROOMS, BLOCKS = range(4)
@@ -38,7 +38,7 @@ _LEFT_OUT = 6
 @inlined
 def reset(params: Params, board: Board, rng: Rng) -> None:
     if params.layout == NONE:  # this episode has a drawn level
-        deal.reset(params, board, rng)
+        reset_on_layout(params, board, rng)
         return
     number = params.start_level + below(rng, params.num_levels)
     of_the_episode, rng.rng = rng.rng, scramble(uint64(4 * number + params.layout))

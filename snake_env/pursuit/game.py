@@ -22,9 +22,9 @@ from snake_env.pursuit.board import (
     new_boards,
 )
 from snake_env.pursuit.config import ACTION_MODES, BEHAVIOURS, BUILT_IN_OPPONENT, PursuitConfig
-from snake_env.pursuit.deal import reset
 from snake_env.pursuit.draw import draw
 from snake_env.pursuit.plug_in import PlugIn
+from snake_env.pursuit.reset import reset
 from snake_env.pursuit.rules import tick
 from snake_env.pursuit.steer import steer_continuous, steer_discrete
 from snake_env.pursuit.view import PursuitView

@@ -18,8 +18,8 @@ from snake_env.pursuit.board import (
     mice_of,
     tanks_of,
 )
-from snake_env.pursuit.deal import release_mouse
 from snake_env.pursuit.moods import pick_moods, watch_tanks
+from snake_env.pursuit.reset import release_mouse
 
 
 @inlined

@@ -35,7 +35,7 @@ _TRANSPARENT = {
 _BYTES_A_CALL = 2**23
 
 
-class Mind(NamedTuple):
+class PlannerState(NamedTuple):
     """All that a planner works with, besides the board."""
 
     #: A named tuple of arrays with a row for each board, or None.
@@ -62,7 +62,7 @@ class Planner(Agent):
     fallbacks: ClassVar[Mapping[int, Fallback]] = {}
     reads_the_board = True
     #: Ctrl-C has to wait for a kernel, so a thread gets only so many boards at a time. It is
-    #: fewer for large boards, and a slow planner lowers it further in `new_mind`.
+    #: fewer for large boards, and a slow planner lowers it further in `new_state`.
     boards_a_call: int
 
     def _attach(self, env: Env) -> None:
@@ -71,18 +71,18 @@ class Planner(Agent):
         self._fallback_kernels = Kernels()
         self._prepare()
 
-    def new_mind(self, boards: Any) -> Mind:
+    def new_state(self, boards: Any) -> PlannerState:
         """Memory and tools large enough for these boards."""
-        return Mind()
+        return PlannerState()
 
     def _prepare(self) -> None:
         self._boards = self.batch.boards
         board_bytes = sum(array[:1].nbytes for array in self._boards)
         self.boards_a_call = max(_BYTES_A_CALL // board_bytes, 1)
-        self.mind = self.new_mind(self._boards)
-        self._tools = self._for_each_thread(self.mind.tools)
+        self.planner_state = self.new_state(self._boards)
+        self._tools = self._for_each_thread(self.planner_state.tools)
         self._fallback_tools: dict[int, list] = {}
-        self._known_epochs = np.full(self.batch.count, -1)
+        self._known_reset_counts = np.full(self.batch.count, -1)
 
     def _for_each_thread(self, tools: object) -> list:
         return [tools, *(copy.deepcopy(tools) for _ in range(self.batch.threads - 1))]
@@ -94,7 +94,7 @@ class Planner(Agent):
     def compile(self) -> Callable:
         for number in self.likely_fallbacks():
             self._fallback(number)
-        return self._compile(self.decider(), self.mind.tools)
+        return self._compile(self.decider(), self.planner_state.tools)
 
     def _compile(self, decide: Callable, tools: object) -> Callable:
         return kernel(_over_boards(decide), *self._arguments(), 0, tools, 0, 0)
@@ -117,9 +117,9 @@ class Planner(Agent):
         batch = self.batch
         if batch.boards is not self._boards:  # a larger level makes the env replace its arrays
             self._prepare()
-        memory, actions = self.mind.memory, np.zeros(batch.count, np.int64)
+        memory, actions = self.planner_state.memory, np.zeros(batch.count, np.int64)
         params, counts = batch.game.params, batch.reset_counts
-        return params, self._boards, counts, self._known_epochs, memory, actions
+        return params, self._boards, counts, self._known_reset_counts, memory, actions
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         if observations is not self.batch.latest:
@@ -168,8 +168,8 @@ def _over_boards(decide: Callable) -> Callable:
     def decide_all(
         params: tuple,
         boards: Any,
-        epochs: np.ndarray,
-        known_epochs: np.ndarray,
+        reset_counts: np.ndarray,
+        known_reset_counts: np.ndarray,
         memories: tuple | None,
         actions: np.ndarray,
         fallback: int,
@@ -181,7 +181,9 @@ def _over_boards(decide: Callable) -> Callable:
             board = pick(boards, i)
             if board.state.cause == 0 and (not fallback or actions[i] == fallback):
                 memory = None if memories is None else pick(memories, i)
-                actions[i] = decide(params, board, memory, tools, known_epochs[i] != epochs[i])
-                known_epochs[i] = epochs[i]
+                actions[i] = decide(
+                    params, board, memory, tools, known_reset_counts[i] != reset_counts[i]
+                )
+                known_reset_counts[i] = reset_counts[i]
 
     return decide_all

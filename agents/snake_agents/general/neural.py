@@ -72,7 +72,7 @@ class Turn(NamedTuple):
     inputs: np.ndarray
     moves: np.ndarray
     roster: Roster
-    epochs: np.ndarray
+    reset_counts: np.ndarray
     counted: np.ndarray
 
 
@@ -246,8 +246,8 @@ def _nobody(count: int) -> Roster:
 
 def _new_turn(inputs: np.ndarray, roster: Roster) -> Turn:
     count = len(inputs)
-    moves, epochs = np.empty(count, np.int64), np.empty(count, np.int64)
-    return Turn(inputs, moves, roster, epochs, np.empty(count, np.bool_))
+    moves, reset_counts = np.empty(count, np.int64), np.empty(count, np.int64)
+    return Turn(inputs, moves, roster, reset_counts, np.empty(count, np.bool_))
 
 
 @inlined
@@ -260,7 +260,7 @@ def choose_moves(
     brain: Brain,
     turn: Turn,
     episodes: np.ndarray,
-    epochs: np.ndarray,
+    reset_counts: np.ndarray,
     generators: np.ndarray,
     explore: float,
 ) -> bool:
@@ -274,7 +274,7 @@ def choose_moves(
         generator = generators[board, brain.columns[seat]]
         if explore and uniform(generator) < explore:
             turn.moves[row] = below(generator, brain.sizes[-1])
-        turn.epochs[row] = epochs[board]
+        turn.reset_counts[row] = reset_counts[board]
         turn.counted[row] = not (episodes[board].cause or episodes[board].truncated)
     return is_finite
 
@@ -308,9 +308,9 @@ def remember(memory: Memory, turn: Turn, now: int, row: int, is_done: bool) -> i
     depth, board, slot = len(memory.trail), turn.roster.boards[row], turn.roster.slots[row]
     earlier, player = memory.rows[board, slot], turn.roster.ids[row]
     last, new = memory.moves[(now - 1) % depth, earlier], memory.moves[now % depth, row]
-    is_same = last.board == board and last.epoch == turn.epochs[row] and last.id == player
+    is_same = last.board == board and last.epoch == turn.reset_counts[row] and last.id == player
     known = min(last.known + 1, depth) if is_same and last.turn == now - 1 > 0 else 1
-    new.board, new.epoch, new.id, new.move = board, turn.epochs[row], player, turn.moves[row]
+    new.board, new.epoch, new.id, new.move = board, turn.reset_counts[row], player, turn.moves[row]
     new.turn, new.earlier, new.known = 0 if is_done else now, earlier, known
     memory.rows[board, slot], inputs = row, memory.inputs[now % depth, row]
     for place in range(len(inputs)):

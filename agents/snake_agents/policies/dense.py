@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from snake_agents.policies.net import RELU, TANH, Net, forward_rows, rows_kernel
-from snake_agents.policies.trained import OutputKind, Question
+from snake_agents.policies.trained import ActorInput, OutputKind
 
 ACTIVATIONS = {"relu": RELU, "tanh": TANH}
 
@@ -51,12 +51,12 @@ class DenseActor:
             == self._net.sizes[[0, -1]].tolist()
         )
 
-    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        kind, outputs = self.outputs(question)
+    def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        kind, outputs = self.outputs(actor_input)
         return (outputs.astype(np.float32) if kind == "actions" else outputs.argmax(axis=1)), ()
 
-    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
-        form, rows = self._form, question.observations
+    def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
+        form, rows = self._form, actor_input.observations
         if not form.shape:
             rows = rows[:, None] == np.arange(self._net.sizes[0])
         elif form.divisor != 1:
@@ -67,6 +67,6 @@ class DenseActor:
             low, high = self._action_space.low, self._action_space.high
             squashed = low + (np.tanh(units) + 1) / 2 * (high - low)
             units = (squashed if form.squashes else units).clip(low, high)
-        elif question.masks is not None:
-            units = np.where(question.masks, units, -np.inf)
+        elif actor_input.masks is not None:
+            units = np.where(actor_input.masks, units, -np.inf)
         return form.outputs, units

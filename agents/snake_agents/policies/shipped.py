@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.core.thoughts import Bars
 from snake_agents.policies.net import RELU, Net, forward, load_net, outputs_of
 from snake_env.compiler.jit import inlined
@@ -42,7 +42,7 @@ class Policy(Planner):
     @abstractmethod
     def file_for(self, game: Game) -> Path: ...
 
-    def new_mind(self, boards: tuple) -> Mind:
+    def new_state(self, boards: tuple) -> PlannerState:
         """It makes the observation that it trained on, whichever the env gives."""
         net, about = load_net(self.file_for(self.batch.game))
         seen_as = self.batch.game.as_seen_with(about["options"])
@@ -54,14 +54,14 @@ class Policy(Planner):
         tools = Tools(
             net, seen_as.params, observation, seen_as.new_scratch(boards), net.new_units()[0]
         )
-        return Mind(None, tools)
+        return PlannerState(None, tools)
 
     def decider(self) -> Callable:
         return _deciding_from(self._observe)
 
     def ratings(self) -> np.ndarray:
         """The net's outputs on the last board that it played."""
-        return outputs_of(self.mind.tools.net, self.mind.tools.units)
+        return outputs_of(self.planner_state.tools.net, self.planner_state.tools.units)
 
     def draw_thoughts(self, scene: Scene) -> Bars:
         odds = np.exp(self.ratings() - self.ratings().max())

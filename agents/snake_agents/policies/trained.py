@@ -16,7 +16,7 @@ from snake_env.teams.team import Roster
 OutputKind = Literal["logits", "values", "actions"]
 
 
-class Question(NamedTuple):
+class ActorInput(NamedTuple):
     """What an actor decides from. Every array has a row for each player."""
 
     observations: np.ndarray
@@ -32,10 +32,10 @@ class Actor(Protocol):
     @property
     def has_memory(self) -> bool: ...
 
-    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+    def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
         """The best actions, and the new memory."""
 
-    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
+    def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         """The numbers behind the actions, a row for each player."""
 
 
@@ -47,8 +47,8 @@ class Trained(NamedTuple):
     #: The env's options, with the policy's `obs` and `actions`.
     options: dict[str, object]
 
-    def player(self, env: Env) -> "Player":
-        return Player(env, self.actor, self.wrappers)
+    def player(self, env: Env) -> "PolicyAgent":
+        return PolicyAgent(env, self.actor, self.wrappers)
 
 
 class _Step(NamedTuple):
@@ -62,7 +62,7 @@ class _Step(NamedTuple):
     memory: Sequence[np.ndarray]
 
 
-class Player(Agent):
+class PolicyAgent(Agent):
     """Stacked frames and recurrent state follow each player, as rows come, go and move."""
 
     steers_many_seats = True
@@ -75,7 +75,7 @@ class Player(Agent):
     def _attach(self, env: Env) -> None:
         super()._attach(env)
         self._last: _Step | None = None
-        self._question: Question | None = None
+        self._question: ActorInput | None = None
 
     def compile(self) -> None:
         pass
@@ -90,7 +90,7 @@ class Player(Agent):
         masks = (self.batch if self.team is None else self.team).action_masks
         now = self._recall(roster) if self._remembers else None
         seen, stacks = wrap(rows, self.wrappers, now.stacks if now else ())
-        self._question = Question(
+        self._question = ActorInput(
             seen, masks() if self.actor.uses_masks else None, now.memory if now else ()
         )
         actions, memory = self.actor.act(self._question)
@@ -118,7 +118,7 @@ class Player(Agent):
             return None
         seen, masks, memory = self._question
         kind, (outputs,) = self.actor.outputs(
-            Question(seen[-1:], None if masks is None else masks[-1:], [it[-1:] for it in memory])
+            ActorInput(seen[-1:], None if masks is None else masks[-1:], [it[-1:] for it in memory])
         )
         if kind == "actions":
             return Bars.of("Action", (f"action {it}" for it in range(len(outputs))), outputs)

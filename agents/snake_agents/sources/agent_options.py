@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from snake_agents.sources.calling import method_of
-from snake_agents.storage.saved import BROUGHT
+from snake_agents.storage.saved import OWN_OPTIONS
 from snake_agents.support.options import Options
 from snake_env.support import checks
 
@@ -44,7 +44,7 @@ def options_in_file(agent: Any, home: object) -> Options:
     options = getattr(agent, "OPTIONS", beside or getattr(home, "OPTIONS", {}))
     if not isinstance(options, Mapping):
         raise checks.BadType(f"OPTIONS must be a dict, not {options!r}")
-    checks.known_options("an agent's OPTIONS", options, BROUGHT)
+    checks.known_options("an agent's OPTIONS", options, OWN_OPTIONS)
     return dict(options)
 
 
@@ -57,7 +57,7 @@ def _function_of(agent: Any) -> FunctionType | None:
 
 def _if_for_an_agent(options: object) -> Options:
     """In a program, a variable of this name that has other keys is about something else."""
-    is_for_an_agent = isinstance(options, Mapping) and set(options) <= set(BROUGHT)
+    is_for_an_agent = isinstance(options, Mapping) and set(options) <= set(OWN_OPTIONS)
     return dict(options) if is_for_an_agent else {}  # type: ignore[call-overload]
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from snake_agents.policies.trained import OutputKind, Question, Trained
+from snake_agents.policies.trained import ActorInput, OutputKind, Trained
 from snake_agents.sources.saved import SavedSource
 from snake_agents.sources.source import AgentLike, LoadedAgent
 from snake_agents.storage import runs, saved
@@ -80,8 +80,8 @@ class OnnxActor:
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "session"}
 
-    def _run(self, outputs: list[str], question: Question) -> list[np.ndarray]:
-        observations, masks, memory = question
+    def _run(self, outputs: list[str], actor_input: ActorInput) -> list[np.ndarray]:
+        observations, masks, memory = actor_input
         shapes = ((len(observations), *shape) for shape in self._memory_shapes.values())
         memory = memory or [np.zeros(shape, np.float32) for shape in shapes]
         inputs = {"observation": observations} | dict(zip(self._memory_shapes, memory, strict=True))
@@ -89,14 +89,14 @@ class OnnxActor:
             inputs["action_masks"] = masks
         return self.session.run(outputs, inputs)
 
-    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+    def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
         outputs = ["action", *(f"next_{name}" for name in self._memory_shapes)]
-        actions, *memory = self._run(outputs, question)
+        actions, *memory = self._run(outputs, actor_input)
         return actions, memory
 
-    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
+    def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         names = {node.name for node in self.session.get_outputs()}
         kinds: tuple[OutputKind, ...] = ("logits", "values")
         for kind in filter(names.__contains__, kinds):
-            return kind, self._run([kind], question)[0]
-        return "actions", self._run(["action"], question)[0]
+            return kind, self._run([kind], actor_input)[0]
+        return "actions", self._run(["action"], actor_input)[0]

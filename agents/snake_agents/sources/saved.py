@@ -73,7 +73,7 @@ class SavedSource(AgentSource):
             return Packed(name, files)
         record = runs.read_record(run)
         # Its own opponents stay behind, or a chain of runs would hold ever more of them.
-        options = {key: record["options"][key] for key in saved.BROUGHT}
+        options = {key: record["options"][key] for key in saved.OWN_OPTIONS}
         files |= runs.held_for(run, [options, record["recipe"].get("network")])
         return Packed("", files | record_file(record | {"options": options, "curve": []}))
 

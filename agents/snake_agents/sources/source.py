@@ -15,7 +15,7 @@ import cloudpickle
 
 from snake_agents.storage.bundle import Packed
 from snake_agents.storage.runs import Record, StoredOptions
-from snake_agents.storage.saved import BROUGHT
+from snake_agents.storage.saved import OWN_OPTIONS
 from snake_agents.support.files import digest_of
 from snake_agents.support.options import Options
 from snake_env.user_files.opened_files import OpenedFiles
@@ -72,7 +72,9 @@ class LoadedAgent(NamedTuple):
 
     def own_options(self, given: Options) -> dict[str, str]:
         """As text, the `obs` and `actions` that it has in place of the `given` ones."""
-        own = {key: self.options[key] for key in BROUGHT if self.options.get(key) != given.get(key)}
+        own = {
+            key: self.options[key] for key in OWN_OPTIONS if self.options.get(key) != given.get(key)
+        }
         return {key: str(getattr(value, "__name__", value)) for key, value in own.items()}
 
     def for_judging(self) -> Self:

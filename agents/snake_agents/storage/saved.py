@@ -22,7 +22,7 @@ from snake_env.support.extras import needs_extra
 #: A function from env to agent, and the env's options with those that the agent brings.
 Opened = tuple[Callable[[Env], Agent], dict[str, object]]
 #: `rewards` changes only the returns, which should compare across agents.
-BROUGHT = ("obs", "actions")
+OWN_OPTIONS = ("obs", "actions")
 
 
 class _PolicyMetadata(msgspec.Struct):
@@ -75,7 +75,7 @@ def options_in(file: Path, metadata: Mapping[str, object]) -> runs.StoredOptions
     with reading(file, "a saved net"):
         about = msgspec.convert(metadata, _PolicyMetadata)
         runs.check_depth(about.board)
-    options = about.board | {key: about.options[key] for key in BROUGHT if key in about.options}
+    options = about.board | {key: about.options[key] for key in OWN_OPTIONS if key in about.options}
     files = about.code
     if files and not about.env_id:  # format 2 held only an observation, under its own name
         folder = PurePosixPath(runs.HELD, "0")
@@ -99,7 +99,7 @@ def _brought_by(file: Path, env_id: str) -> dict[str, object]:
 def own_options(stored: runs.StoredOptions, env_id: str) -> dict[str, object]:
     """A saved policy's `obs` and `actions`. One that trained on another game is refused."""
     _check_game(stored.source, game_type(stored.env_id).name, env_id)
-    return stored.usable(skip=stored.recorded.keys() - BROUGHT)
+    return stored.usable(skip=stored.recorded.keys() - OWN_OPTIONS)
 
 
 def _check_game(path: Path, trained_on: object, env_id: str) -> None:

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from snake_agents.policies.dense import DenseActor
 from snake_agents.policies.net import save_net
-from snake_agents.policies.trained import Question, Trained
+from snake_agents.policies.trained import ActorInput, Trained
 from snake_agents.policies.wrappers import describe, wrap
 from snake_agents.storage import runs, saved
 from snake_agents.support.files import Files, check_output
@@ -82,9 +82,9 @@ def _write_net(
 ) -> None:
     assert isinstance(trained.actor, Sb3Actor)
     net, form = dense_of(trained.actor.policy)
-    question = Question(wrap(samples, trained.wrappers)[0], None, ())
-    ours = DenseActor(net, form, game.action_space).outputs(question)[1]
-    theirs = trained.actor.outputs(question)[1]
+    actor_input = ActorInput(wrap(samples, trained.wrappers)[0], None, ())
+    ours = DenseActor(net, form, game.action_space).outputs(actor_input)[1]
+    theirs = trained.actor.outputs(actor_input)[1]
     if form.outputs == "logits":  # only their differences count
         ours, theirs = ours - ours[:, :1], theirs - theirs[:, :1]
     if not np.allclose(ours, theirs, rtol=1e-3, atol=1e-3 * np.abs(theirs).max()):
@@ -114,7 +114,7 @@ def _open(model: Model, env_id: str | None, given: Options) -> tuple[Trained, Me
     own_options = runs.options_of(run, skip=("rewards", "opponents", *given))
     trained = saved.open_zip(file, env_id := env_id or record["env_id"], own_options | given)
     # What the run holds is copied as it is, so its opponents need no trust until they play.
-    replaced = {"rewards", *given}.difference(saved.BROUGHT)
+    replaced = {"rewards", *given}.difference(saved.OWN_OPTIONS)
     kept = {key: value for key, value in record["options"].items() if key not in replaced}
     about = _metadata(env_id, trained.options, kept, runs.held_for(run, kept))
     about["trained"] = {key: value for key, value in record.items() if key in _HISTORY}
@@ -141,7 +141,7 @@ def _metadata(
     return {
         "game": game.name,
         "env_id": env_id,
-        "options": {key: board.pop(key) for key in saved.BROUGHT},
+        "options": {key: board.pop(key) for key in saved.OWN_OPTIONS},
         "board": board,
         "code": {name: base64.b64encode(content).decode() for name, content in files.items()},
         "trained": {},

@@ -50,9 +50,9 @@ class LiveGame:
         game = game.with_open_seats() if isinstance(game, MultiplayerGame) else game
         #: A board for looking at the past, which leaves the game and its agents as they are.
         self._screen = Batch(game, 1)
-        self.deal(episode)
+        self.reset(episode)
 
-    def deal(self, episode: int) -> None:
+    def reset(self, episode: int) -> None:
         self._replay.reset(episode)
         self._begin()
         self.episode = episode

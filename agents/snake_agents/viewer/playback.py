@@ -80,7 +80,7 @@ class Playback:
 
     def _deal(self, episode: int) -> None:
         self._end_film()
-        self.show.deal(episode)
+        self.show.reset(episode)
         self._last_moves = None
         if self.show.by_hand:
             self._pause(awaits_player=True)

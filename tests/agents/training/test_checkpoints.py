@@ -23,7 +23,7 @@ from snake_agents import evaluate, resume, train
 from snake_agents.general import neural
 from snake_agents.storage.runs import read_record
 from snake_agents.training import held_out, session
-from snake_agents.training.experiments import jobs as far_runs
+from snake_agents.training.experiments import jobs
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.online import OnlineLearner
 from snake_agents.training.session import Diverged
@@ -218,7 +218,7 @@ def test_an_older_run_plots_beside_a_new_one_and_their_differences_show(snake):
 
 @pytest.mark.parametrize("line", ["sweep grid --vary algo=neural,ppo", "bench --algo ppo"])
 def test_a_missing_extra_is_told_before_any_run(snake, monkeypatch, line):
-    monkeypatch.setattr(far_runs, "version", lambda name: version(name.replace("stable", "no")))
+    monkeypatch.setattr(jobs, "version", lambda name: version(name.replace("stable", "no")))
     assert "the extra `train`" in snake(line)
     assert not Path("runs").exists()
 

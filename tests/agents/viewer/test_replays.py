@@ -50,7 +50,7 @@ def test_an_episode_is_the_one_that_was_scored(game, opponents):
     report = evaluate("random", game, 4, 5, **options)
     show = live("random", game, 0, 5, **options)
     for episode in (3, 1):
-        show.deal(episode)
+        show.reset(episode)
         scored = (it[episode] for it in (report.steps, report.returns, report.causes))
         assert ending_of(show) == tuple(scored)
 
@@ -71,7 +71,7 @@ def test_a_guarded_file_fails_again_as_it_did_and_shows_its_thoughts(tmp_path):
     with closing(live(file, "grid", 0, move_timeout=0.2)) as show:
         show.with_thoughts = True
         for cause in ("error", "illegal", "timeout"):
-            show.deal(episode := causes.index(cause))
+            show.reset(episode := causes.index(cause))
             shot = played_out(show).shot()
             assert shot.event.startswith(f"Failed at step {report.steps[episode]}: {cause}, ")
             assert cause == "timeout" or [it.text for it in shot.notes] == ["hunger 3"]

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from snake_agents.core.agent import Env
 from snake_agents.evaluation.episodes import play_episodes
 from snake_agents.evaluation.report import Report
-from snake_agents.evaluation.suite.tasks import Exam
+from snake_agents.evaluation.suite.tasks import SuiteTask
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent, SharedInstance
 from snake_agents.support.options import Options
 from snake_env.support.checks import BadValue
@@ -18,10 +18,14 @@ _SPACES = ("observation_space", "action_space")
 _SHOWN = (*_SPACES, *(f"single_{it}" for it in _SPACES), "num_envs")
 
 
-def play(source: AgentSource, exam: Exam, setting: str, episodes: int, seed: int) -> Report:
+def play(
+    source: AgentSource, suite_task: SuiteTask, setting: str, episodes: int, seed: int
+) -> Report:
     """Raises `BadInput` if the agent cannot play the task."""
-    entrant = _OnTask(source.env_id, source.name, source, exam, move_timeout=source.move_timeout)
-    report = play_episodes(entrant, range(episodes), seed, exam.options(setting))
+    entrant = _OnTask(
+        source.env_id, source.name, source, suite_task, move_timeout=source.move_timeout
+    )
+    report = play_episodes(entrant, range(episodes), seed, suite_task.options(setting))
     if report.failure and report.failure.step is None:
         raise BadValue(report.failure.message)
     return report
@@ -32,19 +36,19 @@ class _OnTask(AgentSource):
     """Another source, held to a task's rules in whichever process loads it."""
 
     source: AgentSource
-    exam: Exam
+    suite_task: SuiteTask
 
     @classmethod
     def parse(cls, agent: AgentLike, env_id: str) -> None:
         """No user gives one."""
 
     def load(self, options: Options) -> LoadedAgent:
-        loaded, hides_board = self.source.load(options), self.exam.hides_board
+        loaded, hides_board = self.source.load(options), self.suite_task.hides_board
         if loaded.takes == "board":
             if hides_board:
                 raise BadValue(_NO_BOARD)
             return loaded
-        if loaded.options["obs"] != (obs := self.exam.task.options["obs"]):
+        if loaded.options["obs"] != (obs := self.suite_task.task.options["obs"]):
             raise BadValue(f"it brings an observation of its own, and this task's is {obs}")
         if not hides_board or isinstance(loaded.make, SharedInstance):
             return loaded

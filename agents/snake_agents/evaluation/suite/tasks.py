@@ -1,4 +1,4 @@
-"""The suite's tasks. Any change here, or to the yardsticks, makes a new version of the suite."""
+"""The suite's tasks. Any change here, or to the reference scores, makes a new version."""
 
 import functools
 import json
@@ -10,8 +10,8 @@ from snake_agents.support.options import Options
 
 VERSION = 2
 SETTINGS = ("train", "test")
-#: The mean scores of `random` and the scripted agents, which `scripts/yardsticks.py` makes.
-YARDSTICKS = Path(__file__).with_name("yardsticks.json")
+#: The mean scores of `random` and the scripted agents, which `scripts/reference_scores.py` makes.
+REFERENCE_SCORES = Path(__file__).with_name("reference_scores.json")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Task:
     seed: int = 0
 
 
-class Exam(NamedTuple):
+class SuiteTask(NamedTuple):
     """A task, with what its trainer is not told."""
 
     task: Task
@@ -70,25 +70,27 @@ _BATTLE = {
 }
 
 _EXAMS = (
-    Exam(_grid("walls", 3_000_000, "SnakeGridWalls-v0"), {"walls": 18}),
-    Exam(_grid("mazes", 3_000_000, layout="maze", num_levels=10), _UNSEEN_LEVELS),
-    Exam(_grid("larger", 3_000_000, size_range=(6, 10)), {"size_range": (14, 16)}),
-    Exam(
+    SuiteTask(_grid("walls", 3_000_000, "SnakeGridWalls-v0"), {"walls": 18}),
+    SuiteTask(_grid("mazes", 3_000_000, layout="maze", num_levels=10), _UNSEEN_LEVELS),
+    SuiteTask(_grid("larger", 3_000_000, size_range=(6, 10)), {"size_range": (14, 16)}),
+    SuiteTask(
         _grid("local", 3_000_000, layout="blocks", num_levels=200, obs="local", view=2),
         _UNSEEN_LEVELS,
         hides_board=True,
     ),
-    Exam(_grid("sticky", 3_000_000, layout="blocks", num_levels=200, sticky=0.01), _UNSEEN_LEVELS),
-    Exam(
+    SuiteTask(
+        _grid("sticky", 3_000_000, layout="blocks", num_levels=200, sticky=0.01), _UNSEEN_LEVELS
+    ),
+    SuiteTask(
         _grid("planes", 1_500_000, layout="rooms", num_levels=200, obs="grid"),
         _UNSEEN_LEVELS,
     ),
-    Exam(
+    SuiteTask(
         Task("arena", "SerpentArena-v0", _ARENA | {"opponents": "fuzzy"}, 1_000_000),
         {"opponents": ["hunter", "astar", "counting"]},
     ),
-    Exam(Task("colony", "SnakeColony-v0", _COLONY, 500_000), {"walls": 400}),
-    Exam(
+    SuiteTask(Task("colony", "SnakeColony-v0", _COLONY, 500_000), {"walls": 400}),
+    SuiteTask(
         Task("battle", "SnakeBattle-v0", _BATTLE | {"opponents": "greedy"}, 1_500_000),
         {"opponents": "flood"},
     ),
@@ -107,6 +109,6 @@ _EARLIER_SCALES = {
 def scale_of(task: str, setting: str, version: int = VERSION) -> Scale:
     if earlier := _EARLIER_SCALES.get((version, task, setting)):
         return earlier
-    scores = json.loads(YARDSTICKS.read_bytes())[task][setting]
+    scores = json.loads(REFERENCE_SCORES.read_bytes())[task][setting]
     best = max(scores, key=scores.get)
     return Scale(scores["random"], scores[best], best)

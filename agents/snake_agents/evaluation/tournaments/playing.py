@@ -9,7 +9,7 @@ from typing import NamedTuple
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.store import Tasks, result_key, run_missing
 from snake_agents.evaluation.tournaments.records import Log, Result
-from snake_agents.evaluation.tournaments.schedule import Table
+from snake_agents.evaluation.tournaments.schedule import Seating
 from snake_agents.evaluation.versions import Version
 from snake_agents.evaluation.workers import run_tasks
 from snake_agents.play.failures import ERROR, TIMEOUT, Failure
@@ -51,7 +51,7 @@ class Organizer:
     workers: int | None
     ray: str | None
 
-    def _key(self, seating: Table, episode: int) -> str:
+    def _key(self, seating: Seating, episode: int) -> str:
         seated = [self.entrants[name] for name in seating]
         timeouts = [entrant.source.move_timeout for entrant in seated]
         versions = [*self.board, *(entrant.version for entrant in seated)]
@@ -94,7 +94,7 @@ class Organizer:
         return Failure(ERROR, str(error))
 
     def play(
-        self, fixtures: Sequence[tuple[Table, int]], progress: Progress | None
+        self, fixtures: Sequence[tuple[Seating, int]], progress: Progress | None
     ) -> tuple[list[Result], int]:
         """Every fixture's result, and how many had to be played."""
         by_key = {self._key(*fixture): fixture for fixture in fixtures}
@@ -116,9 +116,9 @@ class Organizer:
         run_missing(self.games, by_key, make_tasks, on_task, self.workers, self.ray)
         return [self.games.results[key] for key in by_key], played
 
-    def _tasks(self, fixtures: Mapping[str, tuple[Table, int]]) -> Tasks[Result]:
+    def _tasks(self, fixtures: Mapping[str, tuple[Seating, int]]) -> Tasks[Result]:
         """The games of one task share a seating. `fixtures` are by key."""
-        tasks, payloads = {}, dict[Table, Payload]()
+        tasks, payloads = {}, dict[Seating, Payload]()
         for seating, group in itertools.groupby(fixtures, lambda key: fixtures[key][0]):
             keys, names = tuple(group), tuple(sorted(set(seating)))
             if names not in payloads:
@@ -134,7 +134,7 @@ class Organizer:
 
 
 def _play_seating(
-    seating: Table, payload: Payload, seats: Sequence[int], episodes: Sequence[int], seed: int
+    seating: Seating, payload: Payload, seats: Sequence[int], episodes: Sequence[int], seed: int
 ) -> list[Result]:
     """`seats` has, for each seat, the place of its agent in the payload."""
     results = []
@@ -164,7 +164,7 @@ def _play_trial(name: str, payload: Payload, seats: int, seed: int) -> Result:
     )
 
 
-def _results(seating: Table, episodes: Sequence[int], rollout: Rollout) -> list[Result]:
+def _results(seating: Seating, episodes: Sequence[int], rollout: Rollout) -> list[Result]:
     """Play the games that the rollout has been reset for."""
     rollout.run()
     standings, steps = rollout.batch.standings().tolist(), rollout.batch.episodes["steps"].tolist()

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from snake_agents.evaluation.tournaments.schedule import MOST_SEEDS, Table
+from snake_agents.evaluation.tournaments.schedule import MOST_SEEDS, Seating
 from snake_agents.play.failures import Failure
 from snake_agents.support import trust
 from snake_agents.support.files import read_file, reading, write_files
@@ -33,7 +33,7 @@ class Plan(msgspec.Struct):
     sources: dict[str, str | None]
     #: By name, the digest of its files.
     versions: dict[str, str]
-    tables: list[Table]
+    tables: list[Seating]
 
     def __post_init__(self) -> None:
         if not set().union(*self.tables) <= self.sources.keys() & self.versions.keys():
@@ -43,7 +43,7 @@ class Plan(msgspec.Struct):
 class Result(NamedTuple):
     """One game. The lists have an entry for each seat."""
 
-    agents: Table
+    agents: Seating
     episode: int
     standings: list[float]
     failures: list[Failure | None]

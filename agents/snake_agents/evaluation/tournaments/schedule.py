@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 #: A name for each seat.
-Table = tuple[str, ...]
+Seating = tuple[str, ...]
 MOST_SEEDS = 10_000
 #: With more tables than this to choose from, it is enough that every two entrants meet.
 _MOST_TABLES = 15
 
 
-def draw_tables(names: Iterable[str], seats: int, earlier: Iterable[Table] = ()) -> list[Table]:
+def draw_tables(names: Iterable[str], seats: int, earlier: Iterable[Seating] = ()) -> list[Seating]:
     """The order of the names does not matter. Earlier tables are kept, so their games count."""
     names = sorted(names)
     if len(names) < 2:
@@ -28,12 +28,12 @@ def draw_tables(names: Iterable[str], seats: int, earlier: Iterable[Table] = ())
     return _covering(names, seats, tables)
 
 
-def _covering(names: list[str], seats: int, tables: list[Table]) -> list[Table]:
+def _covering(names: list[str], seats: int, tables: list[Seating]) -> list[Seating]:
     """Add tables greedily until every two entrants have met, and spread the games evenly."""
     unmet = {name: set(names) - {name} for name in names}
     played = Counter[str]()
 
-    def note(table: Table) -> None:
+    def note(table: Seating) -> None:
         played.update(table)
         for name in table:
             unmet[name].difference_update(table)
@@ -54,11 +54,11 @@ def _covering(names: list[str], seats: int, tables: list[Table]) -> list[Table]:
     return tables
 
 
-def rotations(table: Table) -> list[Table]:
+def rotations(table: Seating) -> list[Seating]:
     return [table[shift:] + table[:shift] for shift in range(len(table))]
 
 
-def fixtures(tables: Sequence[Table], seeds: int) -> list[tuple[Table, int]]:
+def fixtures(tables: Sequence[Seating], seeds: int) -> list[tuple[Seating, int]]:
     """Each game's seating and episode. A game's number is its place in this list."""
     seatings = dict.fromkeys(it for table in tables for it in rotations(table))
     return list(itertools.product(seatings, range(seeds)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.core.agent import Env
-from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.games.arena.forecast import (
     HORIZON,
     Forecast,
@@ -87,14 +87,14 @@ class AStar(Planner):
         self.budget = checks.whole("budget", budget, 1, 100_000)
         super().__init__(env)
 
-    def new_mind(self, boards: Board) -> Mind:
+    def new_state(self, boards: Board) -> PlannerState:
         nodes = len(TURNS) * self.budget + 1
         queue, reached = np.zeros(nodes, np.int64), np.zeros(2, np.int64)
-        return Mind(None, Tools(new_forecast(), np.zeros(nodes, _NODE), queue, reached))
+        return PlannerState(None, Tools(new_forecast(), np.zeros(nodes, _NODE), queue, reached))
 
     def draw_thoughts(self, scene: Scene) -> None:
-        made, last = self.mind.tools.reached
-        nodes, path = self.mind.tools.nodes[:made], [last]
+        made, last = self.planner_state.tools.reached
+        nodes, path = self.planner_state.tools.nodes[:made], [last]
         points = np.column_stack([nodes["x"], nodes["y"]])
         scene.floor().lines(points[1:], points[nodes["parent"][1:]], scene.pixel / 2, PLAYERS[1])
         while path[-1]:

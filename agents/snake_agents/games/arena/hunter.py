@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.games.arena.forecast import (
     HORIZON,
     Forecast,
@@ -118,13 +118,13 @@ class Hunter(Planner):
 
     decide = hunt
 
-    def new_mind(self, boards: Board) -> Mind:
-        return Mind(new_chases(len(boards.state)), Tools(new_forecast(), new_shortlist()))
+    def new_state(self, boards: Board) -> PlannerState:
+        return PlannerState(new_chases(len(boards.state)), Tools(new_forecast(), new_shortlist()))
 
     def draw_thoughts(self, scene: Scene) -> None:
-        food, (targets, pellets, _) = self.batch.view(0).food, self.mind.tools.shortlist
+        food, (targets, pellets, _) = self.batch.view(0).food, self.planner_state.tools.shortlist
         listed = [ranked(pellets, slot) for slot in range(min(len(targets.marks), len(food)))]
-        draw_appeals(scene, self.mind.memory.notes, targets, food[listed])
+        draw_appeals(scene, self.planner_state.memory.notes, targets, food[listed])
 
     def sliders(self) -> dict[str, np.ndarray]:
-        return weight_sliders(self.mind.memory.notes)
+        return weight_sliders(self.planner_state.memory.notes)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from snake_agents.core.agent import Env
-from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.core.thoughts import Bars
 from snake_env.arena.board import Board, Params, in_frame_of, wall_gap
 from snake_env.arena.draw import draw_sensor
@@ -74,5 +74,5 @@ class Fuzzy(Reflex):
         self.snake_weight = checks.number("snake_weight", snake_weight, 0, 1)
         super().__init__(env)
 
-    def new_mind(self, boards: Board) -> Mind:
-        return Mind(None, self.snake_weight)
+    def new_state(self, boards: Board) -> PlannerState:
+        return PlannerState(None, self.snake_weight)

@@ -13,7 +13,7 @@ class ColonyNeural(Neural):
     def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
         """From what happened to each snake: a reward does not tell whether it was stuck."""
         batch = self.batch
-        was_reset = batch.reset_counts[turn.roster.boards] != turn.epochs
+        was_reset = batch.reset_counts[turn.roster.boards] != turn.reset_counts
         turn.counted[was_reset] = False
         slots = batch.boards.snakes.shape[1]
         snakes = batch.boards.snakes.take(turn.roster.boards * slots + turn.roster.slots)

@@ -5,10 +5,10 @@ from pathlib import Path
 from snake_agents.core.agent import Env, batch_of
 from snake_agents.policies.dense import DenseActor, DenseForm
 from snake_agents.policies.net import load_net
-from snake_agents.policies.trained import Player
+from snake_agents.policies.trained import PolicyAgent
 
 
-class ColonyPolicy(Player):
+class ColonyPolicy(PolicyAgent):
     """A small policy trained with PPO. Each snake's move is the largest output of its net."""
 
     def __init__(self, env: Env) -> None:

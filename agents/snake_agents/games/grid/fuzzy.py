@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.ghost import Ghost, new_ghost, play_on, reaches_tail
-from snake_agents.games.grid.moves import action_toward, whim
+from snake_agents.games.grid.moves import action_toward, noise
 from snake_agents.kit.chooser import weight_sliders
 from snake_env.compiler.intrinsics import pick
 from snake_env.compiler.jit import compiled, inlined
@@ -76,7 +76,7 @@ def threats(
     return (
         loses_tail * (0.8 + 0.15 * is_cramped + 0.01 * ways_on / state.length),
         0.7 * membership(cut_off, 0, 2) * (1 - is_hungry),
-        0.5 * is_off_course + 0.25 * is_hungry * whim(board, heading),
+        0.5 * is_off_course + 0.25 * is_hungry * noise(board, heading),
     )
 
 
@@ -85,12 +85,12 @@ class Fuzzy(Planner):
 
     decide = fuzzy_action
 
-    def new_mind(self, boards: Board) -> Mind:
+    def new_state(self, boards: Board) -> PlannerState:
         tools = Tools(new_targets(boards.foods.shape[1]), new_ghost(boards), np.zeros(1, np.uint8))
-        return Mind(new_chases(len(boards.state), (1, 0.2, 0.2)), tools)
+        return PlannerState(new_chases(len(boards.state), (1, 0.2, 0.2)), tools)
 
     def draw_thoughts(self, scene: Scene) -> None:
         thoughts.draw_foods(self, scene)
 
     def sliders(self) -> dict[str, np.ndarray]:
-        return weight_sliders(self.mind.memory.notes)
+        return weight_sliders(self.planner_state.memory.notes)

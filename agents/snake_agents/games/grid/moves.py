@@ -27,7 +27,7 @@ def heading_between(params: Params, board: Board, start: int, end: int) -> int:
 
 
 @inlined
-def whim(board: Board, heading: int) -> float:
+def noise(board: Board, heading: int) -> float:
     """From 0 to 1, and another on each step. It is a hash, and draws on no generator."""
     return (scramble(uint64(4 * board.state.clock + heading)) >> uint64(40)) / 2**24
 

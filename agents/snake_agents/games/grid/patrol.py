@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.games.grid.moves import action_toward, may_head
 from snake_env.compiler.jit import inlined
 from snake_env.grid.board import EDGE, UP, Board, Params, content, offset
@@ -46,5 +46,5 @@ class Patrol(Planner):
 
     decide = patrolling_action
 
-    def new_mind(self, boards: Board) -> Mind:
-        return Mind(Course(np.zeros((len(boards.state), 1), np.int64)))
+    def new_state(self, boards: Board) -> PlannerState:
+        return PlannerState(Course(np.zeros((len(boards.state), 1), np.int64)))

@@ -4,7 +4,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from snake_agents.core.planner import Fallback, Mind, Planner
+from snake_agents.core.planner import Fallback, Planner, PlannerState
 from snake_agents.games.grid import shut_in, thoughts
 from snake_agents.games.grid.ghost import Ghost, is_safe, new_ghost
 from snake_agents.games.grid.heuristics import MANHATTAN
@@ -14,7 +14,7 @@ from snake_agents.games.grid.lanes import (
     lanes_are_whole,
     lay_lanes,
 )
-from snake_agents.games.grid.moves import action_toward, may_head, whim
+from snake_agents.games.grid.moves import action_toward, may_head, noise
 from snake_agents.games.grid.plan import adopt, new_notes, next_heading, still_holds
 from snake_agents.games.grid.round_trip import Flow, new_flow, round_trip
 from snake_agents.games.grid.search import (
@@ -188,7 +188,7 @@ def stall(params: Params, board: Board, route: Route, tools: Tools) -> bool:
             continue
         # Any cell but the tail's changes the loop that the snake is on, which may open a way to
         # food. So does a whim, which grows with hunger.
-        change = (cell != tail(board)) + whim(board, heading) * state.hunger / state.room
+        change = (cell != tail(board)) + noise(board, heading) * state.hunger / state.room
         joins_lanes = route.notes.whole_lanes * has_exit(route.exits, state.head, heading) > 0
         merit = (joins_lanes, change + 0.1 * food_distance(params, board, cell))
         if merit > best_merit and is_safe(params, board, tools.ghost, tools.trial[:1]):
@@ -208,9 +208,9 @@ class Safe(Planner):
     decide = safe_action
     fallbacks: ClassVar = {SHUT_IN: Fallback(shut_in.coiling_action, shut_in.new_tools)}
 
-    def new_mind(self, boards: Board) -> Mind:
+    def new_state(self, boards: Board) -> PlannerState:
         # A snake that covers under a tenth of the board cuts nothing off.
-        return Mind(new_routes(boards), new_tools(boards, short=0.1))
+        return PlannerState(new_routes(boards), new_tools(boards, short=0.1))
 
     def likely_fallbacks(self) -> list[int]:
         return likely_fallbacks(self.batch.game)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.core.agent import Env
-from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
 from snake_agents.games.grid.moves import action_toward
@@ -92,16 +92,16 @@ class Searcher(Planner):
         self.budget = None if budget is None else checks.whole("budget", budget, 1, MAX_BUDGET)
         super().__init__(env)
 
-    def new_mind(self, boards: Board) -> Mind:
+    def new_state(self, boards: Board) -> PlannerState:
         budget = self.budget or boards.cells.shape[1] + _SPARE_BUDGET
         self.boards_a_call = min(self.boards_a_call, max(_NODES_A_CALL // budget, 1))
         keeps_shortest = self.order != DEPTH_FIRST and DIRECTION not in self.heuristics
         space = new_workspace(boards.cells.shape[1], budget)
         tools = Tools(self.order, self.heuristics, keeps_shortest, budget, space)
-        return Mind(Plan(*new_notes(boards, "earlier", *COUNTS)), tools)
+        return PlannerState(Plan(*new_notes(boards, "earlier", *COUNTS)), tools)
 
     def counts(self) -> dict[str, np.ndarray]:
-        return {name: self.mind.memory.notes[name].copy() for name in COUNTS}
+        return {name: self.planner_state.memory.notes[name].copy() for name in COUNTS}
 
     def draw_thoughts(self, scene: Scene) -> None:
         thoughts.draw_search(self, scene)

@@ -11,15 +11,15 @@ from snake_env.grid.level import STEPS
 
 def draw_search(agent: Planner, scene: Scene) -> None:
     """The cells that the last search explored, and the plan."""
-    seen, view = agent.mind.tools.space.seen, agent.batch.view(0)
-    cells = np.unique(seen["cell"][seen["search"] > agent.mind.memory.notes["earlier"][0]])
+    seen, view = agent.planner_state.tools.space.seen, agent.batch.view(0)
+    cells = np.unique(seen["cell"][seen["search"] > agent.planner_state.memory.notes["earlier"][0]])
     scene.floor().tiles(centres_of(view.positions(cells)), PLAYERS[1], 0.22)
     draw_plan(agent, scene)
 
 
 def draw_lanes(agent: Planner, scene: Scene) -> None:
     """The ways out of each cell, and the plan."""
-    route, view = agent.mind.memory, agent.batch.view(0)
+    route, view = agent.planner_state.memory, agent.batch.view(0)
     for heading, step in enumerate(STEPS if route.notes["whole_lanes"][0] else ()):
         cells = centres_of(view.positions(np.flatnonzero(route.exits[0] >> heading & 1)))
         ahead = np.array(step[::-1])
@@ -30,7 +30,7 @@ def draw_lanes(agent: Planner, scene: Scene) -> None:
 
 
 def draw_plan(agent: Planner, scene: Scene) -> None:
-    plan, view = agent.mind.memory, agent.batch.view(0)
+    plan, view = agent.planner_state.memory, agent.batch.view(0)
     steps = np.array(STEPS)[plan.headings[0, plan.notes["done"][0] : plan.notes["steps"][0]]]
     ends = centres_of((view.head + steps.cumsum(axis=0)) % view.size)
     starts = ends - steps[:, ::-1]
@@ -41,4 +41,9 @@ def draw_plan(agent: Planner, scene: Scene) -> None:
 def draw_foods(agent: Planner, scene: Scene) -> None:
     board = pick(agent.batch.boards, 0)
     foods = agent.batch.view(0).positions(board.foods[: board.state["food_count"]])
-    draw_appeals(scene, agent.mind.memory.notes, agent.mind.tools.targets, centres_of(foods))
+    draw_appeals(
+        scene,
+        agent.planner_state.memory.notes,
+        agent.planner_state.tools.targets,
+        centres_of(foods),
+    )

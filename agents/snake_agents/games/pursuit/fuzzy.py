@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.core.agent import Env
-from snake_agents.core.planner import Mind
+from snake_agents.core.planner import PlannerState
 from snake_agents.games.pursuit.steering import TankPlanner, steer
 from snake_agents.kit.chooser import draw_appeals, weight_sliders
 from snake_env.compiler.jit import inlined
@@ -73,21 +73,21 @@ class Fuzzy(TankPlanner):
         )
         super().__init__(env)
 
-    def new_mind(self, boards: Board) -> Mind:
+    def new_state(self, boards: Board) -> PlannerState:
         count, targets = len(boards.state), new_targets(self.batch.game.params.mice)
         memory = Hunt(new_chases(count, self._weights).notes, np.zeros((count, 2), np.float32))
-        return Mind(memory, Tools(self._chooser, targets, np.zeros(1, np.int64)))
+        return PlannerState(memory, Tools(self._chooser, targets, np.zeros(1, np.int64)))
 
     def draw_thoughts(self, scene: Scene) -> None:
-        view, tools = self.batch.view(0), self.mind.tools
+        view, tools = self.batch.view(0), self.planner_state.tools
         tank = view.tanks.positions[self.batch.game.params.player]
         scene.floor().discs([tank], tools.chooser.reach, WHITE, 0.04)
         points = np.concatenate([view.tanks.positions, view.mice.positions])
         listed = [marked(it, len(points)) for it in tools.targets.marks[: tools.listed[0]]]
-        draw_appeals(scene, self.mind.memory.notes, tools.targets, points[listed])
+        draw_appeals(scene, self.planner_state.memory.notes, tools.targets, points[listed])
 
     def sliders(self) -> dict[str, np.ndarray]:
-        return weight_sliders(self.mind.memory.notes)
+        return weight_sliders(self.planner_state.memory.notes)
 
 
 class Rival(Fuzzy):

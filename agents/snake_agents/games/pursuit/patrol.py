@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.core.planner import Mind
+from snake_agents.core.planner import PlannerState
 from snake_agents.games.pursuit.steering import TankPlanner, steer
 from snake_env.compiler.jit import inlined
 from snake_env.pursuit.board import TANK_SPEED, Board, Params
@@ -46,6 +46,8 @@ class Patrol(TankPlanner):
 
     decide = patrol
 
-    def new_mind(self, boards: Board) -> Mind:
+    def new_state(self, boards: Board) -> PlannerState:
         count = len(boards.state)
-        return Mind(Course(np.zeros((count, 1), np.int64), np.zeros((count, 2), np.float32)))
+        return PlannerState(
+            Course(np.zeros((count, 1), np.int64), np.zeros((count, 2), np.float32))
+        )

@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 policy behind the interface that `Player` asks."""
+"""A Stable-Baselines3 policy behind the interface that `PolicyAgent` asks."""
 
 import inspect
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.policies import BasePolicy
 
-from snake_agents.policies.trained import OutputKind, Question
+from snake_agents.policies.trained import ActorInput, OutputKind
 
 
 class Sb3Actor:
@@ -20,12 +20,12 @@ class Sb3Actor:
         self.uses_masks = "action_masks" in inspect.signature(model.predict).parameters
         self.has_memory = hasattr(self.policy, "lstm_actor")
 
-    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        more: dict[str, object] = {"action_masks": question.masks} if self.uses_masks else {}
+    def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        more: dict[str, object] = {"action_masks": actor_input.masks} if self.uses_masks else {}
         if self.has_memory:  # SB3 puts the layers first and the rows second
-            memory = question.memory or self.new_memory(len(question.observations))
+            memory = actor_input.memory or self.new_memory(len(actor_input.observations))
             more["state"] = tuple(np.ascontiguousarray(it.swapaxes(0, 1)) for it in memory)
-        actions, state = self.model.predict(question.observations, deterministic=True, **more)
+        actions, state = self.model.predict(actor_input.observations, deterministic=True, **more)
         return actions, [it.swapaxes(0, 1) for it in state] if self.has_memory else ()
 
     def new_memory(self, count: int) -> list[np.ndarray]:
@@ -41,18 +41,20 @@ class Sb3Actor:
             return "actions"
         return "logits" if hasattr(self.policy, "get_distribution") else "values"
 
-    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
-        return self.output_kind, self._outputs_and_memory(question)[0]
+    def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
+        return self.output_kind, self._outputs_and_memory(actor_input)[0]
 
-    def _outputs_and_memory(self, question: Question) -> tuple[np.ndarray, list[np.ndarray]]:
-        seen = self.policy.obs_to_tensor(question.observations)[0]
-        before = question.memory or self.new_memory(len(seen))
+    def _outputs_and_memory(self, actor_input: ActorInput) -> tuple[np.ndarray, list[np.ndarray]]:
+        seen = self.policy.obs_to_tensor(actor_input.observations)[0]
+        before = actor_input.memory or self.new_memory(len(seen))
         with torch.no_grad():
             outputs, after = self.forward(
                 seen, [torch.tensor(it, device=seen.device) for it in before]
             )
         values, *memory = (it.cpu().numpy() for it in (outputs, *after))
-        allowed = values if question.masks is None else np.where(question.masks, values, -np.inf)
+        allowed = (
+            values if actor_input.masks is None else np.where(actor_input.masks, values, -np.inf)
+        )
         return allowed, memory
 
     def forward(
@@ -91,9 +93,9 @@ class StockActor(Sb3Actor):
         policy.set_training_mode(False)
         self._convolves = convolves(policy)
 
-    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+    def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
         with without_overheads(self._convolves):
-            outputs, memory = self._outputs_and_memory(question)
+            outputs, memory = self._outputs_and_memory(actor_input)
         return (outputs if self.output_kind == "actions" else outputs.argmax(axis=1)), memory
 
 

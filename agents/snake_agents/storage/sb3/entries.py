@@ -11,7 +11,7 @@ from gymnasium import spaces
 from stable_baselines3.common.policies import BasePolicy
 
 from snake_agents.storage import pickles, runs
-from snake_agents.storage.sb3 import vec_wrappers as sb3_wrappers
+from snake_agents.storage.sb3 import vec_wrappers
 from snake_agents.support import trust
 from snake_env.user_files.references import load_reference
 
@@ -118,6 +118,6 @@ def was_normalized(data: Entries, space: spaces.Space) -> bool | None:
         return False
     seen, raw = (
         pickles.array(pickles.read_pickle(pickled)) if pickled else None
-        for pickled in map(_pickled, map(data.get, (sb3_wrappers.LAST_SEEN, sb3_wrappers.LAST_RAW)))
+        for pickled in map(_pickled, map(data.get, (vec_wrappers.LAST_SEEN, vec_wrappers.LAST_RAW)))
     )
-    return sb3_wrappers.was_normalized(seen, raw, space, "gae_lambda" in data)
+    return vec_wrappers.was_normalized(seen, raw, space, "gae_lambda" in data)

@@ -17,7 +17,7 @@ from snake_agents.policies.wrappers import (
     wrapped_space,
     wrappers_between,
 )
-from snake_agents.storage.sb3 import vec_wrappers as sb3_wrappers
+from snake_agents.storage.sb3 import vec_wrappers
 from snake_agents.storage.sb3.actor import Sb3Actor
 from snake_agents.storage.sb3.dense import quickest_actor
 from snake_agents.storage.sb3.sizes import fitted_policy, with_sides_of
@@ -38,12 +38,12 @@ def from_zip(path: Path, env_id: str, options: dict[str, object]) -> Trained:
     normalize = None
     # The statistics in a folder may be another model's.
     if saved.was_normalized is not False:
-        if file := sb3_wrappers.statistics_beside(path):
-            normalize = sb3_wrappers.read_statistics(file)
+        if file := vec_wrappers.statistics_beside(path):
+            normalize = vec_wrappers.read_statistics(file)
         elif saved.was_normalized:
             raise checks.BadValue(
                 f"{path} trained under VecNormalize, and its statistics are missing; save them "
-                f"beside it with model.get_vec_normalize_env().save({sb3_wrappers.STATISTICS!r})"
+                f"beside it with model.get_vec_normalize_env().save({vec_wrappers.STATISTICS!r})"
             )
     ways = functools.partial(wrappers_between, outer=seen, normalize=normalize)
     return _fit(saved.policy, ways, env_id, options)
@@ -57,7 +57,7 @@ def quickened(trained: Trained) -> Trained:
 
 def from_model(model: BaseAlgorithm, env_id: str, options: dict[str, object]) -> Trained:
     env, seen = model.get_env(), model.observation_space
-    wrappers = () if env is None else sb3_wrappers.wrappers_of(env)
+    wrappers = () if env is None else vec_wrappers.wrappers_of(env)
     _check_statistics(model, wrappers)
     if env is None:
         ways = functools.partial(wrappers_between, outer=seen, normalize=None)
@@ -71,29 +71,29 @@ def game_of(model: BaseAlgorithm) -> Game | None:
     """The game in a model's env, unless that is in another process or is none of ours."""
     if (env := model.get_env()) is None:
         return None
-    *_, innermost = sb3_wrappers.layers_of(env)
+    *_, innermost = vec_wrappers.layers_of(env)
     return getattr(getattr(innermost, "batch", None), "game", None)
 
 
 def env_id_of(model: BaseAlgorithm) -> str | None:
     """The ID under which the env of `game_of` was made."""
     env = model.get_env()
-    specs = (vars(layer).get("spec") for layer in (sb3_wrappers.layers_of(env) if env else ()))
+    specs = (vars(layer).get("spec") for layer in (vec_wrappers.layers_of(env) if env else ()))
     return next((spec.id for spec in specs if spec), None)
 
 
 def _check_statistics(model: BaseAlgorithm, wrappers: Wrappers) -> None:
-    seen, raw = (getattr(model, it) for it in (sb3_wrappers.LAST_SEEN, sb3_wrappers.LAST_RAW))
+    seen, raw = (getattr(model, it) for it in (vec_wrappers.LAST_SEEN, vec_wrappers.LAST_RAW))
     is_on_policy = hasattr(model, "gae_lambda")
     if model.get_vec_normalize_env() is None:
-        lacks = sb3_wrappers.was_normalized(seen, raw, model.observation_space, is_on_policy)
+        lacks = vec_wrappers.was_normalized(seen, raw, model.observation_space, is_on_policy)
     else:  # one that has seen nothing was made anew, where it should have been loaded
         is_new = any(isinstance(it, Normalize) and it.statistics.count < 1 for it in wrappers)
         lacks = is_new and model.num_timesteps > 0
     if lacks:
         raise checks.BadValue(
             "the model trained under VecNormalize, and its statistics are missing; load it with "
-            f"env=VecNormalize.load({sb3_wrappers.STATISTICS!r}, envs), or pass the zip's path"
+            f"env=VecNormalize.load({vec_wrappers.STATISTICS!r}, envs), or pass the zip's path"
         )
 
 

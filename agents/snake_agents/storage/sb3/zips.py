@@ -21,8 +21,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from snake_agents.policies import wrappers
 from snake_agents.policies.wrappers import Normalize, Statistics, StoredStatistics, Wrappers
-from snake_agents.storage.sb3 import entries as sb3_entries
-from snake_agents.storage.sb3 import vec_wrappers as sb3_wrappers
+from snake_agents.storage.sb3 import entries, vec_wrappers
 from snake_agents.storage.sb3.tensors import restore_optimizer, tensors_in
 from snake_agents.support.files import Files, read_file, reading, replacing, unzip
 
@@ -81,7 +80,7 @@ def save_model(model: BaseAlgorithm, path: Path, exclude: Collection[str] = ()) 
     if (env := model.get_env()) is not None:
         scaler = model.get_vec_normalize_env()
         listed = {
-            "wrappers": wrappers.describe(sb3_wrappers.wrappers_of(env)),
+            "wrappers": wrappers.describe(vec_wrappers.wrappers_of(env)),
             "returns": wrappers.describe_statistics(scaler.ret_rms) if scaler else None,
         }
         with zipfile.ZipFile(content, "a") as archive:
@@ -95,10 +94,10 @@ def load_model(path: Path) -> SavedModel:
     with reading(path, _KIND):
         members = unzip(read_file(path))
         data = json.loads(members["data"])
-        kind = sb3_entries.policy_class(path, data)
-        settings = sb3_entries.policy_settings(path, data)
+        kind = entries.policy_class(path, data)
+        settings = entries.policy_settings(path, data)
         seen, actions = (
-            sb3_entries.space_of(path, data, key) for key in ("observation_space", "action_space")
+            entries.space_of(path, data, key) for key in ("observation_space", "action_space")
         )
         sde = {"use_sde": True} if data.get("use_sde") else {}
         policy = _build(kind, seen, actions, settings | sde, members["policy.pth"])
@@ -109,7 +108,7 @@ def load_model(path: Path) -> SavedModel:
             settings,
             int(data["num_timesteps"]),
             None if listed is None else wrappers.from_description(listed),
-            sb3_entries.was_normalized(data, seen),
+            entries.was_normalized(data, seen),
             members,
         )
 

@@ -17,7 +17,7 @@ from snake_agents.evaluation.store import Layout, open_store, replacing_tables, 
 from snake_agents.evaluation.suite.picture import plot_results
 from snake_agents.evaluation.suite.playing import play
 from snake_agents.evaluation.suite.results import INDEX, PICTURE, Entry, Results
-from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, VERSION, Exam, Task
+from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, VERSION, SuiteTask, Task
 from snake_agents.evaluation.versions import Version, version_of_agent, version_of_game
 from snake_agents.profiles.recipes import RECIPE_TYPES, Budget
 from snake_agents.profiles.registry import is_built_in
@@ -27,7 +27,7 @@ from snake_agents.sources.python_object import ObjectSource
 from snake_agents.sources.source import AgentLike
 from snake_agents.support.files import Files, read_file, reading
 from snake_agents.support.trust import trusting
-from snake_agents.training.experiments import jobs as far_runs
+from snake_agents.training.experiments import jobs
 from snake_agents.training.experiments.jobs import MAX_RUNS, RESULT, Job
 from snake_agents.training.plan import plan_run
 from snake_env.support import checks
@@ -44,16 +44,16 @@ _LAYOUT = Layout("bench", INDEX, Results.load, (SCORES, PICTURE))
 
 
 class _Scoring(NamedTuple):
-    exam: Exam
+    suite_task: SuiteTask
     episodes: int
     move_timeout: float | None
 
     def score(self, agent: AgentLike) -> dict[str, Any]:
         """The fields of an `Entry` that come from the agent. Each seed has episodes of its own."""
-        task = self.exam.task
+        task = self.suite_task.task
         source = parse_agent(agent, task.env_id, self.move_timeout)
         reports = {
-            setting: play(source, self.exam, setting, self.episodes, task.seed)
+            setting: play(source, self.suite_task, setting, self.episodes, task.seed)
             for setting in SETTINGS
         }
         result: dict[str, Any] = {"scores": {key: it.mean_score for key, it in reports.items()}}
@@ -104,15 +104,17 @@ def bench(
         (QUICK_EPISODES if quick else EPISODES) if episodes is None else episodes
     )
     makers = _entrants(trainers, agents, recipe or {}, ray)
-    exams = _exams(tasks, checks.whole("seeds", seeds, 1, MAX_RUNS // len(SUITE)), quick)
-    far_runs.check_device(device, ray)
+    suite_tasks = _suite_tasks(
+        tasks, checks.whole("seeds", seeds, 1, MAX_RUNS // len(SUITE)), quick
+    )
+    jobs.check_device(device, ray)
     entries, planned = list[Entry](), dict[int, _Run]()
     with trusting(trust):
         for name, make in makers.items():
-            for exam in exams:
-                entry = Entry(name, exam.task.name, exam.task.seed, {})
+            for suite_task in suite_tasks:
+                entry = Entry(name, suite_task.task.name, suite_task.task.seed, {})
                 try:
-                    planned[len(entries)] = make(_Scoring(exam, episodes, move_timeout))
+                    planned[len(entries)] = make(_Scoring(suite_task, episodes, move_timeout))
                 except checks.BadInput as error:
                     entry = entry._replace(note=str(error))
                 entries.append(entry)
@@ -123,8 +125,8 @@ def bench(
             place: _folder_name(entries[place], result_key(attempt, run.inputs, run.versions))
             for place, run in planned.items()
         }
-        jobs = {names[place]: run.job for place, run in planned.items()}
-        reused, errors = far_runs.run_jobs(out, jobs, workers, ray, device, on_run)
+        planned_jobs = {names[place]: run.job for place, run in planned.items()}
+        reused, errors = jobs.run_jobs(out, planned_jobs, workers, ray, device, on_run)
         for place, name in names.items():
             entries[place] = _with_result(entries[place], out / name, errors.get(out / name))
         _check_all_play(entries, lambda place: bool(entries[place].scores))
@@ -165,7 +167,7 @@ def _entrants(
             makers[_free(name, makers)] = functools.partial(_users_run, trainer, True, is_remote)
         else:
             algo = checks.choice("algo", trainer, RECIPE_TYPES)
-            far_runs.check_installed(algo, ray)
+            jobs.check_installed(algo, ray)
             makers[_free(name + changes, makers)] = functools.partial(_our_run, algo, recipe)
     if recipe and not any(it in RECIPE_TYPES for _, it in _named(trainers) if isinstance(it, str)):
         raise checks.BadValue("a recipe's settings need one of our algorithms to change")
@@ -183,7 +185,9 @@ def _named(entrants: Sequence[AgentLike | Mapping[str, AgentLike]]) -> list[tupl
             pairs += [(str(name), named) for name, named in entrant.items()]
         elif isinstance(entrant, os.PathLike):
             text = os.fspath(entrant)
-            is_taken = any(is_built_in(text, exam.task.env_id) for exam in SUITE.values())
+            is_taken = any(
+                is_built_in(text, suite_task.task.env_id) for suite_task in SUITE.values()
+            )
             pairs.append((f"./{text}" if is_taken else text, entrant))
         else:
             pairs.append((entrant if isinstance(entrant, str) else name_of(entrant), entrant))
@@ -194,7 +198,7 @@ def _free(name: str, taken: Mapping[str, object]) -> str:
     return _free(f"{name}'", taken) if name in taken else name
 
 
-def _exams(names: Sequence[str] | None, seeds: int, quick: bool) -> list[Exam]:
+def _suite_tasks(names: Sequence[str] | None, seeds: int, quick: bool) -> list[SuiteTask]:
     """Seed by seed, so that workers compile different games at first."""
     chosen = [
         checks.choice("a task", it, SUITE)
@@ -202,11 +206,13 @@ def _exams(names: Sequence[str] | None, seeds: int, quick: bool) -> list[Exam]:
     ]
     divisor = QUICK if quick else 1
     return [
-        exam._replace(
-            task=dataclasses.replace(exam.task, seed=seed, steps=exam.task.steps // divisor)
+        suite_task._replace(
+            task=dataclasses.replace(
+                suite_task.task, seed=seed, steps=suite_task.task.steps // divisor
+            )
         )
         for seed in range(seeds)
-        for name, exam in SUITE.items()
+        for name, suite_task in SUITE.items()
         if name in chosen
     ]
 
@@ -217,20 +223,20 @@ def _folder_name(entry: Entry, key: str) -> str:
 
 
 def _described(scoring: _Scoring) -> list[object]:
-    exam, *how = scoring
-    return [VERSION, vars(exam.task), *exam[1:], *how]
+    suite_task, *how = scoring
+    return [VERSION, vars(suite_task.task), *suite_task[1:], *how]
 
 
 def _our_run(algo: str, recipe: Mapping[str, object], scoring: _Scoring) -> _Run:
-    task, scoring = scoring.exam.task, scoring._replace(move_timeout=None)
+    task, scoring = scoring.suite_task.task, scoring._replace(move_timeout=None)
     plan = plan_run(task.env_id, algo, task.options, recipe, Budget(task.steps), False, True)
-    job = far_runs.training_job(plan, task.seed, scoring.score)
-    return _Run(job, _described(scoring), far_runs.versions_of_plan(plan))
+    job = jobs.training_job(plan, task.seed, scoring.score)
+    return _Run(job, _described(scoring), jobs.versions_of_plan(plan))
 
 
 def _users_run(entrant: AgentLike, trains: bool, is_remote: bool, scoring: _Scoring) -> _Run:
     """A trainer is found and shipped as an agent is, since both are a function or a reference."""
-    task = scoring.exam.task
+    task = scoring.suite_task.task
     source = parse_agent(entrant, task.env_id)
     if source.is_text and not source.is_hand_written:  # a misfit is refused now; no code runs yet
         source.load(task.options)
@@ -257,10 +263,10 @@ def _do_users_job(
             )
             if not callable(train):
                 raise checks.BadType(f"name the function that trains, as in {source}:train")
-            far_runs.share_cores(threads)
-            agent = train(copy.deepcopy(scoring.exam.task))
+            jobs.share_cores(threads)
+            agent = train(copy.deepcopy(scoring.suite_task.task))
         try:
-            return far_runs.result_file(scoring.score(agent))
+            return jobs.result_file(scoring.score(agent))
         except checks.BadInput as error:
             raise _Unfit(str(error)) from None
 

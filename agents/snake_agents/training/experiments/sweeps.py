@@ -20,7 +20,7 @@ from snake_agents.storage import runs
 from snake_agents.support.files import read_file, reading, write_files
 from snake_agents.support.options import Options, nested
 from snake_agents.support.trust import trusting
-from snake_agents.training.experiments import jobs as far_runs
+from snake_agents.training.experiments import jobs
 from snake_agents.training.experiments.jobs import MAX_RUNS, RESULT
 from snake_agents.training.plan import Plan, differences, goal_of, plan_run
 from snake_env.support import checks
@@ -130,7 +130,7 @@ def sweep(
     """
     out, episodes, seed = Path(out), check_episodes(episodes), checks.seed(seed)
     training_seeds = range(seed, seed + checks.whole("seeds", seeds, 1))
-    far_runs.check_device(device, ray)
+    jobs.check_device(device, ray)
     for key, values in grid.items():
         if isinstance(values, str) or not hasattr(values, "__len__"):
             raise checks.BadType(f"the values of {key} must be a list, not {values!r}")
@@ -139,25 +139,25 @@ def sweep(
     compares_algos = len({str(point.get("algo")) for point in points}) > 1
     with trusting(trust):
         plans = [_plan(env_id, {**(fixed or {}), **point}, compares_algos) for point in points]
-        versions = list(map(far_runs.versions_of_plan, plans))
+        versions = list(map(jobs.versions_of_plan, plans))
     for plan in plans:
-        far_runs.check_installed(plan.record["algo"], ray)
+        jobs.check_installed(plan.record["algo"], ray)
     shown = list(map(_shown, points, differences([plan.record for plan in plans])))
     score = functools.partial(_score, episodes, seed)
 
     with open_store(out, Layout("sweep", INDEX, _read_index, (SCORES, CURVES)), resume) as attempt:
-        jobs, names_by_point = {}, []
+        planned_jobs, names_by_point = {}, []
         for plan, plan_versions in zip(plans, versions, strict=True):
             key = result_key(attempt, [episodes, seed], plan_versions)
             names = [f"{plan.record['algo']}-{key[:10]}-seed{number}" for number in training_seeds]
             names_by_point.append(names)
             for name, number in zip(names, training_seeds, strict=True):
-                jobs[name] = far_runs.training_job(plan, number, score)
+                planned_jobs[name] = jobs.training_job(plan, number, score)
         index = list(zip(map(_name_of, shown), names_by_point, strict=True))
         index_file = {INDEX: json.dumps(index, indent=1).encode()}
         if not (out / SCORES).exists():  # a first sweep can be plotted before it is finished
             write_files(out, index_file)
-        reused, errors = far_runs.run_jobs(out, jobs, workers, ray, device, on_run)
+        reused, errors = jobs.run_jobs(out, planned_jobs, workers, ray, device, on_run)
 
         rows = map(_row, shown, (_finished(out, names) for names in names_by_point))
         ranked = sorted((row for row in rows if row.runs), key=lambda row: -np.mean(row.scores))

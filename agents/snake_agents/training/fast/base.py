@@ -12,7 +12,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import HumanOutputFormat, Logger
 from threadpoolctl import threadpool_limits
 
-from snake_agents.training.fast import kernels as fast_kernels
+from snake_agents.training.fast import kernels
 from snake_agents.training.fast.hooks import Hooks
 from snake_agents.training.fast.nets import DenseNetwork, Network, Pass
 from snake_agents.training.fast.soap import Soap
@@ -69,7 +69,7 @@ class FastAlgorithm(BaseAlgorithm):
 
     def compile_kernels(self) -> None:
         """Now, and not in the middle of the first update."""
-        of_net = (fast_kernels.forward, fast_kernels.backward, fast_kernels.adam)
+        of_net = (kernels.forward, kernels.backward, kernels.adam)
         for kernel in (*self._loss_kernels, *(of_net if self.is_dense else ())):
             _ = kernel.compiled
 

@@ -17,7 +17,7 @@ from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize, VecTransposeImage
 
 from snake_agents.policies.net import rows_kernel
-from snake_agents.policies.trained import Player
+from snake_agents.policies.trained import PolicyAgent
 from snake_agents.profiles.recipes import Sb3Recipe
 from snake_agents.storage import runs
 from snake_agents.storage.sb3.actor import convolves, without_overheads
@@ -68,7 +68,7 @@ class Sb3Learner(BaseCallback):
         self._pool = None
         if isinstance(games, SelfPlayEnv):
             self._pool = pool = Pool(model.policy, config)
-            games.seat(lambda env: Player(env, pool, self._wrappers))
+            games.seat(lambda env: PolicyAgent(env, pool, self._wrappers))
         if config.resumed and (path := config.resumed / SOAP).exists() and (soap := self._soap):
             with reading_optional(path, "the state of this run's optimizer") as state:
                 soap.restore([it.numpy() for it in state])
@@ -111,9 +111,9 @@ class Sb3Learner(BaseCallback):
         scores = [infos[row]["score"] for row in dones.nonzero()[0].tolist()]
         return self._monitor.note(len(dones), scores) and self._goes_on
 
-    def player(self, envs: VectorEnv) -> Player:
+    def player(self, envs: VectorEnv) -> PolicyAgent:
         actor = self._freezer.actor(self.model.policy.state_dict())
-        return Player(envs, actor, copy.deepcopy(self._wrappers))
+        return PolicyAgent(envs, actor, copy.deepcopy(self._wrappers))
 
     def metrics(self) -> dict[str, float]:
         logged = self.logger.name_to_value.items()

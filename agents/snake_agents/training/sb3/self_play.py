@@ -8,7 +8,7 @@ import numpy as np
 from stable_baselines3.common.policies import BasePolicy
 
 from snake_agents.core.agent import Agent, Env
-from snake_agents.policies.trained import Actor, OutputKind, Question
+from snake_agents.policies.trained import Actor, ActorInput, OutputKind
 from snake_agents.sources.made_agent import MadeSource
 from snake_agents.storage.sb3.tensors import reading_optional, write_tensors
 from snake_agents.training.learner import POOL, RunConfig
@@ -50,11 +50,11 @@ class Pool:
             self._versions.append(copy.deepcopy(self._policy.state_dict()))
             self._actors = self._draw()
 
-    def act(self, question: Question) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        seen, masks, memory = question
+    def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        seen, masks, memory = actor_input
         answers = [
             actor.act(
-                Question(
+                ActorInput(
                     seen[rows], None if masks is None else masks[rows], [it[rows] for it in memory]
                 )
             )
@@ -66,8 +66,8 @@ class Pool:
         actions, memories = zip(*answers, strict=True)
         return np.concatenate(actions), [np.concatenate(it) for it in zip(*memories, strict=True)]
 
-    def outputs(self, question: Question) -> tuple[OutputKind, np.ndarray]:
-        return self._actors[0].outputs(question)
+    def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
+        return self._actors[0].outputs(actor_input)
 
     def save(self, folder: Path) -> None:
         write_tensors(folder / POOL, self._versions)

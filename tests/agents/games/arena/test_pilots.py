@@ -52,7 +52,9 @@ def test_the_hunter_outlives_and_outscores_fuzzy():
 
 def test_the_hunter_finds_food_on_a_large_field_with_no_more_memory():
     small, large = gym.make(ARENA), gym.make(ARENA, **LARGE)
-    sizes = [len(pickle.dumps(snake_agents.make("hunter", it).mind)) for it in (small, large)]
+    sizes = [
+        len(pickle.dumps(snake_agents.make("hunter", it).planner_state)) for it in (small, large)
+    ]
     assert sizes[0] == sizes[1]
     assert evaluate("hunter", ARENA, 8, max_steps=300, **LARGE).mean_score > 6
 

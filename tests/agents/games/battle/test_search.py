@@ -197,7 +197,7 @@ def plain_minimax(batch, tree, depth, ply=0):
 def test_pruning_changes_no_value():
     batch = open_game(size=7, snakes=2, **NO_NEW_FOOD)
     agent, compared = Minimax(SeatEnv(team_of(batch, [0])), depth=3), 0
-    tree, state = copy.deepcopy(agent.mind.tools), agent.mind.tools.state[0]
+    tree, state = copy.deepcopy(agent.planner_state.tools), agent.planner_state.tools.state[0]
     for turn, moves in enumerate(positions(batch, 90)):
         move = agent.act(agent.batch.latest, 1)[0]
         if turn % 6 == 0 and state["nodes"] and abs(state["value"]) < DECIDED:
@@ -276,7 +276,7 @@ def test_a_deadline_takes_the_place_of_the_usual_budget():
         agent = Minimax(env, **limits)
         with due_at(perf_counter() + seconds):
             agent.predict(observation)
-        return agent.mind.tools.state[0]
+        return agent.planner_state.tools.state[0]
 
     assert reach(math.inf)["nodes"] == USUAL_NODES
     assert reach(100, nodes=9000)["nodes"] == 9000

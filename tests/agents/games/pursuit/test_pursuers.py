@@ -16,7 +16,7 @@ def targets_of(steps=1200, **options):
     )
     for _ in range(steps):
         observations = envs.step(agent.predict(observations)[0])[0]
-        notes = agent.mind.memory.notes
+        notes = agent.planner_state.memory.notes
         targets.append(np.where(notes["target"] >= 0, notes["mark"], -1))
     return np.array(targets)
 
@@ -56,8 +56,8 @@ def test_an_angle_limit_rules_out_what_is_behind():
     angles = []
     for _ in range(600):
         observations = envs.step(agent.predict(observations)[0])[0]
-        if (target := agent.mind.memory.notes["target"][0]) >= 0:
-            angles.append(abs(agent.mind.tools.targets.angles[target]))
+        if (target := agent.planner_state.memory.notes["target"][0]) >= 0:
+            angles.append(abs(agent.planner_state.tools.targets.angles[target]))
     assert 30 < max(angles) <= 40
 
 

@@ -11,7 +11,7 @@ from stable_baselines3 import A2C
 import snake_env
 from snake_agents import bench, evaluate, train
 from snake_agents.evaluation.suite.results import Results
-from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, YARDSTICKS, scale_of
+from snake_agents.evaluation.suite.tasks import REFERENCE_SCORES, SETTINGS, SUITE, scale_of
 from snake_env.engine.registry import make_game
 from snake_env.support.checks import BadValue
 from tests.helpers import AGENTS, DATA, GRID
@@ -33,12 +33,14 @@ def rows_of(path):
 
 @pytest.mark.parametrize("name", SUITE)
 def test_a_task_fixes_its_observation_and_rewards_and_has_its_yardsticks(name):
-    exam, figures = SUITE[name], json.loads(YARDSTICKS.read_bytes())[name]
-    game = make_game(exam.task.env_id, **exam.task.options)
-    assert exam.task.options["obs"] == game.config.obs
-    assert exam.task.options["rewards"] == game.config.rewards
+    suite_task, figures = SUITE[name], json.loads(REFERENCE_SCORES.read_bytes())[name]
+    game = make_game(suite_task.task.env_id, **suite_task.task.options)
+    assert suite_task.task.options["obs"] == game.config.obs
+    assert suite_task.task.options["rewards"] == game.config.rewards
     assert not {"stray", "approach"} & {key for key, it in game.config.rewards.items() if it}
-    assert make_game(exam.task.env_id, **exam.options("test")).options() != game.options()
+    assert (
+        make_game(suite_task.task.env_id, **suite_task.options("test")).options() != game.options()
+    )
     for setting in SETTINGS:
         assert set(figures[setting]) == set(AGENTS[game.name]) - {"ppo", "neural"}
         assert scale_of(name, setting).best > scale_of(name, setting).random + 1

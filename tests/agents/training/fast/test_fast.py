@@ -18,7 +18,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from snake_agents import FastDQN, FastPPO
 from snake_agents.policies.net import LINEAR, TANH
-from snake_agents.training.fast import kernels as fast_kernels
+from snake_agents.training.fast import kernels
 from snake_agents.training.fast.nets import DenseNetwork, TorchNetwork
 from snake_agents.training.fast.ppo import FastMaskablePPO, share_layers
 from snake_agents.training.fast.soap import Soap
@@ -332,7 +332,7 @@ def test_soap_fits_outputs_that_move_together_where_adam_is_slow(inputs):
 
     state = np.zeros((2, size), np.float32), np.zeros(1, np.float32)
     by_adam = distance_after(
-        lambda *given: fast_kernels.adam(*given[:2], *state, (given[2], 0.9, 0.99, 1e-7))
+        lambda *given: kernels.adam(*given[:2], *state, (given[2], 0.9, 0.99, 1e-7))
     )
     soap = Soap([np.array([[inputs, outputs, 0, LINEAR]])], size)
     assert distance_after(soap.step) < by_adam / 10
@@ -365,7 +365,7 @@ def test_tanh_is_exact_to_float32():
     values = np.concatenate([np.linspace(-12, 12, 20_001), [1e30, -1e30]], dtype=np.float32)
     units, tower = np.empty(2 * len(values), np.float32), np.array([[1, 1, 0, TANH]])
     rows = np.arange(len(values))
-    fast_kernels.forward(tower, np.float32([1, 0]), values.reshape(-1, 1), rows, units)
+    kernels.forward(tower, np.float32([1, 0]), values.reshape(-1, 1), rows, units)
     np.testing.assert_allclose(units[len(values) :], np.tanh(values.astype(float)), rtol=5e-7)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from snake_agents.core.agent import Env
 from snake_agents.core.deadline import time_left
-from snake_agents.core.planner import Mind, Planner
+from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.core.thoughts import Bars
 from snake_agents.games.battle.search.deepening import DRAW, decide
 from snake_agents.games.battle.search.judge import Traits
@@ -61,12 +61,12 @@ class Searcher(Planner):
     depth: int
     nodes: int
 
-    def new_mind(self, boards: Board) -> Mind:
+    def new_state(self, boards: Board) -> PlannerState:
         params = self.batch.game.params
         weights, draw = self.constrictor_values if params.constrictor else self.values
         tree = new_tree(params, weights, min(self.nodes, _MOST_HINTS))
         tree.state["most_turns"], tree.state["draw"] = self.depth, draw
-        return Mind(None, tree)
+        return PlannerState(None, tree)
 
     def draw_thoughts(self, scene: Scene) -> Bars | None:
         return draw_land(self, scene)

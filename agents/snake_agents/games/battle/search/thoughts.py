@@ -17,7 +17,7 @@ from snake_env.engine.scene import Scene, colour_of
 
 def draw_land(agent: Planner, scene: Scene) -> Bars | None:
     """Shade the cells that it reaches first, and tell how deep its search went."""
-    params, boards, tree = agent.batch.game.params, agent.batch.boards, agent.mind.tools
+    params, boards, tree = agent.batch.game.params, agent.batch.boards, agent.planner_state.tools
     if not boards.snakes["alive"][0, params.player]:
         return None
     is_mine = np.zeros(len(tree.cells), np.bool_)

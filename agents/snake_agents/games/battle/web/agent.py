@@ -113,11 +113,11 @@ class _Caller:
         """By board. The first seat that is asked on a step sets all bots going."""
         self._batch.require_started()
         ended, steps = self._batch.ended().tolist(), self._batch.episodes["steps"].tolist()
-        epochs = self._batch.reset_counts.tolist()
-        self.end([at for at, it in self.games.items() if ended[at] or it.epoch != epochs[at]])
+        reset_counts = self._batch.reset_counts.tolist()
+        self.end([at for at, it in self.games.items() if ended[at] or it.epoch != reset_counts[at]])
         due = {}
         for board in np.flatnonzero(np.logical_not(ended)).tolist():
-            game = self.games.get(board) or self.games.setdefault(board, _Game(epochs[board]))
+            game = self.games.get(board) or self.games.setdefault(board, _Game(reset_counts[board]))
             if game.step != steps[board]:
                 game.step, due[board] = steps[board], self._requests(board, game, only_living=True)
         starts = []

@@ -9,7 +9,7 @@ from typing import Any
 
 from snake_agents.base.listening import GuardedProtocol
 from snake_agents.base.warn_once import WarnOnce
-from snake_agents.games.battle.web.host import Question
+from snake_agents.games.battle.web.host import MoveRequest
 from snake_agents.games.battle.web.mirror import safe_move
 from snake_agents.games.battle.web.odd_requests import simple_move, tidied
 from snake_agents.games.battle.web.workers import Workers
@@ -64,7 +64,7 @@ def new_app(workers: Workers, details: Mapping[str, str], margin: float | None) 
             warn("The agent cannot be shown a position, so a simple move is played", error)
             return simple
         held_back = _MARGIN * timeout if margin is None else min(margin, _MOST_MARGIN * timeout)
-        question = Question(key, request, timeout, began + timeout - held_back)
+        question = MoveRequest(key, request, timeout, began + timeout - held_back)
         return await workers.ask(method, question) or safe
 
     async def start(request: object, began: float) -> dict[str, str]:

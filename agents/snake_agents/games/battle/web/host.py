@@ -24,7 +24,7 @@ from snake_agents.games.battle.web.mirror import (
 from snake_agents.play.player_runner import runner_for
 from snake_agents.play.runner import Runner
 from snake_agents.play.stopwatch import Shared, Stopwatch
-from snake_agents.policies.trained import Player
+from snake_agents.policies.trained import PolicyAgent
 from snake_agents.sources.source import AgentSource, LoadedAgent
 from snake_env.battle.game import Battle
 from snake_env.support.checks import BadValue
@@ -34,7 +34,7 @@ from snake_env.teams.team import Team, team_of
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class Question(NamedTuple):
+class MoveRequest(NamedTuple):
     #: It stands for one snake in one game.
     key: int
     request: Request
@@ -67,7 +67,7 @@ class _Seat:
         return move_of(self._batch, 0)
 
 
-class Host:
+class BotHost:
     """Past `most` snakes, it forgets the one that it has not heard of for longest."""
 
     def __init__(
@@ -83,11 +83,11 @@ class Host:
         self._loaded, self._watch, self._home = loaded, watch, Battle(**loaded.options)
         self._seats: OrderedDict[int, _Seat] = OrderedDict()
 
-    def start(self, question: Question) -> None:
+    def start(self, question: MoveRequest) -> None:
         with self._loaded.imports():
             self._seat_for(question)
 
-    def move(self, question: Question) -> str:
+    def move(self, question: MoveRequest) -> str:
         self._watch.allow(question.timeout)
         with self._loaded.imports(), due_at(question.deadline):
             return self._seat_for(question).move(question.request)
@@ -95,7 +95,7 @@ class Host:
     def end(self, key: int) -> None:
         self._seats.pop(key, None)
 
-    def _seat_for(self, question: Question) -> _Seat:
+    def _seat_for(self, question: MoveRequest) -> _Seat:
         seat, request = self._seats.pop(question.key, None), question.request
         if seat is None or not seat.follows(request):
             seat = _Seat(self._home, request, self._hire)
@@ -107,7 +107,7 @@ class Host:
     def _hire(self, team: Team) -> Runner:
         runner, game = runner_for(self._loaded, team, self._watch), team.batch.game
         is_resized = game.observation_space.shape != self._home.observation_space.shape
-        if is_resized and isinstance(runner.agent, Player):
+        if is_resized and isinstance(runner.agent, PolicyAgent):
             with _ONE_AT_A_TIME:
                 fitted = _fitted(self._source, game.config.size, game.config.wrap)
             if isinstance(fitted, str):

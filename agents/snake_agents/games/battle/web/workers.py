@@ -12,7 +12,7 @@ from typing import Any
 
 from snake_agents.base.warn_once import WarnOnce
 from snake_agents.games.battle.search.tree import SIDES
-from snake_agents.games.battle.web.host import Host, Question
+from snake_agents.games.battle.web.host import BotHost, MoveRequest
 from snake_agents.games.battle.web.mirror import Request, new_batch, safe_move
 from snake_agents.play.failures import Failed, Failure
 from snake_agents.play.guard.guard import Guard
@@ -41,19 +41,19 @@ class Worker:
     def __init__(self, warn: Callable[[Failure], None], samples: list[Request]) -> None:
         self._warn, self._samples, self._queue = warn, samples, list[Future]()
         self._thread, self._context = ThreadPoolExecutor(1), contextvars.copy_context()
-        self._host: Host | Guard | None = None
+        self._host: BotHost | Guard | None = None
 
     def _later(self, function: Callable, *arguments: object) -> Future:
         return self._thread.submit(self._context.run, function, *arguments)  # it holds `--trust`
 
-    def begin(self, new_host: Callable[[], Host | Guard]) -> Future:
+    def begin(self, new_host: Callable[[], BotHost | Guard]) -> Future:
         def set_up() -> None:
             self._host = new_host()
             self._rehearse()
 
         return self._later(set_up)
 
-    def ask(self, method: str, question: Question, slack: float, snakes: int) -> Future | None:
+    def ask(self, method: str, question: MoveRequest, slack: float, snakes: int) -> Future | None:
         """Its result is None if the agent fails. The time is shared among this many `snakes`."""
         return self._enqueue(self._answer, method, question, slack, snakes)
 
@@ -72,7 +72,7 @@ class Worker:
     def _was_stopped(self) -> bool:
         return isinstance(self._host, Guard) and not self._host.is_running
 
-    def _answer(self, method: str, question: Question, slack: float, snakes: int) -> Any:
+    def _answer(self, method: str, question: MoveRequest, slack: float, snakes: int) -> Any:
         if (now := perf_counter()) > question.deadline:
             return None  # it has waited too long to be of use
         seconds = (question.deadline - slack - now) / snakes
@@ -81,7 +81,7 @@ class Worker:
             self._later(self._rehearse)
         return result
 
-    def _call(self, method: str, argument: Question | int) -> Any:
+    def _call(self, method: str, argument: MoveRequest | int) -> Any:
         try:
             if isinstance(self._host, Guard):
                 return self._host.call(f"bot.{method}", argument)
@@ -95,7 +95,7 @@ class Worker:
     def _rehearse(self) -> None:
         """Make moves that nobody waits for, so that all that they need is compiled and loaded."""
         for request in self._samples:
-            self._call("move", Question(0, request, 0, perf_counter() + _REHEARSAL_SECONDS))
+            self._call("move", MoveRequest(0, request, 0, perf_counter() + _REHEARSAL_SECONDS))
             if self._was_stopped:
                 return
         self._call("end", 0)
@@ -112,7 +112,9 @@ class Workers:
     def __init__(self, source: AgentSource, options: Options, count: int, seed: int | None) -> None:
         self._name, self._warn_once = source.name, WarnOnce()
         self._each, self._cores = max(MOST_SNAKES // count, _SNAKES_EACH), usable_cores()
-        new_host: Callable[..., Host | Guard] = functools.partial(Host, source, self._each, seed)
+        new_host: Callable[..., BotHost | Guard] = functools.partial(
+            BotHost, source, self._each, seed
+        )
         if source.move_timeout:
             new_host = functools.partial(_guard, source, options, new_host)
         else:
@@ -127,7 +129,7 @@ class Workers:
         #: By key, the snake's worker, and until when it counts as busy with it.
         self._snakes: OrderedDict[int, tuple[Worker, float]] = OrderedDict()
 
-    async def ask(self, method: str, question: Question) -> Any:
+    async def ask(self, method: str, question: MoveRequest) -> Any:
         """The host's answer, or None if it fails or has none by the deadline."""
         worker, loads = self._worker_for(question), self._loads()
         left = question.deadline - perf_counter()
@@ -145,7 +147,7 @@ class Workers:
         now = perf_counter()
         return Counter(it for it, until in self._snakes.values() if until > now)
 
-    def _worker_for(self, question: Question) -> Worker:
+    def _worker_for(self, question: MoveRequest) -> Worker:
         worker, _ = self._snakes.pop(question.key, (None, 0))
         worker = worker or min(self._workers, key=self._loads().__getitem__)
         self._snakes[question.key] = worker, perf_counter() + _SILENCE * question.timeout

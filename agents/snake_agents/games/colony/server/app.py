@@ -11,7 +11,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 from snake_agents.base.listening import GuardedProtocol, listen
-from snake_agents.games.colony.server.host import Host, Refusal
+from snake_agents.games.colony.server.host import ColonyHost, Refusal
 from snake_env.support import checks
 from snake_env.support.extras import needs_extra
 
@@ -35,7 +35,7 @@ class _Protocol(GuardedProtocol):
 
 
 class Clock:
-    def __init__(self, host: Host, period: float) -> None:
+    def __init__(self, host: ColonyHost, period: float) -> None:
         self._host, self._period, self._due = host, period, time.monotonic() + period
         self.worst_delay = 0.0
 
@@ -54,7 +54,7 @@ class Clock:
             self.tick_if_due()
 
 
-def new_app(host: Host, period: float, per_address: int) -> Starlette:
+def new_app(host: ColonyHost, period: float, per_address: int) -> Starlette:
     clock = Clock(host, period)
     run = secrets.token_hex(4)  # by which the page knows of a restart
 
@@ -111,7 +111,12 @@ def new_app(host: Host, period: float, per_address: int) -> Starlette:
 
 
 def serve(
-    host: Host, address: str, port: int, period: float, per_address: int, say: Callable[[str], None]
+    host: ColonyHost,
+    address: str,
+    port: int,
+    period: float,
+    per_address: int,
+    say: Callable[[str], None],
 ) -> None:
     period = checks.number("tick", period, 0.01, 60)
     app = new_app(host, period, checks.whole("per-address", per_address, 1))

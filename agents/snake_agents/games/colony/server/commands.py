@@ -19,7 +19,7 @@ class ColonyServer(Server):
         from snake_agents.games.colony.server import app, host  # they need the serve extra
 
         app.serve(
-            host.Host(settings.agents, settings.seed, **settings.options),
+            host.ColonyHost(settings.agents, settings.seed, **settings.options),
             settings.host,
             settings.port,
             _TICK if settings.tick is None else settings.tick,

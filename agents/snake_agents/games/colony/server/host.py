@@ -28,8 +28,8 @@ from snake_agents.play.controller import seat_opponent
 from snake_agents.sources.source import AgentLike
 from snake_env.colony.board import PATIENCE, PLAYING, Board, Params, strike_off_dead
 from snake_env.colony.config import START_LENGTH, ColonyConfig
-from snake_env.colony.deal import balance_food, clear_colony, hatch
 from snake_env.colony.game import Colony
+from snake_env.colony.reset import balance_food, clear_colony, hatch
 from snake_env.colony.view import ColonyView, Snake
 from snake_env.compiler.intrinsics import pick
 from snake_env.engine.batch import Batch
@@ -99,7 +99,7 @@ class Snapshot:
         return f'{{"answer":"{SENT_DATA}","data":{data}}}'
 
 
-class Host:
+class ColonyHost:
     def __init__(
         self, house: Sequence[AgentLike] = (), seed: int | None = None, **options: object
     ) -> None:

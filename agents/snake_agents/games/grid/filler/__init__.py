@@ -8,7 +8,7 @@ the lanes, it plans a tour instead.
 from typing import ClassVar, NamedTuple
 
 from snake_agents.core.agent import Env
-from snake_agents.core.planner import Fallback, Mind, Planner
+from snake_agents.core.planner import Fallback, Planner, PlannerState
 from snake_agents.games.grid import safe, thoughts
 from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
 from snake_agents.games.grid.filler.tour import Tour, new_tour, plan_tour
@@ -73,10 +73,12 @@ class Filler(Planner):
         self.width = checks.whole("width", width, 1, MAX_WIDTH)
         super().__init__(env)
 
-    def new_mind(self, boards: Board) -> Mind:
+    def new_state(self, boards: Board) -> PlannerState:
         cells = boards.cells.shape[1]
         self.boards_a_call = max(_CELLS_A_CALL // cells, 1)
-        return Mind(safe.new_routes(boards), Tools(new_beam(cells, self.width), new_ghost(boards)))
+        return PlannerState(
+            safe.new_routes(boards), Tools(new_beam(cells, self.width), new_ghost(boards))
+        )
 
     def likely_fallbacks(self) -> list[int]:
         params = self.batch.game.params

@@ -66,7 +66,7 @@ def test_the_keyboard_plays_on_from_a_logged_turn(log):
             show.step()
         assert show.history.latest.deaths[0].cause != "out" and "played on" in show.shot().when
         show.by_hand = False
-        show.deal(0)
+        show.reset(0)
         assert sum("agrees" in it for it in show.differences()) == 3
         assert show.steps == len(REQUESTS) - 1
 

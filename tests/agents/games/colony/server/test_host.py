@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from snake_agents.games.colony.server import host as hosting
-from snake_agents.games.colony.server.host import Host, Refusal
+from snake_agents.games.colony.server.host import ColonyHost, Refusal
 from snake_agents.games.colony.server.mirror import Mirror
 
 STEPS = {"u": (0, -1), "d": (0, 1), "l": (-1, 0), "r": (1, 0)}
@@ -23,11 +23,11 @@ def heads(data):
 
 
 def empty_host():
-    return Host(seed=1, size=(150, 200), walls=0, mass=6)
+    return ColonyHost(seed=1, size=(150, 200), walls=0, mass=6)
 
 
 def test_the_replies_are_the_originals():
-    host = Host(seed=0, size=(20, 30), walls=7, mass=90)
+    host = ColonyHost(seed=0, size=(20, 30), walls=7, mass=90)
     reply = host.sign_up("Bot1", None)
     assert re.fullmatch(r'{"answer":"Hellow, Bot1!","session":"[0-9a-f]{32}"}', reply)
     reply = json.loads(host.poll("Bot1", json.loads(reply)["session"], ""))
@@ -74,7 +74,7 @@ def test_commands_reach_the_snakes_that_the_bot_saw_and_it_always_has_one():
 
 
 def test_refusals():
-    host = Host(["random"], mass=9)
+    host = ColonyHost(["random"], mass=9)
     ask = join(host, "Bot1")
     for name in ("", "ab", "a" * 17, "<b>x</b>", "Bot 2", "Böt", "Bot2\n"):
         with pytest.raises(Refusal, match="3 to 16 letters"):
@@ -97,7 +97,7 @@ def test_refusals():
 
 
 def test_the_silent_are_dropped_and_memory_stays_flat(monkeypatch):
-    host, sizes = Host(["neural"], seed=0, size=24, walls=5, mass=60), []
+    host, sizes = ColonyHost(["neural"], seed=0, size=24, walls=5, mass=60), []
     monkeypatch.setattr(hosting, "SILENCE", -1)
     tracemalloc.start()
     for wave in range(120):
@@ -115,7 +115,7 @@ def test_the_silent_are_dropped_and_memory_stays_flat(monkeypatch):
 
 def test_a_joined_agent_sees_and_learns_what_a_house_bot_would():
     options = {"seed": 3, "size": (20, 30), "walls": 9, "mass": 250, "colonies": 1}
-    house, host = Host(["neural"], **options), Host(["neural"], **options)
+    house, host = ColonyHost(["neural"], **options), ColonyHost(["neural"], **options)
     host.batch.opponents, host._house, host.bots["neural01"].session = [], [], "key"
     mirror = Mirror("neural", (32, 22))
     nets = [it.places[0].runner.agent for it in (house._house[0], mirror.controller)]
@@ -134,7 +134,7 @@ def test_a_joined_agent_sees_and_learns_what_a_house_bot_would():
 @pytest.mark.parametrize("ticks_a_poll", [1, 3])
 def test_a_bot_that_skips_snakes_of_unchanged_energe_skips_none(ticks_a_poll):
     """So does the original bot, by place in the list. Meals, deaths and splits must not fool it."""
-    host, rng = Host(seed=0, size=20, walls=0, mass=250, colonies=2), np.random.default_rng(0)
+    host, rng = ColonyHost(seed=0, size=20, walls=0, mass=250, colonies=2), np.random.default_rng(0)
     session = json.loads(host.sign_up("Bot1", None))["session"]
 
     def energe(move="", exact=False):

@@ -21,7 +21,7 @@ from uvicorn.server import ServerState
 from snake_agents.base import listening
 from snake_agents.base.server import Server
 from snake_agents.games.colony.server.app import new_app
-from snake_agents.games.colony.server.host import Host
+from snake_agents.games.colony.server.host import ColonyHost
 from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import parse_agent
 from tests.helpers import ROOT
@@ -78,7 +78,7 @@ def test_refusals_are_json_and_no_one_else_sees_a_session(server):
 
 
 def test_one_other_machine_cannot_fill_the_server():
-    app = new_app(Host(), 60, per_address=2)
+    app = new_app(ColonyHost(), 60, per_address=2)
     one, other = (TestClient(app, client=(it, 1)) for it in ("192.0.2.1", "192.0.2.2"))
     replies = [
         client.get(f"/game/?user=Bot{at}").json() for at, client in enumerate([one] * 3 + [other])
@@ -114,7 +114,7 @@ def test_an_empty_session_signs_up(server):
 
 
 def test_join_keeps_the_original_servers_pause_and_takes_its_refusal(snake):
-    host, gaps, moves = Host(seed=0, size=20, walls=0, mass=30), [], []
+    host, gaps, moves = ColonyHost(seed=0, size=20, walls=0, mass=30), [], []
 
     class Original(BaseHTTPRequestHandler):
         replied_at = 0.0
@@ -178,7 +178,7 @@ def test_a_file_plays_as_house_bot_and_joined_and_outlasts_its_errors(server, sn
     )
     assert "flaky" in snake(f"join {server.url} --agent flaky.py --ticks 5").splitlines()[-1]
     assert caplog.text.count("AssertionError: the third move") == 2  # the line, and its traceback
-    host, heads = Host([parse_agent("flaky.py", "colony", 5)], seed=1, walls=0, mass=6), []
+    host, heads = ColonyHost([parse_agent("flaky.py", "colony", 5)], seed=1, walls=0, mass=6), []
     for _ in range(6):
         heads.append(host.batch.view(0).snakes[0].body[0])
         host.tick()

@@ -15,7 +15,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from snake_agents.games.colony.server import host as hosting
 from snake_agents.games.colony.server.app import new_app
-from snake_agents.games.colony.server.host import Host
+from snake_agents.games.colony.server.host import ColonyHost
 
 PHONE, SMALL_SCREEN = (390, 700), (1024, 650)  # what a browser leaves of 1024x768
 
@@ -25,7 +25,7 @@ class Page:
         self.browser, self.port = browser, 0
 
     def start_server(self, **options):
-        self.host, lock = Host(seed=1, walls=0, **{"mass": 60} | options), threading.Lock()
+        self.host, lock = ColonyHost(seed=1, walls=0, **{"mass": 60} | options), threading.Lock()
         app = new_app(self.host, 10**6, 20)
 
         async def between_ticks(scope, receive, send):

@@ -15,7 +15,7 @@ _TRIES, _MOST_TILES = 64, 1024
 @inlined
 def reset(params: Params, board: Board, rng: Rng) -> None:
     # The game is set up only if can_deal holds, so this ends.
-    while not try_to_deal(params, board, rng):
+    while not try_to_reset(params, board, rng):
         pass
     board.state.pellets_dropped = 0
     clear(pellets_of(params, board))
@@ -24,7 +24,7 @@ def reset(params: Params, board: Board, rng: Rng) -> None:
 
 
 @compiled
-def try_to_deal(params: Params, board: Board, rng: Rng) -> bool:
+def try_to_reset(params: Params, board: Board, rng: Rng) -> bool:
     board.state.steps = 0
     clear(heads_of(params, board))
     clear(sections_of(params, board))

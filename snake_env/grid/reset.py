@@ -27,13 +27,13 @@ _TRIES_FOR_EACH_CELL = 16
 @inlined
 def reset(params: Params, board: Board, rng: Rng) -> None:
     # The game is set up only if can_deal holds, so this ends.
-    while not try_to_deal(params, board, rng):
+    while not try_to_reset(params, board, rng):
         pass
     drop_food(params, board, rng)
 
 
 @inlined
-def try_to_deal(params: Params, board: Board, rng: Rng) -> bool:
+def try_to_reset(params: Params, board: Board, rng: Rng) -> bool:
     layouts = len(params.layouts.state)
     index = below(rng, layouts) if layouts > 1 else 0
     layout = pick(params.layouts, index)

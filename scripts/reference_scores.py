@@ -4,7 +4,7 @@ import json
 import sys
 
 from snake_agents.evaluation.episodes import play_episodes
-from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, YARDSTICKS
+from snake_agents.evaluation.suite.tasks import REFERENCE_SCORES, SETTINGS, SUITE
 from snake_agents.evaluation.workers import run_tasks
 from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import parse_agent
@@ -34,8 +34,8 @@ if __name__ == "__main__":
         for agent in scripted_agents(SUITE[task].task.env_id)
     ]
     scores = dict(run_tasks(mean_score, {key: key for key in keys}, None, None))
-    figures = json.loads(YARDSTICKS.read_bytes()) if sys.argv[1:] else {}
+    figures = json.loads(REFERENCE_SCORES.read_bytes()) if sys.argv[1:] else {}
     figures |= {task: {it: {} for it in SETTINGS} for task in tasks}
     for task, setting, agent in keys:
         figures[task][setting][agent] = scores[task, setting, agent]
-    YARDSTICKS.write_text(json.dumps(figures, indent=1) + "\n")
+    REFERENCE_SCORES.write_text(json.dumps(figures, indent=1) + "\n")
