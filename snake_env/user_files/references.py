@@ -9,7 +9,6 @@ import importlib.abc
 import importlib.machinery
 import importlib.util
 import operator
-import pickle
 import re
 import sys
 import threading
@@ -23,6 +22,7 @@ import cloudpickle
 
 from snake_env.support.checks import BadValue
 from snake_env.user_files.opened_files import LOAD_EVENT
+from snake_env.user_files.stored_pickles import load_pickle
 
 _FILE = re.compile(r"(.+\.py)(?::([\w.]+))?", re.IGNORECASE)
 _MODULE = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
@@ -98,7 +98,7 @@ def load_reference(reference: str) -> Any:
     if path and (found := _PICKLE.fullmatch(reference)):
         if (version := tuple(map(int, found.groups()))) != sys.version_info[:2]:
             raise BadValue("{} needs Python {}.{}".format(path, *version))
-        return pickle.loads(path.read_bytes())
+        return load_pickle(path.read_bytes())
     module = _run_file(path.resolve()) if path else _import(reference.partition(":")[0])
     try:
         return operator.attrgetter(name)(module) if name else module

@@ -28,4 +28,4 @@ class MadeSource(AgentSource):
         return LoadedAgent(self.make, "batch", options)
 
     def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
-        return pack_code(self.make)
+        return pack_code(getattr(self.make, "__self__", self.make))
