@@ -11,7 +11,7 @@ from snake_env.views.view import View, fields_of
 
 ERROR, ILLEGAL, TIMEOUT = CAUSES = ("error", "illegal", "timeout")
 _PACKAGES = (Path(__file__).parents[1], Path(snake_env.__file__).parent)
-_OUR_FILES = ("<frozen ", *(f"{it}{os.sep}" for it in _PACKAGES))
+_OUR_FILES = ("<frozen ", *(f"{folder}{os.sep}" for folder in _PACKAGES))
 
 
 class IllegalMove(BadValue, BadType):
@@ -46,7 +46,7 @@ class Failure(NamedTuple):
             del trace.stack[0]
         if isinstance(error, BadValue | BadType) and not trace.stack:
             return cls(ERROR, str(error))
-        message = next(it for it in trace.format_exception_only() if not it.startswith(" "))
+        message = next(line for line in trace.format_exception_only() if not line.startswith(" "))
         message, text = message.strip(), "".join(trace.format(chain=False)).rstrip()
         text = "" if text == message else text
         return cls(ERROR, shortened(message + _advice(error, trace.stack)), shortened(text))
@@ -76,7 +76,7 @@ def is_ours(filename: str) -> bool:
 def _advice(error: BaseException, stack: traceback.StackSummary) -> str:
     """For the usual mistakes whose cure Python's own message does not give."""
     if isinstance(error, AttributeError) and isinstance(error.obj, View):
-        fields = (it for it in fields_of(type(error.obj)) if not it.startswith("_"))
+        fields = (name for name in fields_of(type(error.obj)) if not name.startswith("_"))
         return f". The board has {', '.join(fields)}"
     if isinstance(error, FileNotFoundError) and isinstance(name := error.filename, str):
         if stack and Path(stack[0].filename).parent.joinpath(name).is_file():

@@ -135,6 +135,8 @@ class Scorer:
                 self._play_episode(board, env, moves, agent_seed, table_size(row))
                 if opponents:
                     check_opponents(board.batch, numbers[row])
+        for opponent in opponents:
+            opponent.finish()
 
     def _play_episode(self, board: QuickBoard, env: Any, moves: Moves, seed: int, at: int) -> None:
         """Keeps the row that begins at `at` up to date."""

@@ -16,7 +16,7 @@ def episode_seeds(seed: int, numbers: Sequence[int]) -> np.ndarray:
     """For each episode, the seed of its game and the seed of its agent."""
     episodes = np.array(numbers, np.uint32)
     pieces = [seed >> shift & 0xFFFFFFFF for shift in range(0, max(seed.bit_length(), 1), 32)]
-    words = [*(np.full_like(episodes, it) for it in pieces), episodes]
+    words = [*(np.full_like(episodes, piece) for piece in pieces), episodes]
     words += [np.zeros_like(episodes)] * (_POOL - len(words))
     stir = _hasher(0x43B0D7E5, 0x931E8875)
     pool = [stir(word) for word in words[:_POOL]]

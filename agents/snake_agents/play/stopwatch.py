@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 
 
 class Stopwatch:
+    """Calls an agent's functions, and adds up the time that its moves take."""
+
     has_own_process = False
 
     def __init__(self) -> None:
@@ -36,6 +38,7 @@ class Stopwatch:
         return result
 
     def set_up(self, function: Callable[[Given], Result], argument: Given) -> Result:
+        """Call a function that makes an agent. That counts as no move."""
         return function(argument)
 
     def allow(self, seconds: float) -> None:

@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable
 from typing import TypeVar
 
+from snake_agents.profiles.registry import is_built_in
 from snake_agents.sources.source import AgentLike, AgentSource
 from snake_agents.support.options import Options
 from snake_env.engine.registry import find_id, game_type
@@ -71,7 +72,10 @@ def guard_opponents(options: Options, env_id: str, move_timeout: float | None) -
 def parse_opponent(
     opponent: AgentLike, env_id: str, move_timeout: float | None = None
 ) -> AgentSource | None:
-    """As `parse_agent`, but None for the game's own opponent, which need not be an agent too."""
-    if isinstance(opponent, str) and opponent == getattr(game_type(env_id), "built_in_opponent", 0):
+    """As `parse_agent`, but None for a game's own opponent that is not also one of its agents."""
+    is_own = isinstance(opponent, str) and opponent == getattr(
+        game_type(env_id), "built_in_opponent", None
+    )
+    if is_own and not is_built_in(opponent, env_id):
         return None
     return parse_agent(opponent, env_id, move_timeout)

@@ -29,7 +29,7 @@ from snake_env.teams.team import team_of
 
 _START = (
     "import pickle, sys; sys.path[:], key = pickle.load(sys.stdin.buffer); "
-    f"import {__name__} as it; it.main(key)"
+    f"import {__name__} as launcher; launcher.main(key)"
 )
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # sets of names then have the same order in each run
