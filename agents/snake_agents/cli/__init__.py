@@ -43,7 +43,7 @@ def main() -> None:
         with answering_ctrl_c(), telling_waits(), telling_notices():
             app(prog_name="snake")
     except Exception as error:
-        from snake_env.engine import checks  # not for --help, which needs no NumPy
+        from snake_env.support import checks  # not for --help, which needs no NumPy
 
         if not isinstance(error, checks.BadInput | OSError):
             raise
