@@ -16,7 +16,7 @@ from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_game, game_type, make_game
 from snake_env.rendering.picture import picture_of
 from snake_env.support.checks import BadValue
-from snake_env.teams.team import team_of
+from snake_env.teams.team import everyone_in
 from snake_env.views.view import fields_of
 
 _BOARDS, _STEPS = 16, 300
@@ -133,7 +133,7 @@ def _check_play(game: Game) -> None:
         batch.action_masks()
     if isinstance(game, MultiplayerGame):
         batch = Batch(game.with_open_seats(), _BOARDS)
-        team = team_of(batch, range(game.seats), with_dead=True)
+        team = everyone_in(batch)
         batch.reset(_SEEDS)
         for _ in range(_STEPS // 10):
             _check_results(game, *team.survey())

@@ -9,8 +9,8 @@ import numpy as np
 
 from snake_env.engine.actions import unwrapped_number
 from snake_env.engine.batch import Batch
-from snake_env.engine.game import Game, Outcome
-from snake_env.engine.loop import RESET_CHOSEN, STEP
+from snake_env.engine.game import Game
+from snake_env.engine.loop import OBSERVE, RESET_CHOSEN, STEP
 from snake_env.engine.registry import load_game
 from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import METADATA, Renderer, metadata_for
@@ -18,7 +18,32 @@ from snake_env.support import checks
 from snake_env.support.checks import BadType, BadValue
 
 
-class GameEnv(gym.Env):
+class OneBoardEnv:
+    """What the Gymnasium and the PettingZoo env share."""
+
+    batch: Batch
+    metadata: dict[str, Any]
+    _renderer: Renderer
+
+    @property
+    def board(self) -> Any:
+        """A live, read-only view of what a player can see."""
+        return self.batch.view(0)
+
+    def get_state(self) -> State:
+        """The whole game as it stands, its generator included."""
+        return self.batch.get_state(0)
+
+    def render(self) -> Any:
+        self._renderer.show(self.metadata["render_fps"])
+        return self._renderer.frame(0)
+
+    def close(self) -> None:
+        self._renderer.close()
+        self.batch.close()
+
+
+class GameEnv(OneBoardEnv, gym.Env):
     """A batch of one board. Python's overhead is most of a step, so it calls the kernel itself."""
 
     metadata = METADATA
@@ -74,7 +99,10 @@ class GameEnv(gym.Env):
         info = {key: array.item() for key, array in outcome.info._asdict().items()}
         if self._numeric_info:
             info["cause"] = 0
-        return self._adopt(observations, outcome), info
+        self._playing, observation = True, self.batch.hand_out(observations[0])
+        if self.render_mode == "human":
+            self.render()
+        return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._choices:
@@ -126,19 +154,6 @@ class GameEnv(gym.Env):
             self.render()
         return observation, rewards[0], terminated, truncated, info
 
-    def _adopt(self, observations: np.ndarray, outcome: Outcome) -> Any:
-        """Take up a position that the batch has set."""
-        self._playing = not outcome.causes[0]
-        observation = self.batch.hand_out(observations[0])
-        if self.render_mode == "human":
-            self.render()
-        return observation
-
-    @property
-    def board(self) -> Any:
-        """A live, read-only view of what a player can see."""
-        return self.batch.view(0)
-
     def action_masks(self) -> np.ndarray:
         """False for each action that dies at once; all True when every action does."""
         return self.batch.action_masks()[0]
@@ -152,19 +167,7 @@ class GameEnv(gym.Env):
         codes = [getattr(pygame, f"K_{it if len(it) == 1 else it.upper()}") for it in game.keys]
         return {(code,): it for code, it in zip(codes, game.as_actions(moves), strict=True)}
 
-    def get_state(self) -> State:
-        """The whole game as it stands, its generator included."""
-        return self.batch.get_state(0)
-
     def set_state(self, state: State, seed: int | None = None) -> Any:
         """Go back to `state` and return its observation. A seed gives it another future."""
         self.batch.set_states([0], [state], None if seed is None else [seed])
-        return self._adopt(*self.batch.observe())
-
-    def render(self) -> Any:
-        self._renderer.show(self.metadata["render_fps"])
-        return self._renderer.frame(0)
-
-    def close(self) -> None:
-        self._renderer.close()
-        self.batch.close()
+        return self._run(OBSERVE)[0]

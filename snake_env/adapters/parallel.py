@@ -11,15 +11,17 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
 from snake_env.adapters.crowd import open_game
+from snake_env.adapters.env import OneBoardEnv
 from snake_env.engine.actions import unwrapped_number
 from snake_env.engine.batch import Batch
+from snake_env.engine.game import Outcome
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import Renderer, metadata_for
 from snake_env.support import checks
 from snake_env.support.checks import BadValue
-from snake_env.teams.lineup import Lineup
-from snake_env.teams.table import Columns, LineupTable, SeatTable, Table
+from snake_env.teams.lineup import Lineup, Survey
+from snake_env.teams.one_board import Columns, PreparedStep
 from snake_env.teams.team import Team, team_of
 
 Step = tuple[dict, dict, dict, dict, dict]
@@ -46,24 +48,24 @@ def parallel_env(
     return GameParallelEnv(open_game(env_id, options), render_mode, fixed_agents, numeric_info)
 
 
-class GameParallelEnv(ParallelEnv):
-    """One board. Its table steps the players by row, and this turns rows into dicts by name."""
+class GameParallelEnv(OneBoardEnv, ParallelEnv):
+    """One board. A team steps its players by row, and this turns the rows into dicts by name."""
 
     def __init__(
         self, game: MultiplayerGame, render_mode: str | None, fixed_agents: bool, numeric_info: bool
     ) -> None:
         self._numeric_info = checks.flag("numeric_info", numeric_info)
+        self._is_padded = checks.flag("fixed_agents", fixed_agents)
         self.game, self.batch, self.causes = game, Batch(game, 1), game.causes
-        self._lineup = lineup = Lineup(self.batch)
-        self._table: Table
-        if checks.flag("fixed_agents", fixed_agents):
-            self._table = LineupTable(lineup)
-            self.possible_agents = list(self._table.rows)
-        elif game.player:
-            self._table = SeatTable(lineup)
-            self.possible_agents = lineup.team.names()
-        else:
-            self._table = Table(lineup)
+        self._lineup = Lineup(self.batch)
+        self._team = self._lineup.team
+        #: The row of each agent.
+        self._rows: dict[str, int] = {}
+        if self._is_padded or game.player:
+            slots = [f"slot_{slot}" for slot in range(len(self._lineup))]
+            self.possible_agents = self._team.names() or slots
+            self._rows = {name: row for row, name in enumerate(self.possible_agents)}
+        self._prepared: PreparedStep | None = None
         self.agents: list[str] = []
         self._has_started = False
         self.metadata: dict[str, Any] = metadata_for(game) | {"name": game.name}
@@ -91,8 +93,8 @@ class GameParallelEnv(ParallelEnv):
         return np.concatenate([spaces.flatten(space, it) for it in seen])
 
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[dict, dict]:
-        if seed is None and options is None and self._has_started:
-            results = self._results((), *self._table.deal())
+        if seed is None and options is None and self._prepared:
+            results = self._results((), *self._prepared.reset())
         else:
             if isinstance(options, dict):  # PettingZoo's own test resets with this made-up option
                 options = {name: value for name, value in options.items() if name != "options"}
@@ -101,8 +103,13 @@ class GameParallelEnv(ParallelEnv):
         return results[0], results[4]
 
     def _start(self) -> Step:
-        """Take up a position that the batch has set."""
-        results = self._results((), *self._table.survey())
+        """The results for a position that the batch has just set."""
+        if self._is_padded:
+            results = self._padded_results((), self._lineup.survey())
+        else:
+            results = self._team_results((), *self._team.survey())
+            if self.game.player and not self._prepared:
+                self._prepared = PreparedStep(self.batch, self._team)
         self._has_started = True
         return results
 
@@ -111,17 +118,21 @@ class GameParallelEnv(ParallelEnv):
             raise ResetNeeded("call reset() first")
         playing = set(self.agents)
         if actions.keys() != playing:
-            if unknown := actions.keys() - self._table.rows.keys():
+            if unknown := actions.keys() - self._rows.keys():
                 raise BadValue(f"there is no agent {min(map(str, unknown))!r}")
             if missing := playing - actions.keys():
                 raise BadValue(f"no action was given for {min(missing)}")
         by_row = self._choices(actions, playing) or self._any_actions(actions, playing)
-        return self._results(playing, *self._table.step(by_row))
+        if self._prepared:
+            return self._results(playing, *self._prepared.step(by_row))
+        if self._is_padded:
+            return self._padded_results(playing, self._lineup.step(np.asarray(by_row)))
+        return self._team_results(playing, *self._team.step(np.asarray(by_row)))
 
     def _choices(self, actions: Mapping[str, Any], playing: Container[str]) -> list[int] | None:
         """By row, if all are good discrete actions."""
         choices, count = [], self.batch.choices
-        for name in self._table.rows:
+        for name in self._rows:
             try:
                 choice = index(actions[name]) if name in playing else 0
             except TypeError:
@@ -132,17 +143,29 @@ class GameParallelEnv(ParallelEnv):
         return choices
 
     def _any_actions(self, actions: Mapping[str, Any], playing: Container[str]) -> np.ndarray:
-        shape, names = self.game.action_space.shape, self._table.rows
+        shape, names = self.game.action_space.shape, self._rows
         idle = np.zeros(shape, int)
         rows = [_one_action(it, actions[it], shape) if it in playing else idle for it in names]
         return np.array(rows)
+
+    def _team_results(self, playing: Container[str], seen: np.ndarray, outcome: Outcome) -> Step:
+        """An agent for each player that is in the game, or that left it on the last step."""
+        self._rows = {name: row for row, name in enumerate(self._team.names())}
+        return self._results(playing, seen, Columns.of(outcome))
+
+    def _padded_results(self, playing: Container[str], survey: Survey) -> Step:
+        """An agent for each slot. All stay until the game ends, with a player or without."""
+        outcome = survey.outcome._replace(terminated=survey.ended & ~survey.outcome.truncated)
+        seats = self._lineup.spread(self._team.roster.seats, -1)
+        columns = Columns.of(outcome, alive=survey.alive, seat=seats)
+        return self._results(playing, survey.observations, columns)
 
     def _results(self, playing: Container[str], seen: np.ndarray, columns: Columns) -> Step:
         """For the agents that were `playing`, and any others that now are."""
         paid, ended, cut, causes, entries = columns
         observations, rewards, terminated, truncated, infos = {}, {}, {}, {}, {}
         self.agents = []
-        for name, row in self._table.rows.items():
+        for name, row in self._rows.items():
             if not (ended[row] or cut[row]):
                 self.agents.append(name)
             elif name not in playing:
@@ -164,32 +187,15 @@ class GameParallelEnv(ParallelEnv):
     def team_in(self, seat: int) -> Team:
         return team_of(self.batch, [checks.whole("seat", seat, 0, self.game.seats - 1)])
 
-    @property
-    def board(self) -> Any:
-        """A live, read-only view of what a player can see."""
-        return self.batch.view(0)
-
     def action_masks(self) -> dict[str, np.ndarray]:
         """For each agent, False for each action that dies at once; all True when every one does."""
-        masks = self._table.action_masks()
-        return {name: masks[self._table.rows[name]] for name in self.agents}
-
-    def get_state(self) -> State:
-        """The whole game as it stands, its generator included."""
-        return self.batch.get_state(0)
+        masks = self._lineup.action_masks() if self._is_padded else self._team.action_masks()
+        return {name: masks[self._rows[name]] for name in self.agents}
 
     def set_state(self, state: State, seed: int | None = None) -> dict[str, Any]:
         """Go back to `state`, and return the observations of the agents that then play on."""
         self.batch.set_states([0], [state], None if seed is None else [seed])
         return self._start()[0]
-
-    def render(self) -> np.ndarray | str | None:
-        self._renderer.show(self.metadata["render_fps"])
-        return self._renderer.frame(0)
-
-    def close(self) -> None:
-        self._renderer.close()
-        self.batch.close()
 
 
 def _one_action(name: str, action: object, shape: tuple[int, ...]) -> np.ndarray:

@@ -42,6 +42,7 @@ class Arena(MultiplayerGame):
     name, player, fps = "arena", "snake", 30
     config_type = ArenaConfig
     view_type, info_type = ArenaView, reward.Info
+    new_boards = staticmethod(new_boards)
     causes = CAUSES
     observations = OBSERVATIONS
     action_modes = ACTION_MODES
@@ -100,9 +101,6 @@ class Arena(MultiplayerGame):
 
     def as_actions(self, moves: np.ndarray) -> np.ndarray:
         return moves if self.config.actions == "discrete" else TURNS[moves, None].astype(np.float32)
-
-    def new_boards(self, params: Params, count: int) -> Board:
-        return new_boards(params, count)
 
     def new_scratch(self, boards: Board) -> np.ndarray:
         return new_ranks()

@@ -27,7 +27,6 @@ from snake_env.battle.steer import TURNS, steer
 from snake_env.battle.territory import new_openings
 from snake_env.battle.view import BattleView
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
-from snake_env.engine.scene import Scene
 from snake_env.support.checks import BadValue
 
 
@@ -35,6 +34,7 @@ class Battle(MultiplayerGame):
     name, player, fps = "battle", "snake", 8
     config_type = BattleConfig
     view_type, info_type = BattleView, reward.Info
+    new_boards, draw = staticmethod(new_boards), staticmethod(draw)
     causes = CAUSES
     observations, action_modes = OBSERVATIONS, ACTION_MODES
     built_in_opponent = BUILT_IN_OPPONENT
@@ -76,9 +76,6 @@ class Battle(MultiplayerGame):
             reset, steer, tick, reward.result, reward.report, observe, is_fatal, TIME
         )
 
-    def new_boards(self, params: Params, count: int) -> Board:
-        return new_boards(params, count)
-
     def new_scratch(self, boards: Board) -> np.ndarray:
         return new_openings()
 
@@ -90,6 +87,3 @@ class Battle(MultiplayerGame):
             return self.params
         position = packed(options["position"], self.params, options.get("seats"))
         return self.params._replace(position=position)
-
-    def draw(self, view: BattleView) -> Scene:
-        return draw(view)

@@ -25,13 +25,13 @@ from snake_env.colony.rules import is_fatal, tick
 from snake_env.colony.steer import count_players, player_at, steer
 from snake_env.colony.view import ColonyView
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
-from snake_env.engine.scene import Scene
 
 
 class Colony(MultiplayerGame):
     name, player, fps = "colony", None, 10
     config_type = ColonyConfig
     view_type, info_type = ColonyView, reward.Info
+    new_boards, draw = staticmethod(new_boards), staticmethod(draw)
     causes = CAUSES
     observations, action_modes = ("view",), ("absolute",)
     action_names = ("left", "right", "up", "down", "split")
@@ -93,9 +93,3 @@ class Colony(MultiplayerGame):
 
     def standings(self, boards: Board) -> np.ndarray:
         return boards.colonies["cells"].copy()
-
-    def new_boards(self, params: Params, count: int) -> Board:
-        return new_boards(params, count)
-
-    def draw(self, view: ColonyView) -> Scene:
-        return draw(view)

@@ -26,6 +26,7 @@ class Grid(Game):
     name = "grid"
     config_type = GridConfig
     view_type, info_type = GridView, reward.Info
+    new_boards, new_scratch = staticmethod(boards_for), staticmethod(new_sets)
     causes = CAUSES
     observations = OBSERVATIONS
     action_modes = ACTION_MODES
@@ -91,12 +92,6 @@ class Grid(Game):
         names = names_by_text()
         labels = [names.get(text) or _label(text) for text in self.config.level]
         return ",".join(labels) if len(labels) <= 10 else f"{len(labels)} levels"
-
-    def new_boards(self, params: Params, count: int) -> Board:
-        return boards_for(params, count)
-
-    def new_scratch(self, boards: Board) -> np.ndarray:
-        return new_sets(boards)
 
     def params_for_reset(self, options: Mapping[str, object]) -> Params:
         self.check_reset_options(options, known=["level"])

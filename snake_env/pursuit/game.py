@@ -7,7 +7,6 @@ from gymnasium import spaces
 
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.opponents import Opponent
-from snake_env.engine.scene import Scene
 from snake_env.kit.spatial_index import grid_for, new_ranks
 from snake_env.pursuit import observe, reward
 from snake_env.pursuit.board import (
@@ -38,6 +37,7 @@ class Pursuit(MultiplayerGame):
     name, player, fps = "pursuit", "tank", TICKS_A_SECOND
     config_type = PursuitConfig
     view_type, info_type = PursuitView, reward.Info
+    new_boards, draw = staticmethod(new_boards), staticmethod(draw)
     causes = CAUSES
     observations, action_modes = ("nearest",), ACTION_MODES
     action_names = ("forward", "left", "right")
@@ -84,11 +84,5 @@ class Pursuit(MultiplayerGame):
     def as_actions(self, moves: np.ndarray) -> np.ndarray:
         return moves if self.config.actions == "discrete" else _AT_TOP_SPEED[moves]
 
-    def new_boards(self, params: Params, count: int) -> Board:
-        return new_boards(params, count)
-
     def new_scratch(self, boards: Board) -> np.ndarray:
         return new_ranks()
-
-    def draw(self, view: PursuitView) -> Scene:
-        return draw(view)

@@ -47,121 +47,97 @@ class Wanted(NamedTuple):
     all: bool
 
 
-@inlined
-def _rows_of(rows: Rows, board: np.uintp) -> range:
-    return range(uintp(rows.spans[board, 0]), uintp(rows.spans[board, 1]), uintp(rows.stride))
+def _for_each_player(serve: Callable) -> Callable:
+    """A job that calls `serve(params, board, episode, scratch, arrays, row)` for each player.
+
+    `params.player` is that player, and `arrays` has a row for each.
+    """
+
+    def serve_rows(
+        params: tuple,
+        boards: tuple,
+        rows: Rows,
+        episodes: np.ndarray,
+        arrays: np.ndarray | Outcome,
+        scratch: np.ndarray,
+        start: int,
+        stop: int,
+    ) -> None:
+        for i in range(uintp(start), uintp(stop)):
+            board, episode = pick(boards, i), episodes[i]
+            for row in range(uintp(rows.spans[i, 0]), uintp(rows.spans[i, 1]), uintp(rows.stride)):
+                serve(with_player(params, rows.slots[row]), board, episode, scratch, arrays, row)
+
+    return serve_rows
 
 
 def steering(game: MultiplayerGame) -> Callable:
     steer = game.logic.steer
 
-    def steer_rows(
-        params: tuple,
-        boards: tuple,
-        rows: Rows,
-        episodes: np.ndarray,
-        actions: np.ndarray,
-        scratch: np.ndarray,
-        start: int,
-        stop: int,
+    @inlined
+    def steer_row(
+        params: tuple, board: tuple, episode: Any, _: np.ndarray, actions: np.ndarray, row: int
     ) -> None:
-        for i in range(uintp(start), uintp(stop)):
-            # The action of a board that has ended is ignored, and so is not checked.
-            if episodes[i].cause == 0 and not episodes[i].truncated:
-                board = pick(boards, i)
-                for row in _rows_of(rows, uintp(i)):
-                    steer(with_player(params, rows.slots[row]), board, actions[row])
+        # The action of a board that has ended is ignored, and so is not checked.
+        if episode.cause == 0 and not episode.truncated:
+            steer(params, board, actions[row])
 
-    return steer_rows
+    return _for_each_player(steer_row)
 
 
 def observing(game: MultiplayerGame) -> Callable:
     observe = observer_of(game)
 
-    def observe_rows(
-        params: tuple,
-        boards: tuple,
-        rows: Rows,
-        out: np.ndarray,
-        scratch: np.ndarray,
-        start: int,
-        stop: int,
+    @inlined
+    def observe_row(
+        params: tuple, board: tuple, _: Any, scratch: np.ndarray, out: np.ndarray, row: int
     ) -> None:
-        for i in range(uintp(start), uintp(stop)):
-            board = pick(boards, i)
-            for row in _rows_of(rows, uintp(i)):
-                observe(with_player(params, rows.slots[row]), board, scratch, out, row)
+        observe(params, board, scratch, out, row)
 
-    return observe_rows
+    return _for_each_player(observe_row)
 
 
 def reporting(game: MultiplayerGame) -> Callable:
     result_of, report = game.logic.result, game.logic.report
 
-    def report_rows(
-        params: tuple,
-        boards: tuple,
-        rows: Rows,
-        outcome: Outcome,
-        scratch: np.ndarray,
-        start: int,
-        stop: int,
+    @inlined
+    def report_row(
+        params: tuple, board: tuple, _: Any, __: np.ndarray, outcome: Outcome, row: int
     ) -> None:
-        for i in range(uintp(start), uintp(stop)):
-            board = pick(boards, i)
-            for row in _rows_of(rows, uintp(i)):
-                player = with_player(params, rows.slots[row])
-                result, info = result_of(player, board), report(player, board, True)
-                outcome.rewards[row], outcome.causes[row] = result.reward, result.cause
-                outcome.terminated[row] = result.terminated
-                outcome.truncated[row] = result.truncated
-                put(outcome.info, row, info)
+        result, info = result_of(params, board), report(params, board, True)
+        outcome.rewards[row], outcome.causes[row] = result.reward, result.cause
+        outcome.terminated[row], outcome.truncated[row] = result.terminated, result.truncated
+        put(outcome.info, row, info)
 
-    return report_rows
+    return _for_each_player(report_row)
 
 
 def paying(game: MultiplayerGame) -> Callable:
     """Puts the user's reward in place of the game's."""
     pay = payer_of(game)
 
-    def pay_rows(
-        params: tuple,
-        boards: tuple,
-        rows: Rows,
-        episodes: np.ndarray,
-        outcome: Outcome,
-        scratch: np.ndarray,
-        start: int,
-        stop: int,
+    @inlined
+    def pay_row(
+        params: tuple, board: tuple, episode: Any, _: np.ndarray, outcome: Outcome, row: int
     ) -> None:
-        for i in range(uintp(start), uintp(stop)):
-            for row in _rows_of(rows, uintp(i)):
-                outcome.rewards[row] = 0
-                was_out = outcome.terminated[row] and outcome.causes[row] == 0
-                if episodes[i].steps and not was_out:
-                    pay(with_player(params, rows.slots[row]), pick(boards, i), outcome, row)
+        outcome.rewards[row] = 0
+        was_out = outcome.terminated[row] and outcome.causes[row] == 0
+        if episode.steps and not was_out:
+            pay(params, board, outcome, row)
 
-    return pay_rows
+    return _for_each_player(pay_row)
 
 
 def masking(game: MultiplayerGame) -> Callable:
     is_fatal = game.logic.is_fatal
 
-    def mask_rows(
-        params: tuple,
-        boards: tuple,
-        rows: Rows,
-        masks: np.ndarray,
-        scratch: np.ndarray,
-        start: int,
-        stop: int,
+    @inlined
+    def mask_row(
+        params: tuple, board: tuple, _: Any, __: np.ndarray, masks: np.ndarray, row: int
     ) -> None:
-        for i in range(uintp(start), uintp(stop)):
-            board = pick(boards, i)
-            for row in _rows_of(rows, uintp(i)):
-                fill_mask(is_fatal, with_player(params, rows.slots[row]), board, masks[row])
+        fill_mask(is_fatal, params, board, masks[row])
 
-    return mask_rows
+    return _for_each_player(mask_row)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The players in some seats, on every board of a batch, as one flat batch of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -58,10 +58,6 @@ class Team(ABC):
         """The players as they are now, which it already knows if it made these observations."""
         return self.roster
 
-    def survey(self) -> Results:
-        """`observe` and `outcome` at once."""
-        return self.observe(), self.outcome()
-
     @abstractmethod
     def views(self) -> list[Any]:
         """List the players as they are now, and give each its own `board`."""
@@ -76,9 +72,6 @@ class Team(ABC):
 
     @abstractmethod
     def action_masks(self) -> np.ndarray: ...
-
-    @abstractmethod
-    def names(self) -> list[str]: ...
 
 
 class LonePlayer(Team):
@@ -103,9 +96,6 @@ class LonePlayer(Team):
     def action_masks(self) -> np.ndarray:
         return self.batch.action_masks()
 
-    def names(self) -> list[str]:
-        return ["player"] * len(self)
-
 
 class SeatedTeam(Team):
     """Players in a game for several. Its methods put jobs together, for the batch to run."""
@@ -121,25 +111,24 @@ class SeatedTeam(Team):
         """Find out how many rows there are once `before` has run. Gives what is left to run."""
         return before
 
-    def _steering(self, actions: np.ndarray) -> Job:
-        return self.batch.job(rows.steering, self._rows, self.batch.episodes, actions)
-
-    def _observing(self, observations: np.ndarray) -> Job:
-        return self.batch.job(rows.observing, self._rows, observations)
+    def _job(
+        self, make: Callable[[MultiplayerGame], Callable], arrays: np.ndarray | Outcome
+    ) -> Job:
+        """The kernel `make(game)` of `rows.py`, over this team's rows of `arrays`."""
+        return self.batch.job(make, self._rows, self.batch.episodes, arrays)
 
     def _reporting(self, outcome: Outcome) -> list[Job]:
-        batch = self.batch
-        jobs = [batch.job(rows.reporting, self._rows, outcome)]
+        jobs = [self._job(rows.reporting, outcome)]
         if self.game.own_reward:
-            jobs.append(batch.job(rows.paying, self._rows, batch.episodes, outcome))
+            jobs.append(self._job(rows.paying, outcome))
         return jobs
 
     def surveying(self, observations: np.ndarray, outcome: Outcome) -> list[Job]:
-        return [*self._reporting(outcome), self._observing(observations)]
+        return [*self._reporting(outcome), self._job(rows.observing, observations)]
 
     def stepping(self, actions: np.ndarray, command: int) -> list[Job]:
         """`actions` must hold checked actions by the time that these jobs run."""
-        return [self._steering(actions), self._stepped.passing(command)]
+        return [self._job(rows.steering, actions), self._stepped.passing(command)]
 
     def run(self, jobs: list[Job], outcome: Outcome | None = None, is_light: bool = False) -> None:
         """`outcome` is the one that they fill, if any, which a user's reward may have read."""
@@ -162,6 +151,7 @@ class SeatedTeam(Team):
         return observations
 
     def survey(self) -> Results:
+        """`observe` and `outcome` at once."""
         with self.batch.lock:
             self.batch.require_started()
             return self._survey([])
@@ -181,7 +171,7 @@ class SeatedTeam(Team):
             self.batch.require_started()
             jobs = self._listing([])
             observations = self.batch.new_observations(len(self))
-            self.run([*jobs, self._observing(observations)])
+            self.run([*jobs, self._job(rows.observing, observations)])
             return self._observed(observations)
 
     def views(self) -> list[Any]:
@@ -199,7 +189,7 @@ class SeatedTeam(Team):
 
     def steer(self, actions: np.ndarray) -> None:
         with self.batch.lock:
-            self.run([self._steering(self.checked(actions))], is_light=True)
+            self.run([self._job(rows.steering, self.checked(actions))], is_light=True)
 
     def outcome(self) -> Outcome:
         with self.batch.lock:
@@ -210,7 +200,7 @@ class SeatedTeam(Team):
     def action_masks(self) -> np.ndarray:
         with self.batch.lock:
             masks = self.batch.new_masks(len(self))
-            self.run([self.batch.job(rows.masking, self._rows, masks)])
+            self.run([self._job(rows.masking, masks)])
         return masks
 
     def names(self) -> list[str]:
@@ -233,7 +223,8 @@ class FixedTeam(SeatedTeam):
     def observe_anew(self, observations: np.ndarray, boards: np.ndarray) -> None:
         """Write into `observations` only the rows of the boards that are marked."""
         chosen = self._rows._replace(spans=self._rows.spans * boards[:, None])
-        self.run([self.batch.job(rows.observing, chosen, observations)], is_light=True)
+        job = self.batch.job(rows.observing, chosen, self.batch.episodes, observations)
+        self.run([job], is_light=True)
 
 
 class ChangingTeam(SeatedTeam):
