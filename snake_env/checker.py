@@ -44,7 +44,9 @@ def check_game(env_id: str, *, compile_fields: bool = False, **options: object) 
             _check_snapshots(game)
             _check_view(game, compile_fields)
         for key, values in (("obs", kind.observations), ("actions", kind.action_modes)):
-            for value in () if key in options else set(values) - {getattr(game.config, key)}:
+            if key in options:
+                continue
+            for value in set(values) - {getattr(game.config, key)}:
                 with _blaming(f"{key}={value!r}"):
                     _check_play(make_game(env_id, **options, **{key: value}))
 
@@ -96,20 +98,23 @@ def _random_actions(game: Game, steps: int, rows: int = _BOARDS) -> np.ndarray:
 
 
 def _play(batch: Batch, actions: np.ndarray) -> list[bytes]:
-    """All that the steps gave."""
+    """Play and check a step for each row of actions. Returns the first board's results."""
     seen = []
     for row in actions:
         outcome = batch.new_outcome()
         observations = batch.step(row[: batch.count], outcome, reset_ended=True)
         _check_results(batch.game, observations, outcome)
-        seen.append(b"".join(it[0].tobytes() for it in (observations, *outcome[:4], *outcome.info)))
+        seen.append(
+            b"".join(array[0].tobytes() for array in (observations, *outcome[:4], *outcome.info))
+        )
     return seen
 
 
 def _check_results(game: Game, observations: np.ndarray, outcome: Outcome) -> None:
     space = game.observation_space
-    for observation in (observations.min(axis=0), observations.max(axis=0)) * len(observations[:1]):
-        _require(observation in space, f"an observation is outside its space, {space}")
+    if len(observations):  # where players come and go, there may be none
+        for observation in (observations.min(axis=0), observations.max(axis=0)):
+            _require(observation in space, f"an observation is outside its space, {space}")
     _require(np.isfinite(outcome.rewards).all(), "a reward is NaN or infinite")
     _require((outcome.causes < len(game.causes)).all(), "a step gave no index in `causes`")
 
@@ -144,9 +149,9 @@ def _check_play(game: Game) -> None:
 def _check_seeds(game: Game) -> None:
     actions, batch, alone = _random_actions(game, _STEPS), Batch(game, _BOARDS), Batch(game, 1)
     games = []
-    for it in (batch, batch, alone):
-        it.reset(_SEEDS[: it.count])
-        games.append(_play(it, actions))
+    for played in (batch, batch, alone):
+        played.reset(_SEEDS[: played.count])
+        games.append(_play(played, actions))
     advice = "draw random numbers from `rng` alone, and keep all that changes in the board"
     _require(games[0] == games[1] == games[2], f"one seed gave two different games; {advice}")
     # Only a seeded reset starts from zeros, so any other shows what `reset` forgets.
@@ -155,7 +160,7 @@ def _check_seeds(game: Game) -> None:
     for array in fresh.boards:
         array[:] = 0
     fresh.episodes["rng"] = batch.episodes["rng"]
-    games = [[it.reset()[0].tobytes(), *_play(it, actions)] for it in (batch, fresh)]
+    games = [[played.reset()[0].tobytes(), *_play(played, actions)] for played in (batch, fresh)]
     if not batch.opponents:
         _require(games[0] == games[1], "`reset` leaves something of the last episode in the board")
 
@@ -165,9 +170,9 @@ def _check_snapshots(game: Game) -> None:
     batch.reset([0])
     _play(batch, actions)
     state, futures = batch.get_state(0), []
-    for it in (batch, batch, Batch(game, 1)):
-        it.set_states([0], [state], None)
-        futures.append(_play(it, actions))
+    for played in (batch, batch, Batch(game, 1)):
+        played.set_states([0], [state], None)
+        futures.append(_play(played, actions))
     advice = "keep all that changes in the board, not in params or scratch"
     _require(futures[0] == futures[1] == futures[2], f"a saved state has two futures; {advice}")
     try:

@@ -20,6 +20,8 @@ Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
 
 
 class ShowsBoards:
+    """Gives an env of many boards its `causes`, `board` and `boards`."""
+
     batch: Batch
 
     @property
@@ -39,7 +41,7 @@ class ShowsBoards:
 
 
 def seeds_for(seed: Seeds, count: int) -> Sequence[int | None] | None:
-    """Board i under seed s is the single env under seed s + i."""
+    """A seed for each board. Under one seed s, board i plays as the single env under s + i."""
     if seed is None:
         return None
     if not isinstance(seed, list | tuple | range | np.ndarray):

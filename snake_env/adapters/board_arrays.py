@@ -28,7 +28,7 @@ class BoardArrays:
     __slots__ = ("_batch", "_record", "_view_type")
 
     def __init__(self, batch: Batch, record: str | None = None) -> None:
-        """`record` is a field that has fields of its own."""
+        """With `record`, a field that has fields of its own, it shows those."""
         self._batch, self._record = batch, record
         self._view_type: type = batch.game.view_type
 
@@ -51,12 +51,12 @@ class BoardArrays:
 def _names_in(view_type: type, record: str | None) -> tuple[str, ...]:
     if record:
         return _parts_of(view_type, record)[0]
-    return tuple(it for it in fields_of(view_type) if not it.startswith("_"))
+    return tuple(name for name in fields_of(view_type) if not name.startswith("_"))
 
 
 @functools.cache
 def _parts_of(view_type: type, field: str) -> tuple[tuple[str, ...], bool]:
-    """By its annotation: the fields of a named tuple, and whether there is a tuple of them."""
+    """For a field of named tuples: their fields, and whether it holds several."""
     kind = typing.get_type_hints(getattr(view_type, field).fget).get("return")
     item = (typing.get_args(kind) or [kind])[0]
     return getattr(item, "_fields", ()), item is not kind
@@ -75,7 +75,7 @@ def _reader(view_type: type, record: str | None, name: str) -> Callable:
     if record is None:
         return lambda view: getattr(view, name)
     if _parts_of(view_type, record)[1]:
-        return lambda view: [getattr(it, name) for it in getattr(view, record)]
+        return lambda view: [getattr(item, name) for item in getattr(view, record)]
     return lambda view: getattr(getattr(view, record), name)
 
 

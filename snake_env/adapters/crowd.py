@@ -40,7 +40,7 @@ def crowd_env(
     """Many boards of a game for several players, with all their players in one flat batch.
 
     Each row of the observations, actions and rewards is one player. A board whose game has ended
-    is dealt anew on the next step. The result is a Gymnasium `VectorEnv`, unless players come and
+    is reset on the next step. The result is a Gymnasium `VectorEnv`, unless players come and
     go, as in the colony game, where the number of rows changes from step to step.
 
     Args:
@@ -59,10 +59,10 @@ def crowd_env(
 
 
 class CrowdVectorEnv(BatchVectorEnv):
-    """All the rows of a board end their episode together, and start anew on the next step.
+    """A vector env with a row for each player.
 
-    Until then, the row of a player that is out sees zeros and earns nothing, and its
-    `info["alive"]` is False.
+    All the rows of a board end their episode together, and are reset on the next step. Until then,
+    the row of a player that is out sees zeros and earns nothing, and its `info["alive"]` is False.
     """
 
     def __init__(self, batch: Batch, numeric_info: bool) -> None:

@@ -68,7 +68,7 @@ class GameEnv(OneBoardEnv, gym.Env):
         self._open_views()
 
     def _open_views(self) -> None:
-        """All that a step needs, in one tuple: looking each part up would add a fifth to it."""
+        """Gather all that a step needs in one tuple: looking each part up would add a fifth."""
         batch, outcome = self.batch, self._outcome
         # A memoryview reads and writes Python scalars several times faster than an array does.
         entries = [(key, array.data) for key, array in outcome.info._asdict().items()]
@@ -163,9 +163,9 @@ class GameEnv(OneBoardEnv, gym.Env):
         import pygame
 
         game = self.batch.game
-        moves = np.array([game.action_names.index(it) for it in game.keys.values()])
-        codes = [getattr(pygame, f"K_{it if len(it) == 1 else it.upper()}") for it in game.keys]
-        return {(code,): it for code, it in zip(codes, game.as_actions(moves), strict=True)}
+        moves = np.array([game.action_names.index(move) for move in game.keys.values()])
+        codes = [getattr(pygame, f"K_{key if len(key) == 1 else key.upper()}") for key in game.keys]
+        return {(code,): action for code, action in zip(codes, game.as_actions(moves), strict=True)}
 
     def set_state(self, state: State, seed: int | None = None) -> Any:
         """Go back to `state` and return its observation. A seed gives it another future."""

@@ -81,16 +81,16 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
     @functools.cached_property
     def state_space(self) -> spaces.Box:
         one: Any = spaces.flatten_space(self.game.observation_space)
-        low, high = np.minimum(one.low, 0), np.maximum(one.high, 0)  # a vacant place holds zeros
+        low, high = np.minimum(one.low, 0), np.maximum(one.high, 0)  # a vacant slot holds zeros
         places = len(self._lineup)
         return spaces.Box(np.tile(low, places), np.tile(high, places), dtype=one.dtype)
 
     def state(self) -> np.ndarray:
-        """All the players' observations in one flat array, place by place."""
+        """All the players' observations in one flat array, slot by slot."""
         space, seen = self.game.observation_space, self._lineup.survey().observations
         if isinstance(space, spaces.Box):
             return seen.ravel()
-        return np.concatenate([spaces.flatten(space, it) for it in seen])
+        return np.concatenate([spaces.flatten(space, observation) for observation in seen])
 
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[dict, dict]:
         if seed is None and options is None and self._prepared:
@@ -130,7 +130,7 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
         return self._team_results(playing, *self._team.step(np.asarray(by_row)))
 
     def _choices(self, actions: Mapping[str, Any], playing: Container[str]) -> list[int] | None:
-        """By row, if all are good discrete actions."""
+        """The action of each row, or None unless all are valid discrete ones."""
         choices, count = [], self.batch.choices
         for name in self._rows:
             try:
@@ -145,7 +145,9 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
     def _any_actions(self, actions: Mapping[str, Any], playing: Container[str]) -> np.ndarray:
         shape, names = self.game.action_space.shape, self._rows
         idle = np.zeros(shape, int)
-        rows = [_one_action(it, actions[it], shape) if it in playing else idle for it in names]
+        rows = [
+            _one_action(name, actions[name], shape) if name in playing else idle for name in names
+        ]
         return np.array(rows)
 
     def _team_results(self, playing: Container[str], seen: np.ndarray, outcome: Outcome) -> Step:
@@ -161,8 +163,8 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
         return self._results(playing, survey.observations, columns)
 
     def _results(self, playing: Container[str], seen: np.ndarray, columns: Columns) -> Step:
-        """For the agents that were `playing`, and any others that now are."""
-        paid, ended, cut, causes, entries = columns
+        """The step's five dicts, for the agents that were `playing` and any others that now are."""
+        rewards_by_row, ended, cut, causes, entries = columns
         observations, rewards, terminated, truncated, infos = {}, {}, {}, {}, {}
         self.agents = []
         for name, row in self._rows.items():
@@ -170,7 +172,7 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
                 self.agents.append(name)
             elif name not in playing:
                 continue
-            observations[name], rewards[name] = seen[row], paid[row]
+            observations[name], rewards[name] = seen[row], rewards_by_row[row]
             terminated[name], truncated[name] = ended[row], cut[row]
             info: dict[str, Any] = {}
             for key, values in entries:

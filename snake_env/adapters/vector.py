@@ -76,7 +76,7 @@ class GameVectorEnv(BatchVectorEnv):
         return self._handed_out(observations), self._info(outcome, chosen)
 
     def _handed_out(self, observations: np.ndarray) -> np.ndarray:
-        """With `copy=False`, every call returns the same array."""
+        """The observations to return: with `copy=False`, copied into the one array that is kept."""
         if self._kept is None:
             return observations
         self._kept[:] = observations
@@ -95,7 +95,7 @@ class GameVectorEnv(BatchVectorEnv):
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, info
 
     def _reset_ended(self, observations: np.ndarray, outcome: Outcome) -> dict[str, Any]:
-        """Same-step mode: deal ended boards anew, and put their last step in the info."""
+        """Same-step mode: reset the ended boards, and put their last step in the info."""
         ended = outcome.terminated | outcome.truncated
         indices = ended.nonzero()[0]
         if not len(indices):

@@ -14,11 +14,9 @@ from snake_env.support import checks
 class InfoWriter:
     """Makes a vector env's `info`, in which each key has a mask."""
 
-    def __init__(self, game: Game, is_numeric: object) -> None:
-        self._names, self._is_numeric = (
-            np.array(game.causes),
-            checks.flag("numeric_info", is_numeric),
-        )
+    def __init__(self, game: Game, is_numeric: bool) -> None:
+        self._names = np.array(game.causes)
+        self._is_numeric = checks.flag("numeric_info", is_numeric)
         self._letters = self._names.view(np.uint32).reshape(len(self._names), -1)
         self._keys = [(key, "_" + key) for key in game.info_type._fields]
 
@@ -54,6 +52,6 @@ def _name_causes(
 
 @functools.cache
 def _naming() -> Callable:
-    """NumPy would take a tenth of a large batch's step for this, all of it on one thread."""
+    """`_name_causes`, compiled. NumPy would add a tenth to a step."""
     letters = np.zeros((1, 1), np.uint32)
     return kernel(_name_causes, np.zeros(0, np.uint8), letters, letters[0], np.zeros(0, np.bool_))

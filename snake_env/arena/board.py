@@ -26,7 +26,9 @@ TURNS = np.array([0.0, -1.0, 1.0])
 STATE = np.dtype([("steps", int64), ("cause", int64), ("pellets_dropped", int64)])
 BONE = np.dtype([("x", float), ("y", float)])
 #: Its `count` bones begin `first` places behind the head, and are within `reach` of (x, y).
-SECTION = np.dtype([*THING, ("reach", float), *[(it, int64) for it in ("owner", "first", "count")]])
+SECTION = np.dtype(
+    [*THING, ("reach", float), *[(name, int64) for name in ("owner", "first", "count")]]
+)
 #: order: of pellets that are eaten at once, the one with the least is replaced first.
 PELLET = np.dtype([*THING, ("order", int64)])
 SNAKE = np.dtype(
@@ -90,7 +92,7 @@ class Params(NamedTuple):
 
 
 def room_for(max_length: int) -> int:
-    """Whole sections, with enough to spare that a snake seldom has to be copied back."""
+    """A snake's share of `bones`: whole sections, with enough spare that it is seldom copied."""
     return (max_length * 5 // 4 // BONES_A_SECTION + 1) * BONES_A_SECTION
 
 
@@ -110,7 +112,7 @@ def new_boards(params: Params, count: int) -> Board:
 
 @inlined
 def heads_of(params: Params, board: Board) -> Index:
-    """Of the living snakes."""
+    """The index of the living snakes' heads."""
     return Index(params.head_grid, board.head_squares, board.snakes)
 
 

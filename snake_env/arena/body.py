@@ -45,7 +45,7 @@ def drop_bone(board: Board, snake: np.record, behind: float) -> None:
 
 @inlined
 def copy_back(params: Params, board: Board, seat: int) -> None:
-    """From the end of its share of `bones` to the start."""
+    """Move a snake from the end of its share of `bones` to the start."""
     snake, first = board.snakes[seat], seat * params.room
     for place in range(snake.length):
         old, new = board.bones[snake.head - snake.length + 1 + place], board.bones[first + place]
@@ -55,7 +55,7 @@ def copy_back(params: Params, board: Board, seat: int) -> None:
 
 @inlined
 def place_sections(params: Params, board: Board, seat: int) -> None:
-    """Each goes to its middle bone. One that is not yet in use has a count of 0."""
+    """Put each section at its middle bone. One that is not yet in use has a count of 0."""
     snake, sections = board.snakes[uintp(seat)], sections_of(params, board)
     for first in range(0, snake.length, BONES_A_SECTION):
         which = (seat * params.room + first) // BONES_A_SECTION

@@ -26,15 +26,18 @@ def draw(view: ArenaView, params: Params, debug: bool) -> Scene:
         scene.path(snake.bones[::-1], radius, faded(colour_of(seat), shares))
     heads = np.reshape([snake.bones[0] for snake in shown.values()], (-1, 2))
     scene.eyes(heads, directions([snake.angle for snake in shown.values()]), radius)
-    for snake in shown.values() if debug else ():
-        draw_sensor(scene, params, snake, snakes)
+    if debug:
+        for snake in shown.values():
+            draw_sensor(scene, params, snake, snakes)
     return scene
 
 
 def draw_sensor(scene: Scene, params: Params, snake: Snake, snakes: tuple[Snake, ...]) -> None:
     """Triangles in white, the bones in a sector in yellow, the walls in a triangle in red."""
     head, dx, dy = snake.bones[0], math.cos(snake.angle), math.sin(snake.angle)
-    bones = np.concatenate([it.bones[NECK:] if it is snake else it.bones for it in snakes])
+    bones = np.concatenate(
+        [other.bones[NECK:] if other is snake else other.bones for other in snakes]
+    )
     near = bones[abs(bones - head).max(axis=1) < 2 * params.sensor_radius]
     sensed = [sector_at(params, x * dx + y * dy, y * dx - x * dy) >= 0 for x, y in near - head]
     scene.discs(near[sensed], params.radius, _YELLOW)

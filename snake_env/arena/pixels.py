@@ -48,7 +48,7 @@ def pixel_side(params: Params) -> float:
 
 @inlined
 def paint_walls(params: Params, snake: np.record, picture: np.ndarray) -> None:
-    """The arena is convex, so a row has wall only at its two ends."""
+    """Paint what lies beyond the walls. The arena is convex, so that is at a row's two ends."""
     side = pixel_side(params)
     right = side / 2 - sight(params)
     for row in range(PIXELS):

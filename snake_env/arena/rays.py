@@ -30,7 +30,7 @@ _fast = compiled_with(forceinline=True, fastmath=("nnan", "nsz", "contract"))
 
 @_fast
 def cast_at_walls(params: Params, snake: np.record, vector: np.ndarray) -> None:
-    """Into the first `RAYS` entries."""
+    """Write each ray's nearness to a wall into the first `RAYS` entries."""
     reach, heading_x, heading_y = sight(params), float32(snake.dx), float32(snake.dy)
     left, right = times(reach, snake.x), times(reach, params.width - snake.x)
     top, bottom = times(reach, snake.y), times(reach, params.height - snake.y)
@@ -50,7 +50,7 @@ def times(reach: float, gap: float) -> float32:
 
 @_fast
 def cast_at_bones(params: Params, board: Board, vector: np.ndarray) -> None:
-    """Into the next `RAYS` entries, which must be 0."""
+    """Write each ray's nearness to a bone into the next `RAYS` entries, which must be 0."""
     snake, radius = board.snakes[uintp(params.player)], params.radius
     look, dx, dy = Look(snake.x, snake.y, sight(params) + radius, params.player), snake.dx, snake.dy
     stretch = stretches_near(params, board, look)

@@ -88,7 +88,7 @@ def is_clear(params: Params, board: Board, x: float, y: float, reach: float) -> 
 
 @compiled
 def drop_pellet(params: Params, board: Board, rng: Rng, which: int) -> None:
-    """Away from the walls and, unless the field is crowded, from the snakes."""
+    """Place a pellet away from the walls and, unless the field is crowded, from the snakes."""
     pellet, margin = board.pellets[which], 2 * params.radius
     for _ in range(_TRIES):
         pellet.x = margin + uniform(rng) * (params.width - 2 * margin)

@@ -1,4 +1,4 @@
-"""What a step of the arena pays and reports."""
+"""The reward and `info` of a step of the arena."""
 
 from typing import NamedTuple
 

@@ -173,7 +173,7 @@ def segment(board: Board, seat: int, place: int) -> int:
 
 @inlined
 def push_head(board: Board, seat: int, cell: int) -> None:
-    """The cell is not yet the snake's, since the head may be out."""
+    """Move the head to this cell, without marking it as the snake's: the move may be fatal."""
     snake = board.snakes[uintp(seat)]
     snake.front = (snake.front - 1) & (board.bodies.shape[1] - 1)
     snake.head = board.bodies[uintp(seat), uintp(snake.front)] = cell
@@ -260,7 +260,7 @@ def is_deadly(params: Params, board: Board, snake: np.record, cell: int) -> bool
 
 @inlined
 def nearest_food(params: Params, board: Board, cell: int) -> int:
-    """With no food, the middle of the safe rectangle."""
+    """The cell of the nearest food or, with no food, the middle of the safe rectangle."""
     nearest, least = middle(params, board), params.width + params.height
     for place in range(board.state.food):
         steps = distance(params, cell, board.foods[place])

@@ -20,7 +20,7 @@ def centres(height: float, cells: ArrayLike) -> np.ndarray:
 def draw(view: BattleView) -> Scene:
     (height, width), snakes, hazards = view.size, view.snakes, view.hazards
     cell = FIELD_PIXELS // max(view.size)
-    healths = [Words(str(it.health), tuple(colour_of(it.seat).tolist())) for it in snakes]
+    healths = [Words(str(snake.health), tuple(colour_of(snake.seat).tolist())) for snake in snakes]
     status = [Words(f"turn {view.turn}"), Words("health"), *healths, Words(view.cause or "")]
     scene = Scene((width, height), (cell * width, cell * height), status, chequered=True)
     strength = np.minimum(0.15 + 0.15 * hazards[hazards > 0], 0.8)

@@ -11,7 +11,7 @@ PLANES = 8
 
 
 def planes_side(params: Params) -> int:
-    """Never under `PLANES`, since SB3 takes an image's shortest axis for its channels."""
+    """The picture's side. At least `PLANES`: SB3 takes the shortest axis for the channels."""
     longer = max(params.height, params.width)
     return max(longer if params.wrap else 2 * longer - 1, PLANES) | 1
 
@@ -53,7 +53,7 @@ def _level(health: int) -> int:
 
 @inlined
 def _pixel(params: Params, snake: np.record, side: int, cell: int) -> int:
-    """With relative actions the picture turns, so that the snake faces up."""
+    """Where a cell lies in the picture. With relative actions it turns, so the snake faces up."""
     right, up = way_between(params, snake.head, cell)
     heading = UP if params.absolute else snake.heading
     if heading & 1:

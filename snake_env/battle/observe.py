@@ -138,7 +138,7 @@ compare_turns, compare_directions = _comparing(3), _comparing(4)
 
 @inlined
 def nearest_rival(params: Params, board: Board) -> np.record:
-    """With none, the snake itself."""
+    """The nearest living rival or, if there is none, the snake itself."""
     head, nearest, least = own_snake(params, board).head, params.player, 1 << 30
     for seat in range(board.state.starters):
         steps = distance(params, head, board.snakes[seat].head)

@@ -40,7 +40,7 @@ _NEEDED = object()
 def options_of(request: object) -> dict[str, Any]:
     """The options of the game that a request is from, as far as it names them."""
     board = _entry(request, "the request", "board")
-    sides = [_whole(board, "board", it, MIN_SIDE, MAX_SIDE) for it in ("height", "width")]
+    sides = [_whole(board, "board", side, MIN_SIDE, MAX_SIDE) for side in ("height", "width")]
     options = {"size": tuple(sides), "snakes": len(_snakes(board))}
     game = _entry(request, "the request", "game", {})
     ruleset = _entry(game, "game", "ruleset", {})
@@ -62,7 +62,7 @@ def seat_of(request: object) -> int:
     """The seat of the snake that is asked."""
     asked = _entry(_entry(request, "the request", "you"), "you", "id")
     snakes = _snakes(_entry(request, "the request", "board"))
-    seats = [seat for seat, it in enumerate(snakes) if _entry(it, "a snake", "id") == asked]
+    seats = [seat for seat, snake in enumerate(snakes) if _entry(snake, "a snake", "id") == asked]
     if len(seats) != 1:
         raise BadValue(f"board.snakes must have the id of `you` once, not {len(seats)} times")
     return seats[0]
@@ -93,7 +93,7 @@ def packed(request: object, params: Params, seats: object = None) -> np.ndarray:
 
 
 def _check_fits(options: Mapping[str, Any], params: Params) -> None:
-    """The other options only decide what comes next, and are the env's to choose."""
+    """Refuse a request for another kind of board. Options for later turns may differ."""
     ours = {
         "size": (params.height, params.width),
         "wrap": params.wrap,
@@ -108,7 +108,7 @@ def _check_fits(options: Mapping[str, Any], params: Params) -> None:
 
 def _seats(params: Params, seats: object, count: int) -> list[int]:
     given = range(count) if seats is None else _listed(seats, "seats", count, count)
-    checked = [checks.whole("a seat", it, 0, len(params.built_in) - 1) for it in given]
+    checked = [checks.whole("a seat", seat, 0, len(params.built_in) - 1) for seat in given]
     if len(set(checked)) < count:
         raise BadValue(f"each snake needs a seat of its own, not {checked}")
     if params.solo and params.player not in checked:
@@ -117,7 +117,7 @@ def _seats(params: Params, seats: object, count: int) -> list[int]:
 
 
 def _entry(parent: object, where: str, key: str, default: object = _NEEDED) -> Any:
-    """A null counts as left out."""
+    """A key's value in part of a request. A null counts as left out."""
     if not isinstance(parent, Mapping):
         raise BadType(f"{where} must be a JSON object, not {reprlib.repr(parent)}")
     if (value := parent.get(key)) is None and default is _NEEDED:
@@ -152,7 +152,7 @@ def _cell(params: Params, point: Any, where: str) -> int:
 
 def _cells(params: Params, points: object, where: str, least: int = 0) -> list[int]:
     most = len(params.links) + 3  # a snake that fills the board may have a stacked tail
-    return [_cell(params, it, where) for it in _listed(points, where, least, most)]
+    return [_cell(params, point, where) for point in _listed(points, where, least, most)]
 
 
 def _hazards(request: Any, params: Params) -> np.ndarray:
@@ -160,8 +160,12 @@ def _hazards(request: Any, params: Params) -> np.ndarray:
     points = _listed(_entry(request["board"], "board", "hazards", []), where, 0, checks.LARGEST)
     if _entry(_entry(request, "the request", "game", {}), "game", "map", None) == "snail_mode":
         # That map keeps notes of its own as hazards above the board.
-        points = [it for it in points if _whole(it, where, "y", 0, checks.LARGEST) < params.height]
-    cells = np.array([_cell(params, it, where) for it in points], np.int64)
+        points = [
+            point
+            for point in points
+            if _whole(point, where, "y", 0, checks.LARGEST) < params.height
+        ]
+    cells = np.array([_cell(params, point, where) for point in points], np.int64)
     return np.minimum(np.bincount(cells, minlength=len(params.links)), _MOST_STACKED)
 
 
@@ -179,7 +183,7 @@ def _body(params: Params, snake: object, where: str) -> tuple[list[int], int]:
 
 
 def _heading(params: Params, squares: list[int], where: str) -> int:
-    """It also checks that each square is beside the next."""
+    """A body's heading. It also checks that each square is beside the next."""
     links = params.links[squares, :4].tolist()
     for place, (square, _) in enumerate(pairwise(squares), 1):
         if square not in links[place]:

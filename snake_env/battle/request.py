@@ -16,9 +16,14 @@ def points(cells: Sequence[Point]) -> list[dict[str, int]]:
 
 
 def game_entry(params: Params, is_alone: bool, game_id: str, timeout: int) -> dict[str, Any]:
-    name = next(it for it, has in RULESETS.items() if has == (params.wrap, params.constrictor))
+    name = next(
+        ruleset for ruleset, has in RULESETS.items() if has == (params.wrap, params.constrictor)
+    )
     if name == "standard":
-        name = "solo" if is_alone else "royale" if params.royale else name
+        if is_alone:
+            name = "solo"
+        elif params.royale:
+            name = "royale"
     settings = {key: getattr(params, option) for option, key in SETTINGS.items()}
     settings["royale"] = {"shrinkEveryNTurns": params.shrink_every}
     # Squads are long gone from the game, but some bots still refuse a request without these.
@@ -34,7 +39,7 @@ def game_entry(params: Params, is_alone: bool, game_id: str, timeout: int) -> di
 
 
 def hazards_entry(hazards: np.ndarray) -> list[dict[str, int]]:
-    """From the count at each [x, y]."""
+    """A request's list of hazards, from the count at each [x, y]."""
     return points(np.argwhere(hazards).repeat(hazards[hazards > 0], axis=0).tolist())
 
 

@@ -126,7 +126,7 @@ def restock(params: Params, board: Board, rng: Rng) -> None:
 
 @inlined
 def drop_food(params: Params, board: Board, rng: Rng) -> bool:
-    """Whether there was a cell for it."""
+    """Place one food, and return whether there was a cell for it."""
     area, chosen, seen = len(board.cells), 0, 0
     for _ in range(_TRIES):
         chosen = below(rng, area)

@@ -1,4 +1,4 @@
-"""What a turn of the battle pays and reports."""
+"""The reward and `info` of a turn of the battle."""
 
 from typing import NamedTuple
 

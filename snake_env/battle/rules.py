@@ -131,7 +131,7 @@ def constrict(board: Board) -> None:
 
 @inlined
 def ending(params: Params, board: Board) -> int:
-    """Where the last snakes go out together, the game ends by the cause of one of them."""
+    """Why the game ends, or PLAYING. If the last snakes go out together, one's cause counts."""
     state, last = board.state, PLAYING
     if state.living == 0 or (state.living == 1 and not state.alone):
         for seat in range(state.starters):

@@ -22,7 +22,7 @@ def direction_of(params: Params, snake: np.record, action: int) -> int:
 
 @inlined
 def action_toward(params: Params, snake: np.record, direction: int) -> int:
-    """No relative action leads backward; in its place comes forward."""
+    """The action that moves in this direction. With relative actions, backward gives forward."""
     turn = (direction - snake["heading"]) & 3
     return direction if params.absolute else 1 if turn == 3 else 2 if turn == 1 else 0
 

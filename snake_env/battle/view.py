@@ -140,7 +140,9 @@ class BattleView(MultiplayerView):
             "board": {
                 "height": params.height,
                 "width": params.width,
-                "snakes": [snake_entry(it.seat, it.body, it.health) for it in self.snakes],
+                "snakes": [
+                    snake_entry(snake.seat, snake.body, snake.health) for snake in self.snakes
+                ],
                 "food": points(self.food),
                 "hazards": hazards_entry(self.hazards),
             },

@@ -50,5 +50,5 @@ class ColonyConfig:
 
     @property
     def most_cells(self) -> int:
-        """Where a server gives new snakes, they can exceed the mass for a while."""
+        """The most food and snake cells at once. A server's new snakes can exceed the mass."""
         return self.mass + START_LENGTH * self.colonies

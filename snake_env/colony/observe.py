@@ -26,7 +26,7 @@ def _copy_row(
     target: types.Type,
     to: types.Type,
 ) -> tuple | None:
-    """In vector instructions: Numba would copy so short a row one number at a time."""
+    """Copy a row of a view in vector instructions. Numba would copy one number at a time."""
 
     def emit(
         context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]

@@ -1,4 +1,4 @@
-"""What a step of the colony game pays and reports."""
+"""The reward and `info` of a step of the colony game."""
 
 from typing import NamedTuple
 

@@ -55,13 +55,16 @@ class Derived(NamedTuple):
 
 
 def native(function: Function) -> Function:
-    """For a function that the engine teaches to Numba: its Python body is not compiled."""
+    """Marks a function that has a Numba extension of ours: its Python body is not compiled."""
     vars(function)["native_source"] = _NATIVE_SOURCE
     return function
 
 
 class CodeGraph:
-    """`options` are Numba's, for each function. `overrides` replace those that a function has."""
+    """Describes and freezes functions with all that they reach.
+
+    `options` are Numba's, for each function. `overrides` replace those that a function has.
+    """
 
     def __init__(self, options: Options, overrides: Options) -> None:
         self._options, self._overrides = options, overrides
@@ -140,7 +143,7 @@ class CodeGraph:
         return not _is_ours(function) and any(function is known for known in self._extended)
 
     def _extended_among(self, values: tuple, names: tuple[str, ...]) -> list[object]:
-        """Those that a function holds or names: `np.cbrt` or `array.total()` may be a user's."""
+        """The users' extensions that a function holds or names, as `np.cbrt` or `array.total()`."""
         return [
             known
             for known in self._extended
@@ -161,7 +164,7 @@ class CodeGraph:
         if isinstance(value, Derived):
             return value.build(*map(self.freeze, value.parts))
         if isinstance(value, tuple | list):  # Numba takes no list for a constant
-            return getattr(value, "_make", tuple)([self.freeze(it, names) for it in value])
+            return getattr(value, "_make", tuple)([self.freeze(part, names) for part in value])
         return value
 
     def _freeze_module(self, module: ModuleType, names: tuple[str, ...]) -> ModuleType:
@@ -181,14 +184,14 @@ class CodeGraph:
     def _numba_options(self) -> Options:
         # A set would give another hash in each process, so flags are kept as a tuple.
         given = {**self._options, **self._overrides}.items()
-        return {name: set(it) if isinstance(it, tuple) else it for name, it in given}
+        return {name: set(value) if isinstance(value, tuple) else value for name, value in given}
 
     def _copy(self, function: FunctionType) -> FunctionType:
         code, cells = function.__code__, function.__closure__ or ()
         names = _read(code)[1]
         self._freezing.add(function)
-        scope = {key: self.freeze(it, names) for key, it in _globals_of(function).items()}
-        closure = tuple(CellType(self.freeze(it.cell_contents, names)) for it in cells)
+        scope = {key: self.freeze(value, names) for key, value in _globals_of(function).items()}
+        closure = tuple(CellType(self.freeze(cell.cell_contents, names)) for cell in cells)
         self._freezing.remove(function)
         # A stored kernel imports the modules of its functions, and links them by name.
         twin = FunctionType(code, scope | {"__name__": __name__}, None, None, closure)
@@ -197,7 +200,7 @@ class CodeGraph:
         return twin
 
     def _graph_for(self, function: FunctionType) -> "CodeGraph":
-        """A function that has no options of its own takes its caller's."""
+        """The graph with this function's options. One that has none takes its caller's."""
         options, overrides = vars(function).get("jit_options", (self._options, self._overrides))
         overrides = {**overrides, **self._overrides}
         if (options, overrides) == (self._options, self._overrides):
@@ -212,7 +215,7 @@ class CodeGraph:
         if function not in self._digests:
             self._digests[function] = function.__name__  # for one that calls itself
             code, names, _ = _read(function.__code__)
-            cells = [it.cell_contents for it in function.__closure__ or ()]
+            cells = [cell.cell_contents for cell in function.__closure__ or ()]
             defaults = function.__defaults__, [*(function.__kwdefaults__ or {}).items()]
             used = (*_globals_of(function).values(), *cells, defaults)
             parts = [code, self._options, self._overrides, self.describe(used, names)]
@@ -239,10 +242,11 @@ def functions_reached(function: FunctionType) -> list[FunctionType]:
 
 
 def instructions_of(code: CodeType) -> Iterator[dis.Instruction]:
-    """With those of its comprehensions and inner functions."""
+    """The bytecode of a function, and of its comprehensions and inner functions."""
     yield from dis.get_instructions(code)
     for inner in code.co_consts:
-        yield from instructions_of(inner) if isinstance(inner, CodeType) else ()
+        if isinstance(inner, CodeType):
+            yield from instructions_of(inner)
 
 
 def _package_of(value: object) -> str:
@@ -304,14 +308,14 @@ def _globals_of(function: FunctionType) -> dict[str, object]:
 @functools.lru_cache(maxsize=4096)
 def _read(code: CodeType) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     """A hash that comments and line numbers leave alone; all the names used; the global ones."""
-    inner = [_read(it) for it in code.co_consts if isinstance(it, CodeType)]
+    inner = [_read(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
     constants = [
-        sorted(map(repr, it)) if isinstance(it, frozenset) else it
-        for it in code.co_consts
-        if not isinstance(it, CodeType)
+        sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+        for constant in code.co_consts
+        if not isinstance(constant, CodeType)
     ]
     parts = (code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, constants)
     digest = hashlib.sha256(repr((parts, code.co_argcount, inner)).encode()).hexdigest()
-    loaded = {it.argval for it in instructions_of(code) if it.opname == "LOAD_GLOBAL"}
-    names = sorted({*code.co_names}.union(*(it[1] for it in inner)))
+    loaded = {step.argval for step in instructions_of(code) if step.opname == "LOAD_GLOBAL"}
+    names = sorted({*code.co_names}.union(*(read[1] for read in inner)))
     return digest, tuple(names), tuple(sorted(loaded))

@@ -26,7 +26,9 @@ def pick(arrays: Arrays, index: int | np.integer) -> Arrays:
 @type_callable(pick)
 def _type_pick(context: TypingContext) -> Callable:
     def typer(arrays: types.BaseNamedTuple, index: types.Integer) -> types.Type:
-        rows = [it.dtype if it.ndim == 1 else it.copy(ndim=it.ndim - 1) for it in arrays]
+        rows = [
+            array.dtype if array.ndim == 1 else array.copy(ndim=array.ndim - 1) for array in arrays
+        ]
         return types.BaseTuple.from_types(rows, arrays.instance_class)
 
     return typer
@@ -87,7 +89,7 @@ def popcount(typing_context: TypingContext, word: types.Type) -> tuple | None:
 
 @compiled_with(fastmath=("reassoc", "contract"))
 def dot(one: np.ndarray, other: np.ndarray) -> float | np.float32:
-    """Over the length of `one`. It may add in any order, and so runs in vector instructions."""
+    """The dot product over `len(one)`. It may add in any order, so it uses vector instructions."""
     total = np.float32(0)
     for place in range(len(one)):
         total += one[place] * other[place]

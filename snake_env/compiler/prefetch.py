@@ -23,8 +23,8 @@ def _fetch(typing_context: TypingContext, array: types.Type, byte: types.Type) -
         data = context.make_array(array)(context, builder, args[0]).data
         address = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [args[1]])
         # To be written, in the nearest cache, as data.
-        hints = [cgutils.int32_t(it) for it in (1, 3, 1)]
-        kind = ir.FunctionType(ir.VoidType(), [it.type for it in (address, *hints)])
+        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in (address, *hints)])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, *hints])
         return context.get_dummy_value()

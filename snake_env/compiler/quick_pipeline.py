@@ -54,7 +54,9 @@ class _Lowering(lowering.Lower):
         home_of = {name: labels[0] for name, labels in homes.items() if len(labels) == 1}
         dominators = analysis.compute_cfg_from_blocks(blocks).dominators()
         for label, names in analysis.compute_use_defs(blocks).usemap.items():
-            earlier = {it for it in dominators[label] if it < label}  # both run and lowered first
+            earlier = {
+                block for block in dominators[label] if block < label
+            }  # both run and lowered first
             for name in names:
                 if home_of.get(name) not in earlier:
                     home_of.pop(name, None)
@@ -84,8 +86,8 @@ class _PartLowering(_Lowering):
         super().init()
         if self.fndesc.inline and not self.generator_info:
             self.fndesc.argtypes = tuple(
-                _Unsplit(it) if isinstance(it, types.BaseTuple | types.Array) else it
-                for it in self.fndesc.argtypes
+                _Unsplit(kind) if isinstance(kind, types.BaseTuple | types.Array) else kind
+                for kind in self.fndesc.argtypes
             )
 
 
@@ -115,8 +117,8 @@ class _Part(codegen.JITCodeLibrary):
             if isinstance(library, _Part):
                 module.link_in(library._final_module, preserve=True)
                 needed = dict.fromkeys(library._linking_libraries)
-                reached += [it for it in needed if it not in reached]
-        return [it for it in reached if not isinstance(it, _Part)]
+                reached += [other for other in needed if other not in reached]
+        return [library for library in reached if not isinstance(library, _Part)]
 
     def _get_module_for_linking(self) -> llvm.ModuleRef:
         """For one of Numba's own functions that calls this part, as `sorted` calls its key."""
@@ -192,7 +194,7 @@ class _KernelCompiler(compiler.Compiler):
         if not self.state.flags.nrt and not function.is_generator:
             # These fuse expressions that make arrays, and find where to drop references.
             idle |= {typed_passes.NopythonRewrites, typed_passes.IRLegalization}
-            if not any(isinstance(it, CodeType) for it in function.code.co_consts):
+            if not any(isinstance(constant, CodeType) for constant in function.code.co_consts):
                 idle.add(untyped_passes.InlineClosureLikes)
         pipeline.passes = [
             (self.lowering_pass if kind is typed_passes.NativeLowering else kind, description)

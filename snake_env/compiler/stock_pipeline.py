@@ -65,12 +65,15 @@ def _arrays_in(
 ) -> Iterator[tuple[types.Type, ir.Value]]:
     if isinstance(kind, types.Array):
         yield kind, value
-    for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
-        yield from _arrays_in(builder, part, builder.extract_value(value, place))
+    elif isinstance(kind, types.BaseTuple):
+        for place, part in enumerate(kind):
+            yield from _arrays_in(builder, part, builder.extract_value(value, place))
 
 
 def _is_out_of_order(builder: ir.IRBuilder, array: cgutils._StructProxy) -> ir.Value:
-    sides, strides = (cgutils.unpack_tuple(builder, it) for it in (array.shape, array.strides))
+    sides, strides = (
+        cgutils.unpack_tuple(builder, values) for values in (array.shape, array.strides)
+    )
     wanted, is_wrong = array.itemsize, cgutils.false_bit
     for side, stride in reversed(list(zip(sides, strides, strict=True))):
         counts = builder.icmp_signed(">", side, side.type(1))

@@ -28,18 +28,21 @@ def store_actions(
         raise BadType(f"actions must be {kind}, not {actions.dtype.name}")
     if actions.shape != store.shape:
         shape, given = store.shape, actions.shape
-        cut = 1 if row == "env" and len(store) == 1 and given[:1] == (1,) else 0  # as one env's
-        raise BadValue(f"actions must have shape {shape[cut:]}, not {given[cut:]}")
+        if row == "env" and len(store) == 1 and given[:1] == (1,):  # a single env's have no rows
+            shape, given = shape[1:], given[1:]
+        raise BadValue(f"actions must have shape {shape}, not {given}")
     store[:] = actions
     if not is_discrete:
-        if not np.isfinite(store).all():
-            for i in np.flatnonzero(~np.isfinite(store).all(axis=1) & ~ended()):
-                raise BadValue(f"an action must be finite; {row} {i} got {actions[i]}")
-        return
-    unsigned = store.view(np.uint64)  # so that a negative action is too large
-    if len(store) and unsigned[unsigned.argmax()] >= choices:
-        for i in np.flatnonzero((unsigned >= choices) & ~ended()):
-            raise BadValue(f"an action must be 0 to {choices - 1}; {row} {i} got {actions[i]}")
+        if np.isfinite(store).all():
+            return
+        is_bad, wanted = ~np.isfinite(store).all(axis=1), "finite"
+    else:
+        unsigned = store.view(np.uint64)  # so that a negative action is too large
+        if not len(store) or unsigned[unsigned.argmax()] < choices:
+            return
+        is_bad, wanted = unsigned >= choices, f"0 to {choices - 1}"
+    if len(bad := np.flatnonzero(is_bad & ~ended())):
+        raise BadValue(f"an action must be {wanted}; {row} {bad[0]} got {actions[bad[0]]}")
 
 
 @inlined

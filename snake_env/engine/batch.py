@@ -37,7 +37,7 @@ Job = Callable[[np.ndarray, int, int], object]
 class Batch:
     """The boards of one game, with their episodes, their opponents and the threads that step them.
 
-    A pass is one run of the compiled loop over the boards, which steps, deals or only observes.
+    A pass is one run of the compiled loop over the boards, which steps, resets or only observes.
 
     `world` holds the pass's arguments, and is for the engine and the adapters. Other code reads
     `boards`, `episodes` and `reset_counts`. Those arrays are live: hold `lock` while a kernel
@@ -52,7 +52,7 @@ class Batch:
         threads: int | None = None,
         players: int = 1,
     ) -> None:
-        """`players` is the most observations that are made for one board."""
+        """`count` is the number of boards, and `players` the most observations made for one."""
         self.count = count = checks.whole("the number of envs", count, 1, MAX_BOARDS)
         self._take_game(game)
         memory.check_memory(game, game.new_boards(game.params, 1), count, players)
@@ -121,7 +121,7 @@ class Batch:
         return np.zeros(shape, np.int64 if self.is_discrete else np.float64)
 
     def hand_out(self, observations: Observations) -> Observations:
-        """Note that these show the boards as they are now, and return them. None: nothing does."""
+        """Keep these as the `latest` observations, and return them. None marks those stale."""
         self.latest = observations
         return observations
 
@@ -150,7 +150,7 @@ class Batch:
 
     @functools.cached_property
     def no_observations(self) -> np.ndarray:
-        """In place of the array for observations, it tells a pass to make none."""
+        """An array with no rows, which tells a pass to make no observations."""
         return self.new_observations(0)
 
     def new_observations(self, count: int) -> np.ndarray:
@@ -195,7 +195,7 @@ class Batch:
         options: Mapping[str, object] | None = None,
         chosen: np.ndarray | None = None,
     ) -> Results:
-        """Deal the chosen boards (by default all) anew, and observe every board."""
+        """Reset the chosen boards (by default all), and observe every board."""
         if options is not None and not isinstance(options, Mapping):
             raise BadType(f"reset options must be a dict, not {options!r}")
         if chosen is not None and chosen.all():
@@ -213,7 +213,7 @@ class Batch:
                 self.require_started()
             if params is not self.game.params:
                 self._adopt(memory.widened(self.game, self.world, self.game.new_boards(params, 1)))
-            if is_first and len(given) < self.count:  # not sooner, or all copies would deal alike
+            if is_first and len(given) < self.count:  # not sooner, or all copies would play alike
                 self._seed(
                     range(self.count), np.random.default_rng().integers(2**63, size=self.count)
                 )
@@ -236,6 +236,7 @@ class Batch:
         seed_opponents(self.opponents, self.world.episodes, boards)
 
     def _adopt(self, world: KernelArguments) -> None:
+        """Switch to these arrays, which may have been widened for a larger board."""
         if world is not self.world:
             self.world = world
             vars(self).pop("scratches", None)
@@ -243,7 +244,7 @@ class Batch:
                 view._detach()
 
     def reset_ended(self, observations: np.ndarray, ended: np.ndarray, outcome: Outcome) -> Outcome:
-        """Deal the ended boards anew, into `observations`. Only their outcome is filled in."""
+        """Reset the ended boards, and observe them into `observations`. Fills in their outcome."""
         with self.lock:
             self._run(loop.RESET_CHOSEN, (observations, outcome), self.world._replace(chosen=ended))
         return outcome
@@ -255,7 +256,7 @@ class Batch:
         reset_ended: bool = False,
         observations: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Step every live board, into `outcome`. An ended one stays as it is, or is dealt anew.
+        """Step every live board, into `outcome`. An ended one stays as it is, or is reset.
 
         It returns what the boards then show, in `observations` if that is given.
         """
@@ -279,7 +280,7 @@ class Batch:
 
     @functools.cached_property
     def steered_outcome(self) -> Outcome:
-        """What the last `step_steered` brought seat 0."""
+        """The outcome of the last `step_steered`, for seat 0."""
         return self.new_outcome()
 
     def steer_opponents(self) -> None:
@@ -291,6 +292,7 @@ class Batch:
         store_actions(actions, self.world.actions, self.choices, self.ended, "env")
 
     def ended(self) -> np.ndarray:
+        """For each board, whether its episode is over."""
         return (self.world.episodes["cause"] != 0) | self.world.episodes["truncated"]
 
     def observe(self) -> Results:
@@ -329,7 +331,7 @@ class Batch:
             return game.kernels.of(make, game, *arguments)(*arguments)
 
     def job(self, make: Callable[[Any], Callable], *more: object) -> Job:
-        """As `run`, but for later, and for a kernel that works on a range of boards."""
+        """The kernel `make(game)` as a job, with the params, the boards and `more` bound to it."""
         game = self.game
         arguments = (game.params, self.world.boards, *more)
         if (kernel := game.kernels.get(make.__name__)) is None:
@@ -343,7 +345,7 @@ class Batch:
         return functools.partial(self.run_pass, self.world, command, *results)
 
     def run_jobs(self, jobs: list[Job], is_light: bool = False) -> None:
-        """Each thread does all the jobs for its own boards. Light ones are not worth waking one."""
+        """Run the jobs in turn, each thread on its own boards. Light jobs use this thread alone."""
         if is_light or self.threads == 1:
             _in_turn(jobs, self.scratches[0], 0, self.count)
         else:

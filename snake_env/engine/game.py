@@ -97,7 +97,7 @@ class Game(ABC):
     action_space: Any
     #: A limit on an episode's steps that only an agent that circles for ever can reach.
     step_limit = 100_000
-    #: Roughly what a step costs, in bytes of observation. It decides when threads pay.
+    #: Roughly what a step costs, in bytes of observation. It decides when threads help.
     step_work = 1000
     fps = 12
     seats = 1
@@ -185,7 +185,7 @@ class Game(ABC):
         return np.zeros(0)
 
     def params_for_reset(self, options: Mapping[str, object]) -> Any:
-        """The params that deal an episode under `reset(options=...)`, whose names it checks."""
+        """The params that start an episode under `reset(options=...)`, whose names it checks."""
         self.check_reset_options(options, known=())
         return self.params
 
@@ -198,8 +198,8 @@ class Game(ABC):
 
 @functools.cache
 def _dtypes_of(info_type: type) -> list[np.dtype]:
-    """Those of an outcome's four arrays, and then of its info."""
-    of_info = [_DTYPES[it] for it in typing.get_type_hints(info_type).values()]
+    """The dtypes of an outcome's four arrays, and then of its info."""
+    of_info = [_DTYPES[hint] for hint in typing.get_type_hints(info_type).values()]
     return list(map(np.dtype, [np.float64, np.bool_, np.bool_, np.uint8, *of_info]))
 
 
@@ -207,7 +207,7 @@ def _plain(value: object) -> object:
     if isinstance(value, list | tuple):
         return type(value)(map(_plain, value))
     if isinstance(value, dict):
-        return {key: _plain(it) for key, it in value.items()}
+        return {key: _plain(entry) for key, entry in value.items()}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, UserFunction):

@@ -22,7 +22,7 @@ EPISODE = np.dtype(
     ]
 )
 
-# What a pass does. STEP leaves a finished board as it is, and STEP_OR_RESET deals it anew.
+# What a pass does. STEP leaves a finished board as it is, and STEP_OR_RESET resets it.
 STEP, STEP_OR_RESET, RESET_CHOSEN, OBSERVE = range(4)
 # How many boards ahead a pass asks for memory.
 _AHEAD = np.uintp(4)
@@ -42,7 +42,7 @@ class KernelArguments(NamedTuple):
 
 
 def pass_over_boards(game: Game) -> Callable:
-    """With no rows in `observations`, the pass makes none."""
+    """The kernel that steps, resets or observes boards. `observations` may have no rows."""
     reset, report, time_cause = game.logic.reset, game.logic.report, game.logic.time_cause
     step, observe, pay = game.stepper(), observer_of(game), payer_of(game)
     prefetch = game.logic.prefetch
@@ -80,7 +80,7 @@ def pass_over_boards(game: Game) -> Callable:
                 reset(world.params, board, episode)
                 episode.steps, episode.total_reward, episode.truncated = 0, 0.0, False
                 world.reset_counts[i] += 1
-            # For a user's reward this only marks the boards to pay.
+            # For a user's reward this only marks the boards that get one.
             outcome.rewards[i] = stepped and has_learner(world.params) if user_pays else reward
             outcome.terminated[i] = episode.cause != 0 and episode.cause != time_cause
             outcome.truncated[i] = episode.truncated

@@ -1,4 +1,4 @@
-"""The room that a batch takes: its limit, and more of it for a larger board."""
+"""A batch's memory: its limit, and wider arrays for a larger board."""
 
 import math
 import operator
@@ -19,7 +19,7 @@ def observation_bytes(game: Game) -> int:
 
 
 def check_memory(game: Game, board: Iterable[np.ndarray], count: int, players: int = 1) -> None:
-    """`board` is a batch of one. `players` is the most observations that are made for it."""
+    """Refuse a batch that is too large. `board` is a batch of one, with `players` observers."""
     each = sum(array.nbytes for array in board) + players * observation_bytes(game)
     if count * each > MAX_BYTES:
         raise BadValue(
@@ -41,7 +41,9 @@ def widened(game: Game, world: KernelArguments, needed: tuple) -> KernelArgument
         )
     widest = [max(old[:1], new, key=np.size) for old, new in pairs]
     check_memory(game, widest, count)
-    boards = world.boards._make(np.zeros((count, *it.shape[1:]), it.dtype) for it in widest)
+    boards = world.boards._make(
+        np.zeros((count, *array.shape[1:]), array.dtype) for array in widest
+    )
     for old, wider in zip(world.boards, boards, strict=True):
         copy_rows(old, wider, slice(None))
     return world._replace(boards=boards)

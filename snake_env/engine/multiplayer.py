@@ -18,7 +18,7 @@ _SEATING = ("player", "solo", "built_in")
 
 
 class Result(NamedTuple):
-    """What the last step brought one player."""
+    """One player's reward and ending on the last step."""
 
     reward: float
     #: An index in `causes`. A player that will come back can have one and play on.
@@ -88,7 +88,9 @@ class MultiplayerGame(Game):
         steer, tick, result = self.logic.steer, self.logic.tick, self.logic.result
 
         @inlined
-        def step(params: Any, board: Any, rng: np.record, action: object) -> tuple[float, int]:
+        def step(
+            params: Any, board: Any, rng: np.record, action: int | np.ndarray
+        ) -> tuple[float, int]:
             if params.solo:
                 steer(params, board, action)
             board.state.cause = cause = tick(params, board, rng)
@@ -107,7 +109,7 @@ class MultiplayerGame(Game):
 
     def as_seen_with(self, agent_options: Mapping[str, object]) -> Self:
         twin = super().as_seen_with(agent_options)
-        return twin.with_params(**{it: getattr(self.params, it) for it in _SEATING})
+        return twin.with_params(**{name: getattr(self.params, name) for name in _SEATING})
 
     def opponents_by_seat(self) -> dict[int, Any]:
         given, seats = self.config.opponents, range(self.first_opponent, self.seats)

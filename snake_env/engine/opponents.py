@@ -1,4 +1,4 @@
-"""Those who move before each step of a batch, beside its learners."""
+"""Opponents: the agents that choose their seats' moves before each step of a batch."""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
@@ -34,6 +34,6 @@ def make_opponents(agents: Mapping[int, object], batch: object) -> list[Opponent
 
 
 def seed_opponents(opponents: list[Opponent], episodes: np.ndarray, boards: Sequence[int]) -> None:
-    """From those boards' own generators, so that a board's seed decides its opponents too."""
+    """Seed the opponents from these boards' generators, so that one seed decides a whole game."""
     for opponent in opponents:
         opponent.seed(boards, rng.scramble(~episodes["rng"][boards]))

@@ -9,13 +9,13 @@ from snake_env.engine.batch import Batch
 
 
 class QuickBoard:
-    """It plays the games that `gym.make` would, with as little Python to a step as there can be.
+    """One board that plays the games that `gym.make` would, with the least Python in a step.
 
     It takes no lock, so only one thread may use it and its `batch`. It checks no action.
     """
 
     def __init__(self, batch: Batch, observes: bool) -> None:
-        """`batch` has one board, and has been reset. It makes observations if it `observes`."""
+        """`batch` has one board, and has been reset. Without `observes`, it only steps."""
         self.batch, self._observations = batch, batch.new_observations(int(observes))
         #: The live view of the board.
         self.view = batch.view(0)

@@ -133,7 +133,7 @@ class Scene:
         shades: np.ndarray,
         ahead: ArrayLike,
     ) -> None:
-        """One on a grid, from its head's point back. Each link has one of the `shades`."""
+        """A snake on a grid. `body` has its points, head first; `shades` a colour for each link."""
         links = body[:-1] - body[1:]
         if (crosses := np.abs(links).max(axis=1) > 1).any():  # an edge: it shows on both sides
             links[crosses] = -np.sign(links[crosses])
@@ -143,7 +143,7 @@ class Scene:
         self.eyes(body[:1], np.array([ahead]), radius + 0.03)
 
     def eyes(self, centres: np.ndarray, ahead: np.ndarray, radius: float) -> None:
-        """`ahead` holds the unit vector along which each head of this radius looks."""
+        """Eyes for heads of this radius. `ahead` holds the unit vector along which each looks."""
         forward, aside = radius * ahead, radius * ahead[:, ::-1] * (-0.45, 0.45)
         for reach, size, colour in ((0.26, 0.33, WHITE), (0.37, 0.18, BACKGROUND)):
             middle = centres + reach * forward
@@ -172,4 +172,8 @@ def faded(colour: ArrayLike, shares: ArrayLike) -> np.ndarray:
 def scores_line(title: str, scores: Iterable[int], cause: str | None) -> list[Words]:
     """Each player's score in its colour, as far as the colours last."""
     each = zip(scores, PLAYERS.tolist(), strict=False)
-    return [Words(title), *(Words(str(it), tuple(rgb)) for it, rgb in each), Words(cause or "")]
+    return [
+        Words(title),
+        *(Words(str(score), tuple(rgb)) for score, rgb in each),
+        Words(cause or ""),
+    ]

@@ -43,10 +43,11 @@ def _check(state: object, game: str) -> None:
 
 
 def identity_of(game: Game, world: KernelArguments) -> str:
+    """A digest of all that must agree for a state to fit another batch."""
     fields = dataclasses.fields(game.config)
-    names = [it.name for it in fields if it.metadata.get("shapes_state", True)]
-    options = {key: it for key, it in game.options().items() if key in names}
-    options = {key: it for key, it in options.items() if key not in AGENT_OPTIONS}
+    names = [option.name for option in fields if option.metadata.get("shapes_state", True)]
+    values = game.options()
+    options = {name: values[name] for name in names if name not in AGENT_OPTIONS}
     layout = [array.dtype for array in (world.episodes, *world.boards)]
     return hashlib.sha256(repr((game.name, options, layout)).encode()).hexdigest()[:16]
 
@@ -63,12 +64,13 @@ def restore(
     indices: Sequence[int],
     states: Sequence[State],
 ) -> KernelArguments:
-    """Put the states on these boards. The world that it returns may have wider arrays."""
+    """Put the states on these boards. Returns `world`, or a copy with wider arrays."""
     # A search puts one state on many boards, so each is unpacked only once.
     places: dict[int, list[int]] = {}
     for index, state in zip(indices, states, strict=True):
         places.setdefault(id(state), []).append(index)
-    saved = [_unpack(game, world, identity, it) for it in {id(it): it for it in states}.values()]
+    distinct = {id(state): state for state in states}.values()
+    saved = [_unpack(game, world, identity, state) for state in distinct]
     for _, board in saved:
         world = widened(game, world, board)
     for chosen, (episode, board) in zip(places.values(), saved, strict=True):

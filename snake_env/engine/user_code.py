@@ -73,8 +73,8 @@ class UserFunction:
         return self
 
     def __reduce__(self) -> tuple:
-        """By value, so that it reaches a worker process from a notebook too."""
-        more = {name: it for name, it in vars(self).items() if name in ("space", "_given_as")}
+        """Pickles it by value, so that it reaches a worker process from a notebook too."""
+        more = {name: value for name, value in vars(self).items() if name in ("space", "_given_as")}
         return _restore, (type(self), cloudpickle.dumps(self.function), more)
 
 
@@ -97,9 +97,9 @@ class Observation(UserFunction):
         self.space = space
         code = self.function.__code__
         for before, step in itertools.pairwise(dis.get_instructions(code)):
-            stored = (
-                step.argval[0] if isinstance(step.argval, tuple) and step.argval else step.argval
-            )
+            stored = step.argval
+            if isinstance(stored, tuple) and stored:  # one instruction may name two variables
+                stored = stored[0]
             is_store = step.opname.startswith("STORE_FAST") and stored == code.co_varnames[1]
             if is_store and not before.argrepr.endswith("="):  # `out += 1` stays in place
                 raise BadValue(f"{self} replaces `{stored}`; write `{stored}[:] = ...` to fill it")
@@ -118,7 +118,7 @@ def observation(space: spaces.Space) -> Callable[[Callable], Observation]:
     has one entry.
     """
     if not isinstance(space, _SPACES):
-        kinds = ", ".join(it.__name__ for it in _SPACES)
+        kinds = ", ".join(kind.__name__ for kind in _SPACES)
         raise BadType(f"@observation takes a Gymnasium space ({kinds}), not {space!r}")
     return functools.partial(Observation, space=space)
 

@@ -34,7 +34,7 @@ _UNSUPPORTED, _LONGEST_REASON = "Numba does not support something in it", 300
 
 
 def _functions_of(game: Game) -> list[UserFunction]:
-    return [it for it in (game.own_reward, game.own_observation) if it is not None]
+    return [user for user in (game.own_reward, game.own_observation) if user is not None]
 
 
 @contextlib.contextmanager
@@ -63,9 +63,9 @@ def _screen(game: Game, objection: Callable[[FunctionType, Instruction], str | N
 
 
 def _unsafe(function: FunctionType, step: Instruction) -> str | None:
-    """What Numba would not check, or would refuse without naming the line."""
+    """Objects to what Numba would not check, or would refuse without naming the line."""
     scopes = (function.__globals__, vars(builtins))
-    if step.opname == "LOAD_GLOBAL" and not any(step.argval in it for it in scopes):
+    if step.opname == "LOAD_GLOBAL" and not any(step.argval in scope for scope in scopes):
         return f"name {step.argval!r} is not defined"
     if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _UNCHECKED:
         return f"`.{step.argval}` cannot be checked in compiled code"
@@ -73,7 +73,7 @@ def _unsafe(function: FunctionType, step: Instruction) -> str | None:
 
 
 def _recursion(function: FunctionType, step: Instruction) -> str | None:
-    """Numba refuses it without saying why. The search is slow, so it waits for that refusal."""
+    """Objects to recursion, which Numba refuses without saying why. This search is slow."""
     callee = function.__globals__.get(step.argval) if step.opname == "LOAD_GLOBAL" else None
     if isinstance(callee, FunctionType) and function in functions_reached(callee):
         return "a function cannot call itself; use a loop, with a list of work to do"
@@ -81,16 +81,18 @@ def _recursion(function: FunctionType, step: Instruction) -> str | None:
 
 
 def _refusal(user: object, file: str, line: int, reason: str) -> str:
-    source = linecache.getline(file, line).strip()
-    place = f"at line {line} of {file}" + f", `{source}`" * bool(source)
+    place = f"at line {line} of {file}"
+    if source := linecache.getline(file, line).strip():
+        place += f", `{source}`"
     return f"{user} does not compile, {place}: {reason[:_LONGEST_REASON]}"
 
 
 def _why_not(users: list[UserFunction], text: str) -> str:
-    user = next((it for it in users if f"<function {it.__name__}_" in text), users[0])
+    """One sentence from the text of Numba's error."""
+    user = next((user for user in users if f"<function {user.__name__}_" in text), users[0])
     own_place = (user.function.__code__.co_filename, user.function.__code__.co_firstlineno)
     if found := re.search(r"(an observation|a reward) must .*", text):
-        return f"{next(it for it in users if found[1].endswith(it.kind))}: {found[0]}"
+        return f"{next(user for user in users if found[1].endswith(user.kind))}: {found[0]}"
     # Numba nests one report in another, each further indented. The innermost comes first.
     for place in re.finditer(r'^( *)File "(.+)", line (\d+):$', text, re.MULTILINE):
         indent, file, line = place.groups()
@@ -107,7 +109,7 @@ def _why_not(users: list[UserFunction], text: str) -> str:
 def explained(
     game: Game, error: Exception, views: Iterable[View], outcome: Outcome | None
 ) -> Exception:
-    """Compiled code tells no place, so this runs the user's functions again as plain Python."""
+    """`error` with the user's line, found by running their functions again as plain Python."""
     users = _functions_of(game)
     if not users or isinstance(error, BadInput):
         return error
@@ -124,7 +126,7 @@ def explained(
                 user(view, argument)
             except type(error) as again:
                 own, *inner = traceback.extract_tb(again.__traceback__)[2:]
-                place = [own, *(it for it in inner if it.filename == own.filename)][-1]
+                place = [own, *(frame for frame in inner if frame.filename == own.filename)][-1]
                 return kind(f"{user}, at line {place.lineno} of {place.filename}: {again}")
             except Exception:  # Python and Numba differ here, and this is not the fault sought
                 continue
@@ -132,6 +134,7 @@ def explained(
 
 
 def check_in_space(game: Game, observations: np.ndarray) -> None:
+    """Refuse observations that the user's function has put outside its space."""
     user = game.own_observation
     if user is None:
         return
@@ -144,6 +147,7 @@ def check_in_space(game: Game, observations: np.ndarray) -> None:
         low, high = 0, 1
     else:
         low, high = space.start, space.start + getattr(space, "nvec", getattr(space, "n", 0)) - 1
-    for row, *entry in np.argwhere(~((low <= observations) & (observations <= high)))[:1].tolist():
+    if len(outside := np.argwhere(~((low <= observations) & (observations <= high)))):
+        row, *entry = outside[0].tolist()
         value = observations[row, *entry]
         raise BadValue(f"{user} wrote {value} in out{entry or [0]}, outside its space, {space}")

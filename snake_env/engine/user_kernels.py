@@ -61,6 +61,7 @@ def _events_type(keys: tuple[str, ...]) -> type:
 
 
 def events_reader(game: Game) -> Callable:
+    """A function from `(outcome, i)` to the `events` that a user's reward gets."""
     events, causes, time = _events_type(game.info_type._fields), game.causes, game.logic.time_cause
 
     def events_of(outcome: Outcome, i: int) -> tuple:
@@ -72,10 +73,10 @@ def events_reader(game: Game) -> Callable:
 
 
 def _checked(user: UserFunction) -> Callable:
-    """A marked copy, which leaves the user's own function as it is."""
-    it = user.function
-    twin = FunctionType(it.__code__, it.__globals__, None, it.__defaults__, it.__closure__)
-    twin.__qualname__ = f"user.{it.__name__}"
+    """A copy of the user's function that compiles with Python's checks."""
+    own = user.function
+    twin = FunctionType(own.__code__, own.__globals__, None, own.__defaults__, own.__closure__)
+    twin.__qualname__ = f"user.{own.__name__}"
     return checked(twin)
 
 

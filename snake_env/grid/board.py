@@ -94,7 +94,7 @@ def new_boards(count: int, frame: int, ring: int, foods: int) -> Board:
 
 @inlined
 def copy_board(source: Board, target: Board) -> None:
-    """The target's arrays must be at least as large."""
+    """Copy one board onto another, whose arrays must be at least as large."""
     old, new = source.state, target.state
     new.height, new.width, new.stride, new.frame = old.height, old.width, old.stride, old.frame
     new.ring_mask, new.room, new.patience = old.ring_mask, old.room, old.patience
@@ -113,7 +113,7 @@ def copy_board(source: Board, target: Board) -> None:
 
 @inlined
 def prefetch_near_head(params: Params, board: Board) -> None:
-    """The rows that the snake sees, and the ends of its body."""
+    """Prefetch the rows that the snake sees, and the ends of its body."""
     state = board.state
     for row in range(-3, 4):
         prefetch(board.cells, state.head + row * state.stride)
@@ -214,7 +214,7 @@ def random_cell(board: Board, rng: Rng) -> int:
 
 @inlined
 def random_empty_cell(board: Board, rng: Rng) -> int:
-    """Uniform. If a guess misses, count through the bits, so a full board is no slower."""
+    """An empty cell, drawn uniformly. If a guess misses, it counts through the vacant bits."""
     cell = random_cell(board, rng)
     if content(board, cell) == EMPTY:
         return cell

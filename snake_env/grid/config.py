@@ -54,7 +54,7 @@ class GridConfig:
         self._check_layout()
 
     def sizes(self) -> list[tuple[int, int]]:
-        """Those that an episode can have, unless it plays a drawn level. The smallest is first."""
+        """The sizes that an episode can have, unless it plays a drawn level, smallest first."""
         if self.size_range is None:
             return [self.size]
         return [(side, side) for side in range(self.size_range[0], self.size_range[1] + 1)]

@@ -12,7 +12,7 @@ _RADIUS = 0.38
 
 
 def draw(view: GridView, largest: tuple[int, int]) -> Scene:
-    """The picture's size depends only on `largest`, so all frames of a video match."""
+    """The board's scene. Its size depends only on `largest`, so all frames of a video match."""
     cell, (height, width) = max(FIELD_PIXELS // max(largest), 2), view.size
     status = scores_line("score", [view.score], view.cause)
     scene = Scene((width, height), (cell * largest[1], cell * largest[0]), status, chequered=True)

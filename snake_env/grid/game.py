@@ -55,7 +55,11 @@ class Grid(Game):
         self.action_names = _ABSOLUTE_NAMES if self.params.absolute else _RELATIVE_NAMES
         observer, self.observation_space = self._observation()
         cells = max(level.size[0] * level.size[1] for level in levels)
-        self.step_work = 1000 + cells * (20 * (config.obs == "lookahead") + 4 * bool(layout))
+        self.step_work = 1000
+        if config.obs == "lookahead":
+            self.step_work += 20 * cells
+        if layout:
+            self.step_work += 4 * cells
         start = generate.reset if layout else reset.reset
         self.logic = Logic(
             start, reward.step, reward.report, observer, is_fatal, prefetch=prefetch_near_head

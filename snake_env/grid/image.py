@@ -19,7 +19,7 @@ def pixel_scale(frame: tuple[int, int]) -> int:
 
 @inlined
 def least_wall(params: Params) -> int:
-    """A border that can be crossed is not shown as a wall."""
+    """The least cell value that is drawn as a wall: a border that can be crossed is not."""
     return WALL if params.wrap else EDGE
 
 

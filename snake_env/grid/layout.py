@@ -1,4 +1,4 @@
-"""Turns options and levels into the arrays that the kernels deal from."""
+"""Turns options and levels into the arrays that a reset copies from."""
 
 import numpy as np
 

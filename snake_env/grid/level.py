@@ -63,7 +63,7 @@ def load_levels(source: object, wrap: bool) -> list[Level]:
 
 
 def check_room(count: int, cells: int) -> None:
-    """Each level takes as much room as the largest."""
+    """Refuse levels that take too much memory. Each takes as much as the largest."""
     if count * cells > MAX_CELLS_IN_LEVELS:
         raise BadValue(f"these levels hold more than the limit of {MAX_CELLS_IN_LEVELS} cells")
 
@@ -119,7 +119,7 @@ def _parse(text: str, wrap: bool, label: str) -> Level:
 
 
 class _Fault(Exception):
-    """Takes a position and what is wrong there."""
+    """A mistake in level text, with its position."""
 
 
 def _is_title(line: str, width: int) -> bool:
@@ -198,7 +198,9 @@ def _check_shape(rows: list[str]) -> None:
 
 def _find(rows: Iterable[str], symbols: str) -> list[Position]:
     pattern = re.compile(f"[{re.escape(symbols)}]")
-    return [(row, it.start()) for row, line in enumerate(rows) for it in pattern.finditer(line)]
+    return [
+        (row, match.start()) for row, line in enumerate(rows) for match in pattern.finditer(line)
+    ]
 
 
 def _trace_snake(rows: tuple[str, ...], wrap: bool) -> Level:

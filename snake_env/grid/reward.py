@@ -1,4 +1,4 @@
-"""What a step of the grid game pays and reports."""
+"""The reward and `info` of a step of the grid game."""
 
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ def step(params: Params, board: Board, rng: Rng, action: int) -> tuple[float, in
 
 @inlined
 def potential(params: Params, board: Board) -> int:
-    """It is 0 at the end, so an episode's `approach` rewards have the same sum for any play."""
+    """The potential that shapes the `approach` reward. It is 0 at the end, for any play."""
     if params.rewards.approach == 0 or board.state.cause != PLAYING:
         return 0
     return -food_distance(params, board, board.state.head)

@@ -60,7 +60,7 @@ def has_won(params: Params, board: Board) -> bool:
 
 @inlined
 def is_blocked(board: Board, cell: int) -> bool:
-    """The cell that the tail leaves on this step is free."""
+    """Whether entering this cell kills. The cell that the tail leaves on this step is free."""
     return free_in(board, cell) > 1
 
 

@@ -39,7 +39,7 @@ def find_track(free: np.ndarray, food: np.ndarray, length: int) -> np.ndarray:
     """A path of more than `length` cells if one is found; only its last cell may hold food."""
     if free.all():
         return sweep(*free.shape)
-    cells, foods = ({(row, at) for row, at in np.argwhere(it).tolist()} for it in (free, food))
+    cells, foods = ({(row, at) for row, at in np.argwhere(mask).tolist()} for mask in (free, food))
     longest: list[Position] = []
     visited = 0
     for tried, start in enumerate(sorted(cells)):

@@ -48,7 +48,7 @@ def new_targets(count: int) -> Targets:
 def pick_target(
     usual: Chooser, notes: np.record, targets: Targets, count: int, now: int, is_new: bool
 ) -> int:
-    """A target that is given up at the time limit stays ruled out for as long again."""
+    """The target to chase, or -1. One that is given up for time is ruled out as long again."""
     if is_new:
         notes.target = notes.shunned = -1
     if not (0 <= notes.target < count and targets.marks[notes.target] == notes.mark):

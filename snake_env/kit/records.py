@@ -7,5 +7,5 @@ from numpy.typing import DTypeLike
 
 
 def new_records(count: int, dtype: DTypeLike) -> np.record:
-    """One for each board. It is typed as the single record that a kernel sees."""
+    """A zeroed record for each board, typed as the single record that a kernel sees."""
     return cast(np.record, np.zeros(count, dtype))

@@ -56,7 +56,7 @@ def grid_for(width: float, height: float, things: int, least_side: float = 0.0) 
 
 
 def new_squares(boards: int, grid: Grid) -> np.ndarray:
-    """They must be cleared before use."""
+    """The squares of an index for each board. They must be cleared before use."""
     return np.zeros((boards, grid.rows * grid.columns), np.int32)
 
 
@@ -201,7 +201,7 @@ def rank_nearest(index: Index, x: float, y: float, but: int, ranks: np.ndarray, 
 
 @inlined
 def _rank(squared: float) -> int:
-    """The bits of positive floats sort as the floats do."""
+    """A squared distance as a whole number that sorts alike, as the bits of positive floats do."""
     return int(float64(squared).view(int64) & ~_INDEX_MASK)
 
 

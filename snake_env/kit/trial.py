@@ -1,4 +1,4 @@
-"""Kernels cannot fail, so a game whose deal may not fit is tried out when it is set up."""
+"""A reset cannot fail, so options that may leave it no room are tried when a game is set up."""
 
 from collections.abc import Callable
 

@@ -52,7 +52,9 @@ class PursuitConfig:
             raise BadType(f"behaviours must be a dict with keys of {', '.join(MOODS)}")
         for mood in self.behaviours:
             checks.choice("a key of behaviours", mood, MOODS)
-        self.behaviours = MOODS | {mood: _behaviour(it) for mood, it in self.behaviours.items()}
+        self.behaviours = MOODS | {
+            mood: _behaviour(given) for mood, given in self.behaviours.items()
+        }
 
 
 def _behaviour(given: object) -> object:

@@ -56,7 +56,10 @@ class Pursuit(MultiplayerGame):
             solo=True,
             built_in=self.built_in_seats(),
             behaviours=np.array(
-                [PLUG_IN if callable(it) else BEHAVIOURS.index(it) for it in behaviours]
+                [
+                    PLUG_IN if callable(behaviour) else BEHAVIOURS.index(behaviour)
+                    for behaviour in behaviours
+                ]
             ),
             width=width,
             height=height,
@@ -79,7 +82,11 @@ class Pursuit(MultiplayerGame):
 
     def plug_ins(self, boards: Callable[[], Board]) -> list[Opponent]:
         by_mood = enumerate(self.config.behaviours.values())
-        return [PlugIn(self.params, boards, *pair) for pair in by_mood if callable(pair[1])]
+        return [
+            PlugIn(self.params, boards, mood, behaviour)
+            for mood, behaviour in by_mood
+            if callable(behaviour)
+        ]
 
     def as_actions(self, moves: np.ndarray) -> np.ndarray:
         return moves if self.config.actions == "discrete" else _AT_TOP_SPEED[moves]

@@ -67,6 +67,6 @@ def pick_mouse_mood(params: Params, board: Board, rng: Rng, index: int) -> None:
 
 @compiled
 def nearest_mouse(params: Params, board: Board, index: int) -> int:
-    """To this entity, other than itself."""
+    """The mouse nearest to this entity, other than itself."""
     entity = board.entities[index]
     return nearest(mice_of(params, board), entity.x, entity.y, index)[1]

@@ -37,7 +37,7 @@ def observe(params: Params, board: Board, scratch: np.ndarray, out: np.ndarray, 
 
 @inlined
 def write_entity(board: Board, tank: np.record, index: int, vector: np.ndarray, at: int) -> None:
-    """Its offset and velocity, or zeros if there is none."""
+    """Write an entity's offset and velocity, or zeros if there is none."""
     if index == NONE:
         vector[at] = vector[at + 1] = vector[at + 2] = vector[at + 3] = 0
         return

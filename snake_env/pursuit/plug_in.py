@@ -63,8 +63,10 @@ class PlugIn:
             steps=state["steps"][boards],
         )
         self._behaviour(movers)
-        settings = [np.asarray(it, float) for it in (movers.turn, movers.speed)]
-        if not all(it.shape in ((), boards.shape) and np.isfinite(it).all() for it in settings):
+        settings = [np.asarray(values, float) for values in (movers.turn, movers.speed)]
+        if not all(
+            values.shape in ((), boards.shape) and np.isfinite(values).all() for values in settings
+        ):
             raise BadValue(
                 f"a behaviour must set turn and speed to one finite number, or to {len(boards)}"
             )

@@ -45,7 +45,7 @@ def reset(params: Params, board: Board, rng: Rng) -> None:
 
 @compiled
 def release_mouse(params: Params, board: Board, rng: Rng, index: int) -> None:
-    """Far from the tanks, unless they leave no such place."""
+    """Place a mouse far from the tanks, unless they leave no such place."""
     mouse = board.entities[index]
     mouse.mood = CALM
     mouse.lives += 1

@@ -1,4 +1,4 @@
-"""What a step of the pursuit pays and reports."""
+"""The reward and `info` of a step of the pursuit."""
 
 import math
 from typing import NamedTuple

@@ -61,7 +61,7 @@ def move(params: Params, entity: np.record) -> None:
 
 @inlined
 def has_won(params: Params, board: Board) -> bool:
-    """Of several tanks, the one with the top score at the end."""
+    """Whether the player, as one of several tanks, has the top score at the end."""
     tanks, score = len(params.built_in), board.entities[params.player].score
     won = board.state.cause == TIME and tanks > 1
     for rival in range(tanks * won):

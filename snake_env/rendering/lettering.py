@@ -19,7 +19,7 @@ def font(size: int) -> ImageFont.FreeTypeFont:
 
 @functools.lru_cache(maxsize=4096)
 def lettering(words: Words, size: int) -> np.ndarray:
-    """One line, on the background's colour."""
+    """The pixels of one line of text, on the background's colour."""
     text = " ".join(words.text.splitlines())
     image = Image.new("RGB", (round(font(size).getlength(text)), size * 5 // 4), BACKGROUND)
     ImageDraw.Draw(image).text((0, 0), text, tuple(words.colour), font(size))
@@ -36,14 +36,14 @@ def write(picture: np.ndarray, words: Words, size: int, x: int, y: int) -> int:
 
 @functools.lru_cache(maxsize=256)
 def shortened(text: str, size: int, pixels: int) -> str:
-    """As much of its end as fits, since that is where two files' names differ."""
+    """As much of the text's end as fits in `pixels`: that is where two files' names differ."""
     cuts = (text, *(f"…{text[-kept:]}" for kept in range(min(len(text), 200), 0, -1)))
-    return next((it for it in cuts if font(size).getlength(it) <= pixels), "")
+    return next((cut for cut in cuts if font(size).getlength(cut) <= pixels), "")
 
 
 @functools.lru_cache(maxsize=256)
 def wrapped(text: str, size: int, pixels: int) -> list[str]:
-    """Its first lines, of at most this width."""
+    """The start of the text, as lines at most `pixels` wide."""
     text, letters = text[:1000], pixels * 3 // size
     while True:
         lines = textwrap.wrap(text, max(letters, 1))

@@ -50,7 +50,9 @@ def picture_of(scene: Scene, size: tuple[int, int] | None = None) -> np.ndarray:
 @functools.lru_cache(maxsize=8)
 def _backdrop(size: tuple[int, int], place: Place, chequered: bool) -> np.ndarray:
     picture = np.full((size[1], size[0], 3), BACKGROUND, np.uint8)
-    rows, columns = (np.indices((place.height, place.width)) / place.scale).astype(int)
-    field = np.array([FIELD, CHEQUER])[(rows + columns) % 2 * chequered]
-    picture[place.top : place.top + place.height, place.left : place.left + place.width] = field
+    field = picture[place.top : place.top + place.height, place.left : place.left + place.width]
+    field[:] = FIELD
+    if chequered:
+        rows, columns = (np.indices((place.height, place.width)) / place.scale).astype(int)
+        field[(rows + columns) % 2 == 1] = CHEQUER
     return picture

@@ -35,6 +35,8 @@ def _tell_of_no_display() -> None:
 
 
 class Renderer:
+    """Shows the boards of a batch in one of Gymnasium's render modes."""
+
     def __init__(self, batch: Batch, mode: str | None) -> None:
         if mode is not None:
             checks.choice("render_mode", mode, METADATA["render_modes"])

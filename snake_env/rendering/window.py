@@ -43,7 +43,7 @@ def has_display() -> bool:
 
 
 def _note_losses() -> None:
-    """Many envs call `pygame.quit()` when they close, which ends every window of the process.
+    """Set aside the windows that `pygame.quit()` has ended, which many envs call when they close.
 
     A display that has been started anew shows it by forbidding the screensaver again.
     """

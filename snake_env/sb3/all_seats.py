@@ -13,7 +13,7 @@ from snake_env.teams.lineup import Lineup
 
 
 class AllSeatsVecEnv(BatchVecEnv):
-    """Row `place * boards + board` is a seat or, where players come and go, a slot.
+    """An env for each row of a `Lineup`: a seat or, where players come and go, a slot.
 
     A row is done when its player leaves or its game ends. While it has no player it sees zeros and
     earns nothing, and its `info["alive"]` is False.

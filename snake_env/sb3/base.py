@@ -17,7 +17,7 @@ _USUAL_INFO = {"TimeLimit.truncated": False}
 
 
 class BatchVecEnv(ShowsBoards, VecEnv):
-    """It reports episodes as SB3's `Monitor` does, so it needs no `VecMonitor`."""
+    """A `VecEnv` over a batch. It reports episodes as `Monitor` does, and needs no `VecMonitor`."""
 
     #: The fast algorithms set it while they learn: `infos` is then like a list, but not one.
     has_lazy_infos = False
@@ -35,7 +35,7 @@ class BatchVecEnv(ShowsBoards, VecEnv):
         return as_dicts(columns, _USUAL_INFO)
 
     def _seconds(self) -> float:
-        """For an episode's report."""
+        """The time since the env was made, for an episode's report."""
         return round(time.time() - self._started_at, 6)
 
     def step_async(self, actions: np.ndarray) -> None:

@@ -66,7 +66,7 @@ class HeadCnn(BaseFeaturesExtractor):
         self.last = nn.Linear(seen, self.features_dim)
 
     def for_game(self, game: Game, seen: spaces.Box) -> Self:
-        """Pictures of two boards can be of one size, so only the game tells a cell's pixels."""
+        """This extractor at the game's pixels for a cell, which a picture's size does not tell."""
         if not isinstance(game, Grid) or game.config.obs != "pixels":
             return self
         twin = copy.copy(self)
@@ -109,7 +109,7 @@ class HeadView(BaseFeaturesExtractor):
         lines = torch.eye(height + width)
         rows, columns = lines[:, :height], lines[:, height:]
         ways = [rows.flip(1) / width, columns / height, rows / width, columns.flip(1) / height]
-        self._at = torch.stack([pad(it, (0, self._span - it.shape[1])) for it in ways], dim=1)
+        self._at = torch.stack([pad(way, (0, self._span - way.shape[1])) for way in ways], dim=1)
         self._beyond = self._at.sign().flip(2).cumsum(2).flip(2)
 
     def for_game(self, game: Game, seen: spaces.Box) -> Self:
@@ -120,7 +120,7 @@ class HeadView(BaseFeaturesExtractor):
         level, head = newest[:, HEAD].flatten(1).max(dim=1)
         heading, sides = _heading(level), torch.arange(4, device=head.device)
         near = _window(observations, head, heading, self._ways)
-        walls, foods, order = (near[:, it::PLANES].flatten(1) for it in (WALLS, FOODS, ORDER))
+        walls, foods, order = (near[:, plane::PLANES].flatten(1) for plane in (WALLS, FOODS, ORDER))
 
         row, column = head // width, head % width
         starts = torch.stack([height - 1 - row, column, row, width - 1 - column], dim=1)
@@ -138,12 +138,12 @@ class HeadView(BaseFeaturesExtractor):
 
 
 def _heading(level: torch.Tensor) -> torch.Tensor:
-    """From the head's mark in `grid`."""
+    """The snake's heading, from the brightness of its head in `grid`."""
     return ((1 - level) * 255 / 32).round().long() % 4
 
 
 def _ways(before: int, after: int) -> torch.Tensor:
-    """Down and right, for each heading: the way on the board to each cell of a turned window."""
+    """For each heading, the rows and columns from the head to each cell of a turned window."""
     down, right = torch.meshgrid(*[torch.arange(-before, after + 1)] * 2, indexing="ij")
     turns = torch.stack([down, right, -down, -right])
     return torch.stack([turns, turns.roll(-1, 0)])
@@ -152,9 +152,9 @@ def _ways(before: int, after: int) -> torch.Tensor:
 def _window(
     cells: torch.Tensor, head: torch.Tensor, heading: torch.Tensor, ways: torch.Tensor
 ) -> torch.Tensor:
-    """Off the board, it repeats the border."""
+    """The cells round each head, turned so that it faces up. Off the board, the border repeats."""
     _, planes, height, width = cells.shape
-    downs, rights = (it.index_select(0, heading) for it in ways.to(head.device))
+    downs, rights = (offsets.index_select(0, heading) for offsets in ways.to(head.device))
     rows = (downs + (head // width)[:, None, None]).clamp_(0, height - 1)
     columns = (rights + (head % width)[:, None, None]).clamp_(0, width - 1)
     places = (rows * width + columns).flatten(1)[:, None].expand(-1, planes, -1)

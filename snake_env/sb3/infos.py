@@ -12,7 +12,7 @@ Info = dict[str, Any]
 
 
 def as_dicts(columns: dict[str, np.ndarray], common: Info) -> list[Info]:
-    """Most entries are zero, so it copies a template and mends the rest."""
+    """A dict for each row of the columns. Most entries are zero, so it copies a template."""
     template = {key: _ZEROS[array.dtype.kind] for key, array in columns.items()} | common
     infos = list(map(dict.copy, [template] * len(next(iter(columns.values())))))
     for key, array in columns.items():

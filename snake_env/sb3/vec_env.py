@@ -64,13 +64,13 @@ class GameVecEnv(BatchVecEnv):
         self._outcome = batch.new_outcome()
 
     def reset(self) -> np.ndarray:
-        # Boards with equal options are dealt together.
+        # Boards with equal options are reset together.
         groups: dict[str, list[int]] = {}
         for index, options in enumerate(self._options):
             groups.setdefault(repr(options), []).append(index)
         if len(groups) > 1:
             for indices in groups.values():
-                self.batch.game.params_for_reset(self._options[indices[0]])  # refuse before dealing
+                self.batch.game.params_for_reset(self._options[indices[0]])  # refuse before a reset
             if not self.batch.started:
                 self.batch.reset()
         for indices in groups.values():
@@ -85,7 +85,7 @@ class GameVecEnv(BatchVecEnv):
 
     @property
     def reset_infos(self) -> list[dict[str, Any]]:
-        """Made on demand: SB3 itself never reads them."""
+        """Each env's info at its last reset. They are made on demand: SB3 never reads them."""
         return as_dicts(self._first_info._asdict(), {})
 
     @reset_infos.setter

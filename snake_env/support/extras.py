@@ -27,13 +27,13 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 
 def _install_line(extra: str) -> str:
-    """It names the extra's packages, since ours is not on PyPI and there may be no checkout."""
+    """A pip command for the extra's packages: ours is not on PyPI, and may have no checkout."""
     from packaging.requirements import Requirement
 
     packages = [
-        f'"{it.name}{it.specifier}"'
-        for it in map(Requirement, requires("snake-gymnasium") or ())
-        if it.marker and it.marker.evaluate({"extra": extra})
+        f'"{requirement.name}{requirement.specifier}"'
+        for requirement in map(Requirement, requires("snake-gymnasium") or ())
+        if requirement.marker and requirement.marker.evaluate({"extra": extra})
     ]
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f"{python} -m pip install {' '.join(packages)}"

@@ -68,7 +68,7 @@ class HeadStart:
         self.part = 1 / 8
 
     def learn(self, had_to_wait: bool) -> None:
-        """The caller comes to wait on one step in five, since it too is slow to wake."""
+        """Adjust `part` so that the caller, itself slow to wake, waits on one step in five."""
         self.part = min(max(self.part + (0.016 if had_to_wait else -0.004), 0), 0.5)
 
 
@@ -98,5 +98,5 @@ def run_split(
             head_start.learn(had_to_wait=finished.qsize() < helpers)
     finally:  # after Ctrl-C too, no thread may still be writing when the caller steps again
         errors = [finished.get() for _ in range(helpers)]
-    for error in filter(None, errors):
+    if error := next(filter(None, errors), None):
         raise error

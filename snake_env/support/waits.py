@@ -12,7 +12,10 @@ _reasons: dict[object, Callable[[], str]] = {}
 
 @contextlib.contextmanager
 def waiting_for(reason: str | Callable[[], str]) -> Iterator[None]:
-    """`reason` is such as "starting workers". A function gives it anew each time, or gives ""."""
+    """Note why this block is slow, as in "starting workers".
+
+    A function is asked each time that the reason is read, and returns "" while there is none.
+    """
     _reasons[key := object()] = reason if callable(reason) else lambda: reason
     try:
         yield
@@ -26,17 +29,17 @@ def notice(line: str) -> None:
 
 
 def reasons() -> list[str]:
-    """All that hold now, the latest last. Any thread may ask."""
-    noted = [it() for it in list(_reasons.values())]
-    return [it for it in (*noted, _import_in_progress()) if it]
+    """The reasons for all waits in progress, the latest last. Any thread may ask."""
+    noted = [reason() for reason in list(_reasons.values())]
+    return [reason for reason in (*noted, _import_in_progress()) if reason]
 
 
 def _import_in_progress() -> str:
     """The outermost library whose code the main thread is running in order to import it."""
-    frame = sys._current_frames().get(threading.main_thread().ident or 0)
-    frames = [it for it, _ in traceback.walk_stack(frame)] if frame else []
-    for it in reversed(frames):
-        package = str(it.f_globals.get("__name__", "__")).partition(".")[0]
-        if it.f_code.co_name == "<module>" and not package.startswith(("_", "snake_")):
+    innermost = sys._current_frames().get(threading.main_thread().ident or 0)
+    stack = list(traceback.walk_stack(innermost)) if innermost else []
+    for frame, _ in reversed(stack):
+        package = str(frame.f_globals.get("__name__", "__")).partition(".")[0]
+        if frame.f_code.co_name == "<module>" and not package.startswith(("_", "snake_")):
             return f"importing {package}"
     return ""

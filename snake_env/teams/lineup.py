@@ -11,7 +11,7 @@ from snake_env.teams.team import FixedTeam, everyone_in
 
 
 class Survey(NamedTuple):
-    """An entry for each row."""
+    """What a step gives, with an entry for each row."""
 
     observations: np.ndarray
     outcome: Outcome
@@ -23,10 +23,10 @@ class Survey(NamedTuple):
 
 
 class Lineup:
-    """Row `place * boards + board` is a seat or, where players come and go, a slot.
+    """All the players of a batch, padded to a fixed number of rows.
 
-    A row is vacant from the step after its player has left. It then sees zeros and earns nothing,
-    and its action is ignored.
+    Row `place * boards + board` is a seat or, where players come and go, a slot. A row is vacant
+    from the step after its player has left: it sees zeros, earns nothing, and makes no move.
     """
 
     def __init__(self, batch: Batch) -> None:
@@ -38,8 +38,8 @@ class Lineup:
     def __len__(self) -> int:
         return len(self.boards)
 
-    def spread(self, by_player: np.ndarray, vacant: object = 0) -> np.ndarray:
-        """From the team's rows to the lineup's."""
+    def spread(self, by_player: np.ndarray, vacant: int = 0) -> np.ndarray:
+        """An array over the team's rows as one over these, with `vacant` where no player is."""
         if self._is_fixed:
             return by_player
         by_row = np.full((len(self), *by_player.shape[1:]), vacant, by_player.dtype)
@@ -76,7 +76,7 @@ class Lineup:
         return by_board[None].repeat(self.places, axis=0).ravel()
 
     def observed_anew(self, observations: np.ndarray, dealt: np.ndarray) -> np.ndarray:
-        """The last survey's observations, brought up to date for the boards dealt since."""
+        """The last step's observations, brought up to date for the boards that `were_reset`."""
         if not isinstance(self.team, FixedTeam):
             return self.survey().observations
         self.team.observe_anew(observations, dealt)

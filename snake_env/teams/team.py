@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snake_env.engine import loop, user_faults
 from snake_env.engine.actions import store_actions
@@ -29,7 +30,7 @@ def everyone_in(batch: Batch) -> "SeatedTeam":
 
 
 class Team(ABC):
-    """Every method is about the rows that were last listed."""
+    """The players in some seats of a batch. Its arrays have a row for each that was last listed."""
 
     batch: Batch
     seats: list[int]
@@ -54,8 +55,8 @@ class Team(ABC):
     def observe(self) -> np.ndarray:
         """List the players as they are now, and give what each sees."""
 
-    def roster_of(self, observations: object) -> Roster:
-        """The players as they are now, which it already knows if it made these observations."""
+    def roster_of(self, observations: ArrayLike) -> Roster:
+        """The players as they are now. They are listed again unless it made these observations."""
         return self.roster
 
     @abstractmethod
@@ -68,7 +69,7 @@ class Team(ABC):
 
     @abstractmethod
     def outcome(self) -> Outcome:
-        """What the last step brought."""
+        """The players' rewards, endings and info from the last step."""
 
     @abstractmethod
     def action_masks(self) -> np.ndarray: ...
@@ -98,7 +99,7 @@ class LonePlayer(Team):
 
 
 class SeatedTeam(Team):
-    """Players in a game for several. Its methods put jobs together, for the batch to run."""
+    """A team in a game for several. Its methods put jobs together, for the batch to run."""
 
     _rows: Rows
 
@@ -108,7 +109,7 @@ class SeatedTeam(Team):
         self._has_observed = False
 
     def _listing(self, before: list[Job]) -> list[Job]:
-        """Find out how many rows there are once `before` has run. Gives what is left to run."""
+        """Size the roster for the players after the jobs `before`. Returns the jobs left to run."""
         return before
 
     def _job(
@@ -127,11 +128,11 @@ class SeatedTeam(Team):
         return [*self._reporting(outcome), self._job(rows.observing, observations)]
 
     def stepping(self, actions: np.ndarray, command: int) -> list[Job]:
-        """`actions` must hold checked actions by the time that these jobs run."""
+        """The jobs of a step. `actions` must hold checked actions by the time that they run."""
         return [self._job(rows.steering, actions), self._stepped.passing(command)]
 
     def run(self, jobs: list[Job], outcome: Outcome | None = None, is_light: bool = False) -> None:
-        """`outcome` is the one that they fill, if any, which a user's reward may have read."""
+        """Run the jobs. `outcome` is the one that they fill, for explaining a user's error."""
         try:
             self.batch.run_jobs(jobs, is_light)
         except Exception as error:
@@ -182,7 +183,7 @@ class SeatedTeam(Team):
         return list(map(self.batch.view, self.roster.boards.tolist(), self.roster.slots.tolist()))
 
     def checked(self, actions: np.ndarray) -> np.ndarray:
-        """A copy that the kernels can trust."""
+        """Check the actions, and return a copy in the type that kernels take."""
         checked = self.zero_actions()
         store_actions(actions, checked, self.batch.choices, self.ended, "row")
         return checked
@@ -212,7 +213,7 @@ class FixedTeam(SeatedTeam):
 
     def __init__(self, batch: Batch, seats: Sequence[int]) -> None:
         super().__init__(batch, seats)
-        #: As its first seat sees it, for a planner to read.
+        #: The batch as the first seat sees it, for a planner to read.
         self.batch = batch.seen_as(self.game.with_params(player=seats[0]))
         self.slots, each = max(seats) + 1, np.arange(batch.count)
         boards, by_row = np.tile(each, len(seats)), read_only(np.repeat(seats, batch.count))
@@ -239,7 +240,7 @@ class ChangingTeam(SeatedTeam):
         self._latest: object = ()
 
     def _take_rows(self, spans: np.ndarray, count: int) -> np.ndarray:
-        """Gives the roster's columns to fill in. Kernels trust them, so only this one writes."""
+        """Make a read-only roster of `count` rows. Returns its columns, for a kernel to fill in."""
         columns = np.zeros((4, count), np.int64)  # valid indices, even if a step is interrupted
         fixed = read_only(columns[:])
         self.roster = roster = Roster(fixed[0], fixed[1], fixed[2], fixed[3])
@@ -263,5 +264,5 @@ class ChangingTeam(SeatedTeam):
         self._latest = observations
         return super()._observed(observations)
 
-    def roster_of(self, observations: object) -> Roster:
+    def roster_of(self, observations: ArrayLike) -> Roster:
         return self.roster if observations is self._latest else self.list_players()

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Self
 
-#: The event that `sources.py` raises, with the path, when it runs a user's file.
+#: The event that `references.py` raises, with the path, when it runs a user's file.
 LOAD_EVENT = "snake_env.load"
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
@@ -46,7 +46,7 @@ class OpenedFiles:
         }
 
     def note(self, path: str, frame: FrameType | None, is_loaded: bool) -> None:
-        """What a library reads while it is being imported is its own, and not its importer's."""
+        """Note that the callers in `frame` read `path`, unless a library did as it was imported."""
         while frame and (is_loaded or not frame.f_code.co_filename.startswith("<frozen importlib")):
             self._by_source[frame.f_code.co_filename].add(path)
             frame = frame.f_back
@@ -54,7 +54,7 @@ class OpenedFiles:
 
 @functools.cache
 def _install_hook() -> None:
-    """Python cannot remove a hook, so there is one, from its first use on."""
+    """Add the audit hook, once: Python cannot remove one."""
     sys.addaudithook(_on_event)
 
 

@@ -54,7 +54,7 @@ def files_of(
 
 
 def _is_own(file: Path, folder: Path) -> bool:
-    """A project's folder can also hold caches, a virtual environment, and this package."""
+    """Whether the file is the user's: in `folder`, but in no cache, library or package of ours."""
     if not file.is_relative_to(folder):
         return False
     packages = [sys.modules[name] for name in ("snake_env", "snake_agents") if name in sys.modules]
@@ -80,11 +80,11 @@ def _imports_in(source: bytes, package: tuple[str, ...]) -> Iterator[list[str]]:
         return
     for node in nodes:
         if isinstance(node, ast.Import):
-            yield from (it.name.split(".") for it in node.names)
+            yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             start = package[: len(package) + 1 - node.level] if node.level else ()
             inner = node.module.split(".") if node.module else []
-            yield from ([*start, *inner, it.name] for it in node.names)
+            yield from ([*start, *inner, alias.name] for alias in node.names)
 
 
 def reference_to(thing: object) -> str | None:

@@ -33,7 +33,10 @@ _HELD = ("_params", "_arrays")
 
 
 class ViewType(types.Type):
-    """`is_dense` gives real arrays and lists: they take time to fill, but NumPy works on them."""
+    """Numba's type for a view.
+
+    With `is_dense`, fields are real arrays and lists: slow to fill, but NumPy works on them.
+    """
 
     def __init__(self, getters: Getters, held: types.BaseTuple, is_dense: bool = False) -> None:
         self.getters, self.held, self.is_dense = getters, held, is_dense
@@ -50,7 +53,8 @@ class ViewType(types.Type):
     def calls_for(self, typing: TypingContext, field: str) -> list[tuple[types.Type, Signature]]:
         """The functions that give a field, each applied to the last result, and their types."""
         given, calls = ViewType(self.getters, self.held), []
-        for function in (dict(self.getters)[field], *[dense] * self.is_dense):
+        getter = dict(self.getters)[field]
+        for function in (getter, dense) if self.is_dense else (getter,):
             kind = typing.resolve_value_type(function)
             calls.append((kind, typing.resolve_function_type(kind, (given,), {})))
             given = calls[-1][1].return_type
@@ -92,12 +96,13 @@ def _read_field(
 
 
 def _uncounted(builder: ir.IRBuilder, kind: types.Type, value: ir.Value) -> ir.Value:
-    """An array whose owner is plainly null loses its reference counting to the optimiser."""
+    """`value` with a null owner for each array, so that LLVM drops its reference counts."""
     if isinstance(kind, types.Array):
         return builder.insert_value(value, value.type.elements[0](None), 0)
-    for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
-        member = _uncounted(builder, part, builder.extract_value(value, place))
-        value = builder.insert_value(value, member, place)
+    if isinstance(kind, types.BaseTuple):
+        for place, part in enumerate(kind):
+            member = _uncounted(builder, part, builder.extract_value(value, place))
+            value = builder.insert_value(value, member, place)
     return value
 
 
@@ -125,7 +130,7 @@ def _build_viewer(*getters: tuple[str, Callable]) -> Callable:
 def viewer_for(view_type: type[View], causes: tuple[str, ...]) -> Callable:
     """For kernels: a function from `(params, board)` to a view of that board."""
     fields = fields_of(view_type) | {"_causes": lambda _: causes, "_is_asked": lambda _: True}
-    getters = tuple((name, allocating(it)) for name, it in fields.items())
+    getters = tuple((name, allocating(getter)) for name, getter in fields.items())
     return cast(Callable, Derived(_build_viewer, getters))
 
 

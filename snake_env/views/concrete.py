@@ -24,7 +24,7 @@ _COMPILED_ONLY = "this function exists in compiled code alone"
 
 
 def _item_of(kind: types.Type) -> types.Type:
-    """None for what is no sequence."""
+    """The type of a sequence's items; None if `kind` is no sequence."""
     if isinstance(kind, types.Array):
         return kind.dtype if kind.ndim == 1 else kind.copy(ndim=kind.ndim - 1)
     if isinstance(kind, types.UniTuple | types.List):
@@ -129,7 +129,7 @@ def _read_only(typing: TypingContext, array: types.Array) -> tuple | None:
 
 @native
 def dense(value: object) -> object:
-    """With a read-only array or a list in place of each `Lazy`."""
+    """`value`, with a read-only array or a list in place of each `Lazy`."""
     raise NotImplementedError(_COMPILED_ONLY)
 
 
@@ -142,7 +142,7 @@ def _dense(value: types.Type) -> Callable:
         return _read_only(array[0])
 
     if isinstance(value, Lazy):
-        return as_array if value.is_array else lambda value: [dense(it) for it in value]
+        return as_array if value.is_array else lambda value: [dense(item) for item in value]
     if isinstance(value, types.BaseNamedTuple):
         return lambda value: _each_dense(value)
     return lambda value: value
@@ -151,8 +151,8 @@ def _dense(value: types.Type) -> Callable:
 @intrinsic
 def _each_dense(typing: TypingContext, record: types.Type) -> tuple | None:
     function = typing.resolve_value_type(dense)
-    calls = [typing.resolve_function_type(function, (it,), {}) for it in record]
-    kind = types.BaseTuple.from_types([it.return_type for it in calls], record.instance_class)
+    calls = [typing.resolve_function_type(function, (member,), {}) for member in record]
+    kind = types.BaseTuple.from_types([call.return_type for call in calls], record.instance_class)
 
     def emit(
         context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]

@@ -27,7 +27,7 @@ from snake_env.views.lazy_type import INLINE, call
 
 @native
 def label(text: str) -> str | None:
-    """None for ""."""
+    """The text, or None if it is empty."""
     return text or None
 
 

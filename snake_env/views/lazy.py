@@ -144,7 +144,7 @@ def _ordered(numbers: types.Array, count: types.Type) -> Callable:
 
 @register_jitable(**INLINED_PART)
 def _least_but(given: tuple[np.ndarray, int], skipped: int) -> int:
-    """By halving the range of values, since there is no room to sort in."""
+    """The number with `skipped` smaller ones, found by bisection: there is no room to sort in."""
     numbers, count = given
     low = high = np.int64(numbers[0])
     for place in range(1, count):

@@ -69,7 +69,11 @@ class _Iterator(types.SimpleIteratorType):
 @register_model(Lazy)
 class _LazyModel(models.StructModel):
     def __init__(self, manager: DataModelManager, kind: Lazy) -> None:
-        members = [("at", kind.at), ("source", kind.source), *((it, types.intp) for it in _RANGE)]
+        members = [
+            ("at", kind.at),
+            ("source", kind.source),
+            *((name, types.intp) for name in _RANGE),
+        ]
         super().__init__(manager, kind, members)
 
 
@@ -139,7 +143,7 @@ def _bool(lazy: types.Type) -> Callable | None:
 
 @overload(operator.getitem, **INLINE)
 def _getitem(lazy: types.Type, index: types.Type) -> Callable | None:
-    """What is missing here fails to compile, and the function then gets real arrays."""
+    """A number, a slice or a cell. With any other index, a user's function gets real arrays."""
     if not isinstance(lazy, Lazy):
         return None
 
@@ -157,7 +161,7 @@ def _getitem(lazy: types.Type, index: types.Type) -> Callable | None:
         return new_lazy(lazy._at, lazy._source, start, step * lazy._step, count)
 
     if isinstance(index, types.BaseTuple) and lazy.is_array and len(index) == 2:
-        is_cell = all(isinstance(it, types.Integer) for it in index)
+        is_cell = all(isinstance(part, types.Integer) for part in index)
         return (lambda lazy, index: lazy[index[0]][index[1]]) if is_cell else None
     if isinstance(index, types.SliceType):
         return part

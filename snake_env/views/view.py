@@ -34,7 +34,7 @@ class View:
         return boards._make(_row_of(array, self._index) for array in boards)
 
     def _detach(self) -> None:
-        """For when the batch replaces its arrays."""
+        """Forget the board's arrays, which the batch has replaced."""
         vars(self).pop("_arrays", None)
 
     def __getstate__(self) -> dict[str, object]:
@@ -47,7 +47,7 @@ class View:
 
     @property
     def seat(self) -> int:
-        """Who is asked."""
+        """The seat of the player that is asked for a move."""
         return 0
 
     def is_on_field(self) -> bool:
@@ -77,7 +77,11 @@ class MultiplayerView(View):
 def fields_of(view_type: type[View]) -> dict[str, Callable]:
     """The function behind each property."""
     members = {name: getattr(view_type, name) for name in dir(view_type)}
-    return {name: it.fget for name, it in members.items() if isinstance(it, property) and it.fget}
+    return {
+        name: member.fget
+        for name, member in members.items()
+        if isinstance(member, property) and member.fget
+    }
 
 
 def _row_of(array: np.ndarray, index: int) -> object:
@@ -89,7 +93,7 @@ def _row_of(array: np.ndarray, index: int) -> object:
 
 @functools.cache
 def _structure(dtype: np.dtype) -> Any:
-    """NumPy's `as_ctypes_type` names no layout for a record, which Python 3.14 warns about."""
+    """A record's ctypes type. NumPy's own names no layout, which Python 3.14 warns about."""
     fields: list[tuple[str, type]] = []
     end = 0
     for name, (kind, offset, *_) in (dtype.fields or {}).items():
