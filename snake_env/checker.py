@@ -141,7 +141,7 @@ def _check_play(game: Game) -> None:
         team = everyone_in(batch)
         batch.reset(_SEEDS)
         for _ in range(_STEPS // 10):
-            _check_results(game, *team.survey())
+            _check_results(game, *team.results())
             team.steer(_random_actions(game, 1, len(team))[0])
             batch.step_steered(reset_ended=True)
 

@@ -14,7 +14,7 @@ from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
 from snake_env.support import checks
 from snake_env.support.checks import BadType, BadValue
-from snake_env.teams.lineup import Lineup, Survey
+from snake_env.teams.padded import PaddedResults, PaddedTeam
 from snake_env.teams.team import everyone_in
 
 
@@ -66,36 +66,36 @@ class CrowdVectorEnv(BatchVectorEnv):
     """
 
     def __init__(self, batch: Batch, numeric_info: bool) -> None:
-        self._lineup = Lineup(batch)
-        super().__init__(batch, len(self._lineup), numeric_info)
+        self._padded = PaddedTeam(batch)
+        super().__init__(batch, len(self._padded), numeric_info)
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        _deal_all(self.batch, seed, options)
-        observations, *_, info = self._results(self._lineup.survey())
+        _reset_all(self.batch, seed, options)
+        observations, *_, info = self._results(self._padded.results())
         return observations, info
 
     def step(self, actions: ArrayLike) -> Step:
-        return self._results(self._lineup.step(np.asarray(actions), reset_ended=True))
+        return self._results(self._padded.step(np.asarray(actions), reset_ended=True))
 
-    def _results(self, survey: Survey) -> Step:
-        lineup, (observations, outcome, _, alive, ended) = self._lineup, survey
-        roster = lineup.team.roster
+    def _results(self, results: PaddedResults) -> Step:
+        padded, (observations, outcome, _, alive, ended) = self._padded, results
+        roster = padded.team.roster
         info = self._info(outcome, self._everyone)
         more = {
             "alive": alive,
-            "board": lineup.boards.copy(),
-            "seat": lineup.spread(roster.seats, -1).copy(),
-            "id": lineup.spread(roster.ids, -1).copy(),
+            "board": padded.boards.copy(),
+            "seat": padded.pad(roster.seats, -1).copy(),
+            "id": padded.pad(roster.ids, -1).copy(),
         }
         for key, values in more.items():
             info[key], info["_" + key] = values, self._everyone.copy()
         return observations, outcome.rewards, ended & ~outcome.truncated, outcome.truncated, info
 
     def action_masks(self) -> np.ndarray:
-        return self._lineup.action_masks()
+        return self._padded.action_masks()
 
 
 class ChangingCrowd(ShowsBoards):
@@ -119,8 +119,8 @@ class ChangingCrowd(ShowsBoards):
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        _deal_all(self.batch, seed, options)
-        observations, *_, info = self._results(*self.everyone.survey())
+        _reset_all(self.batch, seed, options)
+        observations, *_, info = self._results(*self.everyone.results())
         return observations, info
 
     def step(self, actions: ArrayLike) -> Step:
@@ -140,7 +140,7 @@ class ChangingCrowd(ShowsBoards):
         self.batch.close()
 
 
-def _deal_all(batch: Batch, seed: Seeds, options: dict[str, Any] | None) -> None:
+def _reset_all(batch: Batch, seed: Seeds, options: dict[str, Any] | None) -> None:
     if isinstance(options, dict) and "reset_mask" in options:
         raise BadValue("a crowd takes no reset_mask: it deals each board anew when it ends")
     batch.reset(seeds_for(seed, batch.count), options)

@@ -125,14 +125,14 @@ class GameEnv(OneBoardEnv, gym.Env):
         return self._run(STEP)
 
     def _run(self, command: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        (batch, world, run_pass, seen, outcome, scratch, copy_seen,
+        (batch, args, run_pass, seen, outcome, scratch, copy_seen,
          acquire, release, rewards, causes, entries) = self._views  # fmt: skip
         acquire()
         try:
-            if batch.world is not world:  # a larger board has made it replace its arrays
+            if batch.world is not args:  # a larger board has made it replace its arrays
                 self._open_views()
                 return self._run(command)
-            run_pass(world, command, seen, outcome, scratch, 0, 1)
+            run_pass(args, command, seen, outcome, scratch, 0, 1)
             batch.latest = observation = copy_seen()  # `hand_out`, without the call
         except Exception as error:
             raise batch.explained(error, outcome) from None

@@ -20,8 +20,8 @@ from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import Renderer, metadata_for
 from snake_env.support import checks
 from snake_env.support.checks import BadValue
-from snake_env.teams.lineup import Lineup, Survey
 from snake_env.teams.one_board import Columns, PreparedStep
+from snake_env.teams.padded import PaddedResults, PaddedTeam
 from snake_env.teams.team import Team, team_of
 
 Step = tuple[dict, dict, dict, dict, dict]
@@ -57,7 +57,7 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
         self._numeric_info = checks.flag("numeric_info", numeric_info)
         self._is_padded = checks.flag("fixed_agents", fixed_agents)
         self.game, self.batch, self.causes = game, Batch(game, 1), game.causes
-        self._lineup = Lineup(self.batch)
+        self._lineup = PaddedTeam(self.batch)
         self._team = self._lineup.team
         #: The row of each agent.
         self._rows: dict[str, int] = {}
@@ -82,12 +82,12 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
     def state_space(self) -> spaces.Box:
         one: Any = spaces.flatten_space(self.game.observation_space)
         low, high = np.minimum(one.low, 0), np.maximum(one.high, 0)  # a vacant slot holds zeros
-        places = len(self._lineup)
-        return spaces.Box(np.tile(low, places), np.tile(high, places), dtype=one.dtype)
+        slots = len(self._lineup)
+        return spaces.Box(np.tile(low, slots), np.tile(high, slots), dtype=one.dtype)
 
     def state(self) -> np.ndarray:
         """All the players' observations in one flat array, slot by slot."""
-        space, seen = self.game.observation_space, self._lineup.survey().observations
+        space, seen = self.game.observation_space, self._lineup.results().observations
         if isinstance(space, spaces.Box):
             return seen.ravel()
         return np.concatenate([spaces.flatten(space, observation) for observation in seen])
@@ -105,9 +105,9 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
     def _start(self) -> Step:
         """The results for a position that the batch has just set."""
         if self._is_padded:
-            results = self._padded_results((), self._lineup.survey())
+            results = self._padded_results((), self._lineup.results())
         else:
-            results = self._team_results((), *self._team.survey())
+            results = self._team_results((), *self._team.results())
             if self.game.player and not self._prepared:
                 self._prepared = PreparedStep(self.batch, self._team)
         self._has_started = True
@@ -155,12 +155,12 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
         self._rows = {name: row for row, name in enumerate(self._team.names())}
         return self._results(playing, seen, Columns.of(outcome))
 
-    def _padded_results(self, playing: Container[str], survey: Survey) -> Step:
+    def _padded_results(self, playing: Container[str], results: PaddedResults) -> Step:
         """An agent for each slot. All stay until the game ends, with a player or without."""
-        outcome = survey.outcome._replace(terminated=survey.ended & ~survey.outcome.truncated)
-        seats = self._lineup.spread(self._team.roster.seats, -1)
-        columns = Columns.of(outcome, alive=survey.alive, seat=seats)
-        return self._results(playing, survey.observations, columns)
+        outcome = results.outcome._replace(terminated=results.ended & ~results.outcome.truncated)
+        seats = self._lineup.pad(self._team.roster.seats, -1)
+        columns = Columns.of(outcome, alive=results.alive, seat=seats)
+        return self._results(playing, results.observations, columns)
 
     def _results(self, playing: Container[str], seen: np.ndarray, columns: Columns) -> Step:
         """The step's five dicts, for the agents that were `playing` and any others that now are."""

@@ -52,7 +52,7 @@ class GameVectorEnv(BatchVectorEnv):
         self.render_mode = render_mode
         self._renderer = Renderer(self.batch, render_mode)
         self.copy = checks.flag("copy", copy)
-        self._kept = None if self.copy else self.batch.new_observations(self.num_envs)
+        self._reused = None if self.copy else self.batch.new_observations(self.num_envs)
 
     def reset(
         self,
@@ -77,15 +77,15 @@ class GameVectorEnv(BatchVectorEnv):
 
     def _handed_out(self, observations: np.ndarray) -> np.ndarray:
         """The observations to return: with `copy=False`, copied into the one array that is kept."""
-        if self._kept is None:
+        if self._reused is None:
             return observations
-        self._kept[:] = observations
-        return self.batch.hand_out(self._kept)
+        self._reused[:] = observations
+        return self.batch.hand_out(self._reused)
 
     def step(self, actions: ArrayLike) -> Step:
         mode = self.autoreset_mode
         outcome = self.batch.new_outcome()
-        observations = self.batch.step(actions, outcome, mode is _NEXT_STEP, self._kept)
+        observations = self.batch.step(actions, outcome, mode is _NEXT_STEP, self._reused)
         if mode is _SAME_STEP:
             info = self._reset_ended(observations, outcome)
         else:

@@ -26,7 +26,7 @@ from snake_env.arena.view import ArenaView
 from snake_env.engine.multiplayer import MultiplayerGame, MultiplayerLogic
 from snake_env.engine.scene import Scene
 from snake_env.kit.spatial_index import grid_for, new_ranks
-from snake_env.kit.trial import can_deal
+from snake_env.kit.trial import can_reset
 from snake_env.support.checks import BadValue
 
 _OBSERVERS: dict[str, tuple] = {
@@ -66,7 +66,7 @@ class Arena(MultiplayerGame):
         self.logic = MultiplayerLogic(
             reset, steer, tick, reward.result, reward.report, observer, is_fatal, TIME
         )
-        if not can_deal(try_to_reset, self.params, new_boards(self.params, 1)):
+        if not can_reset(try_to_reset, self.params, new_boards(self.params, 1)):
             raise BadValue(
                 f"a field of size {config.size} is too small for {config.snakes} snakes of "
                 f"{config.start_length} bones, each with room to turn"

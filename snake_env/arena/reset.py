@@ -14,7 +14,7 @@ _TRIES, _MOST_TILES = 64, 1024
 
 @inlined
 def reset(params: Params, board: Board, rng: Rng) -> None:
-    # The game is set up only if can_deal holds, so this ends.
+    # The game is set up only if can_reset holds, so this ends.
     while not try_to_reset(params, board, rng):
         pass
     board.state.pellets_dropped = 0

@@ -16,9 +16,9 @@ class Info(NamedTuple):
 
 @inlined
 def result(params: Params, board: Board) -> Result:
-    snake, pay, ending = board.snakes[params.player], params.rewards, board.state.cause
+    snake, weights, ending = board.snakes[params.player], params.rewards, board.state.cause
     died = PLAYING < snake.cause <= HEAD_ON
-    reward = pay.food * snake.ate + pay.kill * snake.kills + pay.death * died
+    reward = weights.food * snake.ate + weights.kill * snake.kills + weights.death * died
     terminated = ending == WON or not (snake.alive or params.respawn)
     truncated = ending == TIME and not terminated
     return Result(reward, snake.cause or TIME * truncated, terminated, truncated)

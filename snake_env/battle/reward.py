@@ -18,10 +18,15 @@ class Info(NamedTuple):
 
 @inlined
 def result(params: Params, board: Board) -> Result:
-    snake, pay = own_snake(params, board), params.rewards
+    snake, weights = own_snake(params, board), params.rewards
     won, died = snake.cause == WON, PLAYING < snake.cause < WON
-    reward = pay.win * won + pay.death * died + pay.food * snake.ate + pay.kill * snake.kills
-    reward += pay.step * (snake.alive & (board.state.steps > 0))
+    reward = (
+        weights.win * won
+        + weights.death * died
+        + weights.food * snake.ate
+        + weights.kill * snake.kills
+    )
+    reward += weights.step * (snake.alive & (board.state.steps > 0))
     terminated = won | (not snake.alive)
     truncated = (board.state.cause == TIME) & (not terminated)
     return Result(reward, snake.cause + TIME * truncated, terminated, truncated)

@@ -163,9 +163,9 @@ class Batch:
     def new_outcome(self) -> Outcome:
         return self.game.new_outcome(self.count)
 
-    def _run(self, command: int, results: Results, world: KernelArguments | None = None) -> Results:
+    def _run(self, command: int, results: Results, args: KernelArguments | None = None) -> Results:
         with self.lock:
-            arguments = (world or self.world, command, *results)
+            arguments = (args or self.world, command, *results)
             try:
                 run_split(self.run_pass, arguments, self.scratches, self.count, 0, self._head_start)
             except Exception as error:
@@ -221,11 +221,11 @@ class Batch:
                 for array in self.world.boards:
                     array[list(given)] = 0  # so that equal seeds give equal states
                 self._seed(list(given), generators)
-            world = self.world._replace(params=params)
+            args = self.world._replace(params=params)
             if chosen is not None:
-                world = world._replace(chosen=checks.array("the mask", chosen, np.bool_))
-                return self._run(loop.RESET_CHOSEN, self.observe(), world)
-            results = self._run(loop.RESET_CHOSEN, self.new_results(), world)
+                args = args._replace(chosen=checks.array("the mask", chosen, np.bool_))
+                return self._run(loop.RESET_CHOSEN, self.observe(), args)
+            results = self._run(loop.RESET_CHOSEN, self.new_results(), args)
         if is_first:
             user_faults.check_in_space(self.game, results[0])
         return results
@@ -235,10 +235,10 @@ class Batch:
             self.world.episodes["rng"][boards] = generators
         seed_opponents(self.opponents, self.world.episodes, boards)
 
-    def _adopt(self, world: KernelArguments) -> None:
+    def _adopt(self, args: KernelArguments) -> None:
         """Switch to these arrays, which may have been widened for a larger board."""
-        if world is not self.world:
-            self.world = world
+        if args is not self.world:
+            self.world = args
             vars(self).pop("scratches", None)
             for view in self._views.values():
                 view._detach()
@@ -303,11 +303,11 @@ class Batch:
         """What one board shows, at no cost for the others."""
         observations, outcome = self.new_observations(1), self.game.new_outcome(1)
         with self.lock:
-            world, one = self.world, slice(index, index + 1)
-            boards = world.boards._make(array[one] for array in world.boards)
-            world = world._replace(boards=boards, episodes=world.episodes[one])
+            args, one = self.world, slice(index, index + 1)
+            boards = args.boards._make(array[one] for array in args.boards)
+            args = args._replace(boards=boards, episodes=args.episodes[one])
             try:
-                self.run_pass(world, loop.OBSERVE, observations, outcome, self.scratches[0], 0, 1)
+                self.run_pass(args, loop.OBSERVE, observations, outcome, self.scratches[0], 0, 1)
             except Exception as error:
                 raise user_faults.explained(self.game, error, [self.view(index)], None) from None
         return observations[0]
@@ -339,7 +339,7 @@ class Batch:
                 kernel = game.kernels.of(make, game, *arguments, self.scratches[0], 0, 0)
         return functools.partial(kernel, *arguments)
 
-    def passing(self, command: int) -> Job:
+    def pass_job(self, command: int) -> Job:
         """The pass of `step_steered`, as a job."""
         results = (self.no_observations, self.steered_outcome)
         return functools.partial(self.run_pass, self.world, command, *results)

@@ -9,7 +9,7 @@ from snake_env.compiler.intrinsics import pick, put
 from snake_env.compiler.prefetch import prefetch_row
 from snake_env.engine.actions import fill_mask
 from snake_env.engine.game import Game, Outcome
-from snake_env.engine.user_kernels import observer_of, payer_of
+from snake_env.engine.user_kernels import observer_of, rewarder_of
 
 # Records in a state are packed: padding would make equal states differ as bytes.
 EPISODE = np.dtype(
@@ -44,15 +44,15 @@ class KernelArguments(NamedTuple):
 def pass_over_boards(game: Game) -> Callable:
     """The kernel that steps, resets or observes boards. `observations` may have no rows."""
     reset, report, time_cause = game.logic.reset, game.logic.report, game.logic.time_cause
-    step, observe, pay = game.stepper(), observer_of(game), payer_of(game)
+    step, observe, set_reward = game.stepper(), observer_of(game), rewarder_of(game)
     prefetch = game.logic.prefetch
-    user_observes, user_pays = game.own_observation is not None, game.own_reward is not None
+    user_observes, user_rewards = game.own_observation is not None, game.own_reward is not None
     has_learner = (
         (lambda params: params.solo) if "solo" in game.params._fields else (lambda _: True)
     )
 
     def run_pass(
-        world: KernelArguments,
+        args: KernelArguments,
         command: int,
         observations: np.ndarray,
         outcome: Outcome,
@@ -61,43 +61,43 @@ def pass_over_boards(game: Game) -> Callable:
         stop: int,
     ) -> None:
         for i in range(np.uintp(start), np.uintp(stop)):
-            if command == RESET_CHOSEN and not world.chosen[i]:
+            if command == RESET_CHOSEN and not args.chosen[i]:
                 continue
             if i + _AHEAD < np.uintp(stop):
-                prefetch(world.params, pick(world.boards, i + _AHEAD))
-            board, episode = pick(world.boards, i), world.episodes[i]
+                prefetch(args.params, pick(args.boards, i + _AHEAD))
+            board, episode = pick(args.boards, i), args.episodes[i]
             over = episode.cause != 0 or episode.truncated
             stepped = command <= STEP_OR_RESET and not over
             reward = 0.0
             if stepped:
-                reward, episode.cause = step(world.params, board, episode, world.actions[i])
+                reward, episode.cause = step(args.params, board, episode, args.actions[i])
                 board.state.cause = episode.cause
                 episode.steps += 1
-                episode.total_reward += 0.0 if user_pays else reward
-                episode.truncated = episode.steps >= world.step_limit or episode.cause == time_cause
+                episode.total_reward += 0.0 if user_rewards else reward
+                episode.truncated = episode.steps >= args.step_limit or episode.cause == time_cause
             elif command == STEP_OR_RESET or command == RESET_CHOSEN:
                 board.state.cause = episode.cause = 0
-                reset(world.params, board, episode)
+                reset(args.params, board, episode)
                 episode.steps, episode.total_reward, episode.truncated = 0, 0.0, False
-                world.reset_counts[i] += 1
+                args.reset_counts[i] += 1
             # For a user's reward this only marks the boards that get one.
-            outcome.rewards[i] = stepped and has_learner(world.params) if user_pays else reward
+            outcome.rewards[i] = stepped and has_learner(args.params) if user_rewards else reward
             outcome.terminated[i] = episode.cause != 0 and episode.cause != time_cause
             outcome.truncated[i] = episode.truncated
             outcome.causes[i] = episode.cause
-            put(outcome.info, i, report(world.params, board, stepped))
+            put(outcome.info, i, report(args.params, board, stepped))
             if not user_observes and len(observations):
                 prefetch_row(observations, np.intp(i + _AHEAD))
-                observe(world.params, board, scratch, observations, i)
+                observe(args.params, board, scratch, observations, i)
         # Users' code comes last, so that if it raises, every board has still made its step.
-        for i in range(np.uintp(start), np.uintp(stop if user_observes or user_pays else 0)):
-            if command == RESET_CHOSEN and not world.chosen[i]:
+        for i in range(np.uintp(start), np.uintp(stop if user_observes or user_rewards else 0)):
+            if command == RESET_CHOSEN and not args.chosen[i]:
                 continue
-            if user_pays and outcome.rewards[i]:
-                pay(world.params, pick(world.boards, i), outcome, i)
-                world.episodes[i].total_reward += outcome.rewards[i]
+            if user_rewards and outcome.rewards[i]:
+                set_reward(args.params, pick(args.boards, i), outcome, i)
+                args.episodes[i].total_reward += outcome.rewards[i]
             if user_observes and len(observations):
-                observe(world.params, pick(world.boards, i), scratch, observations, i)
+                observe(args.params, pick(args.boards, i), scratch, observations, i)
 
     return run_pass
 

@@ -28,11 +28,11 @@ def check_memory(game: Game, board: Iterable[np.ndarray], count: int, players: i
         )
 
 
-def widened(game: Game, world: KernelArguments, needed: tuple) -> KernelArguments:
-    """`world`, or a copy whose boards' arrays can hold `needed`, a batch of one."""
-    pairs, count = list(zip(world.boards, needed, strict=True)), len(world.episodes)
+def widened(game: Game, args: KernelArguments, needed: tuple) -> KernelArguments:
+    """`args`, or a copy whose boards' arrays can hold `needed`, a batch of one."""
+    pairs, count = list(zip(args.boards, needed, strict=True)), len(args.episodes)
     if all(all(map(operator.ge, old.shape[1:], new.shape[1:])) for old, new in pairs):
-        return world
+        return args
     # Other players would go on reading the old arrays, and a state does not record its shapes.
     if game.seats > 1 or any(old.shape[2:] != new.shape[2:] for old, new in pairs):
         raise BadValue(
@@ -41,12 +41,10 @@ def widened(game: Game, world: KernelArguments, needed: tuple) -> KernelArgument
         )
     widest = [max(old[:1], new, key=np.size) for old, new in pairs]
     check_memory(game, widest, count)
-    boards = world.boards._make(
-        np.zeros((count, *array.shape[1:]), array.dtype) for array in widest
-    )
-    for old, wider in zip(world.boards, boards, strict=True):
+    boards = args.boards._make(np.zeros((count, *array.shape[1:]), array.dtype) for array in widest)
+    for old, wider in zip(args.boards, boards, strict=True):
         copy_rows(old, wider, slice(None))
-    return world._replace(boards=boards)
+    return args._replace(boards=boards)
 
 
 def copy_rows(source: np.ndarray, target: np.ndarray, where: slice | np.ndarray) -> None:

@@ -42,54 +42,54 @@ def _check(state: object, game: str) -> None:
         raise BadValue("this state was changed after get_state() returned it")
 
 
-def identity_of(game: Game, world: KernelArguments) -> str:
+def identity_of(game: Game, args: KernelArguments) -> str:
     """A digest of all that must agree for a state to fit another batch."""
     fields = dataclasses.fields(game.config)
     names = [option.name for option in fields if option.metadata.get("shapes_state", True)]
     values = game.options()
     options = {name: values[name] for name in names if name not in AGENT_OPTIONS}
-    layout = [array.dtype for array in (world.episodes, *world.boards)]
+    layout = [array.dtype for array in (args.episodes, *args.boards)]
     return hashlib.sha256(repr((game.name, options, layout)).encode()).hexdigest()[:16]
 
 
-def take(world: KernelArguments, identity: str, index: int) -> State:
-    rows = tuple([array[index].tobytes() for array in (world.episodes, *world.boards)])
+def take(args: KernelArguments, identity: str, index: int) -> State:
+    rows = tuple([array[index].tobytes() for array in (args.episodes, *args.boards)])
     return State(identity, rows, _checksum(rows))
 
 
 def restore(
     game: Game,
-    world: KernelArguments,
+    args: KernelArguments,
     identity: str,
     indices: Sequence[int],
     states: Sequence[State],
 ) -> KernelArguments:
-    """Put the states on these boards. Returns `world`, or a copy with wider arrays."""
+    """Put the states on these boards. Returns `args`, or a copy with wider arrays."""
     # A search puts one state on many boards, so each is unpacked only once.
     places: dict[int, list[int]] = {}
     for index, state in zip(indices, states, strict=True):
         places.setdefault(id(state), []).append(index)
     distinct = {id(state): state for state in states}.values()
-    saved = [_unpack(game, world, identity, state) for state in distinct]
+    saved = [_unpack(game, args, identity, state) for state in distinct]
     for _, board in saved:
-        world = widened(game, world, board)
+        args = widened(game, args, board)
     for chosen, (episode, board) in zip(places.values(), saved, strict=True):
         where = slice(chosen[0], chosen[0] + 1) if len(chosen) == 1 else np.array(chosen)
-        world.episodes[where] = episode
-        for array, row in zip(world.boards, board, strict=True):
+        args.episodes[where] = episode
+        for array, row in zip(args.boards, board, strict=True):
             copy_rows(row, array, where)
-        world.reset_counts[where] += 1
-    return world
+        args.reset_counts[where] += 1
+    return args
 
 
 def _unpack(
-    game: Game, world: KernelArguments, identity: str, state: State
+    game: Game, args: KernelArguments, identity: str, state: State
 ) -> tuple[np.ndarray, tuple]:
     """The state's episode and board, each as a batch of one."""
     _check(state, identity)
-    board = world.boards._make(
+    board = args.boards._make(
         np.frombuffer(row, array.dtype).reshape((1, -1, *array.shape[2:])[: array.ndim])
-        for row, array in zip(state.rows[1:], world.boards, strict=True)
+        for row, array in zip(state.rows[1:], args.boards, strict=True)
     )
     game.check_restored(pick(board, 0))
     return np.frombuffer(state.rows[0], EPISODE), board

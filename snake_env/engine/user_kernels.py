@@ -36,7 +36,7 @@ def observer_of(game: Game) -> Callable:
     return observe
 
 
-def payer_of(game: Game) -> Callable:
+def rewarder_of(game: Game) -> Callable:
     """`(params, board, outcome, i)` sets `outcome.rewards[i]` by the user's reward, if any."""
     if game.own_reward is None:
         return lambda params, board, outcome, i: None
@@ -45,14 +45,14 @@ def payer_of(game: Game) -> Callable:
     complaint = f"{game.own_reward} gave NaN or infinity; a reward must be a finite number"
 
     @inlined
-    def pay(params: tuple, board: tuple, outcome: Outcome, i: int) -> None:
+    def set_reward(params: tuple, board: tuple, outcome: Outcome, i: int) -> None:
         events = events_of(outcome, i)
         reward = _as_number(function(suited_to(function, view_of(params, board), events), events))
         if not math.isfinite(reward):
             raise BadValue(complaint)
         outcome.rewards[i] = reward
 
-    return pay
+    return set_reward
 
 
 @functools.cache

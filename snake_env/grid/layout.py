@@ -20,7 +20,7 @@ from snake_env.grid.config import LAYOUTS, LEVEL_NUMBERS, GridConfig
 from snake_env.grid.level import Level, check_room
 from snake_env.grid.reset import try_to_reset
 from snake_env.grid.track import find_track
-from snake_env.kit.trial import can_deal
+from snake_env.kit.trial import can_reset
 from snake_env.support.checks import BadValue
 
 
@@ -112,7 +112,7 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
 
 def _check_walls_fit(params: Params, height: int, width: int) -> None:
     has_room = params.walls + params.start_length < height * width
-    if not (has_room and can_deal(try_to_reset, params, boards_for(params, 1))):
+    if not (has_room and can_reset(try_to_reset, params, boards_for(params, 1))):
         raise BadValue(
             f"walls={params.walls} is too many for a {height}x{width} board with a snake of "
             f"{params.start_length}: the free cells must stay connected, with no dead end"

@@ -26,7 +26,7 @@ _TRIES_FOR_EACH_CELL = 16
 
 @inlined
 def reset(params: Params, board: Board, rng: Rng) -> None:
-    # The game is set up only if can_deal holds, so this ends.
+    # The game is set up only if can_reset holds, so this ends.
     while not try_to_reset(params, board, rng):
         pass
     drop_food(params, board, rng)

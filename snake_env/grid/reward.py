@@ -16,15 +16,15 @@ class Info(NamedTuple):
 
 @inlined
 def step(params: Params, board: Board, rng: Rng, action: int) -> tuple[float, int]:
-    pay, before = params.rewards, potential(params, board)
+    weights, before = params.rewards, potential(params, board)
     board.state.cause = cause = move(params, board, rng, heading_after(params, board, action))
-    reward = pay.step + pay.approach * (potential(params, board) - before)
+    reward = weights.step + weights.approach * (potential(params, board) - before)
     if board.state.hunger == 0:
-        reward += pay.food
-    if pay.stray != 0 and cause == PLAYING:
-        reward += pay.stray * is_astray(board)
+        reward += weights.food
+    if weights.stray != 0 and cause == PLAYING:
+        reward += weights.stray * is_astray(board)
     if cause != PLAYING:
-        reward += pay.win if cause == WON else pay.death
+        reward += weights.win if cause == WON else weights.death
     return reward, cause
 
 

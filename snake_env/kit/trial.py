@@ -11,17 +11,17 @@ from snake_env.engine.rng import RNG
 _TRIES = 16
 
 
-def can_deal(try_to_reset: Callable, params: tuple, boards: tuple) -> bool:
+def can_reset(try_to_reset: Callable, params: tuple, boards: tuple) -> bool:
     """Whether `try_to_reset(params, board, rng)` succeeds often enough to retry until it does."""
     arguments = (params, boards, np.zeros(1, RNG))
     return kernel(_retrying(try_to_reset), *arguments)(*arguments)
 
 
 def _retrying(try_to_reset: Callable) -> Callable:
-    def deal_soon(params: tuple, boards: tuple, generators: np.ndarray) -> bool:
-        dealt = False
+    def reset_soon(params: tuple, boards: tuple, generators: np.ndarray) -> bool:
+        succeeded = False
         for _ in range(_TRIES):
-            dealt = dealt or try_to_reset(params, pick(boards, 0), generators[0])
-        return dealt
+            succeeded = succeeded or try_to_reset(params, pick(boards, 0), generators[0])
+        return succeeded
 
-    return deal_soon
+    return reset_soon

@@ -9,19 +9,19 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from snake_env.engine.batch import Batch
 from snake_env.sb3.base import BatchVecEnv
 from snake_env.support.checks import BadValue
-from snake_env.teams.lineup import Lineup
+from snake_env.teams.padded import PaddedTeam
 
 
 class AllSeatsVecEnv(BatchVecEnv):
-    """An env for each row of a `Lineup`: a seat or, where players come and go, a slot.
+    """An env for each row of a `PaddedTeam`: a seat or, where players come and go, a slot.
 
     A row is done when its player leaves or its game ends. While it has no player it sees zeros and
     earns nothing, and its `info["alive"]` is False.
     """
 
     def __init__(self, batch: Batch, spec: EnvSpec, render_mode: str | None) -> None:
-        self._lineup = Lineup(batch)
-        super().__init__(batch, len(self._lineup), spec, render_mode)
+        self._padded = PaddedTeam(batch)
+        super().__init__(batch, len(self._padded), spec, render_mode)
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
 
     def reset(self) -> np.ndarray:
@@ -32,11 +32,11 @@ class AllSeatsVecEnv(BatchVecEnv):
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
         self.renderer.show(self.batch.game.fps)
-        return self._lineup.survey().observations
+        return self._padded.results().observations
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
-        batch, lineup = self.batch, self._lineup
-        observations, outcome, played, alive, is_over = lineup.step(np.asarray(self._actions))
+        batch, padded = self.batch, self._padded
+        observations, outcome, played, alive, is_over = padded.step(np.asarray(self._actions))
         self._returns += outcome.rewards
         self._lengths += played
         infos = self._infos(outcome.info._asdict() | {"alive": alive})
@@ -54,13 +54,13 @@ class AllSeatsVecEnv(BatchVecEnv):
         if is_over.any():
             ended = batch.ended()
             batch.reset_ended(batch.no_observations, ended, batch.steered_outcome)
-            observations = lineup.observed_anew(observations, ended)
+            observations = padded.observed_again(observations, ended)
         observations[has_left & ~is_over] = 0
         self.renderer.show(batch.game.fps)
         return observations, outcome.rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> np.ndarray:
-        return self._lineup.action_masks()
+        return self._padded.action_masks()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]

@@ -37,9 +37,9 @@ class PreparedStep:
         self._actions, self._outcome = team.zero_actions(), batch.game.new_outcome(len(team))
         self._observations = batch.new_observations(len(team))
         self._columns = Columns.of(self._outcome)
-        result_jobs = team.surveying(self._observations, self._outcome)
-        self._step_jobs = [*team.stepping(self._actions, loop.STEP), *result_jobs]
-        self._reset_jobs = [batch.passing(loop.RESET_CHOSEN), *result_jobs]
+        result_jobs = team.result_jobs(self._observations, self._outcome)
+        self._step_jobs = [*team.step_jobs(self._actions, loop.STEP), *result_jobs]
+        self._reset_jobs = [batch.pass_job(loop.RESET_CHOSEN), *result_jobs]
 
     def __reduce__(self) -> tuple:
         return PreparedStep, (self._batch, self._team)

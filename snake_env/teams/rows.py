@@ -15,7 +15,7 @@ from snake_env.compiler.jit import inlined
 from snake_env.engine.actions import fill_mask
 from snake_env.engine.game import Outcome
 from snake_env.engine.multiplayer import MultiplayerGame, Player
-from snake_env.engine.user_kernels import observer_of, payer_of
+from snake_env.engine.user_kernels import observer_of, rewarder_of
 
 
 class Roster(NamedTuple):
@@ -112,20 +112,20 @@ def reporting(game: MultiplayerGame) -> Callable:
     return _for_each_player(report_row)
 
 
-def paying(game: MultiplayerGame) -> Callable:
+def rewarding(game: MultiplayerGame) -> Callable:
     """Puts the user's reward in place of the game's."""
-    pay = payer_of(game)
+    set_reward = rewarder_of(game)
 
     @inlined
-    def pay_row(
+    def reward_row(
         params: tuple, board: tuple, episode: Any, _: np.ndarray, outcome: Outcome, row: int
     ) -> None:
         outcome.rewards[row] = 0
         was_out = outcome.terminated[row] and outcome.causes[row] == 0
         if episode.steps and not was_out:
-            pay(params, board, outcome, row)
+            set_reward(params, board, outcome, row)
 
-    return _for_each_player(pay_row)
+    return _for_each_player(reward_row)
 
 
 def masking(game: MultiplayerGame) -> Callable:

@@ -118,18 +118,18 @@ class SeatedTeam(Team):
         """The kernel `make(game)` of `rows.py`, over this team's rows of `arrays`."""
         return self.batch.job(make, self._rows, self.batch.episodes, arrays)
 
-    def _reporting(self, outcome: Outcome) -> list[Job]:
+    def _outcome_jobs(self, outcome: Outcome) -> list[Job]:
         jobs = [self._job(rows.reporting, outcome)]
         if self.game.own_reward:
-            jobs.append(self._job(rows.paying, outcome))
+            jobs.append(self._job(rows.rewarding, outcome))
         return jobs
 
-    def surveying(self, observations: np.ndarray, outcome: Outcome) -> list[Job]:
-        return [*self._reporting(outcome), self._job(rows.observing, observations)]
+    def result_jobs(self, observations: np.ndarray, outcome: Outcome) -> list[Job]:
+        return [*self._outcome_jobs(outcome), self._job(rows.observing, observations)]
 
-    def stepping(self, actions: np.ndarray, command: int) -> list[Job]:
+    def step_jobs(self, actions: np.ndarray, command: int) -> list[Job]:
         """The jobs of a step. `actions` must hold checked actions by the time that they run."""
-        return [self._job(rows.steering, actions), self._stepped.passing(command)]
+        return [self._job(rows.steering, actions), self._stepped.pass_job(command)]
 
     def run(self, jobs: list[Job], outcome: Outcome | None = None, is_light: bool = False) -> None:
         """Run the jobs. `outcome` is the one that they fill, for explaining a user's error."""
@@ -138,11 +138,11 @@ class SeatedTeam(Team):
         except Exception as error:
             raise user_faults.explained(self.game, error, self._views(), outcome) from None
 
-    def _survey(self, before: list[Job]) -> Results:
+    def _results_after(self, before: list[Job]) -> Results:
         jobs = self._listing(before)
         count = len(self.roster.boards)
         observations, outcome = self.batch.new_observations(count), self.game.new_outcome(count)
-        self.run(jobs + self.surveying(observations, outcome), outcome)
+        self.run(jobs + self.result_jobs(observations, outcome), outcome)
         return self._observed(observations), outcome
 
     def _observed(self, observations: np.ndarray) -> np.ndarray:
@@ -151,21 +151,21 @@ class SeatedTeam(Team):
             user_faults.check_in_space(self.game, observations)
         return observations
 
-    def survey(self) -> Results:
+    def results(self) -> Results:
         """`observe` and `outcome` at once."""
         with self.batch.lock:
             self.batch.require_started()
-            return self._survey([])
+            return self._results_after([])
 
     def step(self, actions: np.ndarray, reset_ended: bool = False) -> Results:
-        """`steer`, `Batch.step_steered` and `survey`, with all their work shared among threads."""
+        """`steer`, `Batch.step_steered` and `results`, with all their work shared among threads."""
         batch, command = self._stepped, loop.STEP_OR_RESET if reset_ended else loop.STEP
         with batch.lock:
             batch.require_started()
             checked = self.checked(actions)
             batch.steer_opponents()
             batch.hand_out(None)
-            return self._survey(self.stepping(checked, command))
+            return self._results_after(self.step_jobs(checked, command))
 
     def observe(self) -> np.ndarray:
         with self.batch.lock:
@@ -195,7 +195,7 @@ class SeatedTeam(Team):
     def outcome(self) -> Outcome:
         with self.batch.lock:
             outcome = self.game.new_outcome(len(self))
-            self.run(self._reporting(outcome), outcome, is_light=True)
+            self.run(self._outcome_jobs(outcome), outcome, is_light=True)
         return outcome
 
     def action_masks(self) -> np.ndarray:
@@ -221,7 +221,7 @@ class FixedTeam(SeatedTeam):
         spans = np.column_stack([each, np.full(batch.count, len(boards))])
         self._rows = Rows(spans, batch.count, by_row)
 
-    def observe_anew(self, observations: np.ndarray, boards: np.ndarray) -> None:
+    def observe_again(self, observations: np.ndarray, boards: np.ndarray) -> None:
         """Write into `observations` only the rows of the boards that are marked."""
         chosen = self._rows._replace(spans=self._rows.spans * boards[:, None])
         job = self.batch.job(rows.observing, chosen, self.batch.episodes, observations)
