@@ -21,6 +21,7 @@ from snake_agents.cli.interrupts import answering_ctrl_c
 from snake_agents.cli.repeats import NoRepeats
 from snake_agents.cli.waiting import telling_notices, telling_waits
 from snake_agents.support.garbage import collect_seldom
+from snake_env.support import checks
 
 app = typer.Typer(
     cls=NoRepeats,
@@ -43,8 +44,6 @@ def main() -> None:
         with answering_ctrl_c(), telling_waits(), telling_notices():
             app(prog_name="snake")
     except Exception as error:
-        from snake_env.support import checks  # not for --help, which needs no NumPy
-
         if not isinstance(error, checks.BadInput | OSError):
             raise
         sys.exit(f"snake: {' '.join(checks.shortened(str(error)).split())}")

@@ -10,6 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from snake_agents.support.options import parse_settings
+from snake_env.engine.registry import game_type
+from snake_env.support.waits import waiting_for
 
 AGENT_HELP = (
     "A name (astar, astar:heuristic=euclidean), a file (alice.py, bob.py:Planner), "
@@ -56,8 +58,6 @@ def usual_agents(game: str) -> tuple[str, ...]:
 
 def game_options(game: str, settings: list[str] | None, *also: str) -> dict[str, Any]:
     """Refuses a key such as `seed` before it is taken for an argument of the function called."""
-    from snake_env.engine.registry import game_type
-
     options = parse_settings(settings or [])
     game_type(game).check_option_names([key for key in options if key not in also])
     return options
@@ -71,8 +71,6 @@ def print_json(data: object) -> None:
 def working(what: str) -> Iterator[None]:
     """A spinner, where stderr is a terminal. What users' code prints meanwhile goes to stderr."""
     from rich.console import Console
-
-    from snake_env.support.waits import waiting_for
 
     results = sys.stdout
     results.flush()

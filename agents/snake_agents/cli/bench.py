@@ -21,6 +21,9 @@ from snake_agents.cli.arguments import (
 )
 from snake_agents.cli.learning import ALGOS, Device
 from snake_agents.cli.sweep import Scores, raise_failures, tell_reused, tell_saved
+from snake_agents.support.files import check_output
+from snake_agents.support.options import parse_settings
+from snake_env.support.checks import BadValue
 
 if TYPE_CHECKING:
     from snake_agents.evaluation.statistics import Estimate
@@ -76,10 +79,7 @@ def bench(
     """Train on the suite's tasks, test on settings that are held out, and compare the methods."""
     from snake_agents.evaluation.csv_files import SCORES
     from snake_agents.evaluation.suite.results import PICTURE
-    from snake_agents.support.files import check_output
-    from snake_agents.support.options import parse_settings
     from snake_agents.training.experiments import benchmark
-    from snake_env.support.checks import BadValue
 
     recipe = (options := parse_settings(settings or [])).pop("recipe", {})
     if options or not isinstance(recipe, dict):

@@ -22,6 +22,10 @@ from snake_agents.cli.arguments import (
     print_json,
     working,
 )
+from snake_agents.support import files
+from snake_agents.support.files import check_output
+from snake_agents.support.trust import trusting
+from snake_env.engine.registry import game_type
 
 app = typer.Typer()
 
@@ -72,8 +76,6 @@ def evaluate(
     """Rank agents on the same starts."""
     from snake_agents.cli.tables import print_ranking, print_searches
     from snake_agents.evaluation.ranking import baselines, rank
-    from snake_agents.support.files import check_output
-    from snake_agents.support.trust import trusting
 
     if csv:
         check_output(csv, (".csv",))
@@ -115,8 +117,6 @@ def duel(
     """Set two agents against each other, and judge by their share of the cells or the score."""
     from snake_agents.cli.tables import print_failures
     from snake_agents.evaluation import duels, plots
-    from snake_agents.support import files
-    from snake_env.engine.registry import game_type
 
     path = files.check_output(plot or files.first_free("duel", ".png"), plots.KINDS)
     options = game_options(game, settings)

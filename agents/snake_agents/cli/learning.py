@@ -16,6 +16,8 @@ from snake_agents.cli.arguments import (
     working,
 )
 from snake_agents.profiles.algorithms import ALGORITHMS
+from snake_agents.support.trust import trusting
+from snake_env.support.checks import BadValue
 
 app = typer.Typer()
 
@@ -65,10 +67,8 @@ def train(
     from snake_agents.evaluation.ranking import rank
     from snake_agents.sources.parse import parse_agent
     from snake_agents.storage import runs
-    from snake_agents.support.trust import trusting
     from snake_agents.training import plan, trainer
     from snake_agents.training.held_out import BEST
-    from snake_env.support.checks import BadValue
 
     check_episodes(episodes)
     how: dict[str, Any] = {"steps": steps, "minutes": minutes}

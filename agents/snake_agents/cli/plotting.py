@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 from snake_agents.cli.arguments import Episodes, Trust, usual_agents, working
+from snake_agents.support import files
+from snake_agents.support.trust import trusting
+from snake_env.support.checks import BadValue
 
 app = typer.Typer()
 
@@ -29,9 +32,6 @@ def plot(
     from snake_agents.evaluation.plots import KINDS
     from snake_agents.evaluation.suite.picture import plot_results
     from snake_agents.evaluation.suite.results import INDEX, Results
-    from snake_agents.support import files
-    from snake_agents.support.trust import trusting
-    from snake_env.support.checks import BadValue
 
     path = files.check_output(out or files.first_free("curves", ".png"), KINDS)
     benches = [it for it in runs if (it / INDEX).is_file()]
@@ -46,14 +46,13 @@ def plot(
 
 
 def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, path: Path) -> None:
-    from snake_agents.evaluation.boards import DifferentBoards, board_for
+    from snake_agents.evaluation.config import DifferentBoards, board_for
     from snake_agents.evaluation.plots import curves_of, plot_curves
     from snake_agents.evaluation.ranking import rank
     from snake_agents.sources.parse import parse_agent
     from snake_agents.storage.runs import read_record
     from snake_agents.training.experiments import sweeps
     from snake_agents.training.plan import differences
-    from snake_env.support.checks import BadValue
 
     alone = [it for it in folders if not (it / sweeps.INDEX).is_file()]
     groups = {

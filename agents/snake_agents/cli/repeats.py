@@ -4,6 +4,8 @@ from typing import Any
 
 from typer.core import TyperGroup, TyperOption
 
+from snake_env.support.checks import BadValue
+
 
 class NoRepeats(TyperGroup):
     # Typer's context and command are Click's or its own, by version, so they are left untyped.
@@ -17,7 +19,5 @@ class NoRepeats(TyperGroup):
                     option.multiple or option.is_flag or option.count
                 )
                 if takes_one and given.count(option) > 1:
-                    from snake_env.support.checks import BadValue  # not for --help
-
                     raise BadValue(f"{option.opts[0]} is given twice, and {name} takes only one")
         return name, command, rest

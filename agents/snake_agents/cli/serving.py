@@ -15,6 +15,8 @@ from snake_agents.cli.arguments import (
     usual_agents,
 )
 from snake_agents.support.options import split_setting
+from snake_agents.support.trust import trusting
+from snake_env.support.checks import BadValue
 
 app = typer.Typer()
 
@@ -23,7 +25,6 @@ _GAME_HELP = "A game that has a server; by default the usual one."
 
 def _server_of(game: str | None) -> tuple[str, Server]:
     from snake_agents.profiles.registry import profile_of, servers
-    from snake_env.support.checks import BadValue
 
     game = game or next(name for name, server in servers().items() if server.is_default)
     if (server := profile_of(game).server) is None:
@@ -66,10 +67,8 @@ def serve(
     trust: Trust = False,
 ) -> None:
     """Serve a game to bots and people, or an agent as a bot."""
-    from snake_agents.evaluation.boards import board_for
+    from snake_agents.evaluation.config import board_for
     from snake_agents.sources.parse import parse_agent
-    from snake_agents.support.trust import trusting
-    from snake_env.support.checks import BadValue
 
     game, server = _server_of(game)
     house = [parse_agent(agent, game, move_timeout) for agent in agents or ()]
@@ -98,7 +97,6 @@ def join(
 ) -> None:
     """Play an agent on a server."""
     from snake_agents.sources.parse import parse_agent
-    from snake_agents.support.trust import trusting
 
     game, server = _server_of(game)
     player = parse_agent(agent or usual_agents(game)[0], game, move_timeout)

@@ -18,9 +18,12 @@ from snake_agents.cli.arguments import (
     usual_agents,
     working,
 )
+from snake_agents.support.options import Options
+from snake_agents.support.trust import trusting
+from snake_env.engine.registry import find_id
+from snake_env.support.checks import BadValue
 
 if TYPE_CHECKING:
-    from snake_agents.support.options import Options
     from snake_agents.viewer.seating import Seating
 
 app = typer.Typer()
@@ -48,12 +51,10 @@ def play(
     trust: Trust = False,
 ) -> None:
     """Play with the keyboard, in the first seat or that of `--agent human`. H hands over."""
-    from snake_agents.support.trust import trusting
     from snake_agents.viewer import window
     from snake_agents.viewer.live_game import LiveGame
     from snake_agents.viewer.recorder import Recorder
     from snake_agents.viewer.seating import seat_agents
-    from snake_env.support.checks import BadValue
 
     agents, options = agents or [HUMAN], game_options(game, settings)
     if agents.count(HUMAN) > 1:
@@ -104,12 +105,10 @@ def watch(
     trust: Trust = False,
 ) -> None:
     """Watch agents in a window, or with --record, save a video with no display."""
-    from snake_agents.support.trust import trusting
     from snake_agents.viewer.live_game import LiveGame
     from snake_agents.viewer.logged_game import LoggedGame
     from snake_agents.viewer.recorder import Recorder
     from snake_agents.viewer.seating import seat_agents
-    from snake_env.support.checks import BadValue
 
     if replay and (tournament or settings or worst or episode is not None):
         raise BadValue("--replay brings its own game and options")
@@ -181,8 +180,6 @@ def _worst(
 def _stored_game(folder: Path, number: int, game: str) -> "tuple[Seating, int]":
     from snake_agents.evaluation.tournaments.stored_games import stored_game
     from snake_agents.viewer.seating import seat_sides
-    from snake_env.engine.registry import find_id
-    from snake_env.support.checks import BadValue
 
     stored = stored_game(folder, number)
     if stored.env_id != find_id(game):

@@ -18,6 +18,9 @@ from snake_agents.cli.arguments import (
     working,
 )
 from snake_agents.cli.learning import Algo, Device, Minutes, SelfPlay, Settings, Steps
+from snake_agents.support.files import check_output
+from snake_agents.support.options import parse_grid
+from snake_env.engine.registry import find_game, find_id
 
 app = typer.Typer()
 
@@ -72,10 +75,7 @@ def sweep(
 ) -> None:
     """Train every combination of settings on several seeds, and rank the combinations."""
     from snake_agents.cli.tables import print_sweep
-    from snake_agents.support.files import check_output
-    from snake_agents.support.options import parse_grid
     from snake_agents.training.experiments import sweeps
-    from snake_env.engine.registry import find_game, find_id
 
     fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
     out = out or Path("runs", f"sweep-{find_game(game).name}")

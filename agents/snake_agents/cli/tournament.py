@@ -25,6 +25,7 @@ from snake_agents.cli.arguments import (
     print_json,
     working,
 )
+from snake_agents.support import files
 
 if TYPE_CHECKING:
     from snake_agents.evaluation.tournaments.results import Standing, Tournament
@@ -63,7 +64,6 @@ def tournament(
 ) -> None:
     """Let every agent meet every other, and rate them."""
     from snake_agents.evaluation import plots, tournaments
-    from snake_agents.support import files
 
     if plot or not out:
         files.check_output(plot or files.first_free("tournament", ".png"), plots.KINDS)
