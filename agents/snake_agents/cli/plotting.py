@@ -46,7 +46,7 @@ def plot(
 
 
 def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, path: Path) -> None:
-    from snake_agents.evaluation.config import DifferentBoards, board_for
+    from snake_agents.evaluation.config import DifferentConfigs, config_for
     from snake_agents.evaluation.plots import curves_of, plot_curves
     from snake_agents.evaluation.ranking import rank
     from snake_agents.sources.parse import parse_agent
@@ -68,10 +68,10 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
         raise BadValue(f"these runs are of different games, {env_id} and {others[0]}")
     firsts = [parse_agent(group[0], env_id) for group in groups.values()]
     try:
-        options = board_for(env_id, firsts, {}, "plot them apart")
+        options = config_for(env_id, firsts, {}, "plot them apart")
         with working("Playing the baselines"):
             reports = rank(env_id, agents or usual_agents(env_id), episodes, 0, options).reports
-    except DifferentBoards:
+    except DifferentConfigs:
         if alone or agents:
             raise
         reports = {}  # the sweep varies the board, so no baseline has one score

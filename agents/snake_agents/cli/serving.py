@@ -67,7 +67,7 @@ def serve(
     trust: Trust = False,
 ) -> None:
     """Serve a game to bots and people, or an agent as a bot."""
-    from snake_agents.evaluation.config import board_for
+    from snake_agents.evaluation.config import config_for
     from snake_agents.sources.parse import parse_agent
 
     game, server = _server_of(game)
@@ -81,7 +81,7 @@ def serve(
             raise BadValue(f"the {game} server takes no --{name.replace('_', '-')}")
     with trusting(trust):
         if server.follows_runs:
-            chosen = chosen._replace(options=board_for(game, house, options, open_seats=True))
+            chosen = chosen._replace(options=config_for(game, house, options, open_seats=True))
         server.serve(chosen, typer.echo)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.evaluation.boards import board_for, describe_board
+from snake_agents.evaluation.config import config_for, describe_config
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.report import interval_of
 from snake_agents.play.failures import Failure
@@ -75,7 +75,7 @@ def duel(
     sources = [parse_agent(agent, env_id, move_timeout) for agent in (first, second)]
     with trusting(trust):
         options = getattr(game_type(env_id), "duel_options", {}) | options
-        options = board_for(env_id, sources, options, open_seats=True)
+        options = config_for(env_id, sources, options, open_seats=True)
         game = make_game(env_id, **options)
         if not isinstance(game, MultiplayerGame) or game.seats % 2:
             raise checks.BadValue(
@@ -92,7 +92,7 @@ def duel(
                 for number, of_both in zip(part, failures_in(rollout, part), strict=True):
                     failed[side, number] = of_both
     of_first, of_second = (list(filter(None, own)) for own in zip(*failed.values(), strict=True))
-    starts, board = episode_seeds(seed, range(seeds))[:, 0], describe_board(env_id, options)
+    starts, board = episode_seeds(seed, range(seeds))[:, 0], describe_config(env_id, options)
     return Duel(steps, shares, standings, starts, board, (of_first, of_second))
 
 

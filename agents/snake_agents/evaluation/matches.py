@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.evaluation.boards import board_for, describe_board
+from snake_agents.evaluation.config import config_for, describe_config
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.play import failures
 from snake_agents.play.failures import Failure
@@ -54,7 +54,7 @@ def match(
     seats = np.add.outer(np.arange(episodes), np.arange(count)) % max(count, 1)
     sources = [parse_agent(agent, env_id, move_timeout) for agent in agents]
     with trusting(trust):
-        options = board_for(env_id, sources, options, open_seats=True)
+        options = config_for(env_id, sources, options, open_seats=True)
         game = game_for(env_id, count, options)
         causes = [cause for cause in game.causes if cause not in ("", "time")]
         has_guard = any(source.move_timeout for source in sources)
@@ -78,7 +78,7 @@ def match(
                 counts[failure.cause][number, agent] = 1
                 first_failures[agent] = first_failures[agent] or failure
     seeds = episode_seeds(seed, range(episodes))[:, 0]
-    return Match(scores, counts, seats, seeds, describe_board(env_id, options), first_failures)
+    return Match(scores, counts, seats, seeds, describe_config(env_id, options), first_failures)
 
 
 def _run_counting_causes(rollout: Rollout) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from snake_agents.evaluation.boards import board_for, describe_board, options_in_effect
+from snake_agents.evaluation.config import config_for, describe_config, options_in_effect
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.episodes import check_episodes, play_episodes
 from snake_agents.evaluation.report import Report, join_reports
@@ -81,8 +81,8 @@ def rank(
         source.name: source
         for source in (parse_agent(agent, env_id, move_timeout) for agent in agents)
     }
-    options = board_for(env_id, sources.values(), options)
-    board, checked = describe_board(env_id, options), make_game(env_id, **options).options()
+    options = config_for(env_id, sources.values(), options)
+    board, checked = describe_config(env_id, options), make_game(env_id, **options).options()
     shown = {
         key: it if isinstance(it, str | list) else checked[key]
         for key, it in options_in_effect(env_id, options).items()

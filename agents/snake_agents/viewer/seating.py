@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from snake_agents.evaluation.boards import board_for
+from snake_agents.evaluation.config import config_for
 from snake_agents.play.games import game_for
 from snake_agents.play.replay import Replay
 from snake_agents.play.rollout import Sides, one_a_seat
@@ -36,7 +36,7 @@ def seat_agents(
     one agent plays as in `evaluate` instead.
     """
     sources = [parse_agent(agent, env_id, move_timeout) for agent in agents]
-    game = make_game(env_id, **board_for(env_id, sources, options, open_seats=len(agents) > 1))
+    game = make_game(env_id, **config_for(env_id, sources, options, open_seats=len(agents) > 1))
     if not 1 <= len(agents) <= game.seats:
         seats = "one seat" if game.seats == 1 else f"{game.seats} seats"
         raise BadValue(f"this {game.name} game has {seats}, and cannot take {len(agents)} agents")
@@ -48,7 +48,7 @@ def seat_agents(
             sides = one_a_seat([parse_agent(agent, env_id, move_timeout) for agent in seated])
             return seat_sides(sides, seed, options)
         options = options | {"opponents": seated[1:]}  # only the game can steer its own opponent
-    options = guard_opponents(board_for(env_id, sources[:1], options), env_id, move_timeout)
+    options = guard_opponents(config_for(env_id, sources[:1], options), env_id, move_timeout)
     names = [str(parse_opponent(agent, env_id) or agent) for agent in seated]
     return Seating(Replay.of_learner(sources[0], options, seed), names)
 
@@ -57,7 +57,7 @@ def seat_sides(sides: Sides, seed: int, options: Options) -> Seating:
     """These agents take all the seats."""
     names = {seat: source.name for source, seats in sides for seat in seats}
     sources = [source for source, _ in sides]
-    options = board_for(sources[0].env_id, sources, options, open_seats=True)
+    options = config_for(sources[0].env_id, sources, options, open_seats=True)
     game = game_for(sources[0].env_id, len(names), options)
     replay = Replay.of_sides(sides, game, options, seed)
     return Seating(replay, [names[seat] for seat in sorted(names)])

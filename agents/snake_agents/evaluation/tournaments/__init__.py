@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from snake_agents.evaluation.boards import board_for, describe_board
+from snake_agents.evaluation.config import config_for, describe_config
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.store import Layout, open_store, replacing_tables
 from snake_agents.evaluation.tournaments.picture import plot_tournament
@@ -78,7 +78,7 @@ def tournament(
     with trusting(trust):
         options = _for_several(env_id, options)
         entrants, withdrawn = _enter(named, options)
-        options = board_for(env_id, [named[name] for name in entrants], options, open_seats=True)
+        options = config_for(env_id, [named[name] for name in entrants], options, open_seats=True)
         game = _multiplayer(env_id, options)
         for source in named.values():
             if isinstance(source, BuiltInSource):  # a mistake in its options is the caller's
@@ -96,7 +96,7 @@ def tournament(
             tables = draw_tables(named.keys() - withdrawn.keys(), game.seats, earlier)
             games, played = organizer.play(fixtures(tables, seeds), progress)
             table = standings_of(list(named), games, withdrawn, seeds, game.seats)
-            title = describe_board(env_id, options)
+            title = describe_config(env_id, options)
             result = Tournament(env_id, plain, title, seed, seeds, *table, games, played)
             if folder:
                 sources = {name: _whereabouts(named[name]) for name in entrants}
@@ -145,7 +145,7 @@ def _multiplayer(env_id: str, options: Options) -> MultiplayerGame:
     game = make_game(env_id, **options)
     if not isinstance(game, MultiplayerGame) or game.seats < 2:
         raise BadValue(
-            f"a tournament needs several players, and {describe_board(env_id, options)} has one; "
+            f"a tournament needs several players, and {describe_config(env_id, options)} has one; "
             "rank these agents with `snake eval`"
         )
     return game
@@ -158,7 +158,7 @@ def _enter(
     entrants, unread = {}, {}
     for name, source in named.items():
         try:
-            board_for(source.env_id, [source], options, open_seats=True)
+            config_for(source.env_id, [source], options, open_seats=True)
             entrants[name] = Entrant(source, version_of_agent(source, options))
         except (BadInput, OSError) as error:
             if source.path is None:

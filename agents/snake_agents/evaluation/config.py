@@ -12,11 +12,11 @@ from snake_env.engine.registry import find_game, find_id, game_type, make_game
 from snake_env.support.checks import BadInput, BadValue
 
 
-class DifferentBoards(BadValue):
+class DifferentConfigs(BadValue):
     """Runs that are to be compared trained on different boards."""
 
 
-def board_for(
+def config_for(
     env_id: str,
     sources: Iterable[AgentSource],
     given: Mapping[str, object],
@@ -47,7 +47,7 @@ def board_for(
         values = [_comparable(stored.recorded.get(key, defaults[key])) for stored in records]
         if any(value != values[0] for value in values):
             advice = advice or f"choose with --set {key}=..."
-            raise DifferentBoards(f"these runs trained with different {key}; {advice}")
+            raise DifferentConfigs(f"these runs trained with different {key}; {advice}")
         if values[0] != _comparable(defaults[key]):
             shared[key] = trained[0][key]
     played = _without_misfits(env_id, shared, given)
@@ -78,7 +78,7 @@ def options_in_effect(env_id: str, options: Mapping[str, object]) -> Options:
     return {key: it for key, it in options.items() if key not in idle}
 
 
-def describe_board(env_id: str, options: Mapping[str, object]) -> str:
+def describe_config(env_id: str, options: Mapping[str, object]) -> str:
     """Such as "SnakeGrid-v0, level=rooms, food=2"."""
     game = make_game(env_id, **options)
     checked, defaults = game.options(), make_game(env_id).options()
