@@ -16,7 +16,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from snake_agents.support.ctrl_c_advice import pending_advice
+from snake_agents.support.ctrl_c import pending_advice
 
 _INTERRUPTED = 130
 _SECONDS_TO_LEAVE, _SECONDS_A_LOOK = 0.7, 0.1

@@ -8,6 +8,8 @@ import threading
 import time
 from collections.abc import Iterator
 
+from snake_env.support import waits
+
 #: With this environment variable set, no wait is told.
 QUIET = "SNAKE_QUIET"
 #: In seconds: the wait that is told, and a reason that is too short to be the cause of it.
@@ -60,7 +62,7 @@ def _tell(is_over: threading.Event) -> None:
     began = last_waited = time.monotonic()
     while not is_over.wait(_SECONDS_A_LOOK):
         now = time.monotonic()
-        held_since = {it: held_since.get(it, now) for it in _reasons()}
+        held_since = {it: held_since.get(it, now) for it in waits.reasons()}
         if held_since:
             last_waited = now
         elif now - last_waited > _PATIENCE:  # the wait is over, and the next starts from nothing
@@ -70,9 +72,3 @@ def _tell(is_over: threading.Event) -> None:
             print(f"snake: {news[-1]}...", file=sys.stderr, flush=True)
             told.add(news[-1])
             began = now
-
-
-def _reasons() -> list[str]:
-    """It imports nothing, which from this thread could deadlock with the command's imports."""
-    waits = sys.modules.get("snake_env.support.waits")
-    return waits.reasons() if waits and hasattr(waits, "reasons") else ["importing its libraries"]

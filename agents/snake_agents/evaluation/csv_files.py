@@ -18,19 +18,16 @@ _NOT_TEXT = re.compile(r"\s*([-=+@].*|[\d.][\d\s.,:/%e+-]*|true|false)|[\t\r].*"
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Text stays text: where it might not, it gets the apostrophe that spreadsheets go by."""
-    content = io.BytesIO()
-    lines = io.TextIOWrapper(content, "utf-8", "replace", newline="")
-    as_text = functools.lru_cache(_as_text)
+    """Write a table. Text that a spreadsheet would misread gets a leading apostrophe."""
+    lines, as_text = io.StringIO(newline=""), functools.lru_cache(_as_text)
     csv.writer(lines).writerows(
-        [as_text(it) if isinstance(it, str) else it for it in row]
+        [as_text(cell) if isinstance(cell, str) else cell for cell in row]
         for row in itertools.chain([header], rows)
     )
-    lines.flush()
-    with replacing(path, follow_link=True) as draft, draft.open("wb") as file:
+    data = lines.getvalue().encode(errors="replace")
+    with replacing(path, follow_link=True) as draft:
         # Excel needs the byte order mark to read UTF-8, and some other readers stumble on it.
-        file.write(b"" if (data := content.getvalue()).isascii() else codecs.BOM_UTF8)
-        file.write(data)
+        draft.write_bytes(data if data.isascii() else codecs.BOM_UTF8 + data)
 
 
 def _as_text(cell: str) -> str:

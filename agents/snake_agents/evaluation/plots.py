@@ -25,16 +25,12 @@ _SMOOTH_POINTS, _POINTS_FOR_A_BAND = 20, 10
 Curve = Sequence[Mapping[str, float]]
 
 
-def _figure_of(axes: Axes) -> Figure:
-    assert isinstance(axes.figure, Figure)
-    return axes.figure
-
-
-def _new_axes(title: str, ylabel: str) -> Axes:
-    axes = Figure(figsize=(6.4, 3.6), dpi=150, layout="constrained").subplots()
+def _new_plot(title: str, ylabel: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(6.4, 3.6), dpi=150, layout="constrained")
+    axes = figure.subplots()
     axes.set(title=title, xlabel="steps", ylabel=ylabel)
     set_up_for_curves(axes)
-    return axes
+    return figure, axes
 
 
 def set_up_for_curves(axes: Axes) -> None:
@@ -50,22 +46,23 @@ def look_of(place: int) -> dict[str, Any]:
     return {"color": _COLOURS[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
 
 
-def _save(axes: Axes, path: Path, follow_link: bool = True) -> None:
-    axes.set_xlim(left=0)
-    with replacing(path, follow_link) as draft:
-        _figure_of(axes).savefig(draft)
+def save_figure(figure: Figure, path: Path) -> None:
+    with replacing(path, follow_link=True) as draft:
+        figure.savefig(draft)
 
 
-def _draw(axes: Axes, curve: Curve, style: str = ".-", **more: Any) -> Line2D:
-    steps, scores = ([it[key] for it in curve] for key in ("steps", "score"))
-    return axes.plot(steps, scores, style, **more)[0]
+def _columns(curve: Curve) -> np.ndarray:
+    """A curve's steps and scores, as two rows."""
+    return np.array([[point[key] for point in curve] for key in ("steps", "score")])
 
 
 def smoothed(training: Curve) -> Curve:
-    """A point of a training curve can rest on one or two games, so several are joined."""
-    points = np.array([(it["steps"], it["score"]) for it in training])
-    parts = np.array_split(points, min(_SMOOTH_POINTS, len(points))) if training else []
-    return [{"steps": steps, "score": score} for steps, score in (it.mean(axis=0) for it in parts)]
+    """Average neighbouring points, since one of a training curve can rest on a single game."""
+    if not training:
+        return []
+    parts = np.array_split(_columns(training).T, min(_SMOOTH_POINTS, len(training)))
+    means = (part.mean(axis=0) for part in parts)
+    return [{"steps": steps, "score": score} for steps, score in means]
 
 
 def curves_of(groups: Mapping[str, Sequence[Record]]) -> dict[str, list[Curve]]:
@@ -83,7 +80,7 @@ def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> 
     Their points fall at different steps, so each curve is read between its own. A lone curve gets
     no band, and has its points marked.
     """
-    tables = [np.array([(at["steps"], at["score"]) for at in it]).T for it in curves if it]
+    tables = [_columns(curve) for curve in curves if curve]
     if len(tables) < 2:
         return axes.plot(*(tables[0] if tables else ([], [])), marker=marker, ms=3, **look)[0]
     steps = np.unique(np.concatenate([it[0] for it in tables]))
@@ -105,13 +102,15 @@ def _is_held_out(point: Mapping[str, float]) -> bool:
 @rc_context(NAMES_ARE_TEXT)
 def plot_run(curve: Curve, training: Curve, title: str, path: Path) -> None:
     """A short run has time for few held-out points, so its training games show the shape."""
-    axes = _new_axes(title, "mean score")
-    training = [*(it for it in curve if not _is_held_out(it)), *training]
-    _draw(axes, training, "-", color="silver", label="training games, as they end")
-    _draw(axes, [*filter(_is_held_out, curve)], label="held-out games")
+    figure, axes = _new_plot(title, "mean score")
+    training = [*(point for point in curve if not _is_held_out(point)), *training]
+    held_out = [point for point in curve if _is_held_out(point)]
+    axes.plot(*_columns(training), "-", color="silver", label="training games, as they end")
+    axes.plot(*_columns(held_out), ".-", label="held-out games")
     axes.legend(frameon=False, fontsize=8)
+    axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    _save(axes, path, follow_link=False)  # it goes into a run's folder
+    save_figure(figure, path)
 
 
 @rc_context(NAMES_ARE_TEXT)
@@ -124,14 +123,15 @@ def plot_curves(
     """Each name has a curve for each of its seeds."""
     are_old = {name: not all(map(_is_held_out, seeds[0])) for name, seeds in curves.items()}
     where = "while training" if all(are_old.values()) else "on held-out games"
-    axes = _new_axes(title, f"mean score {where}")
+    figure, axes = _new_plot(title, f"mean score {where}")
     lines = [draw_band(axes, it, ".", **look_of(at)) for at, it in enumerate(curves.values())]
     if any(len(it) > 1 for it in curves.values()):
         axes.set_xlabel("steps (a band is the 95% interval over seeds)")
     note = "" if all(are_old.values()) else " (while training)"
     names = [name + note * is_old for name, is_old in are_old.items()]
-    axes.figure.legend(lines, names, loc="outside lower center", frameon=False, fontsize=8)
-    _figure_of(axes).set_figheight(3.6 + 0.17 * len(names))
+    figure.legend(lines, names, loc="outside lower center", frameon=False, fontsize=8)
+    figure.set_figheight(3.6 + 0.17 * len(names))
+    axes.set_xlim(left=0)
     axes.set_ylim(0, 1.05 * max(axes.get_ylim()[1], *baselines.values(), 1))
     # Baselines too close for a label each share one.
     labels: dict[int, list[str]] = {}
@@ -143,12 +143,12 @@ def plot_curves(
         axes.text(
             *place, ", ".join(names), transform=axes.get_yaxis_transform(), va="center", size=7
         )
-    _save(axes, path)
+    save_figure(figure, path)
 
 
 @rc_context(NAMES_ARE_TEXT)
 def plot_duel(result: Duel, names: Sequence[str], title: str, measure: str, path: Path) -> None:
-    axes = _new_axes(title, f"share of {measure}, with 95% interval")
+    figure, axes = _new_plot(title, f"share of {measure}, with 95% interval")
     by_seed = result.shares.mean(axis=1)
     for shares in (by_seed, 1 - by_seed):
         axes.plot(result.steps, shares.mean(axis=0))
@@ -156,5 +156,6 @@ def plot_duel(result: Duel, names: Sequence[str], title: str, measure: str, path
             axes.fill_between(result.steps, *band_of(shares), alpha=0.2)
     axes.legend(axes.lines, names, frameon=False)
     axes.set_ylim(0, 1)
+    axes.set_xlim(left=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _save(axes, path)
+    save_figure(figure, path)

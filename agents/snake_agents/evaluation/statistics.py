@@ -33,25 +33,16 @@ def gap(train: np.ndarray, test: np.ndarray) -> Estimate:
 
 def probability_of_improvement(one: np.ndarray, other: np.ndarray) -> Estimate:
     """The chance that a run of `one` beats a run of `other` on a random task. A tie counts half."""
-    # Every two runs are compared once. A resample only counts how often it drew each.
-    points = (1 + np.sign(one.T[:, :, None] - other.T[:, None])) / 2
-
-    def share_of_points(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return (_times_drawn(ones) @ points * _times_drawn(others)).sum(axis=(0, 2)) / points.size
-
-    return _bootstrap(share_of_points, *(np.indices(it.shape)[0] for it in (one, other)))
+    return _bootstrap(_share_of_points, one, other)
 
 
 def _middle_mean(tables: np.ndarray) -> np.ndarray:
     return trim_mean(tables.reshape(len(tables), -1), 0.25, axis=1)
 
 
-def _times_drawn(tables: np.ndarray) -> np.ndarray:
-    """From tables of the seeds' own numbers to a count by task, table and seed."""
-    count, seeds, tasks = tables.shape
-    firsts = seeds * np.arange(tasks * count).reshape(tasks, count).T[:, None]
-    times = np.bincount((tables + firsts).ravel(), minlength=tables.size)
-    return times.reshape(tasks, count, seeds).astype(float)
+def _share_of_points(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For stacks of tables: every run against every other on its task."""
+    return (1 + np.sign(ones[:, :, None] - others[:, None]).mean(axis=(1, 2, 3))) / 2
 
 
 def _bootstrap(statistic: Callable[..., np.ndarray], *tables: np.ndarray) -> Estimate:

@@ -9,28 +9,26 @@ import contextlib
 import json
 import operator
 import secrets
-import tempfile
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from snake_agents.evaluation.versions import Version
 from snake_agents.evaluation.workers import run_tasks
-from snake_agents.support.ctrl_c_advice import advising_on_ctrl_c
+from snake_agents.support.ctrl_c import advising_on_ctrl_c
 from snake_agents.support.files import (
     check_writable,
     digest_of,
+    locked,
     read_file,
     reading,
-    replacing,
     write_files,
 )
 from snake_env.support import checks
 
-ATTEMPT, _LOCK = "attempt.json", ".lock"
+ATTEMPT = "attempt.json"
 Result = TypeVar("Result", contravariant=True)
 #: By the keys of its results, a function that computes them in that order.
 Tasks = Mapping[tuple[str, ...], Callable[[], Sequence[Result]]]
@@ -63,29 +61,23 @@ def result_key(attempt: str, inputs: object, versions: Iterable[Version]) -> str
     return digest_of({"": json.dumps(decided, sort_keys=True).encode()})[:24]
 
 
-def run_missing(
+def run_and_store(
     storage: Storage[Result],
-    keys: Iterable[str],
-    make_tasks: Callable[[list[str]], Tasks[Result]],
-    on_task: Callable[[tuple[str, ...], Exception | None], None],
+    tasks: Tasks[Result],
     workers: int | None,
     ray: str | None,
     needs_gpu: bool = False,
-) -> int:
-    """Compute and store the results that `storage` lacks. Return how many it already had.
-
-    `make_tasks` takes the missing keys. `on_task` gets each task's keys, and its error or None.
-    """
-    wanted = dict.fromkeys(keys)
-    if missing := [key for key in wanted if key not in storage]:
-        calls = {task_keys: (task,) for task_keys, task in make_tasks(missing).items()}
-        for task_keys, outcome in run_tasks(operator.call, calls, workers, ray, needs_gpu):
-            if isinstance(outcome, Exception):
-                on_task(task_keys, outcome)
-            else:
-                storage.add(dict(zip(task_keys, outcome, strict=True)))
-                on_task(task_keys, None)
-    return len(wanted) - len(missing)
+) -> Iterator[tuple[tuple[str, ...], Exception | None]]:
+    """Run the tasks and store their results. Yields each task's keys, and its error or None."""
+    if not tasks:  # so that no cluster is called
+        return
+    calls = {keys: (task,) for keys, task in tasks.items()}
+    for keys, outcome in run_tasks(operator.call, calls, workers, ray, needs_gpu):
+        if isinstance(outcome, Exception):
+            yield keys, outcome
+        else:
+            storage.add(dict(zip(keys, outcome, strict=True)))
+            yield keys, None
 
 
 @contextlib.contextmanager
@@ -95,13 +87,8 @@ def open_store(folder: Path, layout: Layout, resume: bool) -> Iterator[str]:
     folder.mkdir(parents=True, exist_ok=True)
     check_writable(folder)
     _latest_attempt(folder, layout)  # a folder that is refused gets no lock file
-    try:
-        lock = FileLock(folder / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise checks.BadValue(
-            f"another command is writing to {folder}; wait for it, or give another folder"
-        ) from None
-    with lock:
+    refusal = f"another command is writing to {folder}; wait for it, or give another folder"
+    with locked(folder, refusal):
         attempt = _latest_attempt(folder, layout)
         if attempt is None or not resume:
             attempt = _Attempt(layout.command, secrets.token_hex(8))
@@ -131,13 +118,3 @@ def _latest_attempt(folder: Path, layout: Layout) -> _Attempt | None:
                 "give another folder"
             )
     return None
-
-
-@contextlib.contextmanager
-def replacing_tables(folder: Path) -> Iterator[Path]:
-    """Yields an empty folder for the tables. They replace those in `folder` once all are whole."""
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
-        yield Path(drafts)
-        with contextlib.ExitStack() as replacements:
-            for table in list(Path(drafts).iterdir()):
-                table.replace(replacements.enter_context(replacing(folder / table.name)))

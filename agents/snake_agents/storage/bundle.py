@@ -70,7 +70,7 @@ class Bundle(Files):
 
 
 def store(folder: Path, record: runs.Record, files: Files) -> None:
-    """Write what `gather` gave, and note outside the run that this user trained it."""
+    """Write a run's bundled files, and note outside the run that this user trained it."""
     write_files(folder, files)
     note_as_own(record, files)
 

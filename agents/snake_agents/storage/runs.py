@@ -1,6 +1,6 @@
 """A run's folder, its record, and what of the record can be used without trust."""
 
-import itertools
+import contextlib
 import json
 import re
 from collections.abc import Collection, Iterator
@@ -12,14 +12,23 @@ import msgspec
 
 from snake_agents.profiles.registry import profile_of
 from snake_agents.support import trust
-from snake_agents.support.files import Files, digest_of, read_file, reading, replacing, write_files
+from snake_agents.support.files import (
+    Files,
+    digest_of,
+    files_under,
+    first_free,
+    read_file,
+    reading,
+    replacing,
+    write_files,
+)
 from snake_env.engine.registry import game_type
 from snake_env.support import checks
 from snake_env.user_files.references import is_reference, load_reference
 
 FORMAT = 2
 MODEL, NET, CURVE, RECORD = "model.zip", "net.npz", "curve.png", "run.json"
-LOCK, TENSORBOARD, HELD = ".lock", "tensorboard", "held"
+TENSORBOARD, HELD = "tensorboard", "held"
 #: The features extractors that any model may name.
 STOCK_NETWORKS = (
     "snake_env.sb3.extractor:HeadCnn",
@@ -104,14 +113,10 @@ def claim_folder(out: Path | None, name: str) -> Path:
         out.mkdir(parents=True, exist_ok=True)
         return out
     Path("runs").mkdir(exist_ok=True)
-    for number in itertools.count(1):
-        folder = Path("runs", f"{name}-{number}")
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            continue
-        break
-    return folder
+    while True:
+        with contextlib.suppress(FileExistsError):  # another process took that name meanwhile
+            (folder := first_free(f"runs/{name}")).mkdir()
+            return folder
 
 
 def check_no_links(folder: Path) -> None:
@@ -297,22 +302,16 @@ def _is_own(path: Path) -> bool:
     if any(entry.is_symlink() for entry in (path / HELD).rglob("*")):
         return False
     if (path / RECORD).is_file():
-        return trust.is_own(fingerprint(read_record(path), held_files(path)))
-    return path.parent == trust.unpacking_folder().resolve() and trust.is_own(
-        digest_of(held_files(path))
-    )
-
-
-def held_files(folder: Path, under: str = HELD) -> Files:
-    paths = (it for it in (folder / under).rglob("*") if it.is_file())
-    return {it.relative_to(folder).as_posix(): it.read_bytes() for it in paths}
+        return trust.is_own(fingerprint(read_record(path), files_under(path, HELD)))
+    is_unpacked = path.parent == trust.unpacking_folder().resolve()
+    return is_unpacked and trust.is_own(digest_of(files_under(path, HELD)))
 
 
 def held_for(folder: Path, value: object) -> Files:
     """Those of a run's held files that this part of its record refers to."""
     files: Files = {}
-    for under in _held_folders(value):
-        files |= held_files(folder, under)
+    for subfolder in _held_folders(value):
+        files |= files_under(folder, subfolder)
     return files
 
 

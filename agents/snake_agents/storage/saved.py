@@ -85,13 +85,13 @@ def options_in(file: Path, metadata: Mapping[str, object]) -> runs.StoredOptions
 
 
 def open_zip(file: Path, env_id: str, options: dict[str, object]) -> Trained:
-    options = options | _brought_by(file, env_id)
+    options = options | _own_options_of(file, env_id)
     with needs_extra("train"):
         from snake_agents.storage.sb3.fitting import from_zip
     return from_zip(file, env_id, options)
 
 
-def _brought_by(file: Path, env_id: str) -> dict[str, object]:
+def _own_options_of(file: Path, env_id: str) -> dict[str, object]:
     stored = stored_options(file)
     return own_options(stored, env_id) if stored else {}
 
@@ -112,7 +112,7 @@ def _check_game(path: Path, trained_on: object, env_id: str) -> None:
 def _open_net(file: Path, env_id: str, options: dict[str, object]) -> Opened:
     net, about = load_net(file)
     _check_game(file, about.get("game"), env_id)
-    options = options | _brought_by(file, env_id)
+    options = options | _own_options_of(file, env_id)
     if "form" not in about:
         kind: Any = registry.profile_of(env_id).agents["neural"]
         return functools.partial(kind.load, file), options

@@ -1,9 +1,12 @@
-"""Lets work that would be lost be saved before Ctrl-C takes effect."""
+"""Ctrl-C in long work: saving it first, and telling the user how to go on."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_pending: list[str] = []
 
 
 @contextmanager
@@ -23,3 +26,21 @@ def noting_ctrl_c() -> Iterator[list[int]]:
         yield presses
     finally:
         signal.signal(signal.SIGINT, usual)
+
+
+@contextmanager
+def advising_on_ctrl_c(advice: str) -> Iterator[None]:
+    """Print `advice` if Ctrl-C ends the block."""
+    _pending.append(advice)
+    try:
+        yield
+    except KeyboardInterrupt:
+        print(advice, file=sys.stderr)
+        raise
+    finally:
+        _pending.remove(advice)
+
+
+def pending_advice() -> list[str]:
+    """The advice of every open block, for a process that must exit without leaving them."""
+    return list(_pending)

@@ -8,13 +8,16 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from snake_env.support import checks
 
 #: The contents of files, by relative path with forward slashes.
 Files = dict[str, bytes]
+LOCK = ".lock"
 # Weights hardly compress, so an archive that swells more than this is no model.
 _ALWAYS_ALLOWED, _MOST_SWELLING = 2**26, 50
 
@@ -33,9 +36,7 @@ def replacing(path: Path, follow_link: bool = False) -> Iterator[Path]:
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
-        if target.is_file() and not target.is_symlink():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        _move(draft, target)
     except OSError as error:
         if error.errno is None or error.filename not in (None, str(draft)):
             raise
@@ -45,8 +46,45 @@ def replacing(path: Path, follow_link: bool = False) -> Iterator[Path]:
             draft.unlink()
 
 
+@contextmanager
+def replacing_files(folder: Path, last: str = "") -> Iterator[Path]:
+    """Yields an empty folder, whose files move into `folder` once the block has written them all.
+
+    A full disk leaves all the old files, since a move takes no room. Files named `last` move last.
+    """
+    draft = folder / ".draft-files"
+    shutil.rmtree(draft, ignore_errors=True)  # a kill may have left one
+    draft.mkdir()
+    try:
+        yield draft
+        names = [path.relative_to(draft) for path in draft.rglob("*") if path.is_file()]
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        for name in sorted(names, key=lambda name: name.name == last):
+            _move(draft / name, folder / name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _move(draft: Path, target: Path) -> None:
+    if target.is_file() and not target.is_symlink():
+        shutil.copymode(target, draft)
+    try:
+        draft.replace(target)
+    except OSError as error:  # the user knows of no draft
+        raise OSError(error.errno, error.strerror, str(target)) from None
+
+
+def locked(folder: Path, refusal: str) -> AbstractContextManager:
+    """Lock a folder for a `with` block. If another process has it, raise `BadValue(refusal)`."""
+    try:
+        return FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise checks.BadValue(refusal) from None
+
+
 def _file_behind(path: Path) -> Path:
-    """Where its links lead. A folder, a device or a pipe must not be replaced."""
+    """The file that a path's links lead to. Refuses a folder, a device or a pipe."""
     if path.exists() and not path.is_file():
         raise checks.BadValue(f"{path} is {'a folder' if path.is_dir() else 'no ordinary file'}")
     return Path(os.path.realpath(path))
@@ -64,6 +102,12 @@ def check_output(path: Path, suffixes: tuple[str, ...]) -> Path:
         if target.exists():
             target.open("r+b").close()
     return path
+
+
+def files_under(folder: Path, subfolder: str = "") -> Files:
+    """Read all the files in a folder, or in one subfolder. They are named from `folder`."""
+    paths = (path for path in (folder / subfolder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def check_writable(folder: Path) -> None:

@@ -15,7 +15,7 @@ from snake_agents.play.rollout import Rollout
 from snake_agents.sources.source import LoadedAgent
 from snake_agents.storage import runs
 from snake_agents.storage.runs import Point
-from snake_agents.support.files import Files, write_files
+from snake_agents.support.files import Files, files_under, write_files
 from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 
@@ -77,7 +77,7 @@ class HeldOutGames:
         """It is a whole run, so it plays, exports and trains on as any other."""
         if self._unsaved_best:
             (checkpoint, record), self._unsaved_best = self._unsaved_best, None
-            write_files(folder / BEST, runs.held_files(folder) | checkpoint)
+            write_files(folder / BEST, files_under(folder, runs.HELD) | checkpoint)
             runs.write_record(folder / BEST, record)
 
     def close(self) -> None:
@@ -105,7 +105,7 @@ class HeldOutGames:
         steps, seconds = record["steps"], record["seconds"]
         with tempfile.TemporaryDirectory() as folder:
             learner.save_policy(Path(folder))
-            checkpoint = {it.name: it.read_bytes() for it in Path(folder).iterdir()}
+            checkpoint = files_under(Path(folder))
         rollout = Rollout.of_learner(LoadedAgent(learner.player, "batch", {}), self._envs)
         rollout.reset(self._seeds)
         for _ in rollout.steps():

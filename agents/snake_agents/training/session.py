@@ -21,9 +21,8 @@ from snake_agents.profiles.recipes import Recipe
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Bundle, note_as_own
 from snake_agents.storage.runs import Point
-from snake_agents.support.files import write_files
+from snake_agents.support.files import files_under, replacing_files, write_files
 from snake_agents.support.options import Options
-from snake_agents.training.drafts import replacing_files
 from snake_agents.training.held_out import BEST, HeldOutGames
 from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.monitor import TrainingMonitor
@@ -205,10 +204,11 @@ class Session:
     def _checkpoint(self) -> Iterator[Path]:
         """A folder for new files, which join the run together with its record and its best."""
         folder, record = self._folder, self._record
-        with replacing_files(folder) as draft:
+        # Records go last, so that none tells of files that are not there.
+        with replacing_files(folder, last=runs.RECORD) as draft:
             yield draft
             self._held_out.save_best(draft)
-            held = runs.held_files(folder)
+            held = files_under(folder, runs.HELD)
             if self._bundle:
                 self._bundle.catch_up()
                 held = self._bundle | held

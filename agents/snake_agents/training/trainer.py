@@ -5,14 +5,13 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Bundle, store
 from snake_agents.support.ctrl_c import noting_ctrl_c
+from snake_agents.support.files import LOCK, locked
 from snake_agents.support.trust import trusting
 from snake_agents.training.learner import POOL, SOAP
 from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of
@@ -21,7 +20,7 @@ from snake_env.engine.registry import find_game
 from snake_env.support import checks
 
 #: What a run can leave if it is killed before its first checkpoint, besides drafts.
-_BEFORE_A_CHECKPOINT = (runs.LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL, SOAP)
+_BEFORE_A_CHECKPOINT = (LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL, SOAP)
 
 
 def train(
@@ -125,7 +124,7 @@ def _run_until_ctrl_c(
 @contextmanager
 def _claimed(out: Path | None, name: str) -> Iterator[Path]:
     """A folder for a new run, locked. One whose run was killed before it saved anything will do."""
-    is_left_over = out and (out / runs.LOCK).is_file() and _holds_no_checkpoint(out)
+    is_left_over = out and (out / LOCK).is_file() and _holds_no_checkpoint(out)
     folder = out if out and is_left_over else runs.claim_folder(out, name)
     runs.check_no_links(folder)
     with _locked(folder):
@@ -134,7 +133,7 @@ def _claimed(out: Path | None, name: str) -> Iterator[Path]:
         for path in folder.iterdir():
             if path.is_dir():
                 shutil.rmtree(path)
-            elif path.name != runs.LOCK:
+            elif path.name != LOCK:
                 path.unlink()
         yield folder
 
@@ -145,11 +144,5 @@ def _holds_no_checkpoint(folder: Path) -> bool:
     return not has_trained and all(it in _BEFORE_A_CHECKPOINT for it in names)
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    try:
-        lock = FileLock(folder / runs.LOCK, timeout=0).acquire()
-    except Timeout:
-        raise checks.BadValue(f"another process is training {folder}") from None
-    with lock:
-        yield
+def _locked(folder: Path) -> AbstractContextManager:
+    return locked(folder, f"another process is training {folder}")

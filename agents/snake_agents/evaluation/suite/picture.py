@@ -12,12 +12,12 @@ from snake_agents.evaluation.plots import (
     NAMES_ARE_TEXT,
     draw_band,
     look_of,
+    save_figure,
     set_up_for_curves,
     smoothed,
 )
 from snake_agents.evaluation.statistics import Estimate
 from snake_agents.evaluation.suite.results import Results
-from snake_agents.support.files import replacing
 
 _COLUMNS = 3
 
@@ -38,8 +38,7 @@ def plot_results(results: Results, path: Path) -> None:
         "0 is random, 1 the best scripted agent.",
         size=9,
     )
-    with replacing(path, follow_link=True) as draft:
-        figure.savefig(draft)
+    save_figure(figure, path)
 
 
 def _draw_summary(panels: list[Axes], results: Results) -> None:

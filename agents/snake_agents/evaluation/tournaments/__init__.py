@@ -8,7 +8,7 @@ from pathlib import Path
 
 from snake_agents.evaluation.config import config_for, describe_config
 from snake_agents.evaluation.episodes import check_episodes
-from snake_agents.evaluation.store import Layout, open_store, replacing_tables
+from snake_agents.evaluation.store import Layout, open_store
 from snake_agents.evaluation.tournaments.picture import plot_tournament
 from snake_agents.evaluation.tournaments.playing import Entrant, Organizer, Progress
 from snake_agents.evaluation.tournaments.records import (
@@ -34,6 +34,7 @@ from snake_agents.play.rollout import Rollout
 from snake_agents.sources.built_in import BuiltInSource
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource
+from snake_agents.support.files import replacing_files
 from snake_agents.support.options import Options
 from snake_agents.support.trust import trusting
 from snake_env.engine.multiplayer import MultiplayerGame
@@ -104,7 +105,7 @@ def tournament(
                 plan = Plan(
                     FORMAT, env_id, plain, seed, seeds, move_timeout, sources, digests, tables
                 )
-                with replacing_tables(folder) as drafts:
+                with replacing_files(folder) as drafts:
                     result.write_csv(drafts / LISTING)
                     plot_tournament(result, drafts / PICTURE)
                     write_plan(drafts, plan)

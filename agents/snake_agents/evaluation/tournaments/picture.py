@@ -8,8 +8,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from snake_agents.evaluation.plots import save_figure
 from snake_agents.evaluation.tournaments.results import Tournament
-from snake_agents.support.files import replacing
 
 _LONGEST_NAME = 40
 #: In a larger table the numbers would be too small to read, and take most of the time.
@@ -36,9 +36,9 @@ def plot_tournament(result: Tournament, path: Path) -> None:
             text = table.text(-0.4, row, why, color=_FAILS, fontsize=min(36 * cell, 9))
             text.set(va="center", parse_math=False, in_layout=False)
     _draw_ratings(ratings, result, seated, min(60 * cell, 9))
-    with replacing(path, follow_link=True) as draft, warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script gets boxes
-        figure.savefig(draft)
+        save_figure(figure, path)
 
 
 def _shortened(text: str, most: int) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from snake_agents.evaluation.shipping import Payload
-from snake_agents.evaluation.store import Tasks, result_key, run_missing
+from snake_agents.evaluation.store import Tasks, result_key, run_and_store
 from snake_agents.evaluation.tournaments.records import Log, Result
 from snake_agents.evaluation.tournaments.schedule import Seating
 from snake_agents.evaluation.versions import Version
@@ -98,22 +98,14 @@ class Organizer:
     ) -> tuple[list[Result], int]:
         """Every fixture's result, and how many had to be played."""
         by_key = {self._key(*fixture): fixture for fixture in fixtures}
-        played = missing_count = 0
-
-        def make_tasks(missing: list[str]) -> Tasks[Result]:
-            nonlocal missing_count
-            missing_count = len(missing)
-            return self._tasks({key: by_key[key] for key in missing})
-
-        def on_task(keys: tuple[str, ...], error: Exception | None) -> None:
-            nonlocal played
+        missing = {key: fixture for key, fixture in by_key.items() if key not in self.games}
+        played = 0
+        for keys, error in run_and_store(self.games, self._tasks(missing), self.workers, self.ray):
             if error:
                 raise error
             played += len(keys)
             if progress:
-                progress(played, missing_count)
-
-        run_missing(self.games, by_key, make_tasks, on_task, self.workers, self.ray)
+                progress(played, len(missing))
         return [self.games.results[key] for key in by_key], played
 
     def _tasks(self, fixtures: Mapping[str, tuple[Seating, int]]) -> Tasks[Result]:

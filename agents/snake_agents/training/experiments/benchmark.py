@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from snake_agents.evaluation.csv_files import SCORES
 from snake_agents.evaluation.episodes import check_episodes
 from snake_agents.evaluation.shipping import Payload
-from snake_agents.evaluation.store import Layout, open_store, replacing_tables, result_key
+from snake_agents.evaluation.store import Layout, open_store, result_key
 from snake_agents.evaluation.suite.picture import plot_results
 from snake_agents.evaluation.suite.playing import play
 from snake_agents.evaluation.suite.results import INDEX, PICTURE, Entry, Results
@@ -25,7 +25,7 @@ from snake_agents.sources.calling import name_of
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.python_object import ObjectSource
 from snake_agents.sources.source import AgentLike
-from snake_agents.support.files import Files, read_file, reading
+from snake_agents.support.files import Files, read_file, reading, replacing_files
 from snake_agents.support.trust import trusting
 from snake_agents.training.experiments import jobs
 from snake_agents.training.experiments.jobs import MAX_RUNS, RESULT, Job
@@ -136,7 +136,7 @@ def bench(
             if not isinstance(error, _Unfit)
         }
         results = Results(entries, quick, episodes, failures, reused)
-        with replacing_tables(out) as drafts:
+        with replacing_files(out) as drafts:
             results.save(drafts)
             plot_results(results, drafts / PICTURE)
     return results

@@ -5,11 +5,12 @@ import json
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from snake_agents.evaluation.store import Tasks, run_missing
+from snake_agents.evaluation.store import Tasks, run_and_store
 from snake_agents.evaluation.versions import Version, version_of_game
 from snake_agents.evaluation.workers import count_workers
 from snake_agents.profiles.algorithms import ALGORITHMS
@@ -17,7 +18,7 @@ from snake_agents.profiles.registry import is_built_in
 from snake_agents.sources.parse import parse_opponent
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import store
-from snake_agents.support.files import Files, digest_of, write_files
+from snake_agents.support.files import Files, digest_of, files_under, write_files
 from snake_agents.support.trust import trusting
 from snake_agents.training.plan import Plan
 from snake_agents.training.trainer import session_in
@@ -54,7 +55,8 @@ class Job(NamedTuple):
     plan: Plan | None = None
 
 
-class _RunFolders(NamedTuple):
+@dataclass
+class _RunFolders:
     """Keeps each result in a folder of `out`, whose name is its key."""
 
     out: Path
@@ -84,25 +86,20 @@ def run_jobs(
 
     Returns how many results were reused, and by folder the errors of those that failed.
     """
-    errors = {}
-
-    def make_tasks(missing: list[str]) -> Tasks[Files]:
-        busy = min(count_workers(workers), len(missing))
-        threads = None if ray else max(usable_cores() // busy, 1)
-        return {
-            (name,): functools.partial(_do_work, jobs[name].work, device, threads)
-            for name in missing
-        }
-
-    def on_task(names: tuple[str, ...], error: Exception | None) -> None:
-        if error:
-            errors[out / names[0]] = error
-        else:
-            on_run(str(out / names[0]))
-
+    folders, errors = _RunFolders(out, jobs), {}
+    missing = [name for name in jobs if name not in folders]
+    busy = max(min(count_workers(workers), len(missing)), 1)
+    threads = None if ray else max(usable_cores() // busy, 1)
+    tasks: Tasks[Files] = {
+        (name,): functools.partial(_do_work, jobs[name].work, device, threads) for name in missing
+    }
     needs_gpu = str(device).startswith("cuda")
-    reused = run_missing(_RunFolders(out, jobs), jobs, make_tasks, on_task, workers, ray, needs_gpu)
-    return reused, errors
+    for (name,), error in run_and_store(folders, tasks, workers, ray, needs_gpu):
+        if error:
+            errors[out / name] = error
+        else:
+            on_run(str(out / name))
+    return len(jobs) - len(missing), errors
 
 
 def _do_work(
@@ -162,9 +159,7 @@ def _train_and_score(
         session.run(folder, shows_progress=False)
         share_cores(threads)
         result = result_file(score(folder))
-        files = (path for path in folder.rglob("*") if path.is_file())
-        paths = {path.relative_to(folder).as_posix(): path for path in files}
-        new = {name: path.read_bytes() for name, path in paths.items() if name not in held}
+        new = {name: content for name, content in files_under(folder).items() if name not in held}
         return new | result
 
 

@@ -15,9 +15,9 @@ import numpy as np
 from snake_agents.evaluation.csv_files import CURVES, SCORES, write_csv
 from snake_agents.evaluation.episodes import check_episodes, evaluate
 from snake_agents.evaluation.report import interval_of
-from snake_agents.evaluation.store import Layout, open_store, replacing_tables, result_key
+from snake_agents.evaluation.store import Layout, open_store, result_key
 from snake_agents.storage import runs
-from snake_agents.support.files import read_file, reading, write_files
+from snake_agents.support.files import read_file, reading, replacing_files, write_files
 from snake_agents.support.options import Options, nested
 from snake_agents.support.trust import trusting
 from snake_agents.training.experiments import jobs
@@ -163,7 +163,7 @@ def sweep(
         ranked = sorted((row for row in rows if row.runs), key=lambda row: -np.mean(row.scores))
         result = Sweep(ranked, {str(run): str(error) for run, error in errors.items()}, reused)
         if ranked:
-            with replacing_tables(out) as drafts:
+            with replacing_files(out) as drafts:
                 result.write_csv(drafts / SCORES)
                 result.write_curves(drafts / CURVES)
                 write_files(drafts, index_file)

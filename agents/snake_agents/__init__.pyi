@@ -1,0 +1,33 @@
+# The public names. `__init__.py` reads this list, and loads each on first use.
+
+from .core.agent import Agent as Agent
+from .core.deadline import time_left as time_left
+from .core.keys import Keys as Keys
+from .core.overlay import Overlay as Overlay
+from .core.planner import Planner as Planner
+from .core.thoughts import is_watched as is_watched
+from .core.thoughts import show_bars as show_bars
+from .core.thoughts import show_cells as show_cells
+from .core.thoughts import show_label as show_label
+from .core.thoughts import show_path as show_path
+from .evaluation.duels import duel as duel
+from .evaluation.episodes import evaluate as evaluate
+from .evaluation.matches import match as match
+from .evaluation.report import Report as Report
+from .evaluation.suite.tasks import Task as Task
+from .evaluation.tournaments import tournament as tournament
+from .kit.clauses import ClauseQueue as ClauseQueue
+from .profiles.profile import GameProfile as GameProfile
+from .profiles.recipes import RecipeBook as RecipeBook
+from .profiles.registry import make as make
+from .support.trust import trusting as trusting
+from .training.experiments.benchmark import bench as bench
+from .training.experiments.sweeps import sweep as sweep
+from .training.exporting import export as export
+from .training.fast.dqn import FastDQN as FastDQN
+from .training.fast.ppo import FastMaskablePPO as FastMaskablePPO
+from .training.fast.ppo import FastPPO as FastPPO
+from .training.fast.ppo import share_layers as share_layers
+from .training.trainer import resume as resume
+from .training.trainer import train as train
+from .viewer.recorder import record as record
