@@ -56,7 +56,9 @@ def main() -> None:
     names = sys.argv[1:] or list(SECTIONS)
     if unknown := set(names) - set(SECTIONS):
         sys.exit(f"unknown section {', '.join(unknown)}; the sections are {', '.join(SECTIONS)}")
-    packages = ", ".join(f"{it} {version(it)}" for it in ("numba", "gymnasium", "torch"))
+    packages = ", ".join(
+        f"{package} {version(package)}" for package in ("numba", "gymnasium", "torch")
+    )
     machine = f"{platform.machine()}, {usable_cores()} cores"
     print(f"{machine}, Python {platform.python_version()}, {packages}")
     print("\n| What | Ours | Beside | Result |\n|---|---|---|---|")

@@ -7,7 +7,7 @@ from snake_agents import duel
 
 SEEDS = 50
 AGENTS = {"random": "random"} | {
-    it: f"neural:memory={it}" for it in ("none", "uniform", "linear", "halving")
+    memory: f"neural:memory={memory}" for memory in ("none", "uniform", "linear", "halving")
 }
 
 if __name__ == "__main__":

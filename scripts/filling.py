@@ -64,7 +64,7 @@ def among_walls() -> None:
 def on_other_boards() -> None:
     agents = ("filler", "safe", "fuzzy", "astar", "greedy")
     header("Options", *(f"`{agent}`" for agent in agents))
-    boards: list[dict[str, Any]] = [{"size": it} for it in (8, 9, (9, 12), 15, 20)]
+    boards: list[dict[str, Any]] = [{"size": size} for size in (8, 9, (9, 12), 15, 20)]
     boards += [{"food": 5}, {"walls": 12}, {"walls": 30, "food": 3}]
     boards += [{"size": side, "walls": walls, "food": 3} for side, walls in ((8, 6), (20, 33))]
     boards += [{"layout": name} for name in LAYOUTS]
@@ -72,8 +72,8 @@ def on_other_boards() -> None:
     for options in boards:
         reports = [play(agent, 100, **options) for agent in agents]
         cells = (
-            f"{it.mean_score:.1f}" + f" ({it.win_rate:.0%})" * it.wins.any().item()
-            for it in reports
+            f"{report.mean_score:.1f}" + f" ({report.win_rate:.0%})" * report.wins.any().item()
+            for report in reports
         )
         row(", ".join(f"`{key}={value}`" for key, value in options.items()), *cells)
 

@@ -47,10 +47,13 @@ def report(games: list[Game], urls: list[str], timeout: int) -> None:
     wins = Counter(game.winner for game in games)
     print("\n| Bot | Wins | Replies | Median ms | Late |\n|---|---|---|---|---|")
     for place, url in enumerate(urls):
-        times = sorted(it for game in games for it in game.latencies[place])
-        median, late = times[len(times) // 2] if times else "", sum(it >= timeout for it in times)
+        times = sorted(latency for game in games for latency in game.latencies[place])
+        median, late = (
+            times[len(times) // 2] if times else "",
+            sum(latency >= timeout for latency in times),
+        )
         print(f"| {url} | {wins[place]} | {len(times)} | {median} | {late} |")
-    turns, complaints = sum(it.turns for it in games), sum(it.complaints for it in games)
+    turns, complaints = sum(game.turns for game in games), sum(game.complaints for game in games)
     print(f"\n{len(games)} games, {wins[None]} draws, {turns / len(games):.0f} turns a game")
     print(f"{complaints} warnings from the engine")
 

@@ -59,7 +59,10 @@ def draw_grid() -> None:
 
 def draw_layouts() -> None:
     rows = [
-        [frame_after("safe", 60, layout=layout, start_level=it, num_levels=1) for it in range(5)]
+        [
+            frame_after("safe", 60, layout=layout, start_level=level, num_levels=1)
+            for level in range(5)
+        ]
         for layout in LAYOUTS
     ]
     imsave(FOLDER / "layouts.png", np.vstack([np.hstack(row) for row in rows])[::2, ::2])
@@ -94,7 +97,7 @@ def draw_battle() -> None:
         show_after("flood", "battle", 85, 1, opponents="flood", royale=True, wrap=True),
         show_after("flood", "battle", 16, 1, opponents="flood", constrictor=True),
     ]
-    imsave(FOLDER / "battle.png", np.hstack([picture_now(it) for it in shows]))
+    imsave(FOLDER / "battle.png", np.hstack([picture_now(show) for show in shows]))
 
 
 def draw_games() -> None:
@@ -108,7 +111,7 @@ def draw_games() -> None:
     ]
     frames = []
     for _ in range(90):
-        frames.append(np.hstack([picture_now(it, (400, 432)) for it, _ in shows]))
+        frames.append(np.hstack([picture_now(show, (400, 432)) for show, _ in shows]))
         for show, steps in shows:
             for _ in range(steps):
                 show.step()

@@ -35,7 +35,7 @@ if __name__ == "__main__":
     ]
     scores = dict(run_tasks(mean_score, {key: key for key in keys}, None, None))
     figures = json.loads(REFERENCE_SCORES.read_bytes()) if sys.argv[1:] else {}
-    figures |= {task: {it: {} for it in SETTINGS} for task in tasks}
+    figures |= {task: {setting: {} for setting in SETTINGS} for task in tasks}
     for task, setting, agent in keys:
         figures[task][setting][agent] = scores[task, setting, agent]
     REFERENCE_SCORES.write_text(json.dumps(figures, indent=1) + "\n")

@@ -102,7 +102,7 @@ def _adapter_cells(game: str, options: dict[str, Any]) -> Iterator[str]:
     yield microseconds(_stepper(gym.make(env_id, **options), "single"))
     for make in (gym.make_vec, snake_env.sb3.make_vec_env):
         yield " / ".join(
-            microseconds(_stepper(make(env_id, it, **options), "batch")) for it in BATCHES
+            microseconds(_stepper(make(env_id, size, **options), "batch")) for size in BATCHES
         )
     if game == "grid":
         yield from ("", "")
@@ -111,7 +111,8 @@ def _adapter_cells(game: str, options: dict[str, Any]) -> Iterator[str]:
     # Pictures for every snake of 4,096 boards would take gigabytes.
     sizes = BATCHES[:2] if options["obs"] in ("pixels", "planes") else BATCHES
     yield " / ".join(
-        microseconds(_stepper(snake_env.crowd_env(env_id, it, **options), "crowd")) for it in sizes
+        microseconds(_stepper(snake_env.crowd_env(env_id, size, **options), "crowd"))
+        for size in sizes
     )
 
 
@@ -174,8 +175,8 @@ def agents() -> Iterator[str]:
     for game, boards in BOARDS.items():
         for name in profile_of(game).agents:
             each = (
-                " / ".join(_agent_cell(game, name, it, size) for size in BATCHES)
-                for it in boards.values()
+                " / ".join(_agent_cell(game, name, options, size) for size in BATCHES)
+                for options in boards.values()
             )
             yield f"| {game} | `{name}` | {' | '.join(each)} |"
 
@@ -184,11 +185,11 @@ def growth() -> Iterator[str]:
     yield "| Game | Players | Default: µs | kB | Large: µs | kB |"
     yield "|---" * 6 + "|"
     for game, options in TEN_TIMES.items():
-        cells = " | ".join(_growth_cells(game, it) for it in ({}, options))
+        cells = " | ".join(_growth_cells(game, board) for board in ({}, options))
         yield f"| {game} | `{PLAYERS[game]}` | {cells} |"
 
 
-TABLES = {it.__name__: it for it in (interfaces, agents, growth)}
+TABLES = {table.__name__: table for table in (interfaces, agents, growth)}
 
 if __name__ == "__main__":
     for table in sys.argv[1:] or TABLES:

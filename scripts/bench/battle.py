@@ -50,7 +50,7 @@ def parallel_rate() -> float:
     env.reset(seed=0)
     for _ in range(5000):
         masks = env.action_masks()
-        moves.append({name: int(rng.choice(np.flatnonzero(it))) for name, it in masks.items()})
+        moves.append({name: int(rng.choice(np.flatnonzero(mask))) for name, mask in masks.items()})
         env.step(moves[-1])
         if not env.agents:
             env.reset()

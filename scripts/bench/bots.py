@@ -42,7 +42,7 @@ def served() -> Iterator[Row]:
                 client = Client(server.stdout.readline().split()[-1].decode(), _GAMES)
                 with ThreadPoolExecutor(_GAMES) as pool:
                     games = pool.map(_play, [client] * _GAMES, range(_GAMES))
-                    waits = [1000 * it for game in games for it in game]
+                    waits = [1000 * seconds for game in games for seconds in game]
                 client.hang_up()
             finally:
                 server.terminate()

@@ -110,7 +110,9 @@ def board_size() -> Iterator[Row]:
     for boards in (256, 1024):
         sizes = (12, 128)
         rates = {
-            "random moves": [batch_rate(gym.make_vec(GRID, boards, size=it), 3) for it in sizes],
+            "random moves": [
+                batch_rate(gym.make_vec(GRID, boards, size=size), 3) for size in sizes
+            ],
             "99% snake": [long_snake_rate(boards, size, 0.99) for size in sizes],
         }
         for play, (small, large) in rates.items():

@@ -42,7 +42,9 @@ def first_step() -> Iterator[Row]:
         scripts = Path(folder, "ours.py"), Path(folder, "trivial.py")
         scripts[0].write_text(_OURS)
         scripts[1].write_text(_TRIVIAL)
-        (cold, _), *rounds = ([seconds_of([it], folder) for it in scripts] for _ in range(10))
+        (cold, _), *rounds = (
+            [seconds_of([script], folder) for script in scripts] for _ in range(10)
+        )
     ours, trivial = map(statistics.median, zip(*rounds, strict=True))
     beside = f"trivial Numba script {trivial:.2f} s"
     yield Row("Start to first step", f"{ours:.2f} s", beside, ours / trivial, 1.3, False)

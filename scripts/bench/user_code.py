@@ -44,8 +44,10 @@ def careful(board: GridView, events: Any) -> float:
 
 def speeds() -> Iterator[Row]:
     options: list[dict] = [{}, {"obs": tutorial}, {"rewards": careful}]
-    envs = [gym.make_vec(GRID, BOARDS, **it) for it in options]
-    rounds = [[batch_rate(it, 3) for it in envs] for _ in range(3)]  # in turn: the gaps are small
+    envs = [gym.make_vec(GRID, BOARDS, **chosen) for chosen in options]
+    rounds = [
+        [batch_rate(batch, 3) for batch in envs] for _ in range(3)
+    ]  # in turn: the gaps are small
     ego, observed, paid = map(statistics.median, zip(*rounds, strict=True))
     beside = f"`ego` {per_second(ego)}"
     yield Row("A user's 11 features", per_second(observed), beside, observed / ego, 1)

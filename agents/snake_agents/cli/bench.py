@@ -121,12 +121,16 @@ def _print_results(results: "Results") -> None:
 
     agents = results.agents
     rows = (
-        [task, *(_cell(results, it, task) for it in agents), results.scale(task, "test").best_agent]
+        [
+            task,
+            *(_cell(results, agent, task) for agent in agents),
+            results.scale(task, "test").best_agent,
+        ]
         for task in results.tasks
     )
     print_table(
         f"{results.title}: test (training) scores, from random (0) to the best scripted agent (1)",
-        {"task": False, **{f" {it}": True for it in agents}, "1 is": False},
+        {"task": False, **{f" {agent}": True for agent in agents}, "1 is": False},
         rows,
     )
     chances = [results.beats(*pair) for pair in itertools.pairwise(agents)]
@@ -142,7 +146,7 @@ def _print_results(results: "Results") -> None:
     )
     numbers = dict.fromkeys(("test IQM", "training", "gap", "chance to beat the next"), True)
     print_table("Over all tasks, with 95% intervals", {"agent": False, **numbers}, rows)
-    notes = {(it.agent, it.task): it.note for it in results.entries if it.note}
+    notes = {(entry.agent, entry.task): entry.note for entry in results.entries if entry.note}
     if notes:
         columns = dict.fromkeys(("agent", "task", "note"), False)
         title = "Notes. A task that was not played (-) counts as 0"
@@ -151,8 +155,10 @@ def _print_results(results: "Results") -> None:
 
 def _cell(results: "Results", agent: str, task: str) -> str:
     entries = results.entries_of(agent, task)
-    test, train = (fmean(it.scaled(setting) for it in entries) for setting in ("test", "train"))
-    return f"{test:z.2f} ({train:z.2f})" if any(it.scores for it in entries) else "-"
+    test, train = (
+        fmean(entry.scaled(setting) for entry in entries) for setting in ("test", "train")
+    )
+    return f"{test:z.2f} ({train:z.2f})" if any(entry.scores for entry in entries) else "-"
 
 
 def _figure(estimate: "Estimate") -> str:

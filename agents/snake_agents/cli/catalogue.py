@@ -48,12 +48,18 @@ def print_games(games: list[dict[str, Any]]) -> None:
         print_table(
             f"Options of {game['name']}",
             dict.fromkeys(("option", "default", "meaning"), False),
-            ((key, _text(it["default"]), it["meaning"]) for key, it in game["options"].items()),
+            (
+                (key, _text(option["default"]), option["meaning"])
+                for key, option in game["options"].items()
+            ),
         )
         print_table(
             f"Agents for {game['name']}",
             dict.fromkeys(("agent", "options", "plays"), False),
-            ((key, _settings(it["options"]), it["summary"]) for key, it in game["agents"].items()),
+            (
+                (key, _settings(agent["options"]), agent["summary"])
+                for key, agent in game["agents"].items()
+            ),
         )
 
 

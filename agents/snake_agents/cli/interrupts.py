@@ -31,7 +31,9 @@ def answering_ctrl_c() -> Iterator[None]:
     is_pressed, is_over = threading.Event(), threading.Event()
     watcher = threading.Thread(target=_watch, args=(reader, is_pressed, is_over), daemon=True)
     usual_fd, usual_hook = signal.set_wakeup_fd(writer.fileno()), sys.unraisablehook
-    sys.unraisablehook = lambda it: it.exc_type is KeyboardInterrupt or usual_hook(it)
+    sys.unraisablehook = lambda failure: (
+        failure.exc_type is KeyboardInterrupt or usual_hook(failure)
+    )
     watcher.start()
     try:
         yield

@@ -136,7 +136,9 @@ def duel(
             f"mean_{kind.standing}": means,
             "board": result.board,
             "seed": seed,
-            "forfeits": [Counter(it.cause for it in theirs) for theirs in result.failures],
+            "forfeits": [
+                Counter(failure.cause for failure in theirs) for theirs in result.failures
+            ],
             "failures": [theirs[0]._asdict() if theirs else None for theirs in result.failures],
         }
         print_json(

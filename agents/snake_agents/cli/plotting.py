@@ -34,7 +34,7 @@ def plot(
     from snake_agents.evaluation.suite.results import INDEX, Results
 
     path = files.check_output(out or files.first_free("curves", ".png"), KINDS)
-    benches = [it for it in runs if (it / INDEX).is_file()]
+    benches = [folder for folder in runs if (folder / INDEX).is_file()]
     if not benches:
         with trusting(trust):
             _plot_runs(runs, agents, episodes, path)
@@ -54,14 +54,14 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
     from snake_agents.training.experiments import sweeps
     from snake_agents.training.plan import differences
 
-    alone = [it for it in folders if not (it / sweeps.INDEX).is_file()]
+    alone = [folder for folder in folders if not (folder / sweeps.INDEX).is_file()]
     groups = {
-        " ".join([str(run), *(f"{key}={it}" for key, it in own.items())]): [run]
+        " ".join([str(run), *(f"{key}={value}" for key, value in own.items())]): [run]
         for run, own in zip(alone, differences(list(map(read_record, alone))), strict=True)
     }
-    for folder in (it for it in folders if it not in alone):
+    for folder in (folder for folder in folders if folder not in alone):
         prefix = f"{folder}: " * (len(folders) > 1)
-        groups |= {prefix + name: it for name, it in sweeps.finished_runs(folder).items()}
+        groups |= {prefix + name: group for name, group in sweeps.finished_runs(folder).items()}
     records = {run: read_record(run) for group in groups.values() for run in group}
     env_id, *others = sorted({record["env_id"] for record in records.values()})
     if others:
@@ -76,4 +76,4 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
             raise
         reports = {}  # the sweep varies the board, so no baseline has one score
     curves = curves_of({name: [records[run] for run in group] for name, group in groups.items()})
-    plot_curves(curves, {name: it.mean_score for name, it in reports.items()}, env_id, path)
+    plot_curves(curves, {name: report.mean_score for name, report in reports.items()}, env_id, path)

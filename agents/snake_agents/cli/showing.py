@@ -60,7 +60,7 @@ def play(
     if agents.count(HUMAN) > 1:
         raise BadValue(f"the keyboard steers one seat, so only one agent can be {HUMAN}")
     seat = agents.index(HUMAN) if HUMAN in agents else 0
-    agents = [usual_agents(game)[0] if it == HUMAN else it for it in agents]
+    agents = [usual_agents(game)[0] if agent == HUMAN else agent for agent in agents]
     recorder = Recorder(record) if record else None
     seed = secrets.randbits(32) if seed is None else seed
     window.require_display()

@@ -32,7 +32,7 @@ def _console() -> Console:
 
 def _shown(text: str, console: Console) -> str:
     """A file's name or an agent's message must not move the cursor."""
-    return printable(_CONTROLS.sub(lambda it: ascii(it[0])[1:-1], text), console.encoding)
+    return printable(_CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text), console.encoding)
 
 
 def print_table(title: str, columns: dict[str, bool], rows: Iterable[Sequence[str]]) -> None:
@@ -106,7 +106,9 @@ def _percent(share: float) -> str:
 def _deaths(report: Report) -> str:
     causes = report.summary()["causes"].items()
     episodes = len(report.causes)
-    return ", ".join(f"{it} {_percent(count / episodes)}" for it, count in causes if it != "won")
+    return ", ".join(
+        f"{cause} {_percent(count / episodes)}" for cause, count in causes if cause != "won"
+    )
 
 
 def print_searches(ranking: Ranking) -> None:

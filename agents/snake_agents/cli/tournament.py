@@ -122,19 +122,19 @@ def _print_standings(result: "Tournament") -> None:
     from snake_agents.cli.tables import print_table
 
     rows = []
-    for place, it in enumerate(result.agents, 1):
+    for place, standing in enumerate(result.agents, 1):
         below = result.agents[place] if place < len(result.agents) else None
         rows.append(
             (
                 str(place),
-                it.agent,
-                f"{it.rating:.0f}",
-                f"±{it.interval[1] - it.rating:.0f}" if it.interval else "",
-                _lead(it, below),
-                "" if it.share is None else f"{it.share:.0%}",
-                "" if it.mean_score is None else f"{it.mean_score:.1f}",
-                str(it.games),
-                _forfeits(it),
+                standing.agent,
+                f"{standing.rating:.0f}",
+                f"±{standing.interval[1] - standing.rating:.0f}" if standing.interval else "",
+                _lead(standing, below),
+                "" if standing.share is None else f"{standing.share:.0%}",
+                "" if standing.mean_score is None else f"{standing.mean_score:.1f}",
+                str(standing.games),
+                _forfeits(standing),
             )
         )
     numbers = dict.fromkeys(("rating", "95%", "lead", "points", "score", "games"), True)
@@ -160,7 +160,7 @@ def _print_cross_table(result: "Tournament") -> None:
     """In as many blocks of columns as the terminal needs."""
     from snake_agents.cli.tables import print_table
 
-    seated = [it.agent for it in result.agents if not it.withdrawn]
+    seated = [standing.agent for standing in result.agents if not standing.withdrawn]
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
     longest = max(map(len, seated), default=0)
     fitting = max((width - min(longest, width // 2) - 10) // 5, 1)
@@ -168,11 +168,11 @@ def _print_cross_table(result: "Tournament") -> None:
     for first in range(0, len(seated) if result.games else 0, fitting):
         columns = range(len(seated))[first : first + fitting]
         rows = (
-            (str(row + 1), name, *(_cell(result.cross_table[row, it]) for it in columns))
+            (str(row + 1), name, *(_cell(result.cross_table[row, column]) for column in columns))
             for row, name in enumerate(seated)
         )
         print_table(
-            title, {"#": True, "agent": False} | {str(it + 1): True for it in columns}, rows
+            title, {"#": True, "agent": False} | {str(column + 1): True for column in columns}, rows
         )
 
 
@@ -185,7 +185,9 @@ def _print_failures(result: "Tournament") -> None:
 
     print_failures(
         {
-            it.agent if it.failed_in is None else f"{it.agent}, game {it.failed_in}": it.failure
-            for it in result.agents
+            standing.agent
+            if standing.failed_in is None
+            else f"{standing.agent}, game {standing.failed_in}": standing.failure
+            for standing in result.agents
         }
     )

@@ -62,12 +62,16 @@ def _tell(is_over: threading.Event) -> None:
     began = last_waited = time.monotonic()
     while not is_over.wait(_SECONDS_A_LOOK):
         now = time.monotonic()
-        held_since = {it: held_since.get(it, now) for it in waits.reasons()}
+        held_since = {reason: held_since.get(reason, now) for reason in waits.reasons()}
         if held_since:
             last_waited = now
         elif now - last_waited > _PATIENCE:  # the wait is over, and the next starts from nothing
             began = now
-        news = [it for it, since in held_since.items() if it not in told and now - since > _BRIEF]
+        news = [
+            reason
+            for reason, since in held_since.items()
+            if reason not in told and now - since > _BRIEF
+        ]
         if news and now - began >= _PATIENCE:
             print(f"snake: {news[-1]}...", file=sys.stderr, flush=True)
             told.add(news[-1])

@@ -63,7 +63,7 @@ def _comparable(value: object) -> object:
 
 def _without_misfits(env_id: str, trained: Options, given: Options) -> Options:
     """A run's 40 walls give way to `size=4`, and its three opponents to `snakes=2`."""
-    without_one = ({key: it for key, it in trained.items() if key != out} for out in trained)
+    without_one = ({key: value for key, value in trained.items() if key != out} for out in trained)
     for kept in (trained, *without_one, {}) if given else ():
         with contextlib.suppress(BadInput):
             make_game(env_id, **kept | given)
@@ -74,8 +74,13 @@ def _without_misfits(env_id: str, trained: Options, given: Options) -> Options:
 def options_in_effect(env_id: str, options: Mapping[str, object]) -> Options:
     """Without those that another option overrides."""
     chosen, overrides = {**find_game(env_id).presets, **options}, game_type(env_id).overrides
-    idle = {it for key, others in overrides.items() if chosen.get(key) is not None for it in others}
-    return {key: it for key, it in options.items() if key not in idle}
+    idle = {
+        other
+        for key, others in overrides.items()
+        if chosen.get(key) is not None
+        for other in others
+    }
+    return {key: value for key, value in options.items() if key not in idle}
 
 
 def describe_config(env_id: str, options: Mapping[str, object]) -> str:
@@ -87,7 +92,9 @@ def describe_config(env_id: str, options: Mapping[str, object]) -> str:
         if checked[key] == defaults[key]:
             continue
         if isinstance(value, dict):
-            words += [f"{key}.{name}={it}" for name, it in checked[key].items() if name in value]
+            words += [
+                f"{key}.{name}={entry}" for name, entry in checked[key].items() if name in value
+            ]
         elif key == "opponents":
             words.append(f"{key}={_names(value, env_id)}")
         elif isinstance(value, int | float):

@@ -67,11 +67,14 @@ def smoothed(training: Curve) -> Curve:
 
 def curves_of(groups: Mapping[str, Sequence[Record]]) -> dict[str, list[Curve]]:
     """Held-out games, unless some seeds had time for too few points to tell a band's shape."""
-    banded = [it for records in groups.values() for it in records if len(records) > 1]
-    is_sparse = any(len(it["curve"]) < _POINTS_FOR_A_BAND for it in banded)
-    if is_sparse and all(it.get("training_curve") for its in groups.values() for it in its):
-        return {key: [smoothed(it["training_curve"]) for it in its] for key, its in groups.items()}
-    return {key: [it["curve"] for it in its] for key, its in groups.items()}
+    banded = [record for records in groups.values() for record in records if len(records) > 1]
+    is_sparse = any(len(record["curve"]) < _POINTS_FOR_A_BAND for record in banded)
+    if is_sparse and all(record.get("training_curve") for its in groups.values() for record in its):
+        return {
+            key: [smoothed(record["training_curve"]) for record in its]
+            for key, its in groups.items()
+        }
+    return {key: [record["curve"] for record in its] for key, its in groups.items()}
 
 
 def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> Line2D:
@@ -83,10 +86,10 @@ def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> 
     tables = [_columns(curve) for curve in curves if curve]
     if len(tables) < 2:
         return axes.plot(*(tables[0] if tables else ([], [])), marker=marker, ms=3, **look)[0]
-    steps = np.unique(np.concatenate([it[0] for it in tables]))
-    steps = steps[steps >= max(it[0, 0] for it in tables)]
-    steps = steps[steps <= max(min(it[0, -1] for it in tables), steps[0])]
-    scores = np.array([np.interp(steps, *it) for it in tables])
+    steps = np.unique(np.concatenate([table[0] for table in tables]))
+    steps = steps[steps >= max(table[0, 0] for table in tables)]
+    steps = steps[steps <= max(min(table[0, -1] for table in tables), steps[0])]
+    scores = np.array([np.interp(steps, *table) for table in tables])
     low, high = band_of(scores)
     is_point, limits = len(steps) == 1, axes.dataLim.frozen()
     axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, linewidth=6 * is_point)
@@ -124,8 +127,8 @@ def plot_curves(
     are_old = {name: not all(map(_is_held_out, seeds[0])) for name, seeds in curves.items()}
     where = "while training" if all(are_old.values()) else "on held-out games"
     figure, axes = _new_plot(title, f"mean score {where}")
-    lines = [draw_band(axes, it, ".", **look_of(at)) for at, it in enumerate(curves.values())]
-    if any(len(it) > 1 for it in curves.values()):
+    lines = [draw_band(axes, curve, ".", **look_of(at)) for at, curve in enumerate(curves.values())]
+    if any(len(seeds) > 1 for seeds in curves.values()):
         axes.set_xlabel("steps (a band is the 95% interval over seeds)")
     note = "" if all(are_old.values()) else " (while training)"
     names = [name + note * is_old for name, is_old in are_old.items()]

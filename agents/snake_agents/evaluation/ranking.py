@@ -35,7 +35,9 @@ class Ranking(NamedTuple):
         rows, reports = [], list(self.reports.items())
         for place, (name, report) in enumerate(reports, 1):
             gaps = [(other, report.gap_to(its)) for other, its in reports[place:]]
-            lead = [{"over": it, **gap._asdict(), "is_real": gap.is_real} for it, gap in gaps[:1]]
+            lead = [
+                {"over": other, **gap._asdict(), "is_real": gap.is_real} for other, gap in gaps[:1]
+            ]
             beats = [other for other, gap in gaps if gap.is_real]
             rows.append(
                 {"agent": name, **report.summary(), "lead": next(iter(lead), None), "beats": beats}
@@ -55,9 +57,18 @@ class Ranking(NamedTuple):
         write_csv(path, header, self._rows())
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
-        for name, it in self.reports.items():
-            columns = (it.seeds, it.scores, it.steps, it.returns, it.wins.astype(int), it.causes)
-            for episode, row in enumerate(zip(*(it.tolist() for it in columns), strict=True)):
+        for name, report in self.reports.items():
+            columns = (
+                report.seeds,
+                report.scores,
+                report.steps,
+                report.returns,
+                report.wins.astype(int),
+                report.causes,
+            )
+            for episode, row in enumerate(
+                zip(*(column.tolist() for column in columns), strict=True)
+            ):
                 yield name, episode, *row, self.board
 
 
@@ -84,8 +95,8 @@ def rank(
     options = config_for(env_id, sources.values(), options)
     board, checked = describe_config(env_id, options), make_game(env_id, **options).options()
     shown = {
-        key: it if isinstance(it, str | list) else checked[key]
-        for key, it in options_in_effect(env_id, options).items()
+        key: value if isinstance(value, str | list) else checked[key]
+        for key, value in options_in_effect(env_id, options).items()
     }
     options = guard_opponents(options, env_id, move_timeout)
     if "opponents" in options:  # a mistake there is no agent's fault
@@ -103,8 +114,10 @@ def rank(
         if isinstance(report, Exception):
             raise report
         played[key] = dataclasses.replace(report, board=board)
-    reports = {it: join_reports([played[key] for key in tasks if key[0] == it]) for it in queue}
-    ranked = dict(sorted(reports.items(), key=lambda it: _standing(it[1])))
+    reports = {
+        name: join_reports([played[key] for key in tasks if key[0] == name]) for name in queue
+    }
+    ranked = dict(sorted(reports.items(), key=lambda item: _standing(item[1])))
     return Ranking(env_id, shown, episodes, seed, ranked, board)
 
 

@@ -135,15 +135,15 @@ def join_reports(parts: Sequence[Report]) -> Report:
     """Parts that come after the agent was given up count as unplayed, whoever played them."""
     parts = list(parts)
     last = next((i for i, part in enumerate(parts) if part.unplayed), len(parts))
-    parts[last + 1 :] = [_as_unplayed(it, parts[last].causes[-1]) for it in parts[last + 1 :]]
+    parts[last + 1 :] = [_as_unplayed(part, parts[last].causes[-1]) for part in parts[last + 1 :]]
     arrays: Any = {
-        name: np.concatenate([getattr(it, name) for it in parts]) for name in _BY_EPISODE
+        name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_EPISODE
     }
-    counted = [name for name in parts[0].counts if all(name in it.counts for it in parts)]
+    counted = [name for name in parts[0].counts if all(name in part.counts for part in parts)]
     seconds = sum(part.seconds_per_move * part.steps.sum() for part in parts)
     return Report(
         **arrays,
-        counts={name: np.concatenate([it.counts[name] for it in parts]) for name in counted},
+        counts={name: np.concatenate([part.counts[name] for part in parts]) for name in counted},
         seconds_per_move=float(seconds / max(arrays["steps"].sum(), 1)),
         learns=parts[0].learns,
         board=parts[0].board,

@@ -28,7 +28,9 @@ def interquartile_mean(scores: np.ndarray) -> Estimate:
 def gap(train: np.ndarray, test: np.ndarray) -> Estimate:
     """One interquartile mean less the other. The two scores of a run are drawn together."""
     pairs = np.stack([train, test], axis=-1)
-    return _bootstrap(lambda it: _middle_mean(it[..., 0]) - _middle_mean(it[..., 1]), pairs)
+    return _bootstrap(
+        lambda drawn: _middle_mean(drawn[..., 0]) - _middle_mean(drawn[..., 1]), pairs
+    )
 
 
 def probability_of_improvement(one: np.ndarray, other: np.ndarray) -> Estimate:
@@ -47,13 +49,18 @@ def _share_of_points(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def _bootstrap(statistic: Callable[..., np.ndarray], *tables: np.ndarray) -> Estimate:
     """`statistic` takes stacks of tables. Each task's seeds are drawn anew, with replacement."""
-    value = float(statistic(*(it[None] for it in tables))[0])
+    value = float(statistic(*(table[None] for table in tables))[0])
     if min(map(len, tables)) < 2:
         return Estimate(value, None)
     rng, tasks = np.random.default_rng(0), np.arange(tables[0].shape[1])
-    size = min(max(_BLOCK // sum(it.size for it in tables), 1), _RESAMPLES)
+    size = min(max(_BLOCK // sum(table.size for table in tables), 1), _RESAMPLES)
     values = [
-        statistic(*(it[rng.integers(len(it), size=(size, *it.shape[:2])), tasks] for it in tables))
+        statistic(
+            *(
+                table[rng.integers(len(table), size=(size, *table.shape[:2])), tasks]
+                for table in tables
+            )
+        )
         for _ in range(0, _RESAMPLES, size)
     ]
     low, high = np.percentile(np.concatenate(values), [2.5, 97.5])

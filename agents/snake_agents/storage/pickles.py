@@ -78,7 +78,7 @@ def plain(value: object) -> Any:
         if isinstance(part, list | tuple):
             return type(part)(map(convert, part))
         if isinstance(part, dict):
-            return {convert(key): convert(it) for key, it in part.items()}
+            return {convert(key): convert(entry) for key, entry in part.items()}
         return part if isinstance(part, str | int | float | None) else array(part).tolist()
 
     return convert(value)

@@ -220,7 +220,7 @@ def network_of(folder: Path) -> str | None:
 
 def names_code(record: Record) -> bool:
     """Whether any use of this record could need trust."""
-    texts = ((key, text) for key, it in record["options"].items() for text in _texts(it))
+    texts = ((key, text) for key, value in record["options"].items() for text in _texts(value))
     is_plain = all(_is_plain(record["env_id"], key, text) for key, text in texts)
     return not is_plain or record["recipe"].get("network") not in (None, *STOCK_NETWORKS)
 
@@ -228,7 +228,7 @@ def names_code(record: Record) -> bool:
 def references_in(record: Record) -> list[str]:
     """To all the code that its options and its network name."""
     texts = _texts([record["recipe"].get("network"), record["options"]])
-    return list(filter(is_reference, (_kept_function(it) or it for it in texts)))
+    return list(filter(is_reference, (_kept_function(text) or text for text in texts)))
 
 
 def names_object(value: object) -> bool:
@@ -272,9 +272,9 @@ def _require_trust(source: Path, key: str, text: str) -> None:
 
 def _located(folder: Path, value: object) -> object:
     if isinstance(value, list):
-        return [_located(folder, it) for it in value]
+        return [_located(folder, part) for part in value]
     if isinstance(value, dict):
-        return {key: _located(folder, it) for key, it in value.items()}
+        return {key: _located(folder, part) for key, part in value.items()}
     if not isinstance(value, str):
         return value
     if reference := _kept_function(value):
@@ -291,7 +291,7 @@ def is_trusted(path: Path) -> bool:
     if trust.is_trusting():
         return True
     path = path.resolve()
-    holders = [it.parent for it in path.parents if it.name == HELD]
+    holders = [parent.parent for parent in path.parents if parent.name == HELD]
     return _is_own(path) or any(map(_is_own, holders))
 
 

@@ -157,7 +157,9 @@ def read_file(path: Path) -> bytes:
 def unzip(content: bytes) -> Files:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members, files = archive.infolist(), {}
-        if sum(it.file_size for it in members) > _ALWAYS_ALLOWED + _MOST_SWELLING * len(content):
+        if sum(member.file_size for member in members) > _ALWAYS_ALLOWED + _MOST_SWELLING * len(
+            content
+        ):
             raise ValueError("it is too large when unpacked")
         for member in members:
             # Only with these two, and a size to read, does zipfile stop at the size declared.

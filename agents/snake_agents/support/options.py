@@ -85,11 +85,11 @@ def _value(text: str) -> object:
     if exists(text):  # noqa: PTH110
         return text
     if len(items := _items(text)) > 1:
-        return [_value(it) for it in items if it.strip()]
-    brackets, items = text[:1] + text[-1:], [it for it in _items(text[1:-1]) if it.strip()]
+        return [_value(item) for item in items if item.strip()]
+    brackets, items = text[:1] + text[-1:], [item for item in _items(text[1:-1]) if item.strip()]
     if brackets == "{}":
-        pairs = (re.sub("[:=]", "=", it, count=1) for it in items)
-        return {key.strip("'\""): _value(it) for key, it in map(split_setting, pairs)}
+        pairs = (re.sub("[:=]", "=", item, count=1) for item in items)
+        return {key.strip("'\""): _value(value) for key, value in map(split_setting, pairs)}
     return list(map(_value, items)) if brackets in ("[]", "()") else text
 
 

@@ -43,7 +43,7 @@ class HeldOutGames:
             for point in runs.read_record(config.resumed / BEST)["curve"][-1:]:
                 record[BEST] = point
         # As `evaluate` plays, with the game's own rewards.
-        options = {key: it for key, it in config.options.items() if key != "rewards"}
+        options = {key: value for key, value in config.options.items() if key != "rewards"}
         self._envs = learner_env(config.env_id, options | {"threads": 1}, "batch", GAMES)
         # Training has the spawn key 1, and `evaluate` has none.
         seeds = np.random.SeedSequence(0, spawn_key=(2,)).generate_state(2 * GAMES, np.uint64)

@@ -50,7 +50,7 @@ def plan_run(
     recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), goal)
     recipe = recipes[checks.choice("algo", algo, recipes)].changed(changes)
     if is_compared:
-        needed = {key: it for key, it in recipe.options.items() if key == "actions"}
+        needed = {key: value for key, value in recipe.options.items() if key == "actions"}
         recipe = dataclasses.replace(recipe, options=needed)
     options = _merged(_merged(usual, recipe.options), options)
     game = make_game(env_id, **options)
@@ -114,7 +114,7 @@ def goal_of(steps: int | None, minutes: float | None) -> Budget:
 
 
 def goal_in_record(goal: Budget) -> dict[str, float]:
-    return {measure: it for measure, it in goal._asdict().items() if it is not None}
+    return {measure: amount for measure, amount in goal._asdict().items() if amount is not None}
 
 
 def recipe_of(folder: Path) -> Recipe:
@@ -125,7 +125,7 @@ def recipe_of(folder: Path) -> Recipe:
     if stored.get("network"):
         stored["network"] = runs.network_of(folder)
     with reading(folder / runs.RECORD, "a run's record"):
-        settings = {key: it for key, it in stored.items() if key not in ("options", "steps")}
+        settings = {key: value for key, value in stored.items() if key not in ("options", "steps")}
         return kind(**stored).changed(settings)
 
 
@@ -135,7 +135,9 @@ def check_agrees(
     """A run that is resumed keeps its settings, so any that are given again must be the same."""
     record, given = runs.read_record(folder), dict(given)
     asked = {"env_id": find_id(env_id), "algo": algo, "seed": seed, "self_play": self_play or None}
-    changed = [key for key, it in asked.items() if it is not None and it != record.get(key)]
+    changed = [
+        key for key, value in asked.items() if value is not None and value != record.get(key)
+    ]
     if given and not changed:
         changes = given.pop("recipe", {})
         recipe, stored = recipe_of(folder), runs.options_of(folder)
@@ -145,7 +147,7 @@ def check_agrees(
             "algo": record["algo"],
             "options": make_game(env_id, **_merged(stored, given)).options(),
             "recipe": {
-                key: it for key, it in vars(recipe.changed(changes)).items() if key in changes
+                key: value for key, value in vars(recipe.changed(changes)).items() if key in changes
             },
         }
         # So that files and runs compare by what they hold.
@@ -167,9 +169,13 @@ def differences(records: Sequence[runs.Record]) -> list[Options]:
         own: Options = {key: record["options"].get(key) for key in AGENT_OPTIONS}
         flat.append(own)
         if isinstance(own["rewards"], dict):
-            own |= {f"rewards.{event}": it for event, it in own.pop("rewards").items()}
+            own |= {f"rewards.{event}": reward for event, reward in own.pop("rewards").items()}
     return [
-        {key: it for key, it in own.items() if any(other.get(key, 0) != it for other in flat)}
+        {
+            key: value
+            for key, value in own.items()
+            if any(other.get(key, 0) != value for other in flat)
+        }
         for own in flat
     ]
 

@@ -50,7 +50,7 @@ def _normalized(rows: torch.Tensor, wrapper: Normalize) -> torch.Tensor:
     # mean, so the mean is taken off in two parts.
     coarse = wrapper.statistics.mean.astype(np.float32)
     parts = (coarse, wrapper.statistics.mean - coarse, wrapper.scale())
-    mean, rest, scale = (torch.tensor(it, dtype=torch.float32) for it in parts)
+    mean, rest, scale = (torch.tensor(part, dtype=torch.float32) for part in parts)
     return ((rows - mean - rest) / scale).clamp(-wrapper.clip, wrapper.clip)
 
 
@@ -66,18 +66,20 @@ def write_onnx(
     inputs = {"observation": samples}
     if actor.uses_masks:
         inputs["action_masks"] = np.ones((len(samples), actor.policy.action_space.n), np.bool_)
-    stacks = [it.astype(np.float32) for it in wrap(samples, wrappers)[1]]
-    state = {f"frames{place or ''}": it for place, it in enumerate(stacks)}
+    stacks = [stack.astype(np.float32) for stack in wrap(samples, wrappers)[1]]
+    state = {f"frames{place or ''}": stack for place, stack in enumerate(stacks)}
     state |= zip(("hidden", "cell"), actor.new_memory(len(samples)), strict=False)
     inputs |= state
     outputs = ["action"] + [actor.output_kind] * (actor.output_kind != "actions")
-    outputs += [f"next_{it}" for it in state]
+    outputs += [f"next_{name}" for name in state]
 
-    model = onnx.load_from_string(_traced(graph, {k: it[:2] for k, it in inputs.items()}, outputs))
-    onnx.helper.set_model_props(model, {key: json.dumps(it) for key, it in about.items()})
+    model = onnx.load_from_string(
+        _traced(graph, {k: array[:2] for k, array in inputs.items()}, outputs)
+    )
+    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in about.items()})
     # A trace keeps only the branches that it took, so it is tried on other rows, and more of them.
     with torch.no_grad():
-        expected = [it.numpy() for it in graph(*map(torch.tensor, inputs.values()))]
+        expected = [tensor.numpy() for tensor in graph(*map(torch.tensor, inputs.values()))]
     with np.errstate(all="ignore"):
         written = ReferenceEvaluator(model).run(None, inputs)
     assert isinstance(written, list)

@@ -139,9 +139,9 @@ def _claimed(out: Path | None, name: str) -> Iterator[Path]:
 
 
 def _holds_no_checkpoint(folder: Path) -> bool:
-    names = [it.name for it in folder.iterdir() if not it.name.startswith(".draft-")]
+    names = [path.name for path in folder.iterdir() if not path.name.startswith(".draft-")]
     has_trained = runs.RECORD in names and runs.read_record(folder)["steps"] > 0
-    return not has_trained and all(it in _BEFORE_A_CHECKPOINT for it in names)
+    return not has_trained and all(name in _BEFORE_A_CHECKPOINT for name in names)
 
 
 def _locked(folder: Path) -> AbstractContextManager:

@@ -78,19 +78,23 @@ def _draw_task(axes: Axes, results: Results, task: str) -> None:
     beside.spines[["top", "right", "left"]].set_visible(False)
     scale = results.scale(task, "train")
     for place, agent in enumerate(results.agents):
-        entries, look = [it for it in results.entries_of(agent, task) if it.scores], look_of(place)
+        entries, look = (
+            [entry for entry in results.entries_of(agent, task) if entry.scores],
+            look_of(place),
+        )
         curves = [
-            smoothed([at | {"score": scale.of(at["score"])} for at in it.curve]) for it in entries
+            smoothed([at | {"score": scale.of(at["score"])} for at in entry.curve])
+            for entry in entries
         ]
         if any(curves):
             draw_band(axes, curves, "", **look)
         elif entries:
-            axes.axhline(np.mean([it.scaled("train") for it in entries]).item(), **look)
-        tests = [it.scaled("test") for it in entries]
+            axes.axhline(np.mean([entry.scaled("train") for entry in entries]).item(), **look)
+        tests = [entry.scaled("test") for entry in entries]
         beside.plot([place] * len(tests), tests, "o", color=look["color"], ms=4, alpha=0.7)
     for part in (axes, beside):
         for mark in (0, 1):
             part.axhline(mark, color="grey", linewidth=0.8, linestyle="--")
     axes.set_xlim(left=0)
-    if not any(it.curve for it in results.entries):
+    if not any(entry.curve for entry in results.entries):
         axes.set_xticks([])

@@ -15,7 +15,7 @@ from snake_env.support.checks import BadValue
 
 _NO_BOARD = "it reads the board, and this task gives only the observation"
 _SPACES = ("observation_space", "action_space")
-_SHOWN = (*_SPACES, *(f"single_{it}" for it in _SPACES), "num_envs")
+_SHOWN = (*_SPACES, *(f"single_{space}" for space in _SPACES), "num_envs")
 
 
 def play(

@@ -64,29 +64,29 @@ class Results:
 
     @property
     def tasks(self) -> list[str]:
-        return list(dict.fromkeys(it.task for it in self.entries))
+        return list(dict.fromkeys(entry.task for entry in self.entries))
 
     @property
     def seeds(self) -> list[int]:
-        return sorted({it.seed for it in self.entries})
+        return sorted({entry.seed for entry in self.entries})
 
     @functools.cached_property
     def agents(self) -> list[str]:
         """Best first."""
-        names = dict.fromkeys(it.agent for it in self.entries)
-        return sorted(names, key=lambda it: -self.iqm(it).value)
+        names = dict.fromkeys(entry.agent for entry in self.entries)
+        return sorted(names, key=lambda name: -self.iqm(name).value)
 
     @property
     def title(self) -> str:
-        counts = sorted({len(self.scores(it)) for it in self.agents})
+        counts = sorted({len(self.scores(agent)) for agent in self.agents})
         seeds = f"{' or '.join(map(str, counts))} seed{'s' * (counts[-1] > 1)}"
         return f"Suite v{self.suite}{', quick' * self.quick}, {seeds}, {self.episodes} episodes"
 
     @functools.cached_property
     def _grouped(self) -> dict[tuple[str, str], list[Entry]]:
         groups: dict[tuple[str, str], list[Entry]] = {}
-        for it in self.entries:
-            groups.setdefault((it.agent, it.task), []).append(it)
+        for entry in self.entries:
+            groups.setdefault((entry.agent, entry.task), []).append(entry)
         return groups
 
     def entries_of(self, agent: str, task: str) -> list[Entry]:
@@ -95,7 +95,7 @@ class Results:
     def scores(self, agent: str, setting: str = "test") -> np.ndarray:
         """Scaled, with a row for each seed and a column for each task."""
         columns = (self.entries_of(agent, task) for task in self.tasks)
-        return np.array([[it.scaled(setting) for it in column] for column in columns]).T
+        return np.array([[entry.scaled(setting) for entry in column] for column in columns]).T
 
     def iqm(self, agent: str, setting: str = "test") -> Estimate:
         """The interquartile mean of its scaled scores, in the setting "test" or "train"."""
@@ -110,7 +110,7 @@ class Results:
 
     def gap(self, agent: str) -> Estimate:
         """Its IQM in the training setting, less that in the test."""
-        return statistics.gap(*(self.scores(agent, it) for it in SETTINGS))
+        return statistics.gap(*(self.scores(agent, setting) for setting in SETTINGS))
 
     def beats(self, agent: str, other: str) -> Estimate:
         """The chance that a run of `agent` tests better than one of `other`, on a random task."""
@@ -118,7 +118,8 @@ class Results:
 
     def as_data(self) -> dict[str, Any]:
         scales = {
-            task: {it: self.scale(task, it)._asdict() for it in SETTINGS} for task in self.tasks
+            task: {setting: self.scale(task, setting)._asdict() for setting in SETTINGS}
+            for task in self.tasks
         }
         about = {"suite": self.suite, "quick": self.quick, "episodes": self.episodes}
         agents = list(map(self._about, self.agents))
@@ -130,12 +131,14 @@ class Results:
             entries = self.entries_of(agent, task)
             tasks[task] = {
                 setting: {
-                    "scores": [it.scores.get(setting) for it in entries],
-                    "scaled": [it.scaled(setting) for it in entries],
+                    "scores": [entry.scores.get(setting) for entry in entries],
+                    "scaled": [entry.scaled(setting) for entry in entries],
                 }
                 for setting in SETTINGS
-            } | {"note": next((it.note for it in entries if it.note), "")}
-        chances = {it: self.beats(agent, it)._asdict() for it in self.agents if it != agent}
+            } | {"note": next((entry.note for entry in entries if entry.note), "")}
+        chances = {
+            other: self.beats(agent, other)._asdict() for other in self.agents if other != agent
+        }
         return {
             "agent": agent,
             "iqm": iqm.value,
@@ -152,15 +155,15 @@ class Results:
         write_csv(path, (*header, "score", "scaled", "note"), self._rows())
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
-        for it in self.entries:
-            run = (it.suite, int(self.quick), it.agent, it.task, it.seed, it.steps)
+        for entry in self.entries:
+            run = (entry.suite, int(self.quick), entry.agent, entry.task, entry.seed, entry.steps)
             for setting in SETTINGS:
-                figures = (it.scores.get(setting), it.scaled(setting))
-                yield *run, setting, self.episodes, *figures, it.note
+                figures = (entry.scores.get(setting), entry.scaled(setting))
+                yield *run, setting, self.episodes, *figures, entry.note
 
     def save(self, folder: Path) -> None:
-        data = {it.name: getattr(self, it.name) for it in dataclasses.fields(self)}
-        data |= {"suite": self.suite, "entries": [it._asdict() for it in self.entries]}
+        data = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        data |= {"suite": self.suite, "entries": [entry._asdict() for entry in self.entries]}
         write_files(folder, {INDEX: json.dumps(data).encode()})
         self.write_csv(folder / SCORES)
 
@@ -176,14 +179,17 @@ class Results:
                     "plot them apart"
                 )
             if any(
-                getattr(part, it) != getattr(first, it) for it in ("quick", "episodes", "tasks")
+                getattr(part, name) != getattr(first, name)
+                for name in ("quick", "episodes", "tasks")
             ):
                 raise BadValue(
                     f"{folder} has other tasks, episodes or budgets than {folders[0]}; "
                     "plot them apart"
                 )
-            names = {it.agent: f"{it.agent} ({folder})" for it in entries}
-            entries += [it._replace(agent=names.get(it.agent, it.agent)) for it in part.entries]
+            names = {entry.agent: f"{entry.agent} ({folder})" for entry in entries}
+            entries += [
+                entry._replace(agent=names.get(entry.agent, entry.agent)) for entry in part.entries
+            ]
         return dataclasses.replace(first, entries=entries)
 
     @classmethod
@@ -192,11 +198,11 @@ class Results:
             data = json.loads(read_file(folder / INDEX))
             if (version := data.pop("suite")) not in range(1, VERSION + 1):
                 raise ValueError(f"it is of suite v{version}, and this package has v{VERSION}")
-            entries = [Entry(**it | {"suite": version}) for it in data["entries"]]
+            entries = [Entry(**entry | {"suite": version}) for entry in data["entries"]]
             results = cls(**data | {"entries": entries})
             _ = results.agents[0]  # so that a damaged file fails here
         return results
 
     def __repr__(self) -> str:
-        figures = ", ".join(f"{it} {self.iqm(it).value:.2f}" for it in self.agents)
+        figures = ", ".join(f"{agent} {self.iqm(agent).value:.2f}" for agent in self.agents)
         return f"<{self.title}: IQM of {figures}>"

@@ -95,7 +95,7 @@ _EXAMS = (
         {"opponents": "flood"},
     ),
 )
-SUITE = {it.task.name: it for it in _EXAMS}
+SUITE = {suite_task.task.name: suite_task for suite_task in _EXAMS}
 
 
 #: By version, task and setting: where stored results have another scale than today's.

@@ -84,7 +84,7 @@ def tournament(
         for source in named.values():
             if isinstance(source, BuiltInSource):  # a mistake in its options is the caller's
                 Rollout.of_sides([(source, [0])], game, 1, options).close()
-        plain = {key: it for key, it in game.options().items() if key in options}
+        plain = {key: value for key, value in game.options().items() if key in options}
         board = [version_of_game(env_id), version_of_options(env_id, options)]
         store = open_store(folder, _LAYOUT, resume) if folder else contextlib.nullcontext("")
         with store as attempt:

@@ -18,8 +18,8 @@ _WORKS, _FAILS = "#0072b2", "#d55e00"
 
 
 def plot_tournament(result: Tournament, path: Path) -> None:
-    names = [_shortened(it.agent, _LONGEST_NAME) for it in result.agents]
-    seated = max(sum(not it.withdrawn for it in result.agents), 1)
+    names = [_shortened(standing.agent, _LONGEST_NAME) for standing in result.agents]
+    seated = max(sum(not standing.withdrawn for standing in result.agents), 1)
     cell = min(max(0.3, 2.6 / len(names)), 24 / len(names))  # inches
     width = max(cell * seated, 2.6)
     size = (width + 3.6 + 0.075 * max(map(len, names)), cell * len(names) + 1.1)
@@ -30,9 +30,11 @@ def plot_tournament(result: Tournament, path: Path) -> None:
     labels = [f"{name}  {place:>2}" for place, name in enumerate(names, 1)]
     table.set_yticks(range(len(names)), labels, parse_math=False, fontsize=min(36 * cell, 9))
     table.set_ylim(len(names) - 0.5, -0.5)
-    for row, it in enumerate(result.agents):
-        if it.withdrawn and it.failure:
-            why = _shortened(f"{it.failure.cause}: {it.failure.message}", int(14 * (width + 3)))
+    for row, standing in enumerate(result.agents):
+        if standing.withdrawn and standing.failure:
+            why = _shortened(
+                f"{standing.failure.cause}: {standing.failure.message}", int(14 * (width + 3))
+            )
             text = table.text(-0.4, row, why, color=_FAILS, fontsize=min(36 * cell, 9))
             text.set(va="center", parse_math=False, in_layout=False)
     _draw_ratings(ratings, result, seated, min(60 * cell, 9))
@@ -42,7 +44,7 @@ def plot_tournament(result: Tournament, path: Path) -> None:
 
 
 def _shortened(text: str, most: int) -> str:
-    text = "".join(it if it.isprintable() else "?" for it in text)
+    text = "".join(letter if letter.isprintable() else "?" for letter in text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
@@ -56,7 +58,7 @@ def _draw_table(axes: Axes, shares: np.ndarray, font_size: float) -> None:
         ink = "white" if abs(share - 0.5) > 0.35 else "black"
         text = axes.text(column, row, f"{100 * share:.0f}", color=ink, fontsize=font_size)
         text.set(ha="center", va="center", in_layout=False)
-    axes.set_xticks(places, [str(it + 1) for it in places], fontsize=min(font_size, 9))
+    axes.set_xticks(places, [str(place + 1) for place in places], fontsize=min(font_size, 9))
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")
     axes.set_xlabel("% of points taken from the column", fontsize=9)
@@ -65,10 +67,12 @@ def _draw_table(axes: Axes, shares: np.ndarray, font_size: float) -> None:
 
 
 def _draw_ratings(axes: Axes, result: Tournament, seated: int, size: float) -> None:
-    for row, it in enumerate(result.agents[:seated]):
-        margin = it.interval and it.interval[1] - it.rating
-        axes.errorbar(it.rating, row, xerr=margin, fmt="o", color=_FAILS if it.causes else _WORKS)
-        note = f"{it.rating:.0f} {', '.join(it.causes)}"
+    for row, standing in enumerate(result.agents[:seated]):
+        margin = standing.interval and standing.interval[1] - standing.rating
+        axes.errorbar(
+            standing.rating, row, xerr=margin, fmt="o", color=_FAILS if standing.causes else _WORKS
+        )
+        note = f"{standing.rating:.0f} {', '.join(standing.causes)}"
         axes.text(1.02, row, note, va="center", size=size, transform=axes.get_yaxis_transform())
     axes.set_xlabel("rating, with 95% interval" if result.seeds > 1 else "rating", fontsize=9)
     axes.xaxis.set_label_position("top")

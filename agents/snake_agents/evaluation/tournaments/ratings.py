@@ -33,7 +33,7 @@ def rate(points: np.ndarray, is_in_average: np.ndarray) -> Ratings:
     if seeds < 2:
         return Ratings(ratings, None, None)
     independent = np.linalg.inv(_curvature(strengths, points.sum(axis=0)))
-    surprises = np.array([_surprise(strengths, it) for it in points])
+    surprises = np.array([_surprise(strengths, of_seed) for of_seed in points])
     by_seed = independent @ (seeds * np.cov(surprises, rowvar=False)) @ independent
     spreads = np.array(
         [special.ndtri(0.975) ** 2 * independent, special.stdtrit(seeds - 1, 0.975) ** 2 * by_seed]
@@ -42,7 +42,7 @@ def rate(points: np.ndarray, is_in_average: np.ndarray) -> Ratings:
     of_ratings = np.diagonal(centring @ spreads @ centring.T, axis1=1, axis2=2)
     of_gaps = own[:, :, None] + own[:, None, :] - 2 * spreads
     return Ratings(
-        ratings, *(_ELO * np.sqrt(it.max(axis=0).clip(0)) for it in (of_ratings, of_gaps))
+        ratings, *(_ELO * np.sqrt(spread.max(axis=0).clip(0)) for spread in (of_ratings, of_gaps))
     )
 
 

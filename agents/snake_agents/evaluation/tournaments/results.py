@@ -68,7 +68,8 @@ class Tournament(NamedTuple):
 
     def as_data(self) -> dict[str, object]:
         agents = [
-            it._asdict() | {"failure": it.failure and it.failure._asdict()} for it in self.agents
+            standing._asdict() | {"failure": standing.failure and standing.failure._asdict()}
+            for standing in self.agents
         ]
         shares = np.where(np.isnan(self.cross_table), np.array(None), self.cross_table).tolist()
         counts = {"games": len(self.games), "reused": self.reused}
@@ -83,7 +84,7 @@ class Tournament(NamedTuple):
         for number, game in enumerate(self.games):
             merits = _merits(game)
             for seat, (agent, failure) in enumerate(zip(game.agents, game.failures, strict=True)):
-                place = 1 + sum(it > merits[seat] for it in merits)
+                place = 1 + sum(merit > merits[seat] for merit in merits)
                 outcome = (game.standings[seat], place, game.steps, failure and failure.cause)
                 yield number, game.episode, seeds[game.episode], seat, agent, *outcome
 
@@ -91,7 +92,8 @@ class Tournament(NamedTuple):
 def _merits(game: Result) -> list[float]:
     """Seats that failed share the last place, whatever they scored."""
     return [
-        -np.inf if failed else it for it, failed in zip(game.standings, game.failures, strict=True)
+        -np.inf if failed else score
+        for score, failed in zip(game.standings, game.failures, strict=True)
     ]
 
 
@@ -116,7 +118,7 @@ def standings_of(
 ) -> tuple[list[Standing], np.ndarray]:
     """The entrants, best first, and their cross table."""
     names = sorted(names)
-    points, is_out = _points(names, games, seeds), np.array([it in withdrawn for it in names])
+    points, is_out = _points(names, games, seeds), np.array([name in withdrawn for name in names])
     shares = _shares(points.sum(axis=(0, 2)), points.sum(axis=(0, 1)))
     forfeited = seats * np.outer(~is_out, is_out)  # as if each had beaten it at one table
     # The results within a game hang together. At this weight they vary as a game for two does.
@@ -124,7 +126,7 @@ def standings_of(
     ratings, margins, gap_margins = rate(weighted, is_out if is_out.all() else ~is_out)
     # With few seeds, the prior could lift it over one that played and lost every game.
     ratings[is_out] = ratings[is_out].clip(max=ratings[~is_out].min(initial=np.inf) - 1)
-    order = sorted(range(len(names)), key=lambda it: -round(ratings[it], 3))
+    order = sorted(range(len(names)), key=lambda place: -round(ratings[place], 3))
     leads = np.subtract.outer(ratings, ratings) > (np.inf if gap_margins is None else gap_margins)
     seatings: dict[str, list[tuple[int, int]]] = {name: [] for name in names}
     for number, game in enumerate(games):
@@ -134,8 +136,15 @@ def standings_of(
     def standing(index: int) -> Standing:
         name, rating = names[index], float(ratings[index])
         scores = [games[number].standings[seat] for number, seat in seatings[name]]
-        failed = {n: it for n, seat in seatings[name] if (it := games[n].failures[seat])}
-        first, causes = min(failed, default=None), Counter(it.cause for it in failed.values())
+        failed = {
+            number: failure
+            for number, seat in seatings[name]
+            if (failure := games[number].failures[seat])
+        }
+        first, causes = (
+            min(failed, default=None),
+            Counter(failure.cause for failure in failed.values()),
+        )
         margin = None if margins is None else float(margins[index])
         return Standing(
             agent=name,

@@ -22,7 +22,9 @@ def draw_tables(names: Iterable[str], seats: int, earlier: Iterable[Seating] = (
             tuple(names[(first + seat) % len(names)] for seat in range(seats))
             for first in range(len(names))
         ]
-    tables = [it for it in earlier if len(it) == len(set(it).intersection(names)) == seats]
+    tables = [
+        table for table in earlier if len(table) == len(set(table).intersection(names)) == seats
+    ]
     if seats == 2 or math.comb(len(names), seats) <= _MOST_TABLES:
         return list(dict.fromkeys([*tables, *itertools.combinations(names, seats)]))
     return _covering(names, seats, tables)
@@ -47,7 +49,10 @@ def _covering(names: list[str], seats: int, tables: list[Seating]) -> list[Seati
         table: list[str] = []
         for _ in range(seats):
             table.append(
-                max((it for it in names if it not in table), key=lambda it: merit(it, table))
+                max(
+                    (name for name in names if name not in table),
+                    key=lambda name: merit(name, table),
+                )
             )
         tables.append(tuple(sorted(table)))
         note(tables[-1])
@@ -60,5 +65,5 @@ def rotations(table: Seating) -> list[Seating]:
 
 def fixtures(tables: Sequence[Seating], seeds: int) -> list[tuple[Seating, int]]:
     """Each game's seating and episode. A game's number is its place in this list."""
-    seatings = dict.fromkeys(it for table in tables for it in rotations(table))
+    seatings = dict.fromkeys(seating for table in tables for seating in rotations(table))
     return list(itertools.product(seatings, range(seeds)))

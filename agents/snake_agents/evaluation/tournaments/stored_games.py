@@ -39,10 +39,10 @@ def stored_game(folder: str | os.PathLike[str], number: int) -> StoredGame:
     if not games:
         raise BadValue(f"the tournament in {folder} had no games")
     seating, episode = games[checks.whole("the game's number", number, 0, len(games) - 1)]
-    texts = [it for name in seating for it in (name, plan.sources[name] or name)]
+    texts = [text for name in seating for text in (name, plan.sources[name] or name)]
     texts += map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', json.dumps(plan.options)))
     is_trusted = trust.is_trusting() or trust.is_own(trust.file_digest(folder / PLAN))
-    code = next((it for it in texts if is_reference(it) or "://" in it), None)
+    code = next((text for text in texts if is_reference(text) or "://" in text), None)
     if code and not is_trusted:
         raise trust.refusal(f"the tournament in {folder} names {code}, and was not played by you")
     sides = one_a_seat([_as_it_played(plan, name) for name in seating])

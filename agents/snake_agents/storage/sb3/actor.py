@@ -24,9 +24,9 @@ class Sb3Actor:
         more: dict[str, object] = {"action_masks": actor_input.masks} if self.uses_masks else {}
         if self.has_memory:  # SB3 puts the layers first and the rows second
             memory = actor_input.memory or self.new_memory(len(actor_input.observations))
-            more["state"] = tuple(np.ascontiguousarray(it.swapaxes(0, 1)) for it in memory)
+            more["state"] = tuple(np.ascontiguousarray(part.swapaxes(0, 1)) for part in memory)
         actions, state = self.model.predict(actor_input.observations, deterministic=True, **more)
-        return actions, [it.swapaxes(0, 1) for it in state] if self.has_memory else ()
+        return actions, [part.swapaxes(0, 1) for part in state] if self.has_memory else ()
 
     def new_memory(self, count: int) -> list[np.ndarray]:
         """An LSTM's hidden and cell state, by row, layer and unit."""
@@ -49,9 +49,9 @@ class Sb3Actor:
         before = actor_input.memory or self.new_memory(len(seen))
         with torch.no_grad():
             outputs, after = self.forward(
-                seen, [torch.tensor(it, device=seen.device) for it in before]
+                seen, [torch.tensor(part, device=seen.device) for part in before]
             )
-        values, *memory = (it.cpu().numpy() for it in (outputs, *after))
+        values, *memory = (tensor.cpu().numpy() for tensor in (outputs, *after))
         allowed = (
             values if actor_input.masks is None else np.where(actor_input.masks, values, -np.inf)
         )
@@ -69,17 +69,19 @@ class Sb3Actor:
         if not hasattr(policy, "get_distribution"):
             return self._within_bounds(policy(seen, deterministic=True)), []
         if self.has_memory:
-            state = tuple(it.transpose(0, 1).contiguous() for it in memory)
+            state = tuple(part.transpose(0, 1).contiguous() for part in memory)
             odds, state = policy.get_distribution(seen, state, torch.zeros_like(memory[0][:, 0, 0]))
         else:
             odds, state = policy.get_distribution(seen), ()
         is_discrete = self.output_kind == "logits"
         outputs = odds.distribution.logits if is_discrete else self._within_bounds(odds.mode())
-        return outputs, [it.transpose(0, 1) for it in state]
+        return outputs, [part.transpose(0, 1) for part in state]
 
     def _within_bounds(self, actions: torch.Tensor) -> torch.Tensor:
         space = self.policy.action_space
-        low, high = (torch.tensor(it, device=actions.device) for it in (space.low, space.high))
+        low, high = (
+            torch.tensor(bound, device=actions.device) for bound in (space.low, space.high)
+        )
         if self.policy.squash_output:
             return low + (actions + 1) / 2 * (high - low)
         return torch.minimum(torch.maximum(actions, low), high)
@@ -100,7 +102,7 @@ class StockActor(Sb3Actor):
 
 
 def convolves(policy: BasePolicy) -> bool:
-    return any(isinstance(it, torch.nn.Conv2d) for it in policy.modules())
+    return any(isinstance(module, torch.nn.Conv2d) for module in policy.modules())
 
 
 @contextmanager

@@ -37,12 +37,12 @@ def dense_of(policy: Any) -> tuple[Net, DenseForm]:
         raise _refusal(type(extractor).__name__)
     if policy.squash_output and isinstance(modules[-1], nn.Tanh):
         modules.pop()
-    linears, between = modules[::2], [type(it) for it in modules[1::2]]
-    odd = [type(it) for it in linears if type(it) is not nn.Linear]
-    odd += [it for it in between if it not in _ACTIVATIONS or it is not between[0]]
+    linears, between = modules[::2], [type(module) for module in modules[1::2]]
+    odd = [type(module) for module in linears if type(module) is not nn.Linear]
+    odd += [kind for kind in between if kind not in _ACTIVATIONS or kind is not between[0]]
     if odd:
         raise _refusal(odd[0].__name__)
-    layers = [_matrix_of(it) for it in linears if isinstance(it, nn.Linear)]
+    layers = [_matrix_of(linear) for linear in linears if isinstance(linear, nn.Linear)]
     if hasattr(policy, "quantile_net"):  # the mean of linear maps is one
         layers[-1] = layers[-1].reshape(-1, policy.action_space.n, layers[-1].shape[1]).mean(axis=0)
     space = policy.observation_space
@@ -71,7 +71,9 @@ def _modules_of(policy: Any) -> tuple[nn.Module, list[nn.Module]]:
         parts = [getattr(owner, "latent_pi", nn.Sequential()), owner.mu]
     else:
         raise _refusal(type(policy).__name__)
-    modules = [it for part in parts for it in (part if type(part) is nn.Sequential else [part])]
+    modules = [
+        module for part in parts for module in (part if type(part) is nn.Sequential else [part])
+    ]
     return owner.features_extractor, modules
 
 

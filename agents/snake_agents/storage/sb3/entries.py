@@ -48,12 +48,12 @@ _NOT_FOR_PLAYING = ("optimizer_class", "optimizer_kwargs", "device")
 
 
 def policy_class(path: Path, data: Entries) -> type[BasePolicy]:
-    return _entry(path, data, "policy_class", lambda it: _stock(it, _POLICIES))
+    return _entry(path, data, "policy_class", lambda value: _stock(value, _POLICIES))
 
 
 def policy_settings(path: Path, data: Entries) -> dict[str, object]:
-    settings = _entry(path, data, "policy_kwargs", lambda it: _settings(path, it))
-    return {key: it for key, it in settings.items() if key not in _NOT_FOR_PLAYING}
+    settings = _entry(path, data, "policy_kwargs", lambda value: _settings(path, value))
+    return {key: value for key, value in settings.items() if key not in _NOT_FOR_PLAYING}
 
 
 def space_of(path: Path, data: Entries, key: str) -> spaces.Space:

@@ -83,12 +83,14 @@ def env_id_of(model: BaseAlgorithm) -> str | None:
 
 
 def _check_statistics(model: BaseAlgorithm, wrappers: Wrappers) -> None:
-    seen, raw = (getattr(model, it) for it in (vec_wrappers.LAST_SEEN, vec_wrappers.LAST_RAW))
+    seen, raw = (getattr(model, name) for name in (vec_wrappers.LAST_SEEN, vec_wrappers.LAST_RAW))
     is_on_policy = hasattr(model, "gae_lambda")
     if model.get_vec_normalize_env() is None:
         lacks = vec_wrappers.was_normalized(seen, raw, model.observation_space, is_on_policy)
     else:  # one that has seen nothing was made anew, where it should have been loaded
-        is_new = any(isinstance(it, Normalize) and it.statistics.count < 1 for it in wrappers)
+        is_new = any(
+            isinstance(wrapper, Normalize) and wrapper.statistics.count < 1 for wrapper in wrappers
+        )
         lacks = is_new and model.num_timesteps > 0
     if lacks:
         raise checks.BadValue(
@@ -108,18 +110,18 @@ def _fit(
     stacked: list[Trained] = []
     for is_resized in (False, True):
         for trained in () if stacked else _fits(model, ways, env_id, options, is_resized):
-            if not any(isinstance(it, Stack) for it in trained.wrappers):
+            if not any(isinstance(wrapper, Stack) for wrapper in trained.wrappers):
                 return trained
             stacked.append(trained)
     if len(stacked) == 1:
         return stacked[0]
     if stacked:
-        names = " or ".join(dict.fromkeys(str(it.options["obs"]) for it in stacked))
+        names = " or ".join(dict.fromkeys(str(candidate.options["obs"]) for candidate in stacked))
         raise checks.BadValue(
             f"the model stacked frames of {names}, and does not say how; give obs, "
             "or pass the model with its env"
         )
-    tried = ", ".join(dict.fromkeys(str(it["obs"]) for it in _choices(env_id, options)))
+    tried = ", ".join(dict.fromkeys(str(choice["obs"]) for choice in _choices(env_id, options)))
     raise checks.BadValue(
         f"the model takes {model.observation_space} and gives {model.action_space}; "
         f"{env_id} with these options has no such spaces (obs: {tried})"

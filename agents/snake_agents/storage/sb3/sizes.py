@@ -22,14 +22,25 @@ def with_sides_of(space: spaces.Space, seen: spaces.Space) -> spaces.Box | None:
 
 def fitted_policy(policy: BasePolicy, game: Game, seen: spaces.Space) -> BasePolicy | None:
     """The policy, or one with its weights that takes `seen`; None if it is bound to its size."""
-    extractors = [it for it in policy.modules() if isinstance(it, BaseFeaturesExtractor)]
-    fitted = [it.for_game(game, seen) if hasattr(it, "for_game") else it for it in extractors]  # type: ignore[operator]
+    extractors = [
+        module for module in policy.modules() if isinstance(module, BaseFeaturesExtractor)
+    ]
+    fitted = [
+        extractor.for_game(game, seen) if hasattr(extractor, "for_game") else extractor
+        for extractor in extractors
+    ]  # type: ignore[operator]
     if seen == policy.observation_space and fitted == extractors:
         return policy
-    if not all(_takes_any_size(it, seen) for it in extractors if not hasattr(it, "for_game")):
+    if not all(
+        _takes_any_size(extractor, seen)
+        for extractor in extractors
+        if not hasattr(extractor, "for_game")
+    ):
         return None
     shared = [*policy.parameters(), policy.optimizer]
-    copies = {id(it): it for it in shared} | dict(zip(map(id, extractors), fitted, strict=True))
+    copies = {id(part): part for part in shared} | dict(
+        zip(map(id, extractors), fitted, strict=True)
+    )
     twin = copy_module(policy, copies)
     twin.observation_space = seen
     return twin
@@ -41,7 +52,9 @@ def _takes_any_size(extractor: BaseFeaturesExtractor, seen: spaces.Space) -> boo
     trial = copy_module(extractor).cpu().eval()
     try:
         with torch.no_grad():
-            outputs = [trial(torch.zeros(1, planes, it * height, it * width)) for it in (1, 2)]
+            outputs = [
+                trial(torch.zeros(1, planes, scale * height, scale * width)) for scale in (1, 2)
+            ]
     except RuntimeError:
         return False
-    return all(it.shape == (1, extractor.features_dim) for it in outputs)
+    return all(output.shape == (1, extractor.features_dim) for output in outputs)

@@ -62,13 +62,13 @@ def restore_optimizer(
     optimizer: torch.optim.Optimizer, state: dict[int, dict[str, torch.Tensor]]
 ) -> None:
     """Its settings stay its own. A fused optimizer checks no shape or stride, so this does."""
-    parameters = [it for group in optimizer.param_groups for it in group["params"]]
+    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
     checked = {
         place: {
-            name: torch.tensor(float(it))
+            name: torch.tensor(float(tensor))
             if name == "step"
-            else torch.empty_like(parameters[place]).copy_(it.detach())
-            for name, it in kept.items()
+            else torch.empty_like(parameters[place]).copy_(tensor.detach())
+            for name, tensor in kept.items()
         }
         for place, kept in state.items()
     }

@@ -62,9 +62,11 @@ def wrappers_of(env: vec_env.VecEnv) -> Wrappers:
 
 
 def _acts_as(layer: object, stock: type) -> bool:
-    methods = [it for it in ("reset", "normalize_obs", "_normalize_obs") if hasattr(stock, it)]
+    methods = [
+        name for name in ("reset", "normalize_obs", "_normalize_obs") if hasattr(stock, name)
+    ]
     return isinstance(layer, stock) and all(
-        getattr(type(layer), it) is getattr(stock, it) for it in methods
+        getattr(type(layer), name) is getattr(stock, name) for name in methods
     )
 
 
@@ -119,6 +121,6 @@ def read_statistics(path: Path) -> Normalize | None:
         if not pickles.plain(saved.state["norm_obs"]):
             return None
         numbers = saved.state["obs_rms"].state
-        mean, var, count = (pickles.array(numbers[it]) for it in ("mean", "var", "count"))
-        epsilon, clip = (float(pickles.plain(saved.state[it])) for it in ("epsilon", "clip_obs"))
+        mean, var, count = (pickles.array(numbers[key]) for key in ("mean", "var", "count"))
+        epsilon, clip = (float(pickles.plain(saved.state[key])) for key in ("epsilon", "clip_obs"))
         return Normalize(StoredStatistics(mean, var, float(count)), epsilon, clip)

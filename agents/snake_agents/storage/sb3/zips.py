@@ -65,11 +65,13 @@ class SavedModel:
         returns = json.loads(self._members[WRAPPERS])["returns"]
         pairs: list[tuple[Statistics, Statistics]] = [(env.ret_rms, StoredStatistics(**returns))]
         if env.norm_obs:
-            (normalize,) = (it for it in self.wrappers or () if isinstance(it, Normalize))
+            (normalize,) = (
+                wrapper for wrapper in self.wrappers or () if isinstance(wrapper, Normalize)
+            )
             assert not isinstance(env.obs_rms, dict)
             pairs.append((env.obs_rms, normalize.statistics))
         for own, saved in pairs:
-            own.mean, own.var = (it.reshape(own.mean.shape) for it in (saved.mean, saved.var))
+            own.mean, own.var = (array.reshape(own.mean.shape) for array in (saved.mean, saved.var))
             own.count = saved.count
 
 
@@ -129,7 +131,7 @@ def _build(
     with torch.random.fork_rng(devices=[]), _at_most_weights(len(weights)):
         policy = kind(seen, actions, ConstantSchedule(0.0), **settings)
     policy.load_state_dict(tensors)
-    if not all(it.isfinite().all() for it in policy.parameters()):
+    if not all(tensor.isfinite().all() for tensor in policy.parameters()):
         raise ValueError("some of its weights are not finite")
     if isinstance(seen, spaces.Box | spaces.Discrete):
         policy.predict(np.zeros((1, *(seen.shape or ())), seen.dtype), deterministic=True)

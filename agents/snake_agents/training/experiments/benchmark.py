@@ -56,7 +56,9 @@ class _Scoring(NamedTuple):
             setting: play(source, self.suite_task, setting, self.episodes, task.seed)
             for setting in SETTINGS
         }
-        result: dict[str, Any] = {"scores": {key: it.mean_score for key, it in reports.items()}}
+        result: dict[str, Any] = {
+            "scores": {key: report.mean_score for key, report in reports.items()}
+        }
         if failure := reports["test"].failure or reports["train"].failure:
             result["note"] = str(failure)
         if history := source.history():
@@ -161,7 +163,7 @@ def _entrants(
 ) -> dict[str, Callable[[_Scoring], _Run]]:
     is_remote = ray is not None
     makers: dict[str, Callable[[_Scoring], _Run]] = {}
-    changes = "".join(f" {key}={it}" for key, it in recipe.items())
+    changes = "".join(f" {key}={value}" for key, value in recipe.items())
     for name, trainer in _named(trainers):
         if callable(trainer) or is_reference(trainer):
             makers[_free(name, makers)] = functools.partial(_users_run, trainer, True, is_remote)
@@ -169,7 +171,9 @@ def _entrants(
             algo = checks.choice("algo", trainer, RECIPE_TYPES)
             jobs.check_installed(algo, ray)
             makers[_free(name + changes, makers)] = functools.partial(_our_run, algo, recipe)
-    if recipe and not any(it in RECIPE_TYPES for _, it in _named(trainers) if isinstance(it, str)):
+    if recipe and not any(
+        trainer in RECIPE_TYPES for _, trainer in _named(trainers) if isinstance(trainer, str)
+    ):
         raise checks.BadValue("a recipe's settings need one of our algorithms to change")
     for name, agent in _named(agents if isinstance(agents, list | tuple) else [agents]):  # type: ignore[list-item]
         makers[_free(name, makers)] = functools.partial(_users_run, agent, False, is_remote)
@@ -201,8 +205,8 @@ def _free(name: str, taken: Mapping[str, object]) -> str:
 def _suite_tasks(names: Sequence[str] | None, seeds: int, quick: bool) -> list[SuiteTask]:
     """Seed by seed, so that workers compile different games at first."""
     chosen = [
-        checks.choice("a task", it, SUITE)
-        for it in ([names] if isinstance(names, str) else names or SUITE)
+        checks.choice("a task", name, SUITE)
+        for name in ([names] if isinstance(names, str) else names or SUITE)
     ]
     divisor = QUICK if quick else 1
     return [
@@ -273,7 +277,7 @@ def _do_users_job(
 
 def _check_all_play(entries: list[Entry], plays: Callable[[int], bool]) -> None:
     """An entrant that can play no task at all is a mistake, and not a score of 0."""
-    playing = {it.agent for place, it in enumerate(entries) if plays(place)}
+    playing = {entry.agent for place, entry in enumerate(entries) if plays(place)}
     for entry in entries:
         if entry.agent not in playing:
             raise checks.BadValue(f"{entry.agent} can play no task; on {entry.task}: {entry.note}")

@@ -89,13 +89,15 @@ class Sweep(NamedTuple):
 
     def _header(self) -> list[str]:
         """A budget that is varied is not the steps that a run has made."""
-        return [*("budget" if it == "steps" else it for it in self._keys()), "seed", "run"]
+        return [*("budget" if key == "steps" else key for key in self._keys()), "seed", "run"]
 
     def _runs(self) -> Iterator[tuple[list[object], runs.Record, float, float]]:
         keys = self._keys()
         for row in self.rows:
             values = [row.settings.get(key, "") for key in keys]
-            cells = [it if isinstance(it, int | float) else _text_of(it) for it in values]
+            cells = [
+                value if isinstance(value, int | float) else _text_of(value) for value in values
+            ]
             for run, score, win_rate in zip(row.runs, row.scores, row.win_rates, strict=True):
                 record = runs.read_record(Path(run))
                 yield [*cells, record["seed"], run], record, score, win_rate
@@ -191,7 +193,7 @@ def finished_runs(folder: Path) -> dict[str, list[Path]]:
 
 
 def _name_of(settings: Options) -> str:
-    return " ".join(f"{key}={_text_of(it)}" for key, it in settings.items()) or "as given"
+    return " ".join(f"{key}={_text_of(value)}" for key, value in settings.items()) or "as given"
 
 
 def _text_of(value: object) -> str:
@@ -213,7 +215,7 @@ def _score(episodes: int, seed: int, run: Path) -> Options:
 
 def _shown(varied: Options, others: Options) -> Options:
     return varied | {
-        key: it for key, it in others.items() if not {key, key.partition(".")[0]} & {*varied}
+        key: value for key, value in others.items() if not {key, key.partition(".")[0]} & {*varied}
     }
 
 

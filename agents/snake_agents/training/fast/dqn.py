@@ -159,7 +159,7 @@ class FastDQN(FastAlgorithm, DQN):
             self._target.inputs(drawn.next_observations.numpy(force=True)),
             rows,
             self._checked(drawn.actions.numpy(force=True).ravel()),
-            *(it.float().numpy(force=True).ravel() for it in (drawn.rewards, discounts)),
+            *(tensor.float().numpy(force=True).ravel() for tensor in (drawn.rewards, discounts)),
         )
 
     def _checked(self, actions: np.ndarray) -> np.ndarray:

@@ -105,9 +105,11 @@ def _is_dense(layout: Layout) -> bool:
     """Whether all that it learns is in linear layers with ReLU or tanh between them."""
     for hidden, heads in layout.towers:
         linear = [*list(hidden)[::2], *heads]
-        if len(hidden) % 2 or any(type(it) is not nn.Linear or it.bias is None for it in linear):
+        if len(hidden) % 2 or any(
+            type(layer) is not nn.Linear or layer.bias is None for layer in linear
+        ):
             return False
-        if any(type(it) not in _ACTIVATIONS for it in list(hidden)[1::2]):
+        if any(type(layer) not in _ACTIVATIONS for layer in list(hidden)[1::2]):
             return False
     return all(type(extractor) in _PURE_EXTRACTORS for extractor in layout.extractors) and all(
         tensor.is_cpu and tensor.dtype == torch.float32 and tensor.requires_grad
@@ -138,12 +140,12 @@ class DenseNetwork:
         self.takes_observations = self._only_flattens and space.dtype == float32
         self._tensors: list[torch.Tensor] = []
         self.tables = [self._table(tower) for tower in layout.towers]
-        self.log_std_at = sum(it.numel() for it in self._tensors)
+        self.log_std_at = sum(tensor.numel() for tensor in self._tensors)
         self._tensors += [] if layout.log_std is None else [layout.log_std]
-        self.weights = np.empty(sum(it.numel() for it in self._tensors), float32)
+        self.weights = np.empty(sum(tensor.numel() for tensor in self._tensors), float32)
         for tensor, view in zip(self._tensors, self._views(self.weights), strict=True):
             tensor.data = view.copy_(tensor.data)
-        self._addresses = [it.data_ptr() for it in self._tensors]
+        self._addresses = [tensor.data_ptr() for tensor in self._tensors]
         if optimizer:
             self._share_moments(optimizer)
             self._gradient = np.zeros_like(self.weights)
@@ -157,23 +159,25 @@ class DenseNetwork:
             for linear, after in zip(hidden[::2], hidden[1::2], strict=True)
         ]
         for stacked, activation in [*layers, (tower.heads, LINEAR)]:
-            at = sum(it.numel() for it in self._tensors)
-            outputs = sum(len(it.bias) for it in stacked)
+            at = sum(tensor.numel() for tensor in self._tensors)
+            outputs = sum(len(linear.bias) for linear in stacked)
             table.append((stacked[0].in_features, outputs, at, activation))
-            self._tensors += [it.weight for it in stacked] + [it.bias for it in stacked]
+            self._tensors += [linear.weight for linear in stacked] + [
+                linear.bias for linear in stacked
+            ]
         return np.array(table, np.int64)
 
     def _views(self, numbers: np.ndarray) -> list[torch.Tensor]:
-        parts = np.split(numbers, np.cumsum([it.numel() for it in self._tensors])[:-1])
+        parts = np.split(numbers, np.cumsum([tensor.numel() for tensor in self._tensors])[:-1])
         return [
-            torch.from_numpy(part.reshape(it.shape))
-            for part, it in zip(parts, self._tensors, strict=True)
+            torch.from_numpy(part.reshape(tensor.shape))
+            for part, tensor in zip(parts, self._tensors, strict=True)
         ]
 
     def _share_moments(self, optimizer: torch.optim.Optimizer) -> None:
         self._moments = np.zeros((2, len(self.weights)), float32)
         self._steps = np.zeros(len(self._tensors), float32)
-        counts = [torch.from_numpy(it.reshape(())) for it in self._steps[:, None]]
+        counts = [torch.from_numpy(step.reshape(())) for step in self._steps[:, None]]
         for tensor, *views in zip(
             self._tensors, counts, *map(self._views, self._moments), strict=True
         ):
@@ -185,7 +189,8 @@ class DenseNetwork:
     def is_current(self, optimizer: torch.optim.Optimizer) -> bool:
         return (
             optimizer.state.get(self._tensors[0]) is self._first_state
-            and [it.requires_grad and it.data_ptr() for it in self._tensors] == self._addresses
+            and [tensor.requires_grad and tensor.data_ptr() for tensor in self._tensors]
+            == self._addresses
         )
 
     def inputs(self, observations: np.ndarray) -> np.ndarray:
@@ -240,13 +245,13 @@ class _DensePass:
         self.span, self.log_std_slopes = span, gradient[net.log_std_at :]
         self._tables, self._weights, self._gradient = net.tables, net.weights, gradient
         self._count = count = span.stop - span.start
-        widths = [[it[0, kernels.INPUTS], *it[:, kernels.OUTPUTS]] for it in net.tables]
-        self._units = [np.empty(count * sum(it), float32) for it in widths]
+        widths = [[table[0, kernels.INPUTS], *table[:, kernels.OUTPUTS]] for table in net.tables]
+        self._units = [np.empty(count * sum(sizes), float32) for sizes in widths]
         self._outputs = [
-            units[-count * it[-1] :].reshape(count, -1)
-            for units, it in zip(self._units, widths, strict=True)
+            units[-count * sizes[-1] :].reshape(count, -1)
+            for units, sizes in zip(self._units, widths, strict=True)
         ]
-        self._scratch = np.empty(count * max(max(it[1:]) for it in widths), float32)
+        self._scratch = np.empty(count * max(max(sizes[1:]) for sizes in widths), float32)
 
     def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
         table, units = self._tables[tower], self._units[tower]

@@ -209,7 +209,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         rollout = losses.Rollout(
             _flat(buffer.actions).reshape(steps, -1),
             self._masks(),
-            *(_flat(it).reshape(steps) for it in columns),
+            *(_flat(column).reshape(steps) for column in columns),
         )
         figures: list[np.ndarray] = []
         size, goes_on = self.batch_size or steps, True

@@ -38,7 +38,9 @@ class _Layer:
     def __init__(self, layer: np.ndarray) -> None:
         self._shape = layer[kernels.OUTPUTS], layer[kernels.INPUTS]
         self._span = slice(layer[kernels.AT], layer[kernels.AT] + np.prod(self._shape))
-        self._sides = {axis: _Side(it) for axis, it in enumerate(self._shape) if it <= _WIDEST}
+        self._sides = {
+            axis: _Side(width) for axis, width in enumerate(self._shape) if width <= _WIDEST
+        }
 
     def sides(self, numbers: np.ndarray) -> list[tuple[_Side, np.ndarray]]:
         """Each with the layer's part of `numbers`, as a matrix whose columns are that side."""
@@ -60,19 +62,19 @@ class Soap:
         self._tables, self._updates = tables, 0
 
     def fits(self, tables: Sequence[np.ndarray], size: int) -> bool:
-        same = [it.tolist() for it in tables] == [it.tolist() for it in self._tables]
+        same = [table.tolist() for table in tables] == [table.tolist() for table in self._tables]
         return same and size == len(self._change)
 
     def state(self) -> list[np.ndarray]:
         """All that it has learned about the gradients. These are its own arrays, not copies."""
-        of_sides = (it for side, _ in self._of_means for it in (side.covariance, side.axes))
+        of_sides = (array for side, _ in self._of_means for array in (side.covariance, side.axes))
         return [self._steps, self._moments, *of_sides]
 
     def restore(self, state: Sequence[np.ndarray]) -> None:
-        if [it.shape for it in state] != [it.shape for it in self.state()]:
+        if [array.shape for array in state] != [array.shape for array in self.state()]:
             raise ValueError("it is that of another net")
         steps, (_, squares), *_ = state
-        if not all(np.isfinite(it).all() for it in state) or min(steps[0], squares.min()) < 0:
+        if not all(np.isfinite(array).all() for array in state) or min(steps[0], squares.min()) < 0:
             raise ValueError("its numbers are out of range")
         for own, saved in zip(self.state(), state, strict=True):
             own[:] = saved

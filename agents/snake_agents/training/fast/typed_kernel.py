@@ -28,7 +28,10 @@ class TypedKernel(Generic[Arguments, Result]):
 
     @functools.cached_property
     def compiled(self) -> Callable[Arguments, Result]:
-        hints = [it.annotation for it in inspect.signature(self._function).parameters.values()]
+        hints = [
+            parameter.annotation
+            for parameter in inspect.signature(self._function).parameters.values()
+        ]
         with _building:
             return kernel(self._function, *map(_example_of, hints))
 

@@ -27,7 +27,7 @@ class JoinedVecEnv(VecEnv):
             part.seed(seeds[0])
             seeds = seeds[part.num_envs :]
         self._reset_seeds()
-        return np.concatenate([it.reset() for it in self.parts])
+        return np.concatenate([part.reset() for part in self.parts])
 
     def step_async(self, actions: np.ndarray) -> None:
         for part in self.parts:
@@ -36,8 +36,10 @@ class JoinedVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Only a row that is done has an info: making the rest takes longer than the step."""
-        results = [it.step_wait() for it in self.parts]
-        observations, rewards, dones = (np.concatenate([it[n] for it in results]) for n in range(3))
+        results = [part.step_wait() for part in self.parts]
+        observations, rewards, dones = (
+            np.concatenate([result[n] for result in results]) for n in range(3)
+        )
         infos: list[dict] = []
         for _, _, done, own in results:
             first = len(infos)
@@ -47,7 +49,7 @@ class JoinedVecEnv(VecEnv):
         return observations, rewards, dones, infos
 
     def action_masks(self) -> np.ndarray:
-        return np.concatenate([it.action_masks() for it in self.parts])
+        return np.concatenate([part.action_masks() for part in self.parts])
 
     def env_method(
         self,
@@ -57,16 +59,16 @@ class JoinedVecEnv(VecEnv):
         **kwargs: object,
     ) -> list[object]:
         results = [
-            it
+            result
             for part in self.parts
-            for it in part.env_method(method_name, *method_args, indices=None, **kwargs)
+            for result in part.env_method(method_name, *method_args, indices=None, **kwargs)
         ]
         return [results[i] for i in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[object]:
         if attr_name == "render_mode":  # SB3 asks before there are any parts
             return [None for _ in self._get_indices(indices)]
-        values = [it for part in self.parts for it in part.get_attr(attr_name)]
+        values = [value for part in self.parts for value in part.get_attr(attr_name)]
         return [values[i] for i in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:

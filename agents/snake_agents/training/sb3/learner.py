@@ -71,7 +71,7 @@ class Sb3Learner(BaseCallback):
             games.seat(lambda env: PolicyAgent(env, pool, self._wrappers))
         if config.resumed and (path := config.resumed / SOAP).exists() and (soap := self._soap):
             with reading_optional(path, "the state of this run's optimizer") as state:
-                soap.restore([it.numpy() for it in state])
+                soap.restore([array.numpy() for array in state])
         # What takes a second on first use is done before the clock starts.
         rows_kernel()
         if isinstance(model, FastAlgorithm):
@@ -117,16 +117,16 @@ class Sb3Learner(BaseCallback):
 
     def metrics(self) -> dict[str, float]:
         logged = self.logger.name_to_value.items()
-        return {name: float(it) for name, it in logged if isinstance(it, Real)}
+        return {name: float(value) for name, value in logged if isinstance(value, Real)}
 
     def is_finite(self) -> bool:
         """A loss or an optimizer that has overflowed can leave the weights finite, but stuck."""
-        numbers = [it for name, it in self.metrics().items() if name.endswith("loss")]
+        numbers = [value for name, value in self.metrics().items() if name.endswith("loss")]
         if scaler := self.model.get_vec_normalize_env():
             numbers.append(float(scaler.ret_rms.var))
         tensors = _tensors_in(self.model.get_parameters())
         return all(map(math.isfinite, numbers)) and all(
-            np.isfinite(it.detach().cpu().numpy()).all() for it in tensors
+            np.isfinite(tensor.detach().cpu().numpy()).all() for tensor in tensors
         )
 
     def save_policy(self, folder: Path) -> None:

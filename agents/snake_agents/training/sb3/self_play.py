@@ -43,7 +43,7 @@ class Pool:
 
     def _draw(self) -> list[Actor]:
         drawn = self._generator.integers(len(self._versions), size=_PLAYING - 1)
-        return [self._freezer.actor(self._versions[it]) for it in (-1, *drawn)]
+        return [self._freezer.actor(self._versions[number]) for number in (-1, *drawn)]
 
     def consider(self, progress: float) -> None:
         if len(self._versions) <= progress * _VERSIONS:
@@ -55,7 +55,9 @@ class Pool:
         answers = [
             actor.act(
                 ActorInput(
-                    seen[rows], None if masks is None else masks[rows], [it[rows] for it in memory]
+                    seen[rows],
+                    None if masks is None else masks[rows],
+                    [part[rows] for part in memory],
                 )
             )
             for actor, rows in zip(
@@ -64,7 +66,9 @@ class Pool:
             if len(rows)
         ]
         actions, memories = zip(*answers, strict=True)
-        return np.concatenate(actions), [np.concatenate(it) for it in zip(*memories, strict=True)]
+        return np.concatenate(actions), [
+            np.concatenate(parts) for parts in zip(*memories, strict=True)
+        ]
 
     def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         return self._actors[0].outputs(actor_input)
@@ -91,5 +95,5 @@ class SelfPlayEnv(JoinedVecEnv):
         if self._open_boards:
             self.add(make_vec_env(env_id, self._open_boards, threads=1, seats="all", **options))
         past = MadeSource(env_id, "its past versions", opponent)
-        boards = self.num_envs - sum(it.num_envs for it in self.parts)
+        boards = self.num_envs - sum(part.num_envs for part in self.parts)
         self.add(make_vec_env(env_id, boards, threads=1, opponents=past, **options))
