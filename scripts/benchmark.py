@@ -63,10 +63,11 @@ def main() -> None:
     print(f"{machine}, Python {platform.python_version()}, {packages}")
     print("\n| What | Ours | Beside | Result |\n|---|---|---|---|")
     rows = []
-    for row in (row for name in names for row in SECTIONS[name]()):
-        result = "" if math.isnan(row.ratio) else f"{row.ratio:.3g}"
-        print(f"| {row.what} | {row.ours} | {row.beside} | {result} |", flush=True)
-        rows.append(row)
+    for name in names:
+        for row in SECTIONS[name]():
+            result = "" if math.isnan(row.ratio) else f"{row.ratio:.3g}"
+            print(f"| {row.what} | {row.ours} | {row.beside} | {result} |", flush=True)
+            rows.append(row)
     for row in filter(is_short, rows):
         print(f"Misses its aim of {row.target:g}: {row.what}", file=sys.stderr)
 

@@ -12,7 +12,7 @@ AGENTS = {"random": "random"} | {
 
 if __name__ == "__main__":
     more = "".join(f",{option}" for option in sys.argv[1:])  # such as rate=0.1
-    agents = {name: agent + more * (name != "random") for name, agent in AGENTS.items()}
+    agents = {name: agent if name == "random" else agent + more for name, agent in AGENTS.items()}
     print("| A | B | A's share | 95% interval | Winner |\n|---|---|---|---|---|")
     for second, first in itertools.combinations(agents, 2):
         result = duel(agents[first], agents[second], "colony", SEEDS)

@@ -30,6 +30,11 @@ def steps(report: Report) -> str:
     return f"{report.steps.mean():,.0f} ± {margin:.1f}"
 
 
+def score_and_wins(report: Report) -> str:
+    wins = f" ({report.win_rate:.0%})" if report.wins.any() else ""
+    return f"{report.mean_score:.1f}{wins}"
+
+
 def micros(report: Report) -> str:
     return f"{1e6 * report.seconds_per_move:.1f}"
 
@@ -71,10 +76,7 @@ def on_other_boards() -> None:
     boards += [{"level": name} for name in shipped_levels()]
     for options in boards:
         reports = [play(agent, 100, **options) for agent in agents]
-        cells = (
-            f"{report.mean_score:.1f}" + f" ({report.win_rate:.0%})" * report.wins.any().item()
-            for report in reports
-        )
+        cells = map(score_and_wins, reports)
         row(", ".join(f"`{key}={value}`" for key, value in options.items()), *cells)
 
 

@@ -78,12 +78,10 @@ def _stepper(env: Any, kind: str) -> Callable[[], tuple[float, int]]:
             choices, size=len(env.agents) if kind == "parallel" else rows
         )
         steps = len(actions)
-        if kind in ("parallel", "single"):
-            actions = (
-                dict(zip(env.agents, actions.tolist(), strict=True))
-                if kind == "parallel"
-                else int(actions[0])
-            )
+        if kind == "parallel":
+            actions = dict(zip(env.agents, actions.tolist(), strict=True))
+        elif kind == "single":
+            actions = int(actions[0])
         began = time.perf_counter()
         result = env.step(actions)
         if (kind == "single" and (result[2] or result[3])) or (

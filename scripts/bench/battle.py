@@ -75,10 +75,8 @@ def search_rate(size: int) -> float:
         observation, nodes, has_ended = env.reset(seed=0)[0], 0, False
         while not has_ended:
             observation, _, *endings, _ = env.step(agent.predict(observation)[0])
-            nodes, has_ended = (
-                nodes + int(agent.planner_state.tools.state["nodes"][0]),
-                any(endings),
-            )
+            nodes += int(agent.planner_state.tools.state["nodes"][0])
+            has_ended = any(endings)
         return nodes
 
     return rate(run)

@@ -80,7 +80,8 @@ async def _load(port: int, reconnects: bool) -> Row:
     connection = await asyncio.open_connection("127.0.0.1", port)
     delay = json.loads(await _get(connection, "/board"))["worst_delay"]
     connection[1].close()
-    what = f"Server, {_BOTS} bots{', a connection a poll' * reconnects}: latest tick, in ticks"
+    how = ", a connection a poll" if reconnects else ""
+    what = f"Server, {_BOTS} bots{how}: latest tick, in ticks"
     beside = (
         f"{polls:,.0f} polls/s, 99% within {1e3 * statistics.quantiles(waits, n=100)[-1]:.0f} ms"
     )

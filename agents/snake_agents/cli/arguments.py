@@ -5,11 +5,11 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from snake_agents.support.options import parse_settings
+from snake_agents.support.options import Options, parse_settings
 from snake_env.engine.registry import game_type
 from snake_env.support.waits import waiting_for
 
@@ -56,7 +56,7 @@ def usual_agents(game: str) -> tuple[str, ...]:
     return profile_of(game).baselines
 
 
-def game_options(game: str, settings: list[str] | None, *also: str) -> dict[str, Any]:
+def game_options(game: str, settings: list[str] | None, *also: str) -> Options:
     """Refuses a key such as `seed` before it is taken for an argument of the function called."""
     options = parse_settings(settings or [])
     game_type(game).check_option_names([key for key in options if key not in also])

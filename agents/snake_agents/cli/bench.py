@@ -81,13 +81,18 @@ def bench(
     from snake_agents.evaluation.suite.results import PICTURE
     from snake_agents.training.experiments import benchmark
 
-    recipe = (options := parse_settings(settings or [])).pop("recipe", {})
+    options = parse_settings(settings or [])
+    recipe = options.pop("recipe", {})
     if options or not isinstance(recipe, dict):
         raise BadValue("a game's options belong to the task; --set takes only recipe.NAME=VALUE")
-    out, csv = out or benchmark.usual_folder(quick), csv and check_output(csv, (".csv",))
+    if csv:
+        check_output(csv, (".csv",))
+    if not (algos or agents):
+        algos = ["ppo"]
+    out = out or benchmark.usual_folder(quick)
     with working("Training and scoring"):
         results = benchmark.bench(
-            *(algos or ([] if agents else ["ppo"])),
+            *(algos or []),
             agents=agents or [],
             out=out,
             tasks=tasks,
@@ -120,21 +125,15 @@ def _print_results(results: "Results") -> None:
     from snake_agents.cli.tables import print_table
 
     agents = results.agents
-    rows = (
-        [
-            task,
-            *(_cell(results, agent, task) for agent in agents),
-            results.scale(task, "test").best_agent,
-        ]
-        for task in results.tasks
-    )
-    print_table(
-        f"{results.title}: test (training) scores, from random (0) to the best scripted agent (1)",
-        {"task": False, **{f" {agent}": True for agent in agents}, "1 is": False},
-        rows,
-    )
+    rows = []
+    for task in results.tasks:
+        cells = [_cell(results, agent, task) for agent in agents]
+        rows.append([task, *cells, results.scale(task, "test").best_agent])
+    title = "test (training) scores, from random (0) to the best scripted agent (1)"
+    headings = [f" {agent}" for agent in agents]
+    print_table(f"{results.title}: {title}", ("task", *headings, "1 is"), rows, headings)
     chances = [results.beats(*pair) for pair in itertools.pairwise(agents)]
-    rows = (
+    rows = [
         [
             agent,
             _figure(results.iqm(agent)),
@@ -143,22 +142,22 @@ def _print_results(results: "Results") -> None:
             _figure(chance) if chance else "",
         ]
         for agent, chance in itertools.zip_longest(agents, chances)
-    )
-    numbers = dict.fromkeys(("test IQM", "training", "gap", "chance to beat the next"), True)
-    print_table("Over all tasks, with 95% intervals", {"agent": False, **numbers}, rows)
+    ]
+    numbers = ("test IQM", "training", "gap", "chance to beat the next")
+    print_table("Over all tasks, with 95% intervals", ("agent", *numbers), rows, numbers)
     notes = {(entry.agent, entry.task): entry.note for entry in results.entries if entry.note}
     if notes:
-        columns = dict.fromkeys(("agent", "task", "note"), False)
         title = "Notes. A task that was not played (-) counts as 0"
-        print_table(title, columns, ((*key, note) for key, note in notes.items()))
+        print_table(title, ("agent", "task", "note"), ((*key, note) for key, note in notes.items()))
 
 
 def _cell(results: "Results", agent: str, task: str) -> str:
     entries = results.entries_of(agent, task)
-    test, train = (
-        fmean(entry.scaled(setting) for entry in entries) for setting in ("test", "train")
-    )
-    return f"{test:z.2f} ({train:z.2f})" if any(entry.scores for entry in entries) else "-"
+    if not any(entry.scores for entry in entries):
+        return "-"
+    test = fmean(entry.scaled("test") for entry in entries)
+    train = fmean(entry.scaled("train") for entry in entries)
+    return f"{test:z.2f} ({train:z.2f})"
 
 
 def _figure(estimate: "Estimate") -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from snake_agents.cli.tables import print_table
 from snake_agents.profiles.registry import agent_options, profile_of
+from snake_agents.support.options import Options
 from snake_env.engine.registry import GAMES, find_id, game_type
 
 
@@ -41,31 +42,25 @@ def _describe(env_id: str) -> dict[str, Any]:
 
 def print_games(games: list[dict[str, Any]]) -> None:
     rows = ((game["name"], game["id"], _settings(game["presets"])) for game in games)
-    print_table("Games", dict.fromkeys(("name", "ID", "preset options"), False), rows)
+    print_table("Games", ("name", "ID", "preset options"), rows)
     # IDs that differ only in their presets share the tables of the first.
     for name in dict.fromkeys(game["game"] for game in games):
         game = next(game for game in games if game["game"] == name)
-        print_table(
-            f"Options of {game['name']}",
-            dict.fromkeys(("option", "default", "meaning"), False),
-            (
-                (key, _text(option["default"]), option["meaning"])
-                for key, option in game["options"].items()
-            ),
-        )
-        print_table(
-            f"Agents for {game['name']}",
-            dict.fromkeys(("agent", "options", "plays"), False),
-            (
-                (key, _settings(agent["options"]), agent["summary"])
-                for key, agent in game["agents"].items()
-            ),
-        )
+        options = [
+            (key, _text(option["default"]), option["meaning"])
+            for key, option in game["options"].items()
+        ]
+        agents = [
+            (key, _settings(agent["options"]), agent["summary"])
+            for key, agent in game["agents"].items()
+        ]
+        print_table(f"Options of {game['name']}", ("option", "default", "meaning"), options)
+        print_table(f"Agents for {game['name']}", ("agent", "options", "plays"), agents)
 
 
 def _text(value: object) -> str:
     return _settings(value) if isinstance(value, dict) else str(value)
 
 
-def _settings(options: dict[str, Any]) -> str:
+def _settings(options: Options) -> str:
     return " ".join(f"{key}={value}" for key, value in options.items())

@@ -31,9 +31,12 @@ def answering_ctrl_c() -> Iterator[None]:
     is_pressed, is_over = threading.Event(), threading.Event()
     watcher = threading.Thread(target=_watch, args=(reader, is_pressed, is_over), daemon=True)
     usual_fd, usual_hook = signal.set_wakeup_fd(writer.fileno()), sys.unraisablehook
-    sys.unraisablehook = lambda failure: (
-        failure.exc_type is KeyboardInterrupt or usual_hook(failure)
-    )
+
+    def report_unraisable(failure: "sys.UnraisableHookArgs") -> None:
+        if failure.exc_type is not KeyboardInterrupt:
+            usual_hook(failure)
+
+    sys.unraisablehook = report_unraisable
     watcher.start()
     try:
         yield
@@ -56,7 +59,8 @@ def _watch(reader: socket.socket, is_pressed: threading.Event, is_over: threadin
         while not is_over.is_set():
             # Looked up before the press, since a handler may put the usual one back as it runs.
             is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-            heard = select.select([reader], [], [], _SECONDS_A_LOOK)[0] and reader.recv(64)
+            is_readable = select.select([reader], [], [], _SECONDS_A_LOOK)[0]
+            heard = reader.recv(64) if is_readable else b""
             if signal.SIGINT in heard and is_usual:
                 is_pressed.set()
                 if not is_over.wait(_SECONDS_TO_LEAVE):

@@ -79,10 +79,8 @@ def evaluate(
 
     if csv:
         check_output(csv, (".csv",))
-    names, options = (
-        [*(own_agents or []), *(agents or baselines(game))],
-        game_options(game, settings),
-    )
+    names = [*(own_agents or []), *(agents or baselines(game))]
+    options = game_options(game, settings)
     with working("Playing"), trusting(trust):
         ranking = rank(game, names, episodes, seed, options, workers, ray, move_timeout)
     if as_json:

@@ -59,9 +59,10 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
         " ".join([str(run), *(f"{key}={value}" for key, value in own.items())]): [run]
         for run, own in zip(alone, differences(list(map(read_record, alone))), strict=True)
     }
-    for folder in (folder for folder in folders if folder not in alone):
-        prefix = f"{folder}: " * (len(folders) > 1)
-        groups |= {prefix + name: group for name, group in sweeps.finished_runs(folder).items()}
+    for folder in folders:
+        if folder not in alone:
+            for name, group in sweeps.finished_runs(folder).items():
+                groups[f"{folder}: {name}" if len(folders) > 1 else name] = group
     records = {run: read_record(run) for group in groups.values() for run in group}
     env_id, *others = sorted({record["env_id"] for record in records.values()})
     if others:
@@ -74,6 +75,6 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
     except DifferentConfigs:
         if alone or agents:
             raise
-        reports = {}  # the sweep varies the board, so no baseline has one score
+        reports = {}  # the sweep varies the game's options, so no baseline has one score
     curves = curves_of({name: [records[run] for run in group] for name, group in groups.items()})
     plot_curves(curves, {name: report.mean_score for name, report in reports.items()}, env_id, path)

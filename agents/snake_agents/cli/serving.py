@@ -72,7 +72,8 @@ def serve(
 
     game, server = _server_of(game)
     house = [parse_agent(agent, game, move_timeout) for agent in agents or ()]
-    options, said = game_options(game, settings), dict(map(split_setting, about)) if about else None
+    options = game_options(game, settings)
+    said = dict(map(split_setting, about)) if about else None
     chosen = ServerSettings(
         host, port, house, seed, options, tick, per_address, margin, workers, said
     )

@@ -120,7 +120,9 @@ def watch(
         raise BadValue("--worst picks the episode, and takes one agent; see --set opponents=...")
     if episodes is not None and not worst:
         raise BadValue("--episodes is for --worst; to see one episode, give --episode")
-    agents, seed = agents or ([] if replay else [usual_agents(game)[0]]), seed or 0
+    if not agents:
+        agents = [] if replay else [usual_agents(game)[0]]
+    seed = seed or 0
     options = game_options(game, settings)
     recorder = Recorder(record) if record else None
     if not (recorder or differences):
@@ -162,7 +164,7 @@ def _worst(
     game: str,
     episodes: int | None,
     seed: int,
-    options: "Options",
+    options: Options,
     move_timeout: float,
 ) -> int:
     from snake_agents.evaluation.episodes import evaluate

@@ -38,7 +38,8 @@ def tell_reused(reused: int, out: Path) -> None:
 
 
 def raise_failures(failures: dict[str, str]) -> None:
-    for folder, why in failures.items():
+    if failures:
+        folder, why = next(iter(failures.items()))
         raise OSError(f"{len(failures)} runs failed, and a rerun tries them again; {folder}: {why}")
 
 
@@ -79,7 +80,8 @@ def sweep(
 
     fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
     out = out or Path("runs", f"sweep-{find_game(game).name}")
-    csv = csv and check_output(csv, (".csv",))
+    if csv:
+        check_output(csv, (".csv",))
     with working("Training and scoring"):
         result = sweeps.sweep(
             game,

@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -35,12 +35,16 @@ def _shown(text: str, console: Console) -> str:
     return printable(_CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text), console.encoding)
 
 
-def print_table(title: str, columns: dict[str, bool], rows: Iterable[Sequence[str]]) -> None:
-    """`columns` tells which hold numbers."""
+def print_table(
+    title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Sequence[str] = ()
+) -> None:
+    """`numbers` names the columns that hold numbers, which are set flush right."""
     table, console = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True), _console()
-    for name, is_number in columns.items():
-        justify: Literal["right", "left"] = "right" if is_number else "left"
-        table.add_column(_shown(name, console), justify=justify, overflow="fold", no_wrap=is_number)
+    for name in columns:
+        if name in numbers:
+            table.add_column(_shown(name, console), justify="right", overflow="fold", no_wrap=True)
+        else:
+            table.add_column(_shown(name, console), overflow="fold")
     for row in rows:
         table.add_row(*(_shown(cell, console) for cell in row))
     console.print(_shown(title, console), style="bold")
@@ -49,7 +53,7 @@ def print_table(title: str, columns: dict[str, bool], rows: Iterable[Sequence[st
 
 def print_ranking(ranking: Ranking) -> None:
     title = f"{ranking.board}, {ranking.episodes} episodes, seed {ranking.seed}"
-    numbers = dict.fromkeys(("score", "95%", "lead", "won", "steps", "µs/move"), True)
+    numbers = ("score", "95%", "lead", "won", "steps", "µs/move")
     reports = list(ranking.reports.values())
     leads = [one.gap_to(other) for one, other in itertools.pairwise(reports)]
     rows = (
@@ -65,7 +69,7 @@ def print_ranking(ranking: Ranking) -> None:
         )
         for (name, report), lead in itertools.zip_longest(ranking.reports.items(), leads)
     )
-    print_table(title, {"agent": False, **numbers, "ended by": False}, rows)
+    print_table(title, ("agent", *numbers, "ended by"), rows, numbers)
     if leads:
         print(" lead: over the next row, in paired episodes; real (95%) unless marked ?")
     if any(report.learns for report in reports):
@@ -126,8 +130,8 @@ def print_searches(ranking: Ranking) -> None:
                     f"{total['ran_out'] / total['searches']:.1%}",
                 )
             )
-    numbers = dict.fromkeys(("nodes", "path length", "µs", "out of budget"), True)
-    print_table("Means for one search", {"agent": False, **numbers}, rows)
+    numbers = ("nodes", "path length", "µs", "out of budget")
+    print_table("Means for one search", ("agent", *numbers), rows, numbers)
 
 
 def print_sweep(sweep: "Sweep", title: str) -> None:
@@ -140,5 +144,5 @@ def print_sweep(sweep: "Sweep", title: str) -> None:
             _percent(fmean(row.win_rates)),
         )
         rows.append((row.name, *figures, str(len(row.runs)), row.runs[0]))
-    numbers = dict.fromkeys(("score", "95% over seeds", "won", "seeds"), True)
-    print_table(title, {"settings": False, **numbers, "first run": False}, rows)
+    numbers = ("score", "95% over seeds", "won", "seeds")
+    print_table(title, ("settings", *numbers, "first run"), rows, numbers)

@@ -82,7 +82,7 @@ def tournament(
             workers=workers,
             ray=ray,
             trust=trust,
-            progress=_Progress(),
+            progress=_ProgressPrinter(),
             **options,
         )
     picture = plot or (out / tournaments.PICTURE if out else files.first_free("tournament", ".png"))
@@ -107,7 +107,7 @@ def tournament(
         typer.echo(f"{out / tournaments.LISTING} lists the games. To see game 0: {watch}")
 
 
-class _Progress:
+class _ProgressPrinter:
     """A line for each tenth of a long tournament."""
 
     tenths = 0
@@ -137,8 +137,8 @@ def _print_standings(result: "Tournament") -> None:
                 _forfeits(standing),
             )
         )
-    numbers = dict.fromkeys(("rating", "95%", "lead", "points", "score", "games"), True)
-    print_table(result.title, {"#": True, "agent": False, **numbers, "forfeits": False}, rows)
+    numbers = ("rating", "95%", "lead", "points", "score", "games")
+    print_table(result.title, ("#", "agent", *numbers, "forfeits"), rows, ("#", *numbers))
     if any(row[4].endswith("?") for row in rows):
         typer.echo(" ? this lead over the next agent may be chance\n")
 
@@ -160,20 +160,21 @@ def _print_cross_table(result: "Tournament") -> None:
     """In as many blocks of columns as the terminal needs."""
     from snake_agents.cli.tables import print_table
 
+    if not result.games:
+        return
     seated = [standing.agent for standing in result.agents if not standing.withdrawn]
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
     longest = max(map(len, seated), default=0)
     fitting = max((width - min(longest, width // 2) - 10) // 5, 1)
     title = "The percentage of points that each row took from each column"
-    for first in range(0, len(seated) if result.games else 0, fitting):
+    for first in range(0, len(seated), fitting):
         columns = range(len(seated))[first : first + fitting]
         rows = (
             (str(row + 1), name, *(_cell(result.cross_table[row, column]) for column in columns))
             for row, name in enumerate(seated)
         )
-        print_table(
-            title, {"#": True, "agent": False} | {str(column + 1): True for column in columns}, rows
-        )
+        places = [str(column + 1) for column in columns]
+        print_table(title, ("#", "agent", *places), rows, ("#", *places))
 
 
 def _cell(share: float) -> str:
@@ -183,11 +184,6 @@ def _cell(share: float) -> str:
 def _print_failures(result: "Tournament") -> None:
     from snake_agents.cli.tables import print_failures
 
-    print_failures(
-        {
-            standing.agent
-            if standing.failed_in is None
-            else f"{standing.agent}, game {standing.failed_in}": standing.failure
-            for standing in result.agents
-        }
-    )
+    for standing in result.agents:
+        where = "" if standing.failed_in is None else f", game {standing.failed_in}"
+        print_failures({standing.agent + where: standing.failure})

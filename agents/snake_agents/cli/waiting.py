@@ -12,7 +12,7 @@ from snake_env.support import waits
 
 #: With this environment variable set, no wait is told.
 QUIET = "SNAKE_QUIET"
-#: In seconds: the wait that is told, and a reason that is too short to be the cause of it.
+#: In seconds: how long a wait lasts before it is told, and how long its reason must have held.
 _PATIENCE, _BRIEF = 1.0, 0.25
 _SECONDS_A_LOOK = 0.1
 
@@ -67,11 +67,8 @@ def _tell(is_over: threading.Event) -> None:
             last_waited = now
         elif now - last_waited > _PATIENCE:  # the wait is over, and the next starts from nothing
             began = now
-        news = [
-            reason
-            for reason, since in held_since.items()
-            if reason not in told and now - since > _BRIEF
-        ]
+        lasting = [reason for reason, since in held_since.items() if now - since > _BRIEF]
+        news = [reason for reason in lasting if reason not in told]
         if news and now - began >= _PATIENCE:
             print(f"snake: {news[-1]}...", file=sys.stderr, flush=True)
             told.add(news[-1])

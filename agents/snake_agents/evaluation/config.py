@@ -1,7 +1,7 @@
 """Which board is played, when runs bring their own, and what it is called."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from snake_agents.sources.parse import map_opponents, parse_opponent
 from snake_agents.sources.source import AgentLike, AgentSource
@@ -19,7 +19,7 @@ class DifferentConfigs(BadValue):
 def config_for(
     env_id: str,
     sources: Iterable[AgentSource],
-    given: Mapping[str, object],
+    given: Options,
     advice: str | None = None,
     open_seats: bool = False,
 ) -> Options:
@@ -29,12 +29,13 @@ def config_for(
     the agents take all the seats, so the runs' opponents do not matter.
     """
     env_id, given = find_id(env_id), dict(given)
-    everyones = (source.stored_options() for source in sources)
-    records = [stored for stored in everyones if stored and stored.env_id == env_id]
+    all_stored = (source.stored_options() for source in sources)
+    records = [stored for stored in all_stored if stored and stored.env_id == env_id]
     if not records:
         return given
     defaults, settled = make_game(env_id).options(), {*AGENT_OPTIONS, *given}
-    settled.update(["opponents"] if open_seats else [])
+    if open_seats:
+        settled.add("opponents")
     for option, overridden in game_type(env_id).overrides.items():
         if given.get(option) is not None:
             settled.update(overridden)
@@ -43,7 +44,9 @@ def config_for(
     # Checked first, since a record may be anyone's.
     trained = [stored.usable(skip=settled) for stored in records]
     shared = {}
-    for key in (key for key in defaults if key not in settled):
+    for key in defaults:
+        if key in settled:
+            continue
         values = [_comparable(stored.recorded.get(key, defaults[key])) for stored in records]
         if any(value != values[0] for value in values):
             advice = advice or f"choose with --set {key}=..."
@@ -63,27 +66,27 @@ def _comparable(value: object) -> object:
 
 def _without_misfits(env_id: str, trained: Options, given: Options) -> Options:
     """A run's 40 walls give way to `size=4`, and its three opponents to `snakes=2`."""
+    if not given:
+        return trained
     without_one = ({key: value for key, value in trained.items() if key != out} for out in trained)
-    for kept in (trained, *without_one, {}) if given else ():
+    for kept in (trained, *without_one, {}):
         with contextlib.suppress(BadInput):
             make_game(env_id, **kept | given)
             return kept | given
     return trained | given
 
 
-def options_in_effect(env_id: str, options: Mapping[str, object]) -> Options:
+def options_in_effect(env_id: str, options: Options) -> Options:
     """Without those that another option overrides."""
     chosen, overrides = {**find_game(env_id).presets, **options}, game_type(env_id).overrides
-    idle = {
-        other
-        for key, others in overrides.items()
-        if chosen.get(key) is not None
-        for other in others
-    }
-    return {key: value for key, value in options.items() if key not in idle}
+    overridden = set[str]()
+    for key, others in overrides.items():
+        if chosen.get(key) is not None:
+            overridden.update(others)
+    return {key: value for key, value in options.items() if key not in overridden}
 
 
-def describe_config(env_id: str, options: Mapping[str, object]) -> str:
+def describe_config(env_id: str, options: Options) -> str:
     """Such as "SnakeGrid-v0, level=rooms, food=2"."""
     game = make_game(env_id, **options)
     checked, defaults = game.options(), make_game(env_id).options()
@@ -93,7 +96,7 @@ def describe_config(env_id: str, options: Mapping[str, object]) -> str:
             continue
         if isinstance(value, dict):
             words += [
-                f"{key}.{name}={entry}" for name, entry in checked[key].items() if name in value
+                f"{key}.{name}={checked[key][name]}" for name in checked[key] if name in value
             ]
         elif key == "opponents":
             words.append(f"{key}={_names(value, env_id)}")

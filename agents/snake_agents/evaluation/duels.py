@@ -30,7 +30,7 @@ class Duel(NamedTuple):
     shares: np.ndarray
     #: At the end: by seed, side and agent.
     standings: np.ndarray
-    #: What `env.reset(seed=...)` takes to deal each start again.
+    #: What `env.reset(seed=...)` takes to repeat each start.
     seeds: np.ndarray
     board: str
     #: For each agent, the games that it forfeited under a guard.
@@ -45,13 +45,17 @@ class Duel(NamedTuple):
     def interval(self) -> tuple[float, float] | None:
         """Student's 95% interval for `share`, cut at 0 and 1. A seed's two games are one sample."""
         interval = interval_of(self.shares[..., -1].mean(axis=1))
-        return interval and (max(interval[0], 0.0), min(interval[1], 1.0))
+        if interval is None:
+            return None
+        return max(interval[0], 0.0), min(interval[1], 1.0)
 
     @property
     def winner(self) -> int | None:
         """0 or 1, or None if the interval holds a half."""
         low, high = self.interval or (0, 1)
-        return 0 if low > 0.5 else 1 if high < 0.5 else None
+        if low > 0.5:
+            return 0
+        return 1 if high < 0.5 else None
 
 
 def duel(
@@ -116,6 +120,8 @@ def _play(rollout: Rollout, seats: list[range], steps: np.ndarray) -> tuple[np.n
             note_shares(point)
             point += 1
     standings = note_shares(point)
-    if first.failures or second.failures:
-        shares[:, point:] = (1 + bool(second.failures) - bool(first.failures)) / 2
+    if first.failures:
+        shares[:, point:] = 0.5 if second.failures else 0
+    elif second.failures:
+        shares[:, point:] = 1
     return shares, standings

@@ -28,7 +28,7 @@ class Match(NamedTuple):
     counts: dict[str, np.ndarray]
     #: The seat that it had.
     seats: np.ndarray
-    #: What `env.reset(seed=...)` takes to deal each episode again.
+    #: What `env.reset(seed=...)` takes to repeat each episode.
     seeds: np.ndarray
     board: str
     #: For each agent, its first failure under a guard.

@@ -69,12 +69,14 @@ def curves_of(groups: Mapping[str, Sequence[Record]]) -> dict[str, list[Curve]]:
     """Held-out games, unless some seeds had time for too few points to tell a band's shape."""
     banded = [record for records in groups.values() for record in records if len(records) > 1]
     is_sparse = any(len(record["curve"]) < _POINTS_FOR_A_BAND for record in banded)
-    if is_sparse and all(record.get("training_curve") for its in groups.values() for record in its):
-        return {
-            key: [smoothed(record["training_curve"]) for record in its]
-            for key, its in groups.items()
-        }
-    return {key: [record["curve"] for record in its] for key, its in groups.items()}
+    has_training = all(run.get("training_curve") for group in groups.values() for run in group)
+
+    def curve_of(record: Record) -> Curve:
+        if is_sparse and has_training:
+            return smoothed(record["training_curve"])
+        return record["curve"]
+
+    return {name: list(map(curve_of, records)) for name, records in groups.items()}
 
 
 def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> Line2D:
@@ -85,16 +87,18 @@ def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> 
     """
     tables = [_columns(curve) for curve in curves if curve]
     if len(tables) < 2:
-        return axes.plot(*(tables[0] if tables else ([], [])), marker=marker, ms=3, **look)[0]
+        steps, scores = tables[0] if tables else _columns([])
+        return axes.plot(steps, scores, marker=marker, ms=3, **look)[0]
     steps = np.unique(np.concatenate([table[0] for table in tables]))
     steps = steps[steps >= max(table[0, 0] for table in tables)]
     steps = steps[steps <= max(min(table[0, -1] for table in tables), steps[0])]
     scores = np.array([np.interp(steps, *table) for table in tables])
     low, high = band_of(scores)
-    is_point, limits = len(steps) == 1, axes.dataLim.frozen()
-    axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, linewidth=6 * is_point)
+    limits = axes.dataLim.frozen()
+    width, marker = (6, ".") if len(steps) == 1 else (0, "")  # a single point would not show
+    axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, linewidth=width)
     axes.dataLim.set(limits)  # the band of two seeds can be far wider than the scores
-    return axes.plot(steps, scores.mean(axis=0), marker="." * is_point, **look)[0]
+    return axes.plot(steps, scores.mean(axis=0), marker=marker, **look)[0]
 
 
 def _is_held_out(point: Mapping[str, float]) -> bool:
@@ -127,11 +131,11 @@ def plot_curves(
     are_old = {name: not all(map(_is_held_out, seeds[0])) for name, seeds in curves.items()}
     where = "while training" if all(are_old.values()) else "on held-out games"
     figure, axes = _new_plot(title, f"mean score {where}")
-    lines = [draw_band(axes, curve, ".", **look_of(at)) for at, curve in enumerate(curves.values())]
+    lines = [draw_band(axes, seeds, ".", **look_of(at)) for at, seeds in enumerate(curves.values())]
     if any(len(seeds) > 1 for seeds in curves.values()):
         axes.set_xlabel("steps (a band is the 95% interval over seeds)")
     note = "" if all(are_old.values()) else " (while training)"
-    names = [name + note * is_old for name, is_old in are_old.items()]
+    names = [name + note if is_old else name for name, is_old in are_old.items()]
     figure.legend(lines, names, loc="outside lower center", frameon=False, fontsize=8)
     figure.set_figheight(3.6 + 0.17 * len(names))
     axes.set_xlim(left=0)

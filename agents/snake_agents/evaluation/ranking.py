@@ -24,7 +24,7 @@ from snake_env.support import checks
 
 class Ranking(NamedTuple):
     env_id: str
-    #: The options that were given or that runs brought, as plain data.
+    #: The options that were given or taken from runs, as plain data.
     options: Options
     episodes: int
     seed: int
@@ -34,14 +34,13 @@ class Ranking(NamedTuple):
     def as_data(self) -> dict[str, object]:
         rows, reports = [], list(self.reports.items())
         for place, (name, report) in enumerate(reports, 1):
-            gaps = [(other, report.gap_to(its)) for other, its in reports[place:]]
-            lead = [
-                {"over": other, **gap._asdict(), "is_real": gap.is_real} for other, gap in gaps[:1]
-            ]
+            gaps = [(other, report.gap_to(theirs)) for other, theirs in reports[place:]]
+            lead = None
+            if gaps:
+                other, gap = gaps[0]
+                lead = {"over": other, **gap._asdict(), "is_real": gap.is_real}
             beats = [other for other, gap in gaps if gap.is_real]
-            rows.append(
-                {"agent": name, **report.summary(), "lead": next(iter(lead), None), "beats": beats}
-            )
+            rows.append({"agent": name, **report.summary(), "lead": lead, "beats": beats})
         return {
             "env_id": self.env_id,
             "options": self.options,
@@ -58,17 +57,11 @@ class Ranking(NamedTuple):
 
     def _rows(self) -> Iterator[tuple[object, ...]]:
         for name, report in self.reports.items():
-            columns = (
-                report.seeds,
-                report.scores,
-                report.steps,
-                report.returns,
-                report.wins.astype(int),
-                report.causes,
-            )
-            for episode, row in enumerate(
-                zip(*(column.tolist() for column in columns), strict=True)
-            ):
+            figures = (report.seeds, report.scores, report.steps, report.returns)
+            columns = [
+                array.tolist() for array in (*figures, report.wins.astype(int), report.causes)
+            ]
+            for episode, row in enumerate(zip(*columns, strict=True)):
                 yield name, episode, *row, self.board
 
 
@@ -125,7 +118,7 @@ def _parts(episodes: int, source: AgentSource, workers: int | None) -> list[rang
     """Whole blocks. A guarded agent gets one part a worker, since each part loads it anew."""
     parts = (workers or 64) * (1 if source.move_timeout else 8)
     size = BLOCK * math.ceil(episodes / parts / BLOCK)
-    return [range(episodes)[at : at + size] for at in range(0, episodes, size)]
+    return [range(episodes)[first : first + size] for first in range(0, episodes, size)]
 
 
 def _play_part(payload: Payload, numbers: range, seed: int) -> Report:

@@ -53,7 +53,7 @@ class Report:
     wins: np.ndarray
     #: Why the episode ended, such as "wall" or "won".
     causes: np.ndarray
-    #: What `env.reset(seed=...)` takes to deal the episode again.
+    #: What `env.reset(seed=...)` takes to repeat the episode.
     seeds: np.ndarray
     #: What the agent itself counted, such as the nodes of a search.
     counts: dict[str, np.ndarray]
@@ -63,7 +63,7 @@ class Report:
     learns: bool = False
     #: The game that was played, with the options that differ from its defaults.
     board: str = ""
-    #: The `obs` and `actions` that the agent brought, where they differ from the board's.
+    #: The `obs` and `actions` of the agent's own, where they differ from the game's.
     agent_options: dict[str, str] = dataclasses.field(default_factory=dict)
     #: Under a guard, the first error, illegal move or timeout.
     failure: Failure | None = None
@@ -117,7 +117,7 @@ class Report:
             "seconds_per_move": self.seconds_per_move,
             "learns": self.learns,
             "counts": {name: int(values.sum()) for name, values in self.counts.items()},
-            "failure": self.failure and self.failure._asdict(),
+            "failure": self.failure._asdict() if self.failure else None,
             "unplayed": self.unplayed,
         }
 
@@ -134,7 +134,7 @@ class Report:
 def join_reports(parts: Sequence[Report]) -> Report:
     """Parts that come after the agent was given up count as unplayed, whoever played them."""
     parts = list(parts)
-    last = next((i for i, part in enumerate(parts) if part.unplayed), len(parts))
+    last = next((place for place, part in enumerate(parts) if part.unplayed), len(parts))
     parts[last + 1 :] = [_as_unplayed(part, parts[last].causes[-1]) for part in parts[last + 1 :]]
     arrays: Any = {
         name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_EPISODE

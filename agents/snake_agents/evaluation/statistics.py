@@ -27,10 +27,7 @@ def interquartile_mean(scores: np.ndarray) -> Estimate:
 
 def gap(train: np.ndarray, test: np.ndarray) -> Estimate:
     """One interquartile mean less the other. The two scores of a run are drawn together."""
-    pairs = np.stack([train, test], axis=-1)
-    return _bootstrap(
-        lambda drawn: _middle_mean(drawn[..., 0]) - _middle_mean(drawn[..., 1]), pairs
-    )
+    return _bootstrap(_gap_of_pairs, np.stack([train, test], axis=-1))
 
 
 def probability_of_improvement(one: np.ndarray, other: np.ndarray) -> Estimate:
@@ -40,6 +37,10 @@ def probability_of_improvement(one: np.ndarray, other: np.ndarray) -> Estimate:
 
 def _middle_mean(tables: np.ndarray) -> np.ndarray:
     return trim_mean(tables.reshape(len(tables), -1), 0.25, axis=1)
+
+
+def _gap_of_pairs(pairs: np.ndarray) -> np.ndarray:
+    return _middle_mean(pairs[..., 0]) - _middle_mean(pairs[..., 1])
 
 
 def _share_of_points(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -54,14 +55,10 @@ def _bootstrap(statistic: Callable[..., np.ndarray], *tables: np.ndarray) -> Est
         return Estimate(value, None)
     rng, tasks = np.random.default_rng(0), np.arange(tables[0].shape[1])
     size = min(max(_BLOCK // sum(table.size for table in tables), 1), _RESAMPLES)
-    values = [
-        statistic(
-            *(
-                table[rng.integers(len(table), size=(size, *table.shape[:2])), tasks]
-                for table in tables
-            )
-        )
-        for _ in range(0, _RESAMPLES, size)
-    ]
+
+    def resample(table: np.ndarray) -> np.ndarray:
+        return table[rng.integers(len(table), size=(size, *table.shape[:2])), tasks]
+
+    values = [statistic(*map(resample, tables)) for _ in range(0, _RESAMPLES, size)]
     low, high = np.percentile(np.concatenate(values), [2.5, 97.5])
     return Estimate(value, (float(low), float(high)))

@@ -57,8 +57,8 @@ class _Attempt(msgspec.Struct):
 
 def result_key(attempt: str, inputs: object, versions: Iterable[Version]) -> str:
     """The key of a result. `inputs` is plain data, and `versions` are of its game and agents."""
-    decided = [inputs, [(part.digest, attempt if part.has_user_code else "") for part in versions]]
-    return digest_of({"": json.dumps(decided, sort_keys=True).encode()})[:24]
+    digests = [(version.digest, attempt if version.has_user_code else "") for version in versions]
+    return digest_of({"": json.dumps([inputs, digests], sort_keys=True).encode()})[:24]
 
 
 def run_and_store(

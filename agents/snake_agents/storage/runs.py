@@ -22,6 +22,7 @@ from snake_agents.support.files import (
     replacing,
     write_files,
 )
+from snake_agents.support.options import Options
 from snake_env.engine.registry import game_type
 from snake_env.support import checks
 from snake_env.user_files.references import is_reference, load_reference
@@ -47,7 +48,7 @@ class Record(TypedDict, total=False):
 
     format: int
     env_id: str
-    options: dict[str, Any]
+    options: Options
     algo: str
     recipe: dict[str, Any]
     self_play: bool
@@ -176,11 +177,11 @@ class StoredOptions:
     source: Path
     env_id: str
     #: Plain data, from anyone. To make a game, use `usable`.
-    recorded: dict[str, Any]
+    recorded: Options
     #: What a policy's file holds, by the paths that it would have in a run. None for a run.
     files: Files | None = None
 
-    def usable(self, skip: Collection[str] = ()) -> dict[str, object]:
+    def usable(self, skip: Collection[str] = ()) -> Options:
         """Those that are not skipped, fit to make a game. Any that names code needs trust.
 
         What is held is named by its absolute path, but a function that was kept is loaded.
@@ -204,7 +205,7 @@ class StoredOptions:
         return {key: _located(folder, value) for key, value in options.items()}
 
 
-def options_of(folder: Path, skip: Collection[str] = ()) -> dict[str, object]:
+def options_of(folder: Path, skip: Collection[str] = ()) -> Options:
     """The options that a run trained with, as `StoredOptions.usable` gives them."""
     record = read_record(folder)
     return StoredOptions(folder, record["env_id"], record["options"]).usable(skip)
@@ -215,7 +216,7 @@ def network_of(folder: Path) -> str | None:
     network = read_record(folder)["recipe"].get("network")
     if network is not None and network not in STOCK_NETWORKS:
         _require_trust(folder, "network", network)
-    return network and _absolute(folder, network)
+    return _absolute(folder, network) if network else network
 
 
 def names_code(record: Record) -> bool:

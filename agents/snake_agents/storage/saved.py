@@ -15,12 +15,13 @@ from snake_agents.policies.wrappers import from_description, wrapped_space
 from snake_agents.profiles import registry
 from snake_agents.storage import runs
 from snake_agents.support.files import reading
+from snake_agents.support.options import Options
 from snake_env.engine.registry import game_type, make_game
 from snake_env.support import checks
 from snake_env.support.extras import needs_extra
 
-#: A function from env to agent, and the env's options with those that the agent brings.
-Opened = tuple[Callable[[Env], Agent], dict[str, object]]
+#: A function from env to agent, and the env's options with the agent's own `obs` and `actions`.
+Opened = tuple[Callable[[Env], Agent], Options]
 #: `rewards` changes only the returns, which should compare across agents.
 OWN_OPTIONS = ("obs", "actions")
 
@@ -36,7 +37,7 @@ class _PolicyMetadata(msgspec.Struct):
     code: dict[str, bytes] = {}
 
 
-def open_saved(path: Path, env_id: str, options: dict[str, object]) -> Opened:
+def open_saved(path: Path, env_id: str, options: Options) -> Opened:
     file = weights_of(path)
     if file.suffix.lower() == ".npz":
         return _open_net(file, env_id, options)
@@ -84,19 +85,19 @@ def options_in(file: Path, metadata: Mapping[str, object]) -> runs.StoredOptions
     return runs.StoredOptions(file, about.env_id or about.game, options, files)
 
 
-def open_zip(file: Path, env_id: str, options: dict[str, object]) -> Trained:
+def open_zip(file: Path, env_id: str, options: Options) -> Trained:
     options = options | _own_options_of(file, env_id)
     with needs_extra("train"):
         from snake_agents.storage.sb3.fitting import from_zip
     return from_zip(file, env_id, options)
 
 
-def _own_options_of(file: Path, env_id: str) -> dict[str, object]:
+def _own_options_of(file: Path, env_id: str) -> Options:
     stored = stored_options(file)
     return own_options(stored, env_id) if stored else {}
 
 
-def own_options(stored: runs.StoredOptions, env_id: str) -> dict[str, object]:
+def own_options(stored: runs.StoredOptions, env_id: str) -> Options:
     """A saved policy's `obs` and `actions`. One that trained on another game is refused."""
     _check_game(stored.source, game_type(stored.env_id).name, env_id)
     return stored.usable(skip=stored.recorded.keys() - OWN_OPTIONS)
@@ -109,7 +110,7 @@ def _check_game(path: Path, trained_on: object, env_id: str) -> None:
         )
 
 
-def _open_net(file: Path, env_id: str, options: dict[str, object]) -> Opened:
+def _open_net(file: Path, env_id: str, options: Options) -> Opened:
     net, about = load_net(file)
     _check_game(file, about.get("game"), env_id)
     options = options | _own_options_of(file, env_id)

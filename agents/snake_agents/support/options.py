@@ -22,7 +22,7 @@ _PIECES = re.compile(r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'|.""", re.DOTALL)
 _DEEPEST = 20
 
 
-def parse_settings(settings: Iterable[str]) -> dict[str, object]:
+def parse_settings(settings: Iterable[str]) -> Options:
     """A value is a Python literal, yes or no, 10x20, a list with commas, or else text.
 
     `a.b=1` sets a key of the dict `a`.
@@ -30,7 +30,7 @@ def parse_settings(settings: Iterable[str]) -> dict[str, object]:
     return nested((key, _value(text)) for key, text in map(split_setting, settings))
 
 
-def parse_agent_options(text: str) -> dict[str, Any]:
+def parse_agent_options(text: str) -> Options:
     """From what follows the colon in `neural:layers=8,3,rate=0.1`."""
     settings: list[str] = []
     for part in filter(str.strip, _between_commas(text)):
@@ -49,7 +49,7 @@ def parse_grid(settings: Iterable[str]) -> dict[str, list[object]]:
     return grid
 
 
-def nested(pairs: Iterable[tuple[str, object]]) -> dict[str, Any]:
+def nested(pairs: Iterable[tuple[str, object]]) -> Options:
     """A later value for a key takes the place of an earlier one."""
     options: dict[str, object] = {}
     for key, value in pairs:
@@ -109,7 +109,10 @@ def _between_commas(text: str) -> list[str]:
     """Commas inside brackets or quotes part nothing."""
     parts, depth = [""], 0
     for piece in _PIECES.findall(text):
-        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
+        if piece in ("(", "[", "{"):
+            depth += 1
+        elif piece in (")", "]", "}"):
+            depth -= 1
         if depth > _DEEPEST:
             raise BadValue(f"an option's value can be at most {_DEEPEST} brackets deep")
         if piece == "," and not depth:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # Any large odd number would spread a seed over all the bits.
 _SPREAD, _ALL_BITS = 0x9E3779B97F4A7C15F39CC0605CEDC835, 2**128 - 1
-#: That of the stream in use, for torch if it is imported meanwhile. None outside a stream.
+#: The seed of the stream in use, in case torch is imported meanwhile. None outside a stream.
 _current_seed: int | None = None
 _torch_generator: "torch.Generator | None" = None
 

@@ -29,11 +29,11 @@ def gather(record: runs.Record, options: Options, opened: OpenedFiles | None = N
     if network is not None and network not in runs.STOCK_NETWORKS:
         record["recipe"]["network"] = bundle.add_code(network)
     if "opponents" in options:
-        board = {key: value for key, value in options.items() if key not in AGENT_OPTIONS}
+        config = {key: value for key, value in options.items() if key not in AGENT_OPTIONS}
 
         def held(opponent: AgentLike) -> str:
             source = parse_opponent(opponent, record["env_id"])
-            return bundle.add(source.files(board, opened)) if source else str(opponent)
+            return bundle.add(source.files(config, opened)) if source else str(opponent)
 
         stored["opponents"] = map_opponents(held, options["opponents"])
     return bundle

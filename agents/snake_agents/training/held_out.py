@@ -20,9 +20,9 @@ from snake_agents.training.learner import Learner, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 
 BEST: Final = "best"
-#: For each point of the curve. They are the same each time, and none that `evaluate` plays.
+#: The games for each point of the curve. They are always the same, and `evaluate` plays none.
 GAMES = 32
-#: Of the time. It is short of a tenth, since the cost of the last point can only be guessed.
+#: The share of the time that they may take: under a tenth, as the last point's cost is a guess.
 _SHARE = 0.085
 _MOST_POINTS = 100
 

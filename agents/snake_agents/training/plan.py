@@ -27,10 +27,10 @@ from snake_env.user_files.packing import file_of
 
 class Plan(NamedTuple):
     record: runs.Record
-    #: These two hold the user's own objects and paths, where the record names the run's copies.
+    #: These two have the user's own objects and paths. The record names the run's copies instead.
     options: Options
     recipe: Recipe
-    #: The copies.
+    #: The files that the run will hold.
     held: Bundle
 
 

@@ -70,11 +70,11 @@ def write_onnx(
     state = {f"frames{place or ''}": stack for place, stack in enumerate(stacks)}
     state |= zip(("hidden", "cell"), actor.new_memory(len(samples)), strict=False)
     inputs |= state
-    outputs = ["action"] + [actor.output_kind] * (actor.output_kind != "actions")
+    outputs = ["action"] if actor.output_kind == "actions" else ["action", actor.output_kind]
     outputs += [f"next_{name}" for name in state]
 
     model = onnx.load_from_string(
-        _traced(graph, {k: array[:2] for k, array in inputs.items()}, outputs)
+        _traced(graph, {name: array[:2] for name, array in inputs.items()}, outputs)
     )
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in about.items()})
     # A trace keeps only the branches that it took, so it is tried on other rows, and more of them.

@@ -50,10 +50,8 @@ def train(
     with trusting(trust):
         plan = plan_run(env_id, algo, options, recipe or {}, goal_of(steps, minutes), self_play)
         record = plan.record
-        record |= {
-            "seed": checks.seed(seed),
-            "tensorboard": checks.flag("tensorboard", tensorboard),
-        }
+        record["seed"] = checks.seed(seed)
+        record["tensorboard"] = checks.flag("tensorboard", tensorboard)
         bundle, name = plan.held, f"{find_game(env_id).name}-{algo}"
         with bundle.watching():
             session = Session(record, plan.options, plan.recipe, device)
@@ -124,8 +122,10 @@ def _run_until_ctrl_c(
 @contextmanager
 def _claimed(out: Path | None, name: str) -> Iterator[Path]:
     """A folder for a new run, locked. One whose run was killed before it saved anything will do."""
-    is_left_over = out and (out / LOCK).is_file() and _holds_no_checkpoint(out)
-    folder = out if out and is_left_over else runs.claim_folder(out, name)
+    if out and (out / LOCK).is_file() and _holds_no_checkpoint(out):
+        folder = out
+    else:
+        folder = runs.claim_folder(out, name)
     runs.check_no_links(folder)
     with _locked(folder):
         if not _holds_no_checkpoint(folder):  # two that started at once both found it empty

@@ -30,7 +30,8 @@ def plot_results(results: Results, path: Path) -> None:
     figure.suptitle(results.title, fontweight="bold")
     parts = figure.add_gridspec(2, 1, height_ratios=heights)
     top, bottom = figure.add_subfigure(parts[0]), figure.add_subfigure(parts[1])
-    _draw_summary(list(top.subplots(1, 2 + (len(results.agents) > 1), sharey=True)), results)
+    panels = 3 if len(results.agents) > 1 else 2
+    _draw_summary(list(top.subplots(1, panels, sharey=True)), results)
     for place, task in enumerate(results.tasks, 1):
         _draw_task(bottom.add_subplot(rows, _COLUMNS, place), results, task)
     bottom.supxlabel(
@@ -78,12 +79,10 @@ def _draw_task(axes: Axes, results: Results, task: str) -> None:
     beside.spines[["top", "right", "left"]].set_visible(False)
     scale = results.scale(task, "train")
     for place, agent in enumerate(results.agents):
-        entries, look = (
-            [entry for entry in results.entries_of(agent, task) if entry.scores],
-            look_of(place),
-        )
+        entries = [entry for entry in results.entries_of(agent, task) if entry.scores]
+        look = look_of(place)
         curves = [
-            smoothed([at | {"score": scale.of(at["score"])} for at in entry.curve])
+            smoothed([point | {"score": scale.of(point["score"])} for point in entry.curve])
             for entry in entries
         ]
         if any(curves):

@@ -9,7 +9,13 @@ from snake_agents.core.agent import Env
 from snake_agents.evaluation.episodes import play_episodes
 from snake_agents.evaluation.report import Report
 from snake_agents.evaluation.suite.tasks import SuiteTask
-from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent, SharedInstance
+from snake_agents.sources.source import (
+    AgentLike,
+    AgentSource,
+    HasPredict,
+    LoadedAgent,
+    SharedInstance,
+)
 from snake_agents.support.options import Options
 from snake_env.support.checks import BadValue
 
@@ -57,7 +63,7 @@ class _OnTask(AgentSource):
         )
 
 
-def _without_board(make: Callable, is_hand_written: bool, env: Env) -> object:
+def _without_board(make: Callable, is_hand_written: bool, env: Env) -> HasPredict:
     """Our own agents need the real env, and say whether they read its board."""
     agent = make(_Spaces(env) if is_hand_written else env)
     if getattr(agent, "reads_the_board", False):

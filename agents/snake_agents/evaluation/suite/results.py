@@ -79,8 +79,9 @@ class Results:
     @property
     def title(self) -> str:
         counts = sorted({len(self.scores(agent)) for agent in self.agents})
-        seeds = f"{' or '.join(map(str, counts))} seed{'s' * (counts[-1] > 1)}"
-        return f"Suite v{self.suite}{', quick' * self.quick}, {seeds}, {self.episodes} episodes"
+        noun = "seeds" if counts[-1] > 1 else "seed"
+        suite = f"Suite v{self.suite}, quick" if self.quick else f"Suite v{self.suite}"
+        return f"{suite}, {' or '.join(map(str, counts))} {noun}, {self.episodes} episodes"
 
     @functools.cached_property
     def _grouped(self) -> dict[tuple[str, str], list[Entry]]:
@@ -178,18 +179,18 @@ class Results:
                     f"{folder} is of suite v{part.suite}, and {folders[0]} of v{first.suite}; "
                     "plot them apart"
                 )
-            if any(
-                getattr(part, name) != getattr(first, name)
-                for name in ("quick", "episodes", "tasks")
+            if (part.quick, part.episodes, part.tasks) != (
+                first.quick,
+                first.episodes,
+                first.tasks,
             ):
                 raise BadValue(
                     f"{folder} has other tasks, episodes or budgets than {folders[0]}; "
                     "plot them apart"
                 )
             names = {entry.agent: f"{entry.agent} ({folder})" for entry in entries}
-            entries += [
-                entry._replace(agent=names.get(entry.agent, entry.agent)) for entry in part.entries
-            ]
+            for entry in part.entries:
+                entries.append(entry._replace(agent=names.get(entry.agent, entry.agent)))
         return dataclasses.replace(first, entries=entries)
 
     @classmethod

@@ -85,13 +85,13 @@ def tournament(
             if isinstance(source, BuiltInSource):  # a mistake in its options is the caller's
                 Rollout.of_sides([(source, [0])], game, 1, options).close()
         plain = {key: value for key, value in game.options().items() if key in options}
-        board = [version_of_game(env_id), version_of_options(env_id, options)]
+        versions = [version_of_game(env_id), version_of_options(env_id, options)]
         store = open_store(folder, _LAYOUT, resume) if folder else contextlib.nullcontext("")
         with store as attempt:
             earlier = read_plan(folder).tables if folder and (folder / PLAN).exists() else []
-            logs = Log(folder and folder / GAMES), Log(folder and folder / TRIALS)
+            logs = (Log(folder / GAMES), Log(folder / TRIALS)) if folder else (Log(None), Log(None))
             organizer = Organizer(
-                env_id, options, board, game.seats, seed, entrants, attempt, *logs, workers, ray
+                env_id, options, versions, game.seats, seed, entrants, attempt, *logs, workers, ray
             )
             withdrawn |= organizer.try_out()
             tables = draw_tables(named.keys() - withdrawn.keys(), game.seats, earlier)
@@ -120,12 +120,13 @@ def _by_name(
     named = {}
     if isinstance(agents, Mapping):
         named = {str(key): parse_agent(agents[key], env_id, move_timeout) for key in agents}
-    for agent in () if isinstance(agents, Mapping) else agents:
-        source = parse_agent(agent, env_id, move_timeout)
-        name, numbers = source.name, itertools.count(2)
-        while name in named and not source.is_text:  # two objects can have one name
-            name = f"{source.name} ({next(numbers)})"
-        named[name] = source
+    else:
+        for agent in agents:
+            source = parse_agent(agent, env_id, move_timeout)
+            name, numbers = source.name, itertools.count(2)
+            while name in named and not source.is_text:  # two objects can have one name
+                name = f"{source.name} ({next(numbers)})"
+            named[name] = source
     if len(named) < 2:
         raise BadValue("a tournament needs at least two different agents")
     return named

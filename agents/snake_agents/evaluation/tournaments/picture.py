@@ -31,10 +31,8 @@ def plot_tournament(result: Tournament, path: Path) -> None:
     table.set_yticks(range(len(names)), labels, parse_math=False, fontsize=min(36 * cell, 9))
     table.set_ylim(len(names) - 0.5, -0.5)
     for row, standing in enumerate(result.agents):
-        if standing.withdrawn and standing.failure:
-            why = _shortened(
-                f"{standing.failure.cause}: {standing.failure.message}", int(14 * (width + 3))
-            )
+        if standing.withdrawn and (failure := standing.failure):
+            why = _shortened(f"{failure.cause}: {failure.message}", int(14 * (width + 3)))
             text = table.text(-0.4, row, why, color=_FAILS, fontsize=min(36 * cell, 9))
             text.set(va="center", parse_math=False, in_layout=False)
     _draw_ratings(ratings, result, seated, min(60 * cell, 9))
@@ -53,11 +51,12 @@ def _draw_table(axes: Axes, shares: np.ndarray, font_size: float) -> None:
     places = range(len(shares))
     axes.pcolormesh(places, places, shares, cmap=colours, vmin=-0.1, vmax=1.1)
     axes.set_xlim(-0.5, len(shares) - 0.5)
-    for row, column in np.argwhere(~np.isnan(shares)) if len(shares) <= _MOST_NUMBERED else ():
-        share = shares[row, column]
-        ink = "white" if abs(share - 0.5) > 0.35 else "black"
-        text = axes.text(column, row, f"{100 * share:.0f}", color=ink, fontsize=font_size)
-        text.set(ha="center", va="center", in_layout=False)
+    if len(shares) <= _MOST_NUMBERED:
+        for row, column in np.argwhere(~np.isnan(shares)):
+            share = shares[row, column]
+            ink = "white" if abs(share - 0.5) > 0.35 else "black"
+            text = axes.text(column, row, f"{100 * share:.0f}", color=ink, fontsize=font_size)
+            text.set(ha="center", va="center", in_layout=False)
     axes.set_xticks(places, [str(place + 1) for place in places], fontsize=min(font_size, 9))
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")
@@ -68,10 +67,9 @@ def _draw_table(axes: Axes, shares: np.ndarray, font_size: float) -> None:
 
 def _draw_ratings(axes: Axes, result: Tournament, seated: int, size: float) -> None:
     for row, standing in enumerate(result.agents[:seated]):
-        margin = standing.interval and standing.interval[1] - standing.rating
-        axes.errorbar(
-            standing.rating, row, xerr=margin, fmt="o", color=_FAILS if standing.causes else _WORKS
-        )
+        margin = standing.interval[1] - standing.rating if standing.interval else None
+        colour = _FAILS if standing.causes else _WORKS
+        axes.errorbar(standing.rating, row, xerr=margin, fmt="o", color=colour)
         note = f"{standing.rating:.0f} {', '.join(standing.causes)}"
         axes.text(1.02, row, note, va="center", size=size, transform=axes.get_yaxis_transform())
     axes.set_xlabel("rating, with 95% interval" if result.seeds > 1 else "rating", fontsize=9)

@@ -24,7 +24,7 @@ from snake_env.support.checks import BadInput
 
 #: Takes the games played so far, and those that there are to play.
 Progress = Callable[[int, int], None]
-# A task loads its agents once, and a kill loses no more than the tasks that run.
+# A larger task loads its agents less often, but loses more games to a kill.
 _GAMES_A_TASK = 32
 _SPARRING_PARTNER = "random"
 
@@ -41,7 +41,7 @@ class Organizer:
     env_id: str
     options: Options
     #: The versions of the game and of its options.
-    board: Sequence[Version]
+    game_versions: Sequence[Version]
     seats: int
     seed: int
     entrants: Mapping[str, Entrant]
@@ -54,7 +54,7 @@ class Organizer:
     def _key(self, seating: Seating, episode: int) -> str:
         seated = [self.entrants[name] for name in seating]
         timeouts = [entrant.source.move_timeout for entrant in seated]
-        versions = [*self.board, *(entrant.version for entrant in seated)]
+        versions = [*self.game_versions, *(entrant.version for entrant in seated)]
         return result_key(self.attempt, [self.seed, episode, seating, timeouts], versions)
 
     def _payload(self, sources: Sequence[AgentSource]) -> Payload:
@@ -142,18 +142,16 @@ def _play_trial(name: str, payload: Payload, seats: int, seed: int) -> Result:
     games: list[Result] = []
     with payload.opened() as ((source, partner), options):
         sides = one_a_seat([source, *[partner] * (seats - 1)])
-        for part, rollout in rollouts(
-            sides, options, seed, range(STRIKES if source.move_timeout else 1), is_replayable=True
-        ):
+        episodes = range(STRIKES if source.move_timeout else 1)
+        for part, rollout in rollouts(sides, options, seed, episodes, is_replayable=True):
             games += _results((name,), part, rollout)
             is_given_up = rollout.sides[0].is_given_up
             if not games[-1].failures[0]:
                 break
     never_moved = all(game.failures[0] and not game.failures[0].step for game in games)
-    _, _, standings, failures, steps = games[0]
-    return Result(
-        (name,), 0, standings[:1], [failures[0] if is_given_up or never_moved else None], steps
-    )
+    first = games[0]
+    failure = first.failures[0] if is_given_up or never_moved else None
+    return Result((name,), 0, first.standings[:1], [failure], first.steps)
 
 
 def _results(seating: Seating, episodes: Sequence[int], rollout: Rollout) -> list[Result]:

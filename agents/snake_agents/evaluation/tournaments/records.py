@@ -21,7 +21,7 @@ PLAN, GAMES, TRIALS = "tournament.json", "games.jsonl", "trials.jsonl"
 
 
 class Plan(msgspec.Struct):
-    """Who played whom, and on which board."""
+    """Who played whom, and with which options."""
 
     format: int
     env_id: str
@@ -45,7 +45,7 @@ class Result(NamedTuple):
 
     agents: Seating
     episode: int
-    standings: list[float]
+    standings: list[int | float]
     failures: list[Failure | None]
     steps: int
 
@@ -70,12 +70,15 @@ class Log:
 
     def __init__(self, file: Path | None) -> None:
         self._file, self.results = file, dict[str, Result]()
-        if file and file.is_symlink():
+        if file is None:
+            return
+        if file.is_symlink():
             raise BadValue(f"{file} is a link; a tournament's folder must hold its own files")
-        for line in read_file(file).splitlines() if file and file.exists() else ():
-            # A kill can cut a line short. That game is played again.
-            with contextlib.suppress(ValueError, TypeError, KeyError):
-                self.results.update([_parsed(line)])
+        if file.exists():
+            for line in read_file(file).splitlines():
+                # A kill can cut a line short. That game is played again.
+                with contextlib.suppress(ValueError, TypeError, KeyError, msgspec.ValidationError):
+                    self.results.update([_parsed(line)])
 
     def __contains__(self, key: object) -> bool:
         return key in self.results
@@ -93,17 +96,15 @@ class Log:
 
 
 def _line(key: str, result: Result) -> bytes:
-    failures = [failure and failure._asdict() for failure in result.failures]
+    failures = [failure._asdict() if failure else None for failure in result.failures]
     return json.dumps({**result._asdict(), "failures": failures, "key": key}).encode() + b"\n"
 
 
 def _parsed(line: bytes) -> tuple[str, Result]:
-    data = dict(json.loads(line))
-    key, result = data.pop("key"), Result(**data)
+    data = json.loads(line)
+    failures = [Failure(**failure) if failure else None for failure in data["failures"]]
+    row = (data["agents"], data["episode"], data["standings"], failures, data["steps"])
+    result = msgspec.convert(row, Result)
     if not len(result.agents) == len(result.standings) == len(result.failures):
         raise ValueError("it lacks a seat")
-    return key, result._replace(
-        agents=tuple(result.agents),
-        standings=[score + 0 for score in result.standings],
-        failures=[failure and Failure(**failure) for failure in data["failures"]],
-    )
+    return data["key"], result

@@ -63,14 +63,14 @@ class Tournament(NamedTuple):
 
     @property
     def title(self) -> str:
-        starts = f"{self.seeds} start{'s' * (self.seeds > 1)}"
+        starts = f"{self.seeds} starts" if self.seeds > 1 else "1 start"
         return f"{self.board}, {len(self.games):,} games from {starts}, seed {self.seed}"
 
     def as_data(self) -> dict[str, object]:
-        agents = [
-            standing._asdict() | {"failure": standing.failure and standing.failure._asdict()}
-            for standing in self.agents
-        ]
+        agents = [standing._asdict() for standing in self.agents]
+        for row in agents:
+            if row["failure"]:
+                row["failure"] = row["failure"]._asdict()
         shares = np.where(np.isnan(self.cross_table), np.array(None), self.cross_table).tolist()
         counts = {"games": len(self.games), "reused": self.reused}
         return self._asdict() | {"agents": agents, "cross_table": shares, **counts}
@@ -85,7 +85,8 @@ class Tournament(NamedTuple):
             merits = _merits(game)
             for seat, (agent, failure) in enumerate(zip(game.agents, game.failures, strict=True)):
                 place = 1 + sum(merit > merits[seat] for merit in merits)
-                outcome = (game.standings[seat], place, game.steps, failure and failure.cause)
+                cause = failure.cause if failure else None
+                outcome = (game.standings[seat], place, game.steps, cause)
                 yield number, game.episode, seeds[game.episode], seat, agent, *outcome
 
 
@@ -103,9 +104,9 @@ def _points(names: Sequence[str], games: Sequence[Result], seeds: int) -> np.nda
     points = np.zeros((seeds, len(names), len(names)))
     for game in games:
         seats = zip(game.agents, _merits(game), strict=True)
-        for (one, merit), (other, its) in itertools.permutations(seats, 2):
-            if one != other:
-                points[game.episode, index[one], index[other]] += (merit > its) + (merit == its) / 2
+        for (one, merit), (other, other_merit) in itertools.permutations(seats, 2):
+            if one != other and merit >= other_merit:
+                points[game.episode, index[one], index[other]] += 1 if merit > other_merit else 0.5
     return points
 
 
@@ -121,10 +122,10 @@ def standings_of(
     points, is_out = _points(names, games, seeds), np.array([name in withdrawn for name in names])
     shares = _shares(points.sum(axis=(0, 2)), points.sum(axis=(0, 1)))
     forfeited = seats * np.outer(~is_out, is_out)  # as if each had beaten it at one table
-    # The results within a game hang together. At this weight they vary as a game for two does.
+    # The pairs within one game are correlated. This weight gives them a duel's variance.
     weighted = (points + forfeited) * 3 / (seats + 1)
     ratings, margins, gap_margins = rate(weighted, is_out if is_out.all() else ~is_out)
-    # With few seeds, the prior could lift it over one that played and lost every game.
+    # With few seeds, the prior could lift a withdrawn agent over one that lost every game.
     ratings[is_out] = ratings[is_out].clip(max=ratings[~is_out].min(initial=np.inf) - 1)
     order = sorted(range(len(names)), key=lambda place: -round(ratings[place], 3))
     leads = np.subtract.outer(ratings, ratings) > (np.inf if gap_margins is None else gap_margins)
@@ -141,10 +142,8 @@ def standings_of(
             for number, seat in seatings[name]
             if (failure := games[number].failures[seat])
         }
-        first, causes = (
-            min(failed, default=None),
-            Counter(failure.cause for failure in failed.values()),
-        )
+        first = min(failed, default=None)
+        causes = Counter(failure.cause for failure in failed.values())
         margin = None if margins is None else float(margins[index])
         return Standing(
             agent=name,

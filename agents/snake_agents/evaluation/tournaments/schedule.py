@@ -48,12 +48,8 @@ def _covering(names: list[str], seats: int, tables: list[Seating]) -> list[Seati
     while any(unmet.values()):
         table: list[str] = []
         for _ in range(seats):
-            table.append(
-                max(
-                    (name for name in names if name not in table),
-                    key=lambda name: merit(name, table),
-                )
-            )
+            others = (name for name in names if name not in table)
+            table.append(max(others, key=lambda name: merit(name, table)))
         tables.append(tuple(sorted(table)))
         note(tables[-1])
     return tables

@@ -71,9 +71,9 @@ def _modules_of(policy: Any) -> tuple[nn.Module, list[nn.Module]]:
         parts = [getattr(owner, "latent_pi", nn.Sequential()), owner.mu]
     else:
         raise _refusal(type(policy).__name__)
-    modules = [
-        module for part in parts for module in (part if type(part) is nn.Sequential else [part])
-    ]
+    modules: list[nn.Module] = []
+    for part in parts:
+        modules += part if type(part) is nn.Sequential else [part]
     return owner.features_extractor, modules
 
 

@@ -22,15 +22,16 @@ from snake_agents.storage.sb3.actor import Sb3Actor
 from snake_agents.storage.sb3.dense import quickest_actor
 from snake_agents.storage.sb3.sizes import fitted_policy, with_sides_of
 from snake_agents.storage.sb3.zips import load_model
+from snake_agents.support.options import Options
 from snake_env.engine.game import Game
 from snake_env.engine.registry import game_type, make_game
 from snake_env.support import checks
 
-#: From a game's observation space to the ways in which a model can have seen it.
+#: Takes a game's observation space. Returns each chain of wrappers that turns it into the model's.
 Ways = Callable[[spaces.Space], list[Wrappers]]
 
 
-def from_zip(path: Path, env_id: str, options: dict[str, object]) -> Trained:
+def from_zip(path: Path, env_id: str, options: Options) -> Trained:
     saved = load_model(path)
     seen = saved.policy.observation_space
     if saved.wrappers is not None:
@@ -55,7 +56,7 @@ def quickened(trained: Trained) -> Trained:
     return trained._replace(actor=quickest_actor(trained.actor.policy))
 
 
-def from_model(model: BaseAlgorithm, env_id: str, options: dict[str, object]) -> Trained:
+def from_model(model: BaseAlgorithm, env_id: str, options: Options) -> Trained:
     env, seen = model.get_env(), model.observation_space
     wrappers = () if env is None else vec_wrappers.wrappers_of(env)
     _check_statistics(model, wrappers)
@@ -103,16 +104,16 @@ def _through(wrappers: Wrappers, seen: spaces.Space) -> Ways:
     return lambda space: [wrappers] if wrapped_space(space, wrappers) == seen else []
 
 
-def _fit(
-    model: BaseAlgorithm | BasePolicy, ways: Ways, env_id: str, options: dict[str, object]
-) -> Trained:
+def _fit(model: BaseAlgorithm | BasePolicy, ways: Ways, env_id: str, options: Options) -> Trained:
     """With the `obs` and `actions` that have the model's spaces."""
     stacked: list[Trained] = []
     for is_resized in (False, True):
-        for trained in () if stacked else _fits(model, ways, env_id, options, is_resized):
+        for trained in _fits(model, ways, env_id, options, is_resized):
             if not any(isinstance(wrapper, Stack) for wrapper in trained.wrappers):
                 return trained
             stacked.append(trained)
+        if stacked:
+            break
     if len(stacked) == 1:
         return stacked[0]
     if stacked:
@@ -132,7 +133,7 @@ def _fits(
     model: BaseAlgorithm | BasePolicy,
     ways: Ways,
     env_id: str,
-    options: dict[str, object],
+    options: Options,
     is_resized: bool,
 ) -> Iterator[Trained]:
     """If the board `is_resized`, the model saw the same kind of image, with other sides."""
@@ -140,16 +141,16 @@ def _fits(
     for fitted in _choices(env_id, options):
         game = make_game(env_id, **fitted)
         space = game.observation_space
-        then = with_sides_of(space, model.observation_space) if is_resized else space
-        if then is None or game.action_space != model.action_space:
+        trained_space = with_sides_of(space, model.observation_space) if is_resized else space
+        if trained_space is None or game.action_space != model.action_space:
             continue
-        for wrappers in ways(then):
+        for wrappers in ways(trained_space):
             seen = wrapped_space(space, wrappers)
             if seen is not None and (playing := fitted_policy(policy, game, seen)):
                 yield Trained(Sb3Actor(model if playing is policy else playing), wrappers, fitted)
 
 
-def _choices(env_id: str, options: dict[str, object]) -> Iterator[dict[str, object]]:
+def _choices(env_id: str, options: Options) -> Iterator[Options]:
     kind = game_type(env_id)
     observations = [options["obs"]] if "obs" in options else kind.observations
     modes = [options["actions"]] if "actions" in options else kind.action_modes

@@ -1,5 +1,7 @@
 """Lets a policy that sees images play boards of other sizes than it trained on."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -25,25 +27,23 @@ def fitted_policy(policy: BasePolicy, game: Game, seen: spaces.Space) -> BasePol
     extractors = [
         module for module in policy.modules() if isinstance(module, BaseFeaturesExtractor)
     ]
-    fitted = [
-        extractor.for_game(game, seen) if hasattr(extractor, "for_game") else extractor
-        for extractor in extractors
-    ]  # type: ignore[operator]
+    fitted = [_fitted_extractor(extractor, game, seen) for extractor in extractors]
     if seen == policy.observation_space and fitted == extractors:
         return policy
-    if not all(
-        _takes_any_size(extractor, seen)
-        for extractor in extractors
-        if not hasattr(extractor, "for_game")
-    ):
-        return None
-    shared = [*policy.parameters(), policy.optimizer]
-    copies = {id(part): part for part in shared} | dict(
-        zip(map(id, extractors), fitted, strict=True)
-    )
+    for extractor in extractors:
+        if not (hasattr(extractor, "for_game") or _takes_any_size(extractor, seen)):
+            return None
+    copies: dict[int, Any] = {
+        id(shared): shared for shared in (*policy.parameters(), policy.optimizer)
+    }
+    copies.update(zip(map(id, extractors), fitted, strict=True))
     twin = copy_module(policy, copies)
     twin.observation_space = seen
     return twin
+
+
+def _fitted_extractor(extractor: Any, game: Game, seen: spaces.Space) -> BaseFeaturesExtractor:
+    return extractor.for_game(game, seen) if hasattr(extractor, "for_game") else extractor
 
 
 def _takes_any_size(extractor: BaseFeaturesExtractor, seen: spaces.Space) -> bool:

@@ -63,13 +63,11 @@ def restore_optimizer(
 ) -> None:
     """Its settings stay its own. A fused optimizer checks no shape or stride, so this does."""
     parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
-    checked = {
-        place: {
-            name: torch.tensor(float(tensor))
-            if name == "step"
-            else torch.empty_like(parameters[place]).copy_(tensor.detach())
-            for name, tensor in kept.items()
-        }
-        for place, kept in state.items()
-    }
+    checked: dict[int, dict[str, torch.Tensor]] = {place: {} for place in state}
+    for place, saved in state.items():
+        for name, tensor in saved.items():
+            if name == "step":
+                checked[place][name] = torch.tensor(float(tensor))
+            else:
+                checked[place][name] = torch.empty_like(parameters[place]).copy_(tensor.detach())
     optimizer.load_state_dict(optimizer.state_dict() | {"state": checked})

@@ -52,7 +52,8 @@ def wrappers_of(env: vec_env.VecEnv) -> Wrappers:
         elif _acts_as(layer, vec_env.VecFrameStack):
             found.append(Stack(int(layer.stacked_obs.n_stack), layer.stacked_obs.channels_first))
         elif _acts_as(layer, vec_env.VecTransposeImage):
-            found += [] if layer.skip else [Transpose()]
+            if not layer.skip:
+                found.append(Transpose())
         elif _may_change_observations(layer):
             raise checks.BadValue(
                 f"the model trained through {type(layer).__name__}, which cannot be repeated here; "

@@ -102,9 +102,9 @@ def bench(
     code only with `resume`, which continues the latest call. The result's `reused` counts them.
     """
     out = Path(out or usual_folder(checks.flag("quick", quick)))
-    episodes = check_episodes(
-        (QUICK_EPISODES if quick else EPISODES) if episodes is None else episodes
-    )
+    if episodes is None:
+        episodes = QUICK_EPISODES if quick else EPISODES
+    episodes = check_episodes(episodes)
     makers = _entrants(trainers, agents, recipe or {}, ray)
     suite_tasks = _suite_tasks(
         tasks, checks.whole("seeds", seeds, 1, MAX_RUNS // len(SUITE)), quick
@@ -120,7 +120,7 @@ def bench(
                 except checks.BadInput as error:
                     entry = entry._replace(note=str(error))
                 entries.append(entry)
-    _check_all_play(entries, lambda place: place in planned)
+    _check_all_play(entries, {entries[place].agent for place in planned})
 
     with trusting(trust), open_store(out, _LAYOUT, resume) as attempt:
         names = {
@@ -131,7 +131,7 @@ def bench(
         reused, errors = jobs.run_jobs(out, planned_jobs, workers, ray, device, on_run)
         for place, name in names.items():
             entries[place] = _with_result(entries[place], out / name, errors.get(out / name))
-        _check_all_play(entries, lambda place: bool(entries[place].scores))
+        _check_all_play(entries, {entry.agent for entry in entries if entry.scores})
         failures = {
             str(folder): str(error)
             for folder, error in errors.items()
@@ -204,21 +204,18 @@ def _free(name: str, taken: Mapping[str, object]) -> str:
 
 def _suite_tasks(names: Sequence[str] | None, seeds: int, quick: bool) -> list[SuiteTask]:
     """Seed by seed, so that workers compile different games at first."""
-    chosen = [
-        checks.choice("a task", name, SUITE)
-        for name in ([names] if isinstance(names, str) else names or SUITE)
-    ]
+    if isinstance(names, str):
+        names = [names]
+    chosen = [checks.choice("a task", name, SUITE) for name in names or SUITE]
     divisor = QUICK if quick else 1
-    return [
-        suite_task._replace(
-            task=dataclasses.replace(
-                suite_task.task, seed=seed, steps=suite_task.task.steps // divisor
-            )
-        )
-        for seed in range(seeds)
-        for name, suite_task in SUITE.items()
-        if name in chosen
-    ]
+    suite_tasks = []
+    for seed in range(seeds):
+        for name, suite_task in SUITE.items():
+            if name in chosen:
+                steps = suite_task.task.steps // divisor
+                task = dataclasses.replace(suite_task.task, seed=seed, steps=steps)
+                suite_tasks.append(suite_task._replace(task=task))
+    return suite_tasks
 
 
 def _folder_name(entry: Entry, key: str) -> str:
@@ -233,7 +230,10 @@ def _described(scoring: _Scoring) -> list[object]:
 
 def _our_run(algo: str, recipe: Mapping[str, object], scoring: _Scoring) -> _Run:
     task, scoring = scoring.suite_task.task, scoring._replace(move_timeout=None)
-    plan = plan_run(task.env_id, algo, task.options, recipe, Budget(task.steps), False, True)
+    goal = Budget(task.steps)
+    plan = plan_run(
+        task.env_id, algo, task.options, recipe, goal, self_play=False, is_compared=True
+    )
     job = jobs.training_job(plan, task.seed, scoring.score)
     return _Run(job, _described(scoring), jobs.versions_of_plan(plan))
 
@@ -275,9 +275,8 @@ def _do_users_job(
             raise _Unfit(str(error)) from None
 
 
-def _check_all_play(entries: list[Entry], plays: Callable[[int], bool]) -> None:
+def _check_all_play(entries: list[Entry], playing: set[str]) -> None:
     """An entrant that can play no task at all is a mistake, and not a score of 0."""
-    playing = {entry.agent for place, entry in enumerate(entries) if plays(place)}
     for entry in entries:
         if entry.agent not in playing:
             raise checks.BadValue(f"{entry.agent} can play no task; on {entry.task}: {entry.note}")

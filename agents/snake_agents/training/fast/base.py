@@ -83,7 +83,7 @@ class FastAlgorithm(BaseAlgorithm):
                 self.set_logger(Logger(None, [*screen]))
                 stack.callback(setattr, self, "_custom_logger", False)
             if self.is_dense:
-                # Torch's and BLAS's threads gain little on small products, and spin on ours' cores.
+                # Torch's and BLAS's threads gain little on small products, and spin on our cores.
                 self._threads = min(stack.enter_context(on_threads(1)), usable_cores())
                 stack.enter_context(threadpool_limits(1, "blas"))
             if self._built and self.env and isinstance(games := self.env.unwrapped, GameVecEnv):
@@ -102,7 +102,7 @@ class FastAlgorithm(BaseAlgorithm):
         if dones is None:
             super()._update_info_buffer(infos)
         elif len(ended := dones.nonzero()[0]):
-            super()._update_info_buffer([infos[i] for i in ended.tolist()], dones[ended])
+            super()._update_info_buffer([infos[row] for row in ended.tolist()], dones[ended])
 
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "_built", "_hooks", "_threads", "_soap"]

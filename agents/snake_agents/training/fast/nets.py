@@ -1,6 +1,6 @@
 """The two ways to compute an SB3 policy's net: compiled if it is dense, and otherwise by torch.
 
-Both take arrays and give arrays. An algorithm runs a `Pass` forward, writes its loss's slopes
+Both take arrays and give arrays. An algorithm runs a `Pass` forward, writes its loss's gradients
 over the outputs, runs it backward, and has the net step.
 """
 
@@ -141,7 +141,8 @@ class DenseNetwork:
         self._tensors: list[torch.Tensor] = []
         self.tables = [self._table(tower) for tower in layout.towers]
         self.log_std_at = sum(tensor.numel() for tensor in self._tensors)
-        self._tensors += [] if layout.log_std is None else [layout.log_std]
+        if layout.log_std is not None:
+            self._tensors.append(layout.log_std)
         self.weights = np.empty(sum(tensor.numel() for tensor in self._tensors), float32)
         for tensor, view in zip(self._tensors, self._views(self.weights), strict=True):
             tensor.data = view.copy_(tensor.data)
@@ -210,7 +211,7 @@ class DenseNetwork:
 
     def _prepare(self, count: int, learning: bool) -> tuple[list["_DensePass"], np.ndarray]:
         parts = min(max(count // _LEAST_ROWS, 1), _MOST_PARTS)
-        gradients = np.zeros((parts, len(self.weights) * learning), float32)
+        gradients = np.zeros((parts, len(self.weights) if learning else 0), float32)
         cuts = pairwise(count * part // parts for part in range(parts + 1))
         passes = [
             _DensePass(self, slice(*cut), gradient)

@@ -152,8 +152,8 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
                 return False
             self._update_info_buffer(infos, dones)
             buffer.rewards[step], buffer.episode_starts[step] = rewards, self._last_episode_starts
-            if cut := [i for i in dones.nonzero()[0].tolist() if _was_cut_short(infos[i])]:
-                last = np.array([infos[i]["terminal_observation"] for i in cut])
+            if cut := [row for row in dones.nonzero()[0].tolist() if _was_cut_short(infos[row])]:
+                last = np.array([infos[row]["terminal_observation"] for row in cut])
                 buffer.rewards[step, cut] += self.gamma * self._values_of(net, last)
             buffer.pos = step + 1
             self._last_obs, self._last_episode_starts = new_obs, dones

@@ -37,9 +37,7 @@ class JoinedVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         """Only a row that is done has an info: making the rest takes longer than the step."""
         results = [part.step_wait() for part in self.parts]
-        observations, rewards, dones = (
-            np.concatenate([result[n] for result in results]) for n in range(3)
-        )
+        observations, rewards, dones = map(np.concatenate, list(zip(*results, strict=True))[:3])
         infos: list[dict] = []
         for _, _, done, own in results:
             first = len(infos)
@@ -63,13 +61,13 @@ class JoinedVecEnv(VecEnv):
             for part in self.parts
             for result in part.env_method(method_name, *method_args, indices=None, **kwargs)
         ]
-        return [results[i] for i in self._get_indices(indices)]
+        return [results[row] for row in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[object]:
         if attr_name == "render_mode":  # SB3 asks before there are any parts
             return [None for _ in self._get_indices(indices)]
         values = [value for part in self.parts for value in part.get_attr(attr_name)]
-        return [values[i] for i in self._get_indices(indices)]
+        return [values[row] for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         self.parts[0].set_attr(attr_name, value)

@@ -52,19 +52,12 @@ class Pool:
 
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
         seen, masks, memory = actor_input
-        answers = [
-            actor.act(
-                ActorInput(
-                    seen[rows],
-                    None if masks is None else masks[rows],
-                    [part[rows] for part in memory],
-                )
-            )
-            for actor, rows in zip(
-                self._actors, np.array_split(np.arange(len(seen)), _PLAYING), strict=True
-            )
-            if len(rows)
-        ]
+        answers, shares = [], np.array_split(np.arange(len(seen)), _PLAYING)
+        for actor, rows in zip(self._actors, shares, strict=True):
+            if len(rows):
+                own_masks = None if masks is None else masks[rows]
+                own_memory = [part[rows] for part in memory]
+                answers.append(actor.act(ActorInput(seen[rows], own_masks, own_memory)))
         actions, memories = zip(*answers, strict=True)
         return np.concatenate(actions), [
             np.concatenate(parts) for parts in zip(*memories, strict=True)
