@@ -35,7 +35,7 @@ for group in (judging, tournament, learning, sweep, plotting, bench, exporting, 
 
 
 def main() -> None:
-    """Bad input gets one line. Anything else is a bug, and keeps its traceback."""
+    """Run the command. Bad input gets one line, and anything else keeps its traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=STAND_INS)

@@ -50,14 +50,14 @@ Trust = Annotated[
 
 
 def usual_agents(game: str) -> tuple[str, ...]:
-    """Those that a run is ranked beside. The first is the one to watch."""
+    """The baselines that a run is ranked beside. The first is the default agent to watch."""
     from snake_agents.profiles.registry import profile_of
 
     return profile_of(game).baselines
 
 
 def game_options(game: str, settings: list[str] | None, *also: str) -> Options:
-    """Refuses a key such as `seed` before it is taken for an argument of the function called."""
+    """Parse `--set`. Refuses a key, such as `seed`, that is neither an option nor in `also`."""
     options = parse_settings(settings or [])
     game_type(game).check_option_names([key for key in options if key not in also])
     return options

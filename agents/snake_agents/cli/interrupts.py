@@ -25,7 +25,7 @@ _STOPPING = "snake: finishing its work in order to stop; press Ctrl-C again to s
 
 @contextlib.contextmanager
 def answering_ctrl_c() -> Iterator[None]:
-    """Code that installs a handler of its own, as the trainer does to save, takes its own time."""
+    """Exit promptly on Ctrl-C in this block, unless other code has installed a handler to save."""
     reader, writer = socket.socketpair()
     writer.setblocking(False)
     is_pressed, is_over = threading.Event(), threading.Event()
@@ -73,7 +73,7 @@ def _watch(reader: socket.socket, is_pressed: threading.Event, is_over: threadin
 
 
 def _leave_now() -> None:
-    """Its workers follow, since each watches a pipe that closes with this process."""
+    """Exit without unwinding. Workers exit too, since each watches a pipe to this process."""
     if os.isatty(2):
         os.write(2, b"\x1b[?25h\n")  # a spinner has hidden the cursor
     for advice in pending_advice():

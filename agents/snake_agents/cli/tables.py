@@ -31,7 +31,7 @@ def _console() -> Console:
 
 
 def _shown(text: str, console: Console) -> str:
-    """A file's name or an agent's message must not move the cursor."""
+    """Escape control characters, so that a file's name or a message cannot move the cursor."""
     return printable(_CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text), console.encoding)
 
 
@@ -102,7 +102,7 @@ def _margin(interval: tuple[float, float] | None) -> str:
 
 
 def _percent(share: float) -> str:
-    """Never rounds to 0% or 100% what is not."""
+    """A share as a percentage. Only exactly 0 and 1 are shown as 0% and 100%."""
     text = f"{share:.0%}"
     return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < share < 1 else text
 

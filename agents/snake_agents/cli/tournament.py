@@ -108,7 +108,7 @@ def tournament(
 
 
 class _ProgressPrinter:
-    """A line for each tenth of a long tournament."""
+    """Prints a line after each tenth of a long tournament."""
 
     tenths = 0
 
@@ -157,7 +157,7 @@ def _forfeits(standing: "Standing") -> str:
 
 
 def _print_cross_table(result: "Tournament") -> None:
-    """In as many blocks of columns as the terminal needs."""
+    """Print it in as many blocks of columns as the terminal needs."""
     from snake_agents.cli.tables import print_table
 
     if not result.games:

@@ -1,4 +1,4 @@
-"""Tells on stderr the library's notices, and what it waits for once that has taken a second."""
+"""Prints on stderr the library's notices, and the reason for any wait of over a second."""
 
 import contextlib
 import logging
@@ -57,7 +57,7 @@ def telling_waits() -> Iterator[None]:
 
 
 def _tell(is_over: threading.Event) -> None:
-    """Each reason is told once, and at most one a second."""
+    """Print each reason for waiting once, and at most one a second, until `is_over` is set."""
     told, held_since = set[str](), dict[str, float]()
     began = last_waited = time.monotonic()
     while not is_over.wait(_SECONDS_A_LOOK):

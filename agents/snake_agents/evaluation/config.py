@@ -1,4 +1,4 @@
-"""Which board is played, when runs bring their own, and what it is called."""
+"""Decides a game's options when saved agents come with their own, and describes them."""
 
 import contextlib
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from snake_env.support.checks import BadInput, BadValue
 
 
 class DifferentConfigs(BadValue):
-    """Runs that are to be compared trained on different boards."""
+    """Runs that are to be compared trained with different options."""
 
 
 def config_for(
@@ -23,10 +23,11 @@ def config_for(
     advice: str | None = None,
     open_seats: bool = False,
 ) -> Options:
-    """`given`, and the other options of the game that the saved agents in `sources` trained with.
+    """The options to play with: `given`, and the rest as the saved agents in `sources` trained.
 
-    An option that is given displaces those of the runs that conflict with it. With `open_seats`
-    the agents take all the seats, so the runs' opponents do not matter.
+    A given option displaces the stored ones that conflict with it. With `open_seats` the agents
+    take all the seats, so their stored opponents are ignored. If the agents disagree on an option,
+    it raises `DifferentConfigs`, whose message ends in `advice`.
     """
     env_id, given = find_id(env_id), dict(given)
     all_stored = (source.stored_options() for source in sources)
@@ -60,12 +61,15 @@ def config_for(
 
 
 def _comparable(value: object) -> object:
-    """JSON has no tuples."""
+    """The value with lists in place of tuples, as it would come back from JSON."""
     return list(map(_comparable, value)) if isinstance(value, list | tuple) else value
 
 
 def _without_misfits(env_id: str, trained: Options, given: Options) -> Options:
-    """A run's 40 walls give way to `size=4`, and its three opponents to `snakes=2`."""
+    """Merge the two. If the game refuses that, drop one trained option, or else all of them.
+
+    So a run's 40 walls give way to `size=4`, and its three opponents to `snakes=2`.
+    """
     if not given:
         return trained
     without_one = ({key: value for key, value in trained.items() if key != out} for out in trained)
@@ -77,7 +81,7 @@ def _without_misfits(env_id: str, trained: Options, given: Options) -> Options:
 
 
 def options_in_effect(env_id: str, options: Options) -> Options:
-    """Without those that another option overrides."""
+    """The options, without those that another option overrides."""
     chosen, overrides = {**find_game(env_id).presets, **options}, game_type(env_id).overrides
     overridden = set[str]()
     for key, others in overrides.items():
@@ -87,7 +91,7 @@ def options_in_effect(env_id: str, options: Options) -> Options:
 
 
 def describe_config(env_id: str, options: Options) -> str:
-    """Such as "SnakeGrid-v0, level=rooms, food=2"."""
+    """The game's ID with its changed options, such as "SnakeGrid-v0, level=rooms, food=2"."""
     game = make_game(env_id, **options)
     checked, defaults = game.options(), make_game(env_id).options()
     words = [find_id(env_id)]

@@ -22,7 +22,10 @@ _POINTS = 200
 
 
 class Duel(NamedTuple):
-    """A share is the first agent's, of both sides' cells or scores; a half where both have none."""
+    """What `duel` returns.
+
+    A share is the first agent's part of both sides' cells or scores, or a half if both have none.
+    """
 
     #: The steps after which shares were noted, the last included.
     steps: np.ndarray
@@ -101,7 +104,7 @@ def duel(
 
 
 def _play(rollout: Rollout, seats: list[range], steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each board, the first agent's share after these steps, and both standings at the end."""
+    """Play the games. Returns, by board, the shares after `steps` and both final standings."""
     shares, (first, second) = np.zeros((rollout.batch.count, len(steps))), rollout.sides
 
     def note_shares(point: int) -> np.ndarray:

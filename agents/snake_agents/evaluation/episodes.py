@@ -63,7 +63,7 @@ def play_episodes(
     batch_size: int | None = None,
     max_episode_steps: int | None = None,
 ) -> Report:
-    """The report of these episodes of `seed`, on the board that `options` describe."""
+    """Play the episodes of `seed` that have these `numbers`, with exactly these `options`."""
     game = make_game(source.env_id, **options)
     if batch_size is not None:
         batch_size = checks.whole("batch_size", batch_size, 1)

@@ -41,7 +41,7 @@ def set_up_for_curves(axes: Axes) -> None:
 
 
 def look_of(place: int) -> dict[str, Any]:
-    """Once the colours are used up, they come again with dashes."""
+    """The colour and dashes of the curve with this number."""
     turn, colour = divmod(place, len(_COLOURS))
     return {"color": _COLOURS[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
 
@@ -66,7 +66,10 @@ def smoothed(training: Curve) -> Curve:
 
 
 def curves_of(groups: Mapping[str, Sequence[Record]]) -> dict[str, list[Curve]]:
-    """Held-out games, unless some seeds had time for too few points to tell a band's shape."""
+    """For each name, the held-out curves of its seeds.
+
+    If a seed has too few points to show the shape of a band, all get their training curves.
+    """
     banded = [record for records in groups.values() for record in records if len(records) > 1]
     is_sparse = any(len(record["curve"]) < _POINTS_FOR_A_BAND for record in banded)
     has_training = all(run.get("training_curve") for group in groups.values() for run in group)
@@ -102,13 +105,13 @@ def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> 
 
 
 def _is_held_out(point: Mapping[str, float]) -> bool:
-    """The curve of an older run scored the games that it trained on."""
+    """Whether a point is of held-out games. In older runs it is of training games."""
     return "games" in point
 
 
 @rc_context(NAMES_ARE_TEXT)
 def plot_run(curve: Curve, training: Curve, title: str, path: Path) -> None:
-    """A short run has time for few held-out points, so its training games show the shape."""
+    """Save the plot of one run: its held-out curve, over that of its training games."""
     figure, axes = _new_plot(title, "mean score")
     training = [*(point for point in curve if not _is_held_out(point)), *training]
     held_out = [point for point in curve if _is_held_out(point)]
@@ -127,7 +130,7 @@ def plot_curves(
     title: str,
     path: Path,
 ) -> None:
-    """Each name has a curve for each of its seeds."""
+    """Plot `curves`, which has one for each seed of each name, with `baselines` as lines."""
     are_old = {name: not all(map(_is_held_out, seeds[0])) for name, seeds in curves.items()}
     where = "while training" if all(are_old.values()) else "on held-out games"
     figure, axes = _new_plot(title, f"mean score {where}")

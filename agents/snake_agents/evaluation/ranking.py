@@ -79,7 +79,7 @@ def rank(
     ray: str | None = None,
     move_timeout: float | None = None,
 ) -> Ranking:
-    """Runs bring the options that they trained with, where `options` does not say otherwise."""
+    """Play the same episodes with each agent. Options that are not given come from the runs."""
     env_id, episodes, seed = find_id(game), check_episodes(episodes), checks.seed(seed)
     sources = {
         source.name: source
@@ -115,7 +115,10 @@ def rank(
 
 
 def _parts(episodes: int, source: AgentSource, workers: int | None) -> list[range]:
-    """Whole blocks. A guarded agent gets one part a worker, since each part loads it anew."""
+    """Split the episodes into tasks of whole blocks.
+
+    A guarded agent gets only one task a worker, since each task loads it anew.
+    """
     parts = (workers or 64) * (1 if source.move_timeout else 8)
     size = BLOCK * math.ceil(episodes / parts / BLOCK)
     return [range(episodes)[first : first + size] for first in range(0, episodes, size)]
@@ -127,5 +130,5 @@ def _play_part(payload: Payload, numbers: range, seed: int) -> Report:
 
 
 def _standing(report: Report) -> tuple[float, ...]:
-    """Among equal scores, one that works comes first, and then the quicker."""
+    """The key to sort by: the score, then the absence of failures, then the fewest steps."""
     return -report.mean_score, report.failure is not None, report.unplayed, report.steps.mean()

@@ -132,7 +132,7 @@ class Report:
 
 
 def join_reports(parts: Sequence[Report]) -> Report:
-    """Parts that come after the agent was given up count as unplayed, whoever played them."""
+    """Join one agent's reports in order. Those after it was given up count as unplayed."""
     parts = list(parts)
     last = next((place for place, part in enumerate(parts) if part.unplayed), len(parts))
     parts[last + 1 :] = [_as_unplayed(part, parts[last].causes[-1]) for part in parts[last + 1 :]]

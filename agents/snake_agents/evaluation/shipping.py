@@ -63,7 +63,7 @@ class Payload(NamedTuple):
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[tuple[list[AgentSource], Options]]:
-        """The agents and options, in the worker. A remote one trusts what the sender could open."""
+        """In the worker, yields the agents and options. A remote one trusts what was sent to it."""
         with contextlib.ExitStack() as stack:
             stack.enter_context(trusting(self.is_remote))
 

@@ -26,7 +26,7 @@ def interquartile_mean(scores: np.ndarray) -> Estimate:
 
 
 def gap(train: np.ndarray, test: np.ndarray) -> Estimate:
-    """One interquartile mean less the other. The two scores of a run are drawn together."""
+    """The interquartile mean of `train` less that of `test`. A run's two scores stay paired."""
     return _bootstrap(_gap_of_pairs, np.stack([train, test], axis=-1))
 
 
@@ -49,7 +49,10 @@ def _share_of_points(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _bootstrap(statistic: Callable[..., np.ndarray], *tables: np.ndarray) -> Estimate:
-    """`statistic` takes stacks of tables. Each task's seeds are drawn anew, with replacement."""
+    """A statistic of the tables, with its interval from resampling each task's seeds.
+
+    `statistic` takes a stack of resamples of each table, and returns a value for each resample.
+    """
     value = float(statistic(*(table[None] for table in tables))[0])
     if min(map(len, tables)) < 2:
         return Estimate(value, None)

@@ -35,7 +35,7 @@ Tasks = Mapping[tuple[str, ...], Callable[[], Sequence[Result]]]
 
 
 class Layout(NamedTuple):
-    """The files that one command writes in its folder."""
+    """The files that one command writes in its folder of results."""
 
     command: str
     #: The file that describes the last finished call, and a function that reads it from a folder.

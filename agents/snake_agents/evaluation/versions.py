@@ -18,7 +18,7 @@ _OUR_PACKAGES = ("snake_agents", "snake_env")
 
 
 class Version(NamedTuple):
-    """What is known of one thing that decides a result."""
+    """The digest of one thing that decides a result: a game, its options or an agent."""
 
     digest: str
     #: Whether it runs a user's code, which may depend on more than the digest covers.
@@ -34,7 +34,7 @@ def version_of_agent(source: AgentSource, options: Options) -> Version:
 
 
 def version_of_game(env_id: str) -> Version:
-    """Covers our own source, and that of a game from another package and of its agents."""
+    """A digest of our own source, and of any other package that has the game or its agents."""
     classes = [game_type(env_id), *profile_of(env_id).agents.values()]
     others = {kind.__module__.partition(".")[0] for kind in classes}.difference(_OUR_PACKAGES)
     digests = {name: digest_of(package_files(name)).encode() for name in others}
@@ -42,7 +42,7 @@ def version_of_game(env_id: str) -> Version:
 
 
 def version_of_options(env_id: str, options: Options) -> Version:
-    """Covers a game's options, with the text of a level and the code that they hold or name."""
+    """A digest of a game's options, with the text of a level and the code that they name."""
     checked = make_game(env_id, **options).options()
     code = [digest_of(files) for files in _code_in(options)]
     return Version.of(

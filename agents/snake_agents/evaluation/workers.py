@@ -54,9 +54,10 @@ def run_tasks(
     ray: str | None,
     needs_gpu: bool = False,
 ) -> Iterator[tuple[Key, Any]]:
-    """Each task's key with its result, as they finish. Bad input is a result; a bug is raised.
+    """Call `function` with each tuple in `tasks`, and yield keys and results as they finish.
 
-    `tasks` holds the arguments of each call. With `needs_gpu`, each asks Ray for a GPU.
+    A `BadInput` or `OSError` is yielded as the result, and any other error is raised. With
+    `needs_gpu`, each task asks Ray for a GPU.
     """
     if (workers := count_workers(workers)) == 1 and ray is None:
         return ((key, _caught(function, arguments)) for key, arguments in tasks.items())

@@ -45,7 +45,7 @@ class Bundle(Files):
         self._originals: dict[str, Sequence[Path]] = {}
 
     def add(self, packed: Packed) -> str:
-        """Hold these files, and return what their entry has become."""
+        """Add these files, and return the path of their entry from the run's folder."""
         if not packed.files:
             return packed.entry
         folder = f"{runs.HELD}/{digest_of(packed.files)[:16]}"
@@ -59,7 +59,7 @@ class Bundle(Files):
         return self.add(pack_code(code, self.opened))
 
     def watching(self) -> contextlib.AbstractContextManager[object]:
-        """A block in which what the code opens is noted, for `catch_up`."""
+        """A block in which the files that the code opens are noted, for `catch_up`."""
         return self.opened if self.opened and self._originals else contextlib.nullcontext()
 
     def catch_up(self) -> None:

@@ -64,7 +64,7 @@ def read_pickle(content: bytes) -> Any:
 
 
 def reference_of(value: object) -> str:
-    """What a stub stands for, or is an instance of."""
+    """The "module:name" that a stub stands for; for any other value, the name of its type."""
     return str(getattr(value, "reference", type(value).__name__))
 
 

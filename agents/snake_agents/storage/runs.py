@@ -134,7 +134,7 @@ def write_record(folder: Path, record: Record) -> None:
 
 
 def read_record(folder: Path) -> Record:
-    """Plain data, from anyone. To make a game from it, use `options_of`."""
+    """Read and check a run's record. It runs no code; to make a game, use `options_of`."""
     path = folder / RECORD
     if not path.is_file():
         raise checks.BadValue(f"{folder} is not a run: it has no {RECORD}")
@@ -151,7 +151,7 @@ def read_record(folder: Path) -> Record:
 
 
 def check_depth(value: object, levels: int = _DEEPEST) -> None:
-    """Stored options are walked by recursion."""
+    """Refuse stored options that are nested too deeply to walk by recursion."""
     if isinstance(value, list | dict):
         if levels < 0:
             raise ValueError(f"its settings are more than {_DEEPEST} levels deep")
@@ -160,7 +160,7 @@ def check_depth(value: object, levels: int = _DEEPEST) -> None:
 
 
 def is_finished(record: Record) -> bool:
-    """A run with no goal in its record was saved only when it had stopped for good."""
+    """Whether a run has reached its goal. An older run, with no goal in its record, has."""
     return all(spent(record, measure) >= goal for measure, goal in record.get("goal", {}).items())
 
 
@@ -182,9 +182,9 @@ class StoredOptions:
     files: Files | None = None
 
     def usable(self, skip: Collection[str] = ()) -> Options:
-        """Those that are not skipped, fit to make a game. Any that names code needs trust.
+        """Those that are not in `skip`, ready for `make_game`. Any that names code needs trust.
 
-        What is held is named by its absolute path, but a function that was kept is loaded.
+        A held file is named by its absolute path, and a function that was kept is loaded.
         """
         options = {key: value for key, value in self.recorded.items() if key not in skip}
         for key, value in options.items():
@@ -212,7 +212,7 @@ def options_of(folder: Path, skip: Collection[str] = ()) -> Options:
 
 
 def network_of(folder: Path) -> str | None:
-    """The reference to a run's features extractor, fit to load."""
+    """The reference to a run's features extractor, if any. One that is not stock needs trust."""
     network = read_record(folder)["recipe"].get("network")
     if network is not None and network not in STOCK_NETWORKS:
         _require_trust(folder, "network", network)
@@ -227,18 +227,18 @@ def names_code(record: Record) -> bool:
 
 
 def references_in(record: Record) -> list[str]:
-    """To all the code that its options and its network name."""
+    """The references to all the code that a record's options and network name."""
     texts = _texts([record["recipe"].get("network"), record["options"]])
     return list(filter(is_reference, (_kept_function(text) or text for text in texts)))
 
 
 def names_object(value: object) -> bool:
-    """Whether a value of `game.options()` has only a name, as "<function>", for some part."""
+    """Whether a value of `game.options()` has a placeholder, such as "<function>", in it."""
     return any(re.fullmatch(r"<\w+>", text) for text in _texts(value))
 
 
 def _kept_function(text: str) -> str | None:
-    """A record has "<reference>" where the game must get the function, and not the reference."""
+    """The reference in "<reference>", which marks a function that the game must get loaded."""
     return text[1:-1] if text[:1] + text[-1:] == "<>" and is_reference(text[1:-1]) else None
 
 
@@ -288,7 +288,7 @@ def _absolute(folder: Path, text: str) -> str:
 
 
 def is_trusted(path: Path) -> bool:
-    """Whether this run or file may run code: by leave, as the user's own, or as held by such."""
+    """Whether a run or file may run code: under `trusting`, or as (part of) the user's own run."""
     if trust.is_trusting():
         return True
     path = path.resolve()
@@ -309,7 +309,7 @@ def _is_own(path: Path) -> bool:
 
 
 def held_for(folder: Path, value: object) -> Files:
-    """Those of a run's held files that this part of its record refers to."""
+    """The held files of a run that `value`, a part of its record, refers to."""
     files: Files = {}
     for subfolder in _held_folders(value):
         files |= files_under(folder, subfolder)

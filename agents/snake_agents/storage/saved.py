@@ -38,6 +38,7 @@ class _PolicyMetadata(msgspec.Struct):
 
 
 def open_saved(path: Path, env_id: str, options: Options) -> Opened:
+    """Open a run, a zip or a net, to play this game with these options."""
     file = weights_of(path)
     if file.suffix.lower() == ".npz":
         return _open_net(file, env_id, options)
@@ -48,7 +49,7 @@ def open_saved(path: Path, env_id: str, options: Options) -> Opened:
 
 
 def weights_of(path: Path) -> Path:
-    """The file that plays for a run; any other path is that file itself."""
+    """The file with a run's weights. A path that is no folder is returned as it is."""
     if not path.is_dir():
         return path
     runs.read_record(path)
@@ -62,7 +63,7 @@ def run_of(file: Path) -> Path | None:
 
 
 def stored_options(path: Path) -> runs.StoredOptions | None:
-    """Those of a run, of one of its checkpoints, or of a net. A zip in no run has none."""
+    """The options that a run, its checkpoint or a net trained with. None for a zip in no run."""
     if run := path if path.is_dir() else run_of(path):
         record = runs.read_record(run)
         return runs.StoredOptions(run, record["env_id"], record["options"])

@@ -148,7 +148,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def read_file(path: Path) -> bytes:
-    """A link to a device or a pipe would never end."""
+    """Read an ordinary file. Refuses a device or a pipe, which might never end."""
     if not path.is_file():
         raise checks.BadValue(f"there is no file {path}")
     return path.read_bytes()
@@ -172,7 +172,7 @@ def unzip(content: bytes) -> Files:
 
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
-    """Whatever a parser makes of a damaged file, the user gets one line that names the file."""
+    """Turn any error in this block into one line, which says that `path` is not `kind`."""
     try:
         yield
     except (checks.BadInput, ImportError):

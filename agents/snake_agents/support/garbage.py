@@ -5,6 +5,6 @@ import gc
 
 
 def collect_seldom() -> None:
-    """Importing and compiling make millions of objects, and nearly all of them stay."""
+    """Collect less often: importing and compiling make millions of objects that stay."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # or the exit would go through them all once more

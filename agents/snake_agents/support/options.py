@@ -23,15 +23,15 @@ _DEEPEST = 20
 
 
 def parse_settings(settings: Iterable[str]) -> Options:
-    """A value is a Python literal, yes or no, 10x20, a list with commas, or else text.
+    """Parse key=value texts. `a.b=1` sets a key of the dict `a`.
 
-    `a.b=1` sets a key of the dict `a`.
+    A value is a Python literal, yes or no, 10x20, a list with commas, or else text.
     """
     return nested((key, _value(text)) for key, text in map(split_setting, settings))
 
 
 def parse_agent_options(text: str) -> Options:
-    """From what follows the colon in `neural:layers=8,3,rate=0.1`."""
+    """Parse what follows the colon in `neural:layers=8,3,rate=0.1`."""
     settings: list[str] = []
     for part in filter(str.strip, _between_commas(text)):
         if settings and not _SETTING.match(part):
@@ -42,7 +42,7 @@ def parse_agent_options(text: str) -> Options:
 
 
 def parse_grid(settings: Iterable[str]) -> dict[str, list[object]]:
-    """From key=a,b,c. Commas inside brackets belong to a value."""
+    """Parse key=a,b,c texts into lists of values. Commas inside brackets belong to a value."""
     grid: dict[str, list[object]] = {}
     for key, text in map(split_setting, settings):
         grid.setdefault(key, []).extend(map(_value, _items(text)))
@@ -50,7 +50,7 @@ def parse_grid(settings: Iterable[str]) -> dict[str, list[object]]:
 
 
 def nested(pairs: Iterable[tuple[str, object]]) -> Options:
-    """A later value for a key takes the place of an earlier one."""
+    """A dict of the pairs, in which the key `a.b` is `b` of the dict `a`. The last value wins."""
     options: dict[str, object] = {}
     for key, value in pairs:
         name, dot, entry = key.partition(".")
@@ -106,7 +106,7 @@ def _items(text: str) -> list[str]:
 
 
 def _between_commas(text: str) -> list[str]:
-    """Commas inside brackets or quotes part nothing."""
+    """Split at the commas that are outside brackets and quotes."""
     parts, depth = [""], 0
     for piece in _PIECES.findall(text):
         if piece in ("(", "[", "{"):

@@ -73,7 +73,7 @@ class RandomStreams:
     """
 
     def __init__(self, has_own_process: bool = False) -> None:
-        """In a process of the agent's own there is no caller whose states must be put back."""
+        """With `has_own_process`, the caller's states are neither saved nor put back."""
         self._bits, self._has_own_process = np.random.PCG64(0), has_own_process
         self._bits_state: Any = self._bits.state
         #: By board, a seed that has not been used yet, or the states that its stream has reached.

@@ -44,7 +44,7 @@ def _is_code(option: object) -> bool:
 
 
 def _with_code_held(bundle: Bundle, stored: object, given: object) -> object:
-    """An option as the game shows it, with each function and file in it named by its copy."""
+    """The `stored` form of an option, with each function and file in it named by its copy."""
     if isinstance(stored, dict) and isinstance(given, Mapping):
         return {key: _with_code_held(bundle, part, given.get(key)) for key, part in stored.items()}
     if isinstance(stored, list | tuple):

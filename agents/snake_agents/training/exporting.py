@@ -68,7 +68,7 @@ def export(
 
 
 def _check_spares_runs(out: Path, model: Model) -> None:
-    """A run's net.npz plays in place of its model, so none may be added to a run either."""
+    """Refuse an `out` that would replace the model, or change what a run plays."""
     target = out.resolve()
     if isinstance(model, str | os.PathLike) and target == Path(model).resolve():
         raise checks.BadValue(f"{out} is the model that is to be exported; choose another name")
@@ -124,7 +124,10 @@ def _open(model: Model, env_id: str | None, given: Options) -> tuple[Trained, Me
 def _metadata(
     env_id: str, options: Options, kept: Options | None = None, held: Files | None = None
 ) -> Metadata:
-    """What `saved.options_in` reads. `kept` are options as a run records them, with its files."""
+    """The metadata that `saved.options_in` reads.
+
+    `kept` are options as a run records them, and `held` are their files.
+    """
     env_id, kept = find_id(env_id), kept or {}
     game = make_game(env_id, **options)
     record = runs.Record(env_id=env_id, options=game.options() | kept, recipe={})

@@ -28,7 +28,7 @@ _MOST_POINTS = 100
 
 
 class HeldOutGames:
-    """A good policy's games are long, so they are played a few moves at a time, between updates."""
+    """Plays the points of a run's curve. Games are long, so it moves between updates."""
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class HeldOutGames:
             self._move()
 
     def save_best(self, folder: Path) -> None:
-        """It is a whole run, so it plays, exports and trains on as any other."""
+        """Write a new best checkpoint, if there is one, as a whole run in `folder`/best."""
         if self._unsaved_best:
             (checkpoint, record), self._unsaved_best = self._unsaved_best, None
             write_files(folder / BEST, files_under(folder, runs.HELD) | checkpoint)

@@ -35,7 +35,7 @@ class RunConfig(NamedTuple):
 
 class Learner(Protocol):
     def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:
-        """Until either says to stop. `between_updates` is called when the model is fit to save."""
+        """Train until `monitor` or `between_updates` says to stop. The latter may save it."""
 
     def player(self, envs: VectorEnv) -> Agent:
         """The policy as it is now, as an agent that further training does not change."""
@@ -49,7 +49,7 @@ class Learner(Protocol):
     def save_policy(self, folder: Path) -> None: ...
 
     def save(self, folder: Path) -> None:
-        """The policy, and all else that training on needs."""
+        """Write the policy, and all else that resuming needs."""
 
 
 def new_learner(config: RunConfig) -> Learner:

@@ -1,4 +1,4 @@
-"""Paces a training."""
+"""Counts a training's steps, time and scores."""
 
 import time
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from snake_agents.storage.runs import Record, spent
 
 
 class TrainingMonitor:
-    """It keeps `steps` and `seconds` up to date in a run's record."""
+    """Tells how far a training has come, and updates `steps` and `seconds` in its record."""
 
     def __init__(self, record: Record) -> None:
         self._record = record

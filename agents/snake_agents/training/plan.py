@@ -43,7 +43,11 @@ def plan_run(
     self_play: bool,
     is_compared: bool = False,
 ) -> Plan:
-    """An algorithm that `is_compared` with others gets the game's usual `obs` and `rewards`."""
+    """Check what was asked for, and gather the run's record, options, recipe and files.
+
+    `changes` replace settings of the recipe. An algorithm that `is_compared` with others gets the
+    game's usual `obs` and `rewards`, and not those of its own recipe.
+    """
     env_id = find_id(env_id)
     book = profile_of(env_id).recipes
     usual = book.options(make_game(env_id, **options), goal)
@@ -83,9 +87,10 @@ def plan_run(
 
 
 def _bundle(record: runs.Record, given: Options, options: Options, recipe: Recipe) -> Bundle:
-    """As `gather` for `given`, after a trial with all the `options` of the run.
+    """The files that the `given` options need, found by a trial with all the run's `options`.
 
-    A network of the user's is seen at work too, so then a new policy makes the moves.
+    If the recipe has a user's network, a new policy makes the moves, so that its files are seen
+    too.
     """
     env_id, given = record["env_id"], {key: as_references(value) for key, value in given.items()}
     network = as_references(getattr(recipe, "network", None))
@@ -118,7 +123,7 @@ def goal_in_record(goal: Budget) -> dict[str, float]:
 
 
 def recipe_of(folder: Path) -> Recipe:
-    """The record alone decides it, so that a run goes on as it began when the recipes change."""
+    """The recipe in a run's record. It does not change when the package's recipes do."""
     record = runs.read_record(folder)
     kind = RECIPE_TYPES[checks.choice("algo", record["algo"], RECIPE_TYPES)]
     stored = record["recipe"]
@@ -132,7 +137,7 @@ def recipe_of(folder: Path) -> Recipe:
 def check_agrees(
     folder: Path, env_id: str, algo: str | None, seed: int | None, self_play: bool, given: Options
 ) -> None:
-    """A run that is resumed keeps its settings, so any that are given again must be the same."""
+    """Refuse settings that differ from those with which the run in `folder` was begun."""
     record, given = runs.read_record(folder), dict(given)
     asked = {"env_id": find_id(env_id), "algo": algo, "seed": seed, "self_play": self_play or None}
     changed = [
@@ -181,7 +186,7 @@ def differences(records: Sequence[runs.Record]) -> list[Options]:
 
 
 def _merged(usual: Options, given: Options) -> Options:
-    """Rewards for some events leave the others' as they were. A function replaces them all."""
+    """`given` over `usual`. Dicts of rewards are merged too, event by event."""
     merged = usual | given
     if isinstance(usual.get("rewards"), dict) and isinstance(given.get("rewards"), dict):
         merged["rewards"] = usual["rewards"] | given["rewards"]

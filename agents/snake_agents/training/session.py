@@ -45,7 +45,7 @@ class Diverged(checks.BadValue):
 
 @contextmanager
 def _threads_silent_on_full_disk() -> Iterator[None]:
-    """TensorBoard's thread would print a traceback. Its writer raises the same error for us."""
+    """Hide the traceback of TensorBoard's thread on a full disk. Its writer raises that too."""
     usual = threading.excepthook
 
     def report(failure: threading.ExceptHookArgs) -> None:
@@ -69,7 +69,7 @@ class Session:
         threads: int | None = None,
         resumed: Path | None = None,
     ) -> None:
-        """It writes nothing, so that bad input leaves no folder."""
+        """Set up the learner. This writes nothing, so that bad input leaves no folder."""
         # `evaluate` draws on SeedSequence([seed, episode]); a spawn key gives another stream.
         key = (1, record["steps"]) if resumed else (1,)
         seed = int(np.random.SeedSequence(record["seed"], spawn_key=key).generate_state(1)[0])

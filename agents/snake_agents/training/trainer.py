@@ -100,7 +100,7 @@ def resume(
 def session_in(
     folder: Path, record: runs.Record, device: str, threads: int | None = None
 ) -> Session:
-    """From what the folder holds alone. Before its first step, a run starts from its seed."""
+    """A session that goes on from the folder's checkpoint, or from its seed if it has none."""
     options = runs.options_of(folder, skip=["opponents"] if record.get("self_play") else [])
     resumed = folder if record["steps"] else None
     return Session(record, options, recipe_of(folder), device, threads, resumed)
@@ -121,7 +121,7 @@ def _run_until_ctrl_c(
 
 @contextmanager
 def _claimed(out: Path | None, name: str) -> Iterator[Path]:
-    """A folder for a new run, locked. One whose run was killed before it saved anything will do."""
+    """Yields a locked, empty folder for a new run. It reuses one that has no checkpoint."""
     if out and (out / LOCK).is_file() and _holds_no_checkpoint(out):
         folder = out
     else:

@@ -45,7 +45,7 @@ def files_opened_by(
 
 
 def as_references(value: object) -> object:
-    """With a reference for each function and class from a file, so that its file is run anew."""
+    """Replace each function and class from a file by its reference, so the file is run anew."""
     if isinstance(value, Mapping):
         return {key: as_references(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
@@ -63,7 +63,7 @@ def _names_a_file(value: object) -> bool:
 
 
 def _only_files(opponents: object) -> object:
-    """An object might learn from the trial, and a bot would be called for nothing."""
+    """Replace each opponent that is no file by `random`: it might learn, or call a bot."""
     if isinstance(opponents, list | tuple):
         return list(map(_only_files, opponents))
     return opponents if file_of(opponents) else "random"

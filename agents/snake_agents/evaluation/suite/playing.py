@@ -27,7 +27,7 @@ _SHOWN = (*_SPACES, *(f"single_{space}" for space in _SPACES), "num_envs")
 def play(
     source: AgentSource, suite_task: SuiteTask, setting: str, episodes: int, seed: int
 ) -> Report:
-    """Raises `BadInput` if the agent cannot play the task."""
+    """Play one setting of a task. Raises `BadInput` if the agent cannot play it."""
     entrant = _OnTask(
         source.env_id, source.name, source, suite_task, move_timeout=source.move_timeout
     )
@@ -64,7 +64,10 @@ class _OnTask(AgentSource):
 
 
 def _without_board(make: Callable, is_hand_written: bool, env: Env) -> HasPredict:
-    """Our own agents need the real env, and say whether they read its board."""
+    """Make an agent that may not read the board.
+
+    A user's gets only the env's spaces. Ours need the real env, and say whether they read it.
+    """
     agent = make(_Spaces(env) if is_hand_written else env)
     if getattr(agent, "reads_the_board", False):
         raise BadValue(_NO_BOARD)

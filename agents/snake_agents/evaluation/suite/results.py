@@ -72,7 +72,7 @@ class Results:
 
     @functools.cached_property
     def agents(self) -> list[str]:
-        """Best first."""
+        """The agents' names, best first."""
         names = dict.fromkeys(entry.agent for entry in self.entries)
         return sorted(names, key=lambda name: -self.iqm(name).value)
 
@@ -94,7 +94,7 @@ class Results:
         return self._grouped.get((agent, task), [])
 
     def scores(self, agent: str, setting: str = "test") -> np.ndarray:
-        """Scaled, with a row for each seed and a column for each task."""
+        """An agent's scaled scores, with a row for each seed and a column for each task."""
         columns = (self.entries_of(agent, task) for task in self.tasks)
         return np.array([[entry.scaled(setting) for entry in column] for column in columns]).T
 
@@ -106,7 +106,7 @@ class Results:
 
     @functools.cached_property
     def _iqms(self) -> dict[tuple[str, str], Estimate]:
-        """The order, the table and the plot all ask for them."""
+        """A cache, since the order, the table and the plot all need these."""
         return {}
 
     def gap(self, agent: str) -> Estimate:
@@ -170,7 +170,7 @@ class Results:
 
     @classmethod
     def load(cls, *folders: Path) -> Self:
-        """The agents of all these folders. One whose name is taken is named by its folder too."""
+        """Read and join these folders' results. A name that is taken gets its folder added."""
         parts = list(map(cls._read, folders))
         first, entries = parts[0], list[Entry]()
         for folder, part in zip(folders, parts, strict=True):

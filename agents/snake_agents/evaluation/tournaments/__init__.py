@@ -133,7 +133,7 @@ def _by_name(
 
 
 def _for_several(env_id: str, options: Options) -> Options:
-    """A game that has one seat unless it is told otherwise is set up as for a duel."""
+    """The options for a tournament. A game with one seat by default is set up as for a duel."""
     if "opponents" in options:
         raise BadValue("the entrants take all the seats; enter the opponents as agents")
     game = make_game(env_id, **options)
@@ -156,7 +156,7 @@ def _multiplayer(env_id: str, options: Options) -> MultiplayerGame:
 def _enter(
     named: Mapping[str, AgentSource], options: Options
 ) -> tuple[dict[str, Entrant], dict[str, Failure]]:
-    """The entrants, and the files that cannot be read."""
+    """By name: the entrants, and the failures of those whose files cannot be read."""
     entrants, unread = {}, {}
     for name, source in named.items():
         try:
@@ -170,7 +170,7 @@ def _enter(
 
 
 def _whereabouts(source: AgentSource) -> str | None:
-    """Text that stands for the agent from any folder, if there is any."""
+    """The text that finds the agent from any working folder; None for a Python object."""
     if source.path:
         return str(Path(source.name).expanduser().absolute())
     return source.name if source.is_text else None

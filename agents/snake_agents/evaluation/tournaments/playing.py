@@ -87,7 +87,7 @@ class Organizer:
         return {name: failure for name, failure in verdicts.items() if failure}
 
     def _unopened(self, name: str, error: Exception) -> Failure:
-        """A saved model that does not open or fit is a row of the table; all else is raised."""
+        """The failure of a saved model that does not open or fit. Any other error is raised."""
         source = self.entrants[name].source
         if not (isinstance(error, BadInput) and source.is_text and not source.move_timeout):
             raise error
@@ -109,7 +109,7 @@ class Organizer:
         return [self.games.results[key] for key in by_key], played
 
     def _tasks(self, fixtures: Mapping[str, tuple[Seating, int]]) -> Tasks[Result]:
-        """The games of one task share a seating. `fixtures` are by key."""
+        """Split the fixtures, which are by key, into tasks of one seating each."""
         tasks, payloads = {}, dict[Seating, Payload]()
         for seating, group in itertools.groupby(fixtures, lambda key: fixtures[key][0]):
             keys, names = tuple(group), tuple(sorted(set(seating)))
@@ -128,7 +128,7 @@ class Organizer:
 def _play_seating(
     seating: Seating, payload: Payload, seats: Sequence[int], episodes: Sequence[int], seed: int
 ) -> list[Result]:
-    """`seats` has, for each seat, the place of its agent in the payload."""
+    """Play these episodes. `seats` has, for each seat, the place of its agent in the payload."""
     results = []
     with payload.opened() as (sources, options):
         sides = one_a_seat([sources[place] for place in seats])

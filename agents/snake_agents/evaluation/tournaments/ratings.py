@@ -65,11 +65,12 @@ def _chances(strengths: np.ndarray) -> np.ndarray:
 
 
 def _surprise(strengths: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The points that each took beyond those that the strengths predict."""
+    """The gradient of the log-likelihood: each agent's points less those that are predicted."""
     return (points - (points + points.T) * _chances(strengths)).sum(axis=1)
 
 
 def _curvature(strengths: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The Hessian of the negative log-posterior."""
     chances = _chances(strengths)
     links = (points + points.T) * chances * chances.T
     return np.diag(links.sum(axis=1) + 1 / _PRIOR**2) - links

@@ -91,7 +91,7 @@ class Tournament(NamedTuple):
 
 
 def _merits(game: Result) -> list[float]:
-    """Seats that failed share the last place, whatever they scored."""
+    """Each seat's score for placing. Seats that failed share the last place."""
     return [
         -np.inf if failed else score
         for score, failed in zip(game.standings, game.failures, strict=True)
@@ -99,7 +99,7 @@ def _merits(game: Result) -> list[float]:
 
 
 def _points(names: Sequence[str], games: Sequence[Result], seeds: int) -> np.ndarray:
-    """By seed, taker and giver: 1 for each game finished above the other, and a half for a tie."""
+    """`points[seed, i, j]`: 1 for each game that i finished above j, and a half for a tie."""
     index = {name: place for place, name in enumerate(names)}
     points = np.zeros((seeds, len(names), len(names)))
     for game in games:

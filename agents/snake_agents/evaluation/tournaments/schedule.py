@@ -13,7 +13,10 @@ _MOST_TABLES = 15
 
 
 def draw_tables(names: Iterable[str], seats: int, earlier: Iterable[Seating] = ()) -> list[Seating]:
-    """The order of the names does not matter. Earlier tables are kept, so their games count."""
+    """The groups that play each other. The `earlier` ones are kept, so their games are reused.
+
+    The order of the names does not matter.
+    """
     names = sorted(names)
     if len(names) < 2:
         return []

@@ -50,7 +50,7 @@ def stored_game(folder: str | os.PathLike[str], number: int) -> StoredGame:
 
 
 def _as_it_played(plan: Plan, name: str) -> AgentSource:
-    """By its name as typed, if that still leads to it, and else by its whole path."""
+    """Find an entrant by its name, or else by its whole path. Refuses one that has changed."""
     if (whereabouts := plan.sources[name]) is None:
         raise BadValue(f"{name} was an object in a Python program, and no file holds it")
     for text in (name, whereabouts):

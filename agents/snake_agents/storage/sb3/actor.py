@@ -60,7 +60,7 @@ class Sb3Actor:
     def forward(
         self, seen: torch.Tensor, memory: Sequence[torch.Tensor]
     ) -> tuple[torch.Tensor, list[torch.Tensor]]:
-        """The outputs before any mask, and the new memory, in steps that torch can trace."""
+        """The outputs before any mask, and the new memory. Torch can trace this method."""
         policy = self.policy
         if self.output_kind == "values":
             if hasattr(policy, "quantile_net"):
@@ -88,7 +88,7 @@ class Sb3Actor:
 
 
 class StockActor(Sb3Actor):
-    """For one of SB3's own policies that only plays. It skips `predict`, half of a move's time."""
+    """A quicker actor for SB3's own policies. It skips `predict`, half of a move's time."""
 
     def __init__(self, policy: BasePolicy) -> None:
         super().__init__(policy)
@@ -107,7 +107,7 @@ def convolves(policy: BasePolicy) -> bool:
 
 @contextmanager
 def without_overheads(keeps_onednn: bool) -> Iterator[None]:
-    """Small nets run faster without checks on distributions, and dense ones without oneDNN."""
+    """In this block torch checks no distributions, and uses oneDNN only if `keeps_onednn`."""
     distribution = torch.distributions.Distribution
     validates, onednn = distribution._validate_args, torch.backends.mkldnn.enabled
     distribution.set_default_validate_args(False)

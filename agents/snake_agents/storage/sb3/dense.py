@@ -18,7 +18,7 @@ _ACTIVATIONS: dict[type, str] = {nn.ReLU: "relu", nn.Tanh: "tanh"}
 
 
 def quickest_actor(policy: BasePolicy) -> Actor:
-    """A dense net plays a copy of its weights as compiled code, which is quicker than SB3."""
+    """An actor that only plays. For a dense net, it is compiled and has a copy of the weights."""
     is_stock = type(policy).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
     if not is_stock or len(policy.action_space.shape or ()) > 1:
         return Sb3Actor(policy)
@@ -29,7 +29,7 @@ def quickest_actor(policy: BasePolicy) -> Actor:
 
 
 def dense_of(policy: Any) -> tuple[Net, DenseForm]:
-    """The part of the policy that chooses actions. Its critic stays behind."""
+    """The weights and form of a dense policy, without its critic. Refuses any other policy."""
     actor, (extractor, modules) = Sb3Actor(policy), _modules_of(policy)
     if actor.has_memory:
         raise _refusal("an LSTM")

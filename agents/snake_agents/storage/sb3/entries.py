@@ -61,7 +61,7 @@ def space_of(path: Path, data: Entries, key: str) -> spaces.Space:
 
 
 def _pickled(entry: object) -> bytes | None:
-    """SB3 writes what JSON cannot hold as a pickle."""
+    """The pickle in an entry, if any. SB3 pickles what JSON cannot hold."""
     if isinstance(entry, dict) and ":serialized:" in entry:
         return base64.b64decode(entry[":serialized:"])
     return None
@@ -106,7 +106,7 @@ def _settings(path: Path, saved: Entries) -> dict[str, object]:
 
 
 def _own_network(path: Path, extractor: object) -> str | None:
-    """A run's own extractor comes from the source that the run holds, and not from the zip."""
+    """The reference to a run's own extractor, which is loaded from held/ and not from the zip."""
     is_stock = pickles.reference_of(extractor) in runs.STOCK_NETWORKS
     if is_stock or not (path.parent / runs.RECORD).is_file():
         return None

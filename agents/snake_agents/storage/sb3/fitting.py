@@ -51,7 +51,7 @@ def from_zip(path: Path, env_id: str, options: Options) -> Trained:
 
 
 def quickened(trained: Trained) -> Trained:
-    """For what `from_zip` gave, if it is only to play."""
+    """The result of `from_zip` with the quickest actor, which can play but not be exported."""
     assert isinstance(trained.actor, Sb3Actor)
     return trained._replace(actor=quickest_actor(trained.actor.policy))
 
@@ -105,7 +105,7 @@ def _through(wrappers: Wrappers, seen: spaces.Space) -> Ways:
 
 
 def _fit(model: BaseAlgorithm | BasePolicy, ways: Ways, env_id: str, options: Options) -> Trained:
-    """With the `obs` and `actions` that have the model's spaces."""
+    """Find the `obs`, `actions` and wrappers that give the model's spaces, or refuse it."""
     stacked: list[Trained] = []
     for is_resized in (False, True):
         for trained in _fits(model, ways, env_id, options, is_resized):
@@ -136,7 +136,7 @@ def _fits(
     options: Options,
     is_resized: bool,
 ) -> Iterator[Trained]:
-    """If the board `is_resized`, the model saw the same kind of image, with other sides."""
+    """Every way to fit the model. With `is_resized`, it may have seen images of another size."""
     policy = model if isinstance(model, BasePolicy) else model.policy
     for fitted in _choices(env_id, options):
         game = make_game(env_id, **fitted)

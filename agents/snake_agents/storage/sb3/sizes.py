@@ -14,7 +14,7 @@ from snake_env.engine.game import Game
 
 
 def with_sides_of(space: spaces.Space, seen: spaces.Space) -> spaces.Box | None:
-    """A game's image, on the board of a policy that saw `seen`, which has its channels first."""
+    """The image space `space`, with the height and width of `seen`, which has channels first."""
     if not (is_image(space) and is_image(seen)):
         return None
     sides, are_first = seen.shape[1:], np.argmin(space.shape) == 0
@@ -47,7 +47,7 @@ def _fitted_extractor(extractor: Any, game: Game, seen: spaces.Space) -> BaseFea
 
 
 def _takes_any_size(extractor: BaseFeaturesExtractor, seen: spaces.Space) -> bool:
-    """As one does that pools. One that flattens may take a second size by chance, but no third."""
+    """Whether an extractor works on `seen` and on twice its sides, as one that pools does."""
     planes, height, width = seen.shape or ()
     trial = copy_module(extractor).cpu().eval()
     try:

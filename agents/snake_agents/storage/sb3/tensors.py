@@ -27,7 +27,7 @@ class _WithoutGraphs(TorchFunctionMode):
 
 
 def copy_module(module: Module, replaced: dict[int, Any] | None = None) -> Module:
-    """`deepcopy`, which by itself refuses a policy that still holds its last update's tensors."""
+    """A deep copy, also of a policy that holds an update's graph. `replaced` is its memo."""
     with _WithoutGraphs():
         return copy.deepcopy(module, replaced)
 
@@ -61,7 +61,7 @@ def tensors_in(content: bytes) -> Any:
 def restore_optimizer(
     optimizer: torch.optim.Optimizer, state: dict[int, dict[str, torch.Tensor]]
 ) -> None:
-    """Its settings stay its own. A fused optimizer checks no shape or stride, so this does."""
+    """Load an optimizer's state, but not its settings. It checks shapes, as a fused one won't."""
     parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
     checked: dict[int, dict[str, torch.Tensor]] = {place: {} for place in state}
     for place, saved in state.items():

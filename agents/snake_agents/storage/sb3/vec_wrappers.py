@@ -30,7 +30,7 @@ _VEC_NORMALIZE = "stable_baselines3.common.vec_env.vec_normalize:VecNormalize"
 
 
 def layers_of(env: vec_env.VecEnv) -> Iterator[Any]:
-    """From the outside in: each VecEnv, and then each Gymnasium env of a DummyVecEnv's first."""
+    """Each wrapper and env, from the outside in. In a DummyVecEnv it follows the first env."""
     while isinstance(env, vec_env.VecEnvWrapper):
         yield env
         env = env.venv

@@ -92,7 +92,7 @@ def save_model(model: BaseAlgorithm, path: Path, exclude: Collection[str] = ()) 
 
 
 def load_model(path: Path) -> SavedModel:
-    """Schedules, buffers and whatever else playing does not need are never looked at."""
+    """Read what is needed to play or to resume. Schedules and buffers are skipped."""
     with reading(path, _KIND):
         members = unzip(read_file(path))
         data = json.loads(members["data"])

@@ -203,7 +203,7 @@ def _free(name: str, taken: Mapping[str, object]) -> str:
 
 
 def _suite_tasks(names: Sequence[str] | None, seeds: int, quick: bool) -> list[SuiteTask]:
-    """Seed by seed, so that workers compile different games at first."""
+    """Each chosen task for each seed, seed by seed, so that workers compile different games."""
     if isinstance(names, str):
         names = [names]
     chosen = [checks.choice("a task", name, SUITE) for name in names or SUITE]
@@ -239,7 +239,7 @@ def _our_run(algo: str, recipe: Mapping[str, object], scoring: _Scoring) -> _Run
 
 
 def _users_run(entrant: AgentLike, trains: bool, is_remote: bool, scoring: _Scoring) -> _Run:
-    """A trainer is found and shipped as an agent is, since both are a function or a reference."""
+    """The run of a user's agent or, if it `trains`, of a user's function that makes one."""
     task = scoring.suite_task.task
     source = parse_agent(entrant, task.env_id)
     if source.is_text and not source.is_hand_written:  # a misfit is refused now; no code runs yet
@@ -276,7 +276,7 @@ def _do_users_job(
 
 
 def _check_all_play(entries: list[Entry], playing: set[str]) -> None:
-    """An entrant that can play no task at all is a mistake, and not a score of 0."""
+    """Refuse an entrant that is not among those `playing` at least one task."""
     for entry in entries:
         if entry.agent not in playing:
             raise checks.BadValue(f"{entry.agent} can play no task; on {entry.task}: {entry.note}")

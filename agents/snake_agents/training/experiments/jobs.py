@@ -39,7 +39,7 @@ def check_device(device: str, ray: str | None) -> None:
 
 
 def check_installed(algo: str, ray: str | None) -> None:
-    """So that a missing extra is told once, before any run. A cluster may have what we lack."""
+    """Refuse a missing extra once, before any run. A cluster is not checked."""
     if not ray:
         with needs_extra("train"):
             for package in ALGORITHMS[algo].packages:
@@ -116,7 +116,7 @@ def training_job(plan: Plan, seed: int, score: Callable[[Path], object]) -> Job:
 
 
 def share_cores(threads: int | None) -> None:
-    """Torch's threads spin, so workers that each take all the cores slow one another badly."""
+    """Limit torch's threads. They spin, so workers that each take all cores slow one another."""
     if threads and (torch := sys.modules.get("torch")):
         torch.set_num_threads(min(threads, torch.get_num_threads()))
 
@@ -148,9 +148,9 @@ def _train_and_score(
     device: str,
     threads: int | None,
 ) -> Files:
-    """The run's new files, with what `score` makes of its folder as the last.
+    """Train in a temporary folder. Returns its new files, with the result of `score` last.
 
-    What the run holds was checked for trust when it was gathered.
+    The files in `held` were checked for trust when they were gathered.
     """
     with tempfile.TemporaryDirectory() as name, trusting():
         write_files(folder := Path(name), held)

@@ -63,7 +63,7 @@ class Sweep(NamedTuple):
     reused: int
 
     def write_csv(self, path: Path) -> None:
-        """A row for each run."""
+        """Write a table with a row for each run."""
         rows = [
             (*cells, record["steps"], record["seconds"], score, win_rate)
             for cells, record, score, win_rate in self._runs()
@@ -71,7 +71,7 @@ class Sweep(NamedTuple):
         write_csv(path, (*self._header(), "steps", "seconds", "score", "win_rate"), rows)
 
     def write_curves(self, path: Path) -> None:
-        """A row for each point of each run's two curves."""
+        """Write a table with a row for each point of each run's two curves."""
         keys = ("steps", "seconds", "score", "win_rate")
         rows = [
             (*cells, games, *map(point.get, keys))
@@ -88,7 +88,7 @@ class Sweep(NamedTuple):
         return list(dict.fromkeys(key for row in self.rows for key in row.settings))
 
     def _header(self) -> list[str]:
-        """A budget that is varied is not the steps that a run has made."""
+        """The first columns. A varied `steps` is called `budget`, since `steps` are those made."""
         return [*("budget" if key == "steps" else key for key in self._keys()), "seed", "run"]
 
     def _runs(self) -> Iterator[tuple[list[object], runs.Record, float, float]]:
@@ -197,7 +197,7 @@ def _name_of(settings: Options) -> str:
 
 
 def _text_of(value: object) -> str:
-    """A function or a class goes by its name, and a drawn level takes one line."""
+    """A value as one line of text. A function or a class is shown by its name."""
     return " ".join(str(getattr(value, "__name__", value)).split())
 
 

@@ -1,4 +1,4 @@
-"""What the fast algorithms share. The `fast_` files alone override SB3's private methods."""
+"""What the fast algorithms share. Only this folder overrides SB3's private methods."""
 
 import sys
 from abc import abstractmethod
@@ -22,7 +22,7 @@ from snake_env.support.threads import run_split, usable_cores
 
 
 class FastAlgorithm(BaseAlgorithm):
-    """It uses as many threads as `torch.get_num_threads()`, and gives the same model with any."""
+    """Uses as many threads as `torch.get_num_threads()`, and gives the same model with any."""
 
     max_grad_norm: float
     _loss_kernels: ClassVar[tuple[TypedKernel, ...]]
@@ -34,10 +34,10 @@ class FastAlgorithm(BaseAlgorithm):
 
     @abstractmethod
     def _new_network(self) -> Network | None:
-        """None if this model is to be left to SB3."""
+        """A network for the policy, or None if SB3's own code must train it."""
 
     def _network(self) -> Network | None:
-        """None if this model is left to SB3, as one with hooks is: only SB3 makes all its calls."""
+        """The current network. None if SB3's own code must train the model, as one with hooks."""
         optimizer = self.policy.optimizer
         if not (self._built and self._built.is_current(optimizer)) or self._hooks.exist():
             self._hooks: Hooks = Hooks(self.policy, optimizer)
@@ -55,7 +55,7 @@ class FastAlgorithm(BaseAlgorithm):
         return self._soap
 
     def _step(self, net: Network, count: int) -> None:
-        """Once the learning passes for a batch of `count` have all run backward."""
+        """Step the optimizer, after all passes for a batch of `count` have run backward."""
         if isinstance(net, DenseNetwork) and (soap := self.soap):
             rate = self.soap_scale * float(self.policy.optimizer.param_groups[0]["lr"])
             soap.step(net.gradient(count, self.max_grad_norm), net.weights, rate)
@@ -68,7 +68,7 @@ class FastAlgorithm(BaseAlgorithm):
         return isinstance(self._network(), DenseNetwork)
 
     def compile_kernels(self) -> None:
-        """Now, and not in the middle of the first update."""
+        """Compile now what the first update would otherwise compile."""
         of_net = (kernels.forward, kernels.backward, kernels.adam)
         for kernel in (*self._loss_kernels, *(of_net if self.is_dense else ())):
             _ = kernel.compiled

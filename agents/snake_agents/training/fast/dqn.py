@@ -27,7 +27,7 @@ _STOCK_BUFFERS = (ReplayBuffer, NStepReplayBuffer)
 
 
 class _Sample(NamedTuple):
-    """The inputs are picked out by their rows only as they are used, on several threads."""
+    """A batch of transitions. Its inputs are `inputs[rows]`, which each thread picks for itself."""
 
     inputs: np.ndarray
     rows: np.ndarray
@@ -124,7 +124,7 @@ class FastDQN(FastAlgorithm, DQN):
         return sum(shares.values())
 
     def _sample(self, net: Network, count: int) -> _Sample:
-        """The steps that SB3 would draw."""
+        """Draw the same `count` transitions that SB3 would."""
         buffer = self.replay_buffer
         assert buffer
         is_stock = type(buffer) in _STOCK_BUFFERS
@@ -163,7 +163,7 @@ class FastDQN(FastAlgorithm, DQN):
         )
 
     def _checked(self, actions: np.ndarray) -> np.ndarray:
-        """A buffer may have been loaded or filled by hand, and the loss checks no index."""
+        """Refuse actions outside the space, as in a buffer filled by hand. The loss checks none."""
         assert isinstance(self.action_space, spaces.Discrete)
         actions = actions.astype(np.int64, copy=False)
         if actions.view(np.uint64).max() >= self.action_space.n:

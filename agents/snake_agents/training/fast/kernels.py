@@ -32,7 +32,7 @@ def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
 
 @TypedKernel
 def forward(tower: Table, weights: Floats, inputs: Matrix, rows: Indices, units: Floats) -> None:
-    """For these rows of `inputs`."""
+    """Fill `units` with every layer's outputs for these `rows` of `inputs`."""
     count = len(rows)
     below = _matrix(units, 0, count, inputs.shape[1])
     # The rows lie far apart. Touching each cache line first lets the waits for memory overlap.
@@ -67,7 +67,7 @@ def forward(tower: Table, weights: Floats, inputs: Matrix, rows: Indices, units:
 def backward(
     tower: Table, weights: Floats, count: int, units: Floats, scratch: Floats, gradient: Floats
 ) -> None:
-    """After `forward`, once the loss's slopes have replaced the outputs. It uses up the units."""
+    """Fill `gradient`, once the loss's gradients have replaced the outputs. Overwrites `units`."""
     first = len(units) - count * tower[-1, OUTPUTS]
     for place in range(len(tower) - 1, -1, -1):
         layer = tower[place]

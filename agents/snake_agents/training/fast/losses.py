@@ -1,4 +1,4 @@
-"""The maths of PPO and DQN, compiled. Each loss writes its slopes over the net's outputs.
+"""The maths of PPO and DQN, compiled. Each loss writes its gradients over the net's outputs.
 
 `scores` begins with a column for each action: logits, or a Gaussian's means if there is a
 `log_std`. The value is the last column of `values`, which may be the same array.
@@ -38,7 +38,7 @@ class PpoSettings(NamedTuple):
 
 @inlined
 def _log_softmax(scores: np.ndarray, mask: np.ndarray) -> None:
-    """In place."""
+    """Replace the scores by log-probabilities."""
     top, total = float32(-np.inf), float32(0)
     for action in range(len(mask)):
         scores[action] = scores[action] if mask[action] else _RULED_OUT
@@ -70,7 +70,7 @@ def sample_actions(
     log_probs: Floats,
     first: int,
 ) -> None:
-    """For the envs from `first` on. The noise is normal for a Gaussian, and otherwise uniform."""
+    """Draw actions for the envs from `first` on. `noise` is normal for a Gaussian, or uniform."""
     for row in range(len(scores)):
         env, own = first + row, scores[row]
         if len(log_std):
@@ -89,6 +89,7 @@ def sample_actions(
 
 @TypedKernel
 def centre_and_scale(advantages: Floats, rows: Indices) -> tuple[float, float]:
+    """The mean of these rows' advantages, and one over their standard deviation."""
     total = squares = 0.0
     for row in rows:
         total += advantages[row]
@@ -111,7 +112,7 @@ def ppo_loss(
     settings: PpoSettings,
     figures: Figures,
 ) -> None:
-    """For the rows of `batch` from `first` on. `figures` gets their share of its means."""
+    """PPO's loss for the rows of `batch` from `first` on. `figures` gets their share of it."""
     weight, bonus = 1 / len(batch), settings.ent_coef / len(batch)
     policy_loss = value_loss = entropies = kl = clipped = 0.0
     for axis in range(len(log_std)):
@@ -132,7 +133,7 @@ def ppo_loss(
         policy_loss -= min(advantage * ratio, advantage * bounded)
         kl += ratio - 1 - log_ratio
         clipped += bounded != ratio
-        # The slope by the log of the action's probability.
+        # The derivative by the log of the action's probability.
         pull = 0.0 if advantage * ratio > advantage * bounded else -advantage * ratio * weight
 
         if len(log_std):
@@ -180,7 +181,7 @@ def look_ahead(
     returns: Floats,
     discounts: Floats,
 ) -> None:
-    """Follow each row's episode for some steps, but not past its end or the newest step."""
+    """Find each row's n-step return. It stops at the end of an episode, or at the newest step."""
     length, envs = replay.rewards.shape
     for place in range(len(rows)):
         step, env = divmod(rows[place], envs)
@@ -205,7 +206,7 @@ def dqn_loss(
     discounts: Floats,
     first: int,
 ) -> float:
-    """Huber's, for the batch's rows from `first` on. Returns their share of the mean."""
+    """The Huber loss for the batch's rows from `first` on. Returns their part of the mean."""
     loss = 0.0
     for row in range(len(values)):
         place, best = first + row, next_values[row, 0]

@@ -38,7 +38,7 @@ class NotFinite(BadValue, FloatingPointError):
 
 
 class EagerAdam(torch.optim.Adam):
-    """Torch spends a second importing its compiler, only to hide these methods from it."""
+    """Adam without the wrappers that make torch spend a second importing its compiler."""
 
     add_param_group = inspect.unwrap(torch.optim.Adam.add_param_group)
     state_dict = inspect.unwrap(torch.optim.Adam.state_dict)
@@ -74,7 +74,7 @@ class Pass(Protocol):
         """A tower's outputs for `inputs[rows[span]]`."""
 
     def backward(self) -> None:
-        """Once slopes have replaced the outputs of every tower."""
+        """Find the weights' gradients, once the loss's have replaced every tower's outputs."""
 
 
 class Network(Protocol):
@@ -85,7 +85,7 @@ class Network(Protocol):
     def inputs(self, observations: np.ndarray) -> np.ndarray: ...
 
     def passes(self, count: int, learning: bool) -> Sequence[Pass]:
-        """Their spans cover a batch of this many rows."""
+        """Passes whose spans cover a batch of `count` rows."""
 
     def step(self, count: int, max_norm: float) -> None:
         """Step the optimizer, after the learning passes for `count` have all run backward."""
@@ -95,7 +95,7 @@ class Network(Protocol):
 
 
 def network_for(layout: Layout, optimizer: torch.optim.Optimizer | None) -> Network:
-    """With no optimizer, it only runs forward."""
+    """A compiled network if the net is dense, or else torch's. With no optimizer it only plays."""
     if _is_dense(layout) and (optimizer is None or _is_plain_adam(optimizer, layout.owner)):
         return DenseNetwork(layout, optimizer)
     return TorchNetwork(layout, optimizer)
@@ -127,7 +127,7 @@ def _is_plain_adam(optimizer: torch.optim.Optimizer, owner: nn.Module) -> bool:
 
 
 class DenseNetwork:
-    """Torch's weights and Adam's moments become views of flat arrays: both sides see each step."""
+    """A compiled net. Torch's weights and Adam's moments become views of its flat arrays."""
 
     def __init__(self, layout: Layout, optimizer: torch.optim.Optimizer | None) -> None:
         self._layout, self._optimizer, self.towers = layout, optimizer, len(layout.towers)
@@ -220,7 +220,7 @@ class DenseNetwork:
         return passes, gradients
 
     def gradient(self, count: int, max_norm: float) -> np.ndarray:
-        """The sum of those of the learning passes for `count`, clipped. Each `.grad` shows it."""
+        """The clipped sum of the gradients of the passes for `count`. Each `.grad` views it."""
         total, *others = self._prepared(count, True)[1]
         with np.errstate(over="ignore", invalid="ignore"):
             for gradient in others:

@@ -20,7 +20,7 @@ _EXPLORATION = {"exploration_initial_eps": 0.01, "exploration_final_eps": 0.01}
 
 
 def for_fine_tuning(model: BaseAlgorithm) -> BaseAlgorithm:
-    """A twin to save in the model's place. It shares the model's nets."""
+    """A shallow copy of the model with those settings, to save in its place."""
     if isinstance(model, OffPolicyAlgorithm):
         settings = _OFF_POLICY | (_EXPLORATION if hasattr(model, "exploration_rate") else {})
     else:

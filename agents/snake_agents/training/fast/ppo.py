@@ -83,7 +83,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         return np.asarray(self.policy.log_std.numpy(force=True), float32)
 
     def _masks(self) -> np.ndarray:
-        """A row for each step of each env."""
+        """The action masks, with a row for each step of each env."""
         steps = self.rollout_buffer.buffer_size * self.n_envs
         if isinstance(self.rollout_buffer, MaskableRolloutBuffer):
             return _flat(self.rollout_buffer.action_masks).reshape(steps, -1)
@@ -231,7 +231,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         self._record(np.array(figures), epoch_began, settings)
 
     def _rollout_inputs(self, net: Network) -> np.ndarray:
-        """Features are not worked out twice, unless a callback has changed the observations."""
+        """The net's inputs. The rollout's features are reused, unless the observations changed."""
         observations, kept = self.rollout_buffer.observations, vars(self).pop("_features", [])
         if not net.takes_observations and len(kept) == len(observations):
             seen, features = zip(*kept, strict=True)
@@ -250,7 +250,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         batch: np.ndarray,
         settings: losses.PpoSettings,
     ) -> np.ndarray:
-        """Return the batch's losses and other figures."""
+        """Run the batch forward and backward. Returns its losses and other figures."""
         scaling, log_std = (0.0, 1.0), self._log_std()
         if self.normalize_advantage and len(batch) > 1:
             scaling = losses.centre_and_scale(rollout.advantages, batch)
@@ -292,7 +292,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
 
 
 def _flat(array: np.ndarray) -> np.ndarray:
-    """As the kernels need it, whatever a callback has put in the buffer."""
+    """A flat float32 array for the kernels, whatever a callback has put in the buffer."""
     return np.ascontiguousarray(array, float32).ravel()
 
 

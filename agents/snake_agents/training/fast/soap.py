@@ -30,7 +30,7 @@ class _Side:
         self.covariance += gradient.T @ gradient
 
     def find_axes(self) -> None:
-        """They come sorted by variance, so Adam's step sizes still suit them."""
+        """Find the eigenvectors. They are sorted by variance, so Adam's step sizes still fit."""
         self.axes = np.linalg.eigh(self.covariance).eigenvectors
 
 
@@ -43,13 +43,13 @@ class _Layer:
         }
 
     def sides(self, numbers: np.ndarray) -> list[tuple[_Side, np.ndarray]]:
-        """Each with the layer's part of `numbers`, as a matrix whose columns are that side."""
+        """Each side, with the layer's part of `numbers` as a matrix whose columns are that side."""
         matrix = numbers[self._span].reshape(self._shape)
         return [(side, matrix if axis else matrix.T) for axis, side in self._sides.items()]
 
 
 class Soap:
-    """It keeps its own moments, which a saved model does not hold."""
+    """The optimizer for a dense net with these tables. A saved model does not hold its state."""
 
     def __init__(self, tables: Sequence[np.ndarray], size: int) -> None:
         self._gradient, self._change = np.zeros((2, size), float32)

@@ -12,7 +12,7 @@ Weights = dict[str, torch.Tensor]
 
 
 class Freezer:
-    """Make it before training begins: torch cannot copy a policy that holds an update's graph."""
+    """Makes actors from a policy's weights. Make it before training, while torch can copy it."""
 
     def __init__(self, policy: BasePolicy) -> None:
         self._twin = copy.deepcopy(policy)

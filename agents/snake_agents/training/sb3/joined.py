@@ -9,7 +9,7 @@ from snake_env.sb3.all_seats import AllSeatsVecEnv
 
 
 class JoinedVecEnv(VecEnv):
-    """Add parts until they have `num_envs` rows in all, before the first reset."""
+    """Several VecEnvs as one. Before the first reset, add parts with `num_envs` rows in all."""
 
     def __init__(
         self, num_envs: int, observation_space: gym.Space, action_space: gym.Space
@@ -35,7 +35,7 @@ class JoinedVecEnv(VecEnv):
             actions = actions[part.num_envs :]
 
     def step_wait(self) -> VecEnvStepReturn:
-        """Only a row that is done has an info: making the rest takes longer than the step."""
+        """Step all parts. Only a row that is done gets an info, since making the rest is slow."""
         results = [part.step_wait() for part in self.parts]
         observations, rewards, dones = map(np.concatenate, list(zip(*results, strict=True))[:3])
         infos: list[dict] = []

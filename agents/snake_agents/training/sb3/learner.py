@@ -120,7 +120,7 @@ class Sb3Learner(BaseCallback):
         return {name: float(value) for name, value in logged if isinstance(value, Real)}
 
     def is_finite(self) -> bool:
-        """A loss or an optimizer that has overflowed can leave the weights finite, but stuck."""
+        """Whether the weights, the losses and the optimizer's state are all finite."""
         numbers = [value for name, value in self.metrics().items() if name.endswith("loss")]
         if scaler := self.model.get_vec_normalize_env():
             numbers.append(float(scaler.ret_rms.var))
@@ -144,7 +144,7 @@ class Sb3Learner(BaseCallback):
 
 
 def _wrapped(env: VecEnv, recipe: Sb3Recipe) -> VecEnv:
-    """VecNormalize goes outside: a replay buffer keeps what went into it, so needs every frame."""
+    """The env with the recipe's wrappers. VecNormalize is last, so a replay buffer gets stacks."""
     space = env.observation_space
     is_array = isinstance(space, spaces.Box)
     if is_image := is_image_space(space):
@@ -160,7 +160,7 @@ def _wrapped(env: VecEnv, recipe: Sb3Recipe) -> VecEnv:
 
 
 def _checked_device(device: str) -> str:
-    """SB3 would take the CPU in place of a missing GPU, without a word."""
+    """Refuse a device that torch cannot use. SB3 would silently take the CPU."""
     try:
         torch.ones(1, device=device).item()
     except (AssertionError, ImportError, RuntimeError, TypeError) as error:

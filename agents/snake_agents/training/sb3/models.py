@@ -43,7 +43,7 @@ def make_model(
     device: str = "cpu",
     policy_kwargs: dict[str, Any] | None = None,
 ) -> BaseAlgorithm:
-    """`policy_kwargs` are those of a run that is resumed, whose net must keep its shape."""
+    """A new model. `policy_kwargs` are those of a resumed run, whose net must keep its shape."""
     algorithm = ALGORITHMS[algo]
     is_discrete = isinstance(env.action_space, spaces.Discrete)
     if algorithm.actions == "continuous" and is_discrete:
@@ -123,7 +123,7 @@ def _settings(recipe: Sb3Recipe, env: VecEnv) -> dict[str, Any]:
 
 
 def anneal(model: BaseAlgorithm, recipe: Sb3Recipe, progress: float) -> None:
-    """`progress` runs from 0 to 1, in steps or in time, so SB3's own schedules will not do."""
+    """Set the settings that change with `progress`, which runs from 0 to 1 in steps or time."""
     model.lr_schedule = ConstantSchedule(recipe.learning_rate * (1 - progress))
     if isinstance(model, OnPolicyAlgorithm) and isinstance(recipe, OnPolicyRecipe):
         model.ent_coef = recipe.entropy[0] * (1 - progress) + recipe.entropy[1] * progress

@@ -23,7 +23,7 @@ _VERSIONS, _PLAYING = 40, 4
 
 
 class Pool:
-    """An actor whose rows are shared by the newest version and a few drawn from them all."""
+    """The opponents in self-play: the newest version of the policy and a few past ones."""
 
     def __init__(self, policy: BasePolicy, config: RunConfig) -> None:
         self._policy, self._freezer = policy, Freezer(policy)
@@ -46,6 +46,7 @@ class Pool:
         return [self._freezer.actor(self._versions[number]) for number in (-1, *drawn)]
 
     def consider(self, progress: float) -> None:
+        """Add the policy as a new version if one is due, and draw the playing versions anew."""
         if len(self._versions) <= progress * _VERSIONS:
             self._versions.append(copy.deepcopy(self._policy.state_dict()))
             self._actors = self._draw()
@@ -71,9 +72,9 @@ class Pool:
 
 
 class SelfPlayEnv(JoinedVecEnv):
-    """About half of its rows are all the seats of some boards; each other is a board of its own.
+    """The policy has all seats in about half of the rows, and meets its past in the rest.
 
-    Where players come and go, most rows of an open board would be empty, so it has none of those.
+    In a game whose players come and go, it only meets its past, since most rows would be empty.
     """
 
     def __init__(self, config: RunConfig) -> None:
@@ -83,7 +84,7 @@ class SelfPlayEnv(JoinedVecEnv):
         super().__init__(config.recipe.envs, game.observation_space, game.action_space)
 
     def seat(self, opponent: Callable[[Env], Agent]) -> None:
-        """The opponents are the model's past, and so can only be given once it has its env."""
+        """Make the boards. The opponent comes from the model, which needs its env first."""
         env_id, options = self._config.env_id, self._config.options
         if self._open_boards:
             self.add(make_vec_env(env_id, self._open_boards, threads=1, seats="all", **options))
