@@ -49,7 +49,7 @@ Trust = Annotated[
 ]
 
 
-def usual_agents(game: str) -> tuple[str, ...]:
+def default_agents(game: str) -> tuple[str, ...]:
     """The baselines that a run is ranked beside. The first is the default agent to watch."""
     from snake_agents.profiles.registry import profile_of
 

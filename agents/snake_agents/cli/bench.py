@@ -89,7 +89,7 @@ def bench(
         check_output(csv, (".csv",))
     if not (algos or agents):
         algos = ["ppo"]
-    out = out or benchmark.usual_folder(quick)
+    out = out or benchmark.default_folder(quick)
     with working("Training and scoring"):
         results = benchmark.bench(
             *(algos or []),

@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from snake_agents.support.ctrl_c import pending_advice
 
 _INTERRUPTED = 130
-_SECONDS_TO_LEAVE, _SECONDS_A_LOOK = 0.7, 0.1
+_SECONDS_TO_LEAVE, _POLL_SECONDS = 0.7, 0.1
 _STOPPING = "snake: finishing its work in order to stop; press Ctrl-C again to stop at once"
 
 
@@ -59,7 +59,7 @@ def _watch(reader: socket.socket, is_pressed: threading.Event, is_over: threadin
         while not is_over.is_set():
             # Looked up before the press, since a handler may put the usual one back as it runs.
             is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-            is_readable = select.select([reader], [], [], _SECONDS_A_LOOK)[0]
+            is_readable = select.select([reader], [], [], _POLL_SECONDS)[0]
             heard = reader.recv(64) if is_readable else b""
             if signal.SIGINT in heard and is_usual:
                 is_pressed.set()

@@ -10,9 +10,9 @@ from snake_agents.cli.arguments import (
     Episodes,
     Game,
     Trust,
+    default_agents,
     game_options,
     print_json,
-    usual_agents,
     working,
 )
 from snake_agents.profiles.algorithms import ALGORITHMS
@@ -93,7 +93,7 @@ def train(
         record = runs.read_record(folder)
         with working("Ranking it"):
             source = parse_agent(folder, game)
-            ranking = rank(game, [source, *usual_agents(game)], episodes, seed or 0, {})
+            ranking = rank(game, [source, *default_agents(game)], episodes, seed or 0, {})
             best, at = str(folder / BEST), record[BEST]["steps"]
             if at < record["steps"]:
                 report = rank(game, [folder / BEST], episodes, seed or 0, {}).reports[best]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from snake_agents.cli.arguments import Episodes, Trust, usual_agents, working
+from snake_agents.cli.arguments import Episodes, Trust, default_agents, working
 from snake_agents.support import files
 from snake_agents.support.trust import trusting
 from snake_env.support.checks import BadValue
@@ -71,7 +71,7 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
     try:
         options = config_for(env_id, firsts, {}, "plot them apart")
         with working("Playing the baselines"):
-            reports = rank(env_id, agents or usual_agents(env_id), episodes, 0, options).reports
+            reports = rank(env_id, agents or default_agents(env_id), episodes, 0, options).reports
     except DifferentConfigs:
         if alone or agents:
             raise

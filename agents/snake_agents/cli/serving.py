@@ -11,8 +11,8 @@ from snake_agents.cli.arguments import (
     MoveTimeout,
     Settings,
     Trust,
+    default_agents,
     game_options,
-    usual_agents,
 )
 from snake_agents.support.options import split_setting
 from snake_agents.support.trust import trusting
@@ -100,7 +100,7 @@ def join(
     from snake_agents.sources.parse import parse_agent
 
     game, server = _server_of(game)
-    player = parse_agent(agent or usual_agents(game)[0], game, move_timeout)
+    player = parse_agent(agent or default_agents(game)[0], game, move_timeout)
     with trusting(trust):
         for line in server.join(url, player, name, ticks):
             typer.echo(line)

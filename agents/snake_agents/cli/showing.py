@@ -14,8 +14,8 @@ from snake_agents.cli.arguments import (
     MoveTimeout,
     Settings,
     Trust,
+    default_agents,
     game_options,
-    usual_agents,
     working,
 )
 from snake_agents.support.options import Options
@@ -60,7 +60,7 @@ def play(
     if agents.count(HUMAN) > 1:
         raise BadValue(f"the keyboard steers one seat, so only one agent can be {HUMAN}")
     seat = agents.index(HUMAN) if HUMAN in agents else 0
-    agents = [usual_agents(game)[0] if agent == HUMAN else agent for agent in agents]
+    agents = [default_agents(game)[0] if agent == HUMAN else agent for agent in agents]
     recorder = Recorder(record) if record else None
     seed = secrets.randbits(32) if seed is None else seed
     window.require_display()
@@ -121,7 +121,7 @@ def watch(
     if episodes is not None and not worst:
         raise BadValue("--episodes is for --worst; to see one episode, give --episode")
     if not agents:
-        agents = [] if replay else [usual_agents(game)[0]]
+        agents = [] if replay else [default_agents(game)[0]]
     seed = seed or 0
     options = game_options(game, settings)
     recorder = Recorder(record) if record else None

@@ -30,7 +30,7 @@ def _console() -> Console:
     return console
 
 
-def _shown(text: str, console: Console) -> str:
+def _escaped(text: str, console: Console) -> str:
     """Escape control characters, so that a file's name or a message cannot move the cursor."""
     return printable(_CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text), console.encoding)
 
@@ -42,12 +42,14 @@ def print_table(
     table, console = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True), _console()
     for name in columns:
         if name in numbers:
-            table.add_column(_shown(name, console), justify="right", overflow="fold", no_wrap=True)
+            table.add_column(
+                _escaped(name, console), justify="right", overflow="fold", no_wrap=True
+            )
         else:
-            table.add_column(_shown(name, console), overflow="fold")
+            table.add_column(_escaped(name, console), overflow="fold")
     for row in rows:
-        table.add_row(*(_shown(cell, console) for cell in row))
-    console.print(_shown(title, console), style="bold")
+        table.add_row(*(_escaped(cell, console) for cell in row))
+    console.print(_escaped(title, console), style="bold")
     console.print(table)
 
 
@@ -77,7 +79,7 @@ def print_ranking(ranking: Ranking) -> None:
     console = _console()
     for name, report in ranking.reports.items():
         if own := ", ".join(f"{key}={value}" for key, value in report.agent_options.items()):
-            console.print(_shown(f" {name} plays with its own {own}", console), soft_wrap=True)
+            console.print(_escaped(f" {name} plays with its own {own}", console), soft_wrap=True)
     for name, report in ranking.reports.items():
         print_failures({name: report.failure})
         if report.unplayed and report.failure and report.failure.step is not None:
@@ -91,10 +93,10 @@ def print_failures(failures: Mapping[str, Failure | None]) -> None:
     console = _console()
     for name, failure in failures.items():
         if failure is not None:
-            console.print(_shown(f"\n{name}: {failure}", console), style="bold", soft_wrap=True)
+            console.print(_escaped(f"\n{name}: {failure}", console), style="bold", soft_wrap=True)
             if failure.traceback:
                 trace = textwrap.indent(failure.traceback, "  ")
-                console.print(_shown(trace, console), soft_wrap=True)
+                console.print(_escaped(trace, console), soft_wrap=True)
 
 
 def _margin(interval: tuple[float, float] | None) -> str:

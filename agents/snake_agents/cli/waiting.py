@@ -14,7 +14,7 @@ from snake_env.support import waits
 QUIET = "SNAKE_QUIET"
 #: In seconds: how long a wait lasts before it is told, and how long its reason must have held.
 _PATIENCE, _BRIEF = 1.0, 0.25
-_SECONDS_A_LOOK = 0.1
+_POLL_SECONDS = 0.1
 
 
 class _NoticePrinter(logging.Handler):
@@ -60,7 +60,7 @@ def _tell(is_over: threading.Event) -> None:
     """Print each reason for waiting once, and at most one a second, until `is_over` is set."""
     told, held_since = set[str](), dict[str, float]()
     began = last_waited = time.monotonic()
-    while not is_over.wait(_SECONDS_A_LOOK):
+    while not is_over.wait(_POLL_SECONDS):
         now = time.monotonic()
         held_since = {reason: held_since.get(reason, now) for reason in waits.reasons()}
         if held_since:

@@ -54,7 +54,7 @@ def config_for(
             raise DifferentConfigs(f"these runs trained with different {key}; {advice}")
         if values[0] != _comparable(defaults[key]):
             shared[key] = trained[0][key]
-    played = _without_misfits(env_id, shared, given)
+    played = _merge_fitting(env_id, shared, given)
     checked = make_game(env_id, **played).options()
     plain = {key: checked[key] for key in played if not runs.names_object(checked[key])}
     return played | plain | given
@@ -65,7 +65,7 @@ def _comparable(value: object) -> object:
     return list(map(_comparable, value)) if isinstance(value, list | tuple) else value
 
 
-def _without_misfits(env_id: str, trained: Options, given: Options) -> Options:
+def _merge_fitting(env_id: str, trained: Options, given: Options) -> Options:
     """Merge the two. If the game refuses that, drop one trained option, or else all of them.
 
     So a run's 40 walls give way to `size=4`, and its three opponents to `snakes=2`.

@@ -40,7 +40,7 @@ def set_up_for_curves(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def look_of(place: int) -> dict[str, Any]:
+def style_of(place: int) -> dict[str, Any]:
     """The colour and dashes of the curve with this number."""
     turn, colour = divmod(place, len(_COLOURS))
     return {"color": _COLOURS[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
@@ -82,7 +82,7 @@ def curves_of(groups: Mapping[str, Sequence[Record]]) -> dict[str, list[Curve]]:
     return {name: list(map(curve_of, records)) for name, records in groups.items()}
 
 
-def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> Line2D:
+def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **style: Any) -> Line2D:
     """The mean of several seeds, with Student's 95% interval, over the steps that all cover.
 
     Their points fall at different steps, so each curve is read between its own. A lone curve gets
@@ -91,7 +91,7 @@ def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> 
     tables = [_columns(curve) for curve in curves if curve]
     if len(tables) < 2:
         steps, scores = tables[0] if tables else _columns([])
-        return axes.plot(steps, scores, marker=marker, ms=3, **look)[0]
+        return axes.plot(steps, scores, marker=marker, ms=3, **style)[0]
     steps = np.unique(np.concatenate([table[0] for table in tables]))
     steps = steps[steps >= max(table[0, 0] for table in tables)]
     steps = steps[steps <= max(min(table[0, -1] for table in tables), steps[0])]
@@ -99,9 +99,9 @@ def draw_band(axes: Axes, curves: Sequence[Curve], marker: str, **look: Any) -> 
     low, high = band_of(scores)
     limits = axes.dataLim.frozen()
     width, marker = (6, ".") if len(steps) == 1 else (0, "")  # a single point would not show
-    axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, linewidth=width)
+    axes.fill_between(steps, low, high, color=style["color"], alpha=0.2, linewidth=width)
     axes.dataLim.set(limits)  # the band of two seeds can be far wider than the scores
-    return axes.plot(steps, scores.mean(axis=0), marker=marker, **look)[0]
+    return axes.plot(steps, scores.mean(axis=0), marker=marker, **style)[0]
 
 
 def _is_held_out(point: Mapping[str, float]) -> bool:
@@ -134,7 +134,9 @@ def plot_curves(
     are_old = {name: not all(map(_is_held_out, seeds[0])) for name, seeds in curves.items()}
     where = "while training" if all(are_old.values()) else "on held-out games"
     figure, axes = _new_plot(title, f"mean score {where}")
-    lines = [draw_band(axes, seeds, ".", **look_of(at)) for at, seeds in enumerate(curves.values())]
+    lines = [
+        draw_band(axes, seeds, ".", **style_of(at)) for at, seeds in enumerate(curves.values())
+    ]
     if any(len(seeds) > 1 for seeds in curves.values()):
         axes.set_xlabel("steps (a band is the 95% interval over seeds)")
     note = "" if all(are_old.values()) else " (while training)"

@@ -32,7 +32,7 @@ RETRIES = 2
 #: After Ctrl-C, a worker has this long to remove its temporary files.
 _SECONDS_TO_TIDY = 0.25
 #: How often a worker tells its parent what it is waiting for.
-_SECONDS_A_NOTE = 0.2
+_POLL_SECONDS = 0.2
 #: Loky would take the import of torch for a leak, and restart the worker with a warning.
 _WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**62)}
 Key = TypeVar("Key")
@@ -146,7 +146,7 @@ def _start_worker(pipe: Connection) -> None:
 
 def _follow_parent(pipe: Connection) -> None:
     with contextlib.suppress(OSError):
-        while not pipe.poll(_SECONDS_A_NOTE):
+        while not pipe.poll(_POLL_SECONDS):
             pipe.send("".join(waits.reasons()[-1:]))
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # nobody wants the traceback
     _thread.interrupt_main()
@@ -171,7 +171,7 @@ def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator
                 key, worker = queue.popleft(), idle.pop()
                 running[worker.submit(calls[key], trust)] = key, worker
             with waits.waiting_for(reason):
-                done, _ = wait(running, _SECONDS_A_NOTE, FIRST_COMPLETED)
+                done, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
             for worker in started:
                 worker.read_notes()
             for future in done:

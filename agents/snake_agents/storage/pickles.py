@@ -57,8 +57,8 @@ def read_pickle(content: bytes) -> Any:
     """Python's own numbers, texts and containers, with stubs for all else."""
     for count, (opcode, argument, _) in enumerate(pickletools.genops(content)):
         # EXT takes real objects from a cache, and PUT allocates as much as its index says.
-        is_far = opcode.name.endswith("PUT") and int(argument or 0) > count
-        if count > _MOST_OPCODES or is_far or opcode.name.startswith("EXT"):
+        is_huge_index = opcode.name.endswith("PUT") and int(argument or 0) > count
+        if count > _MOST_OPCODES or is_huge_index or opcode.name.startswith("EXT"):
             raise ValueError("a pickle in it is malformed or too long")
     return _Reader(io.BytesIO(content)).load()
 

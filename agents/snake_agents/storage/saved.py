@@ -43,9 +43,9 @@ def open_saved(path: Path, env_id: str, options: Options) -> Opened:
     if file.suffix.lower() == ".npz":
         return _open_net(file, env_id, options)
     trained = open_zip(file, env_id, options)
-    from snake_agents.storage.sb3.fitting import quickened
+    from snake_agents.storage.sb3.fitting import with_quickest_actor
 
-    return quickened(trained).player, trained.options
+    return with_quickest_actor(trained).player, trained.options
 
 
 def weights_of(path: Path) -> Path:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 CHECKPOINT_SECONDS = 20.0
 #: How often in a run it is checked for divergence and logged.
-_MARKS = 100
+_LOG_POINTS = 100
 _PACKAGES = ("snake-gymnasium", "gymnasium", "numba", "numpy")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -88,8 +88,8 @@ class Session:
         self._held_out = HeldOutGames(config, record, self._learner, self._on_point)
         self._writer: SummaryWriter | None = None
         self._saved_at, self._saved_steps = -np.inf, record["steps"]
-        self._marks_passed = int(self._monitor.progress * _MARKS)
-        self._at_mark = record["steps"], record["seconds"]
+        self._log_points_passed = int(self._monitor.progress * _LOG_POINTS)
+        self._at_last_log = record["steps"], record["seconds"]
 
     def run(
         self,
@@ -150,8 +150,8 @@ class Session:
             raise
 
     def _between_updates(self) -> bool:
-        if (marks := int(self._monitor.progress * _MARKS)) > self._marks_passed:
-            self._marks_passed = marks
+        if (log_points := int(self._monitor.progress * _LOG_POINTS)) > self._log_points_passed:
+            self._log_points_passed = log_points
             self._on_mark()
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._save()
@@ -176,9 +176,9 @@ class Session:
         if (score := self._monitor.take_score()) is not None:
             self._record.setdefault("training_curve", []).append({"steps": now[0], "score": score})
             self._log({"rollout/score": score}, now[0])
-        steps, seconds = np.subtract(now, self._at_mark)
+        steps, seconds = np.subtract(now, self._at_last_log)
         if seconds > 0:
-            self._at_mark = now
+            self._at_last_log = now
             self._log(self._learner.metrics() | {"time/fps": steps / seconds}, now[0])
 
     def _on_point(self, point: Point) -> None:

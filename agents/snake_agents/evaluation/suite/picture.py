@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from snake_agents.evaluation.plots import (
     NAMES_ARE_TEXT,
     draw_band,
-    look_of,
     save_figure,
     set_up_for_curves,
     smoothed,
+    style_of,
 )
 from snake_agents.evaluation.statistics import Estimate
 from snake_agents.evaluation.suite.results import Results
@@ -60,7 +60,7 @@ def _draw_summary(panels: list[Axes], results: Results) -> None:
 
 
 def _draw_estimate(axes: Axes, row: int, estimate: Estimate) -> None:
-    colour = look_of(row)["color"]
+    colour = style_of(row)["color"]
     if estimate.interval:
         low, high = estimate.interval
         (bar,) = axes.barh(row, high - low, 0.6, low, color=colour, alpha=0.45)
@@ -80,17 +80,17 @@ def _draw_task(axes: Axes, results: Results, task: str) -> None:
     scale = results.scale(task, "train")
     for place, agent in enumerate(results.agents):
         entries = [entry for entry in results.entries_of(agent, task) if entry.scores]
-        look = look_of(place)
+        style = style_of(place)
         curves = [
             smoothed([point | {"score": scale.of(point["score"])} for point in entry.curve])
             for entry in entries
         ]
         if any(curves):
-            draw_band(axes, curves, "", **look)
+            draw_band(axes, curves, "", **style)
         elif entries:
-            axes.axhline(np.mean([entry.scaled("train") for entry in entries]).item(), **look)
+            axes.axhline(np.mean([entry.scaled("train") for entry in entries]).item(), **style)
         tests = [entry.scaled("test") for entry in entries]
-        beside.plot([place] * len(tests), tests, "o", color=look["color"], ms=4, alpha=0.7)
+        beside.plot([place] * len(tests), tests, "o", color=style["color"], ms=4, alpha=0.7)
     for part in (axes, beside):
         for mark in (0, 1):
             part.axhline(mark, color="grey", linewidth=0.8, linestyle="--")

@@ -69,7 +69,7 @@ _BATTLE = {
     "rewards": {"win": 1.0, "death": -1.0, "food": 0.0, "kill": 0.0, "step": 0.0},
 }
 
-_EXAMS = (
+_TASKS = (
     SuiteTask(_grid("walls", 3_000_000, "SnakeGridWalls-v0"), {"walls": 18}),
     SuiteTask(_grid("mazes", 3_000_000, layout="maze", num_levels=10), _UNSEEN_LEVELS),
     SuiteTask(_grid("larger", 3_000_000, size_range=(6, 10)), {"size_range": (14, 16)}),
@@ -95,7 +95,7 @@ _EXAMS = (
         {"opponents": "flood"},
     ),
 )
-SUITE = {suite_task.task.name: suite_task for suite_task in _EXAMS}
+SUITE = {suite_task.task.name: suite_task for suite_task in _TASKS}
 
 
 #: By version, task and setting: where stored results have another scale than today's.

@@ -77,7 +77,7 @@ def tournament(
     if checks.flag("resume", resume) and folder is None:
         raise BadValue("a tournament can resume only from a folder; give it with --out (out=)")
     with trusting(trust):
-        options = _for_several(env_id, options)
+        options = _multiplayer_options(env_id, options)
         entrants, withdrawn = _enter(named, options)
         options = config_for(env_id, [named[name] for name in entrants], options, open_seats=True)
         game = _multiplayer(env_id, options)
@@ -100,7 +100,7 @@ def tournament(
             title = describe_config(env_id, options)
             result = Tournament(env_id, plain, title, seed, seeds, *table, games, played)
             if folder:
-                sources = {name: _whereabouts(named[name]) for name in entrants}
+                sources = {name: _location(named[name]) for name in entrants}
                 digests = {name: entrant.version.digest for name, entrant in entrants.items()}
                 plan = Plan(
                     FORMAT, env_id, plain, seed, seeds, move_timeout, sources, digests, tables
@@ -132,7 +132,7 @@ def _by_name(
     return named
 
 
-def _for_several(env_id: str, options: Options) -> Options:
+def _multiplayer_options(env_id: str, options: Options) -> Options:
     """The options for a tournament. A game with one seat by default is set up as for a duel."""
     if "opponents" in options:
         raise BadValue("the entrants take all the seats; enter the opponents as agents")
@@ -169,7 +169,7 @@ def _enter(
     return entrants, unread
 
 
-def _whereabouts(source: AgentSource) -> str | None:
+def _location(source: AgentSource) -> str | None:
     """The text that finds the agent from any working folder; None for a Python object."""
     if source.path:
         return str(Path(source.name).expanduser().absolute())

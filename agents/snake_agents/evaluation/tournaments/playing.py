@@ -26,7 +26,7 @@ from snake_env.support.checks import BadInput
 Progress = Callable[[int, int], None]
 # A larger task loads its agents less often, but loses more games to a kill.
 _GAMES_A_TASK = 32
-_SPARRING_PARTNER = "random"
+_TRIAL_OPPONENT = "random"
 
 
 class Entrant(NamedTuple):
@@ -66,7 +66,7 @@ class Organizer:
         They get no seat, since each of their tables would cost seconds and show nothing.
         """
         verdicts: dict[str, Failure | None] = {}
-        tasks, partner = {}, parse_agent(_SPARRING_PARTNER, self.env_id)
+        tasks, partner = {}, parse_agent(_TRIAL_OPPONENT, self.env_id)
         for name, (source, _) in self.entrants.items():
             if known := self.trials.results.get(self._key((name,), 0)):
                 verdicts[name] = known.failures[0]
@@ -74,11 +74,11 @@ class Organizer:
                 try:
                     tasks[name] = (name, self._payload([source, partner]), self.seats, self.seed)
                 except BadInput as error:
-                    verdicts[name] = self._unopened(name, error)
+                    verdicts[name] = self._failure_to_open(name, error)
         workers = self.workers if len(tasks) > 1 else 1
         for name, trial in run_tasks(_play_trial, tasks, workers, self.ray):
             if isinstance(trial, Exception):
-                verdicts[name] = self._unopened(name, trial)
+                verdicts[name] = self._failure_to_open(name, trial)
                 continue
             verdicts[name] = failure = trial.failures[0]
             # Other failures are quick to find again, and installing a package may mend them.
@@ -86,7 +86,7 @@ class Organizer:
                 self.trials.add({self._key((name,), 0): trial})
         return {name: failure for name, failure in verdicts.items() if failure}
 
-    def _unopened(self, name: str, error: Exception) -> Failure:
+    def _failure_to_open(self, name: str, error: Exception) -> Failure:
         """The failure of a saved model that does not open or fit. Any other error is raised."""
         source = self.entrants[name].source
         if not (isinstance(error, BadInput) and source.is_text and not source.move_timeout):

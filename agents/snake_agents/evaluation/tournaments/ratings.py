@@ -32,9 +32,9 @@ def rate(points: np.ndarray, is_in_average: np.ndarray) -> Ratings:
     ratings = AVERAGE + _ELO * centring @ strengths
     if seeds < 2:
         return Ratings(ratings, None, None)
-    independent = np.linalg.inv(_curvature(strengths, points.sum(axis=0)))
-    surprises = np.array([_surprise(strengths, of_seed) for of_seed in points])
-    by_seed = independent @ (seeds * np.cov(surprises, rowvar=False)) @ independent
+    independent = np.linalg.inv(_hessian(strengths, points.sum(axis=0)))
+    gradients = np.array([_gradient(strengths, of_seed) for of_seed in points])
+    by_seed = independent @ (seeds * np.cov(gradients, rowvar=False)) @ independent
     spreads = np.array(
         [special.ndtri(0.975) ** 2 * independent, special.stdtrit(seeds - 1, 0.975) ** 2 * by_seed]
     )
@@ -55,8 +55,8 @@ def _fit(points: np.ndarray) -> np.ndarray:
         cost,
         np.zeros(len(points)),
         method="trust-exact",
-        jac=lambda strengths: strengths / _PRIOR**2 - _surprise(strengths, points),
-        hess=lambda strengths: _curvature(strengths, points),
+        jac=lambda strengths: strengths / _PRIOR**2 - _gradient(strengths, points),
+        hess=lambda strengths: _hessian(strengths, points),
     ).x
 
 
@@ -64,12 +64,12 @@ def _chances(strengths: np.ndarray) -> np.ndarray:
     return special.expit(np.subtract.outer(strengths, strengths))
 
 
-def _surprise(strengths: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _gradient(strengths: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The gradient of the log-likelihood: each agent's points less those that are predicted."""
     return (points - (points + points.T) * _chances(strengths)).sum(axis=1)
 
 
-def _curvature(strengths: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _hessian(strengths: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The Hessian of the negative log-posterior."""
     chances = _chances(strengths)
     links = (points + points.T) * chances * chances.T

@@ -51,12 +51,12 @@ def stored_game(folder: str | os.PathLike[str], number: int) -> StoredGame:
 
 def _as_it_played(plan: Plan, name: str) -> AgentSource:
     """Find an entrant by its name, or else by its whole path. Refuses one that has changed."""
-    if (whereabouts := plan.sources[name]) is None:
+    if (location := plan.sources[name]) is None:
         raise BadValue(f"{name} was an object in a Python program, and no file holds it")
-    for text in (name, whereabouts):
+    for text in (name, location):
         with contextlib.suppress(BadInput):
             source = parse_agent(text, plan.env_id, plan.move_timeout)
-            has_no_files = text == whereabouts and not (source.path or source.is_hand_written)
+            has_no_files = text == location and not (source.path or source.is_hand_written)
             if has_no_files or _digest_for(plan, source) == plan.versions[name]:
                 return source
     raise BadValue(f"{name} has changed or gone since it played; run the tournament again")

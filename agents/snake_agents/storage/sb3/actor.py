@@ -70,11 +70,17 @@ class Sb3Actor:
             return self._within_bounds(policy(seen, deterministic=True)), []
         if self.has_memory:
             state = tuple(part.transpose(0, 1).contiguous() for part in memory)
-            odds, state = policy.get_distribution(seen, state, torch.zeros_like(memory[0][:, 0, 0]))
+            distribution, state = policy.get_distribution(
+                seen, state, torch.zeros_like(memory[0][:, 0, 0])
+            )
         else:
-            odds, state = policy.get_distribution(seen), ()
+            distribution, state = policy.get_distribution(seen), ()
         is_discrete = self.output_kind == "logits"
-        outputs = odds.distribution.logits if is_discrete else self._within_bounds(odds.mode())
+        outputs = (
+            distribution.distribution.logits
+            if is_discrete
+            else self._within_bounds(distribution.mode())
+        )
         return outputs, [part.transpose(0, 1) for part in state]
 
     def _within_bounds(self, actions: torch.Tensor) -> torch.Tensor:

@@ -28,7 +28,7 @@ from snake_env.engine.registry import game_type, make_game
 from snake_env.support import checks
 
 #: Takes a game's observation space. Returns each chain of wrappers that turns it into the model's.
-Ways = Callable[[spaces.Space], list[Wrappers]]
+WrapperFinder = Callable[[spaces.Space], list[Wrappers]]
 
 
 def from_zip(path: Path, env_id: str, options: Options) -> Trained:
@@ -46,11 +46,11 @@ def from_zip(path: Path, env_id: str, options: Options) -> Trained:
                 f"{path} trained under VecNormalize, and its statistics are missing; save them "
                 f"beside it with model.get_vec_normalize_env().save({vec_wrappers.STATISTICS!r})"
             )
-    ways = functools.partial(wrappers_between, outer=seen, normalize=normalize)
-    return _fit(saved.policy, ways, env_id, options)
+    find_wrappers = functools.partial(wrappers_between, outer=seen, normalize=normalize)
+    return _fit(saved.policy, find_wrappers, env_id, options)
 
 
-def quickened(trained: Trained) -> Trained:
+def with_quickest_actor(trained: Trained) -> Trained:
     """The result of `from_zip` with the quickest actor, which can play but not be exported."""
     assert isinstance(trained.actor, Sb3Actor)
     return trained._replace(actor=quickest_actor(trained.actor.policy))
@@ -61,8 +61,8 @@ def from_model(model: BaseAlgorithm, env_id: str, options: Options) -> Trained:
     wrappers = () if env is None else vec_wrappers.wrappers_of(env)
     _check_statistics(model, wrappers)
     if env is None:
-        ways = functools.partial(wrappers_between, outer=seen, normalize=None)
-        return _fit(model, ways, env_id, options)
+        find_wrappers = functools.partial(wrappers_between, outer=seen, normalize=None)
+        return _fit(model, find_wrappers, env_id, options)
     if isinstance(game := game_of(model), game_type(env_id)):
         options = {key: getattr(game.config, key) for key in ("obs", "actions")} | options
     return _fit(model, _through(wrappers, seen), env_id, options)
@@ -100,15 +100,17 @@ def _check_statistics(model: BaseAlgorithm, wrappers: Wrappers) -> None:
         )
 
 
-def _through(wrappers: Wrappers, seen: spaces.Space) -> Ways:
+def _through(wrappers: Wrappers, seen: spaces.Space) -> WrapperFinder:
     return lambda space: [wrappers] if wrapped_space(space, wrappers) == seen else []
 
 
-def _fit(model: BaseAlgorithm | BasePolicy, ways: Ways, env_id: str, options: Options) -> Trained:
+def _fit(
+    model: BaseAlgorithm | BasePolicy, find_wrappers: WrapperFinder, env_id: str, options: Options
+) -> Trained:
     """Find the `obs`, `actions` and wrappers that give the model's spaces, or refuse it."""
     stacked: list[Trained] = []
     for is_resized in (False, True):
-        for trained in _fits(model, ways, env_id, options, is_resized):
+        for trained in _fits(model, find_wrappers, env_id, options, is_resized):
             if not any(isinstance(wrapper, Stack) for wrapper in trained.wrappers):
                 return trained
             stacked.append(trained)
@@ -131,7 +133,7 @@ def _fit(model: BaseAlgorithm | BasePolicy, ways: Ways, env_id: str, options: Op
 
 def _fits(
     model: BaseAlgorithm | BasePolicy,
-    ways: Ways,
+    find_wrappers: WrapperFinder,
     env_id: str,
     options: Options,
     is_resized: bool,
@@ -144,7 +146,7 @@ def _fits(
         trained_space = with_sides_of(space, model.observation_space) if is_resized else space
         if trained_space is None or game.action_space != model.action_space:
             continue
-        for wrappers in ways(trained_space):
+        for wrappers in find_wrappers(trained_space):
             seen = wrapped_space(space, wrappers)
             if seen is not None and (playing := fitted_policy(policy, game, seen)):
                 yield Trained(Sb3Actor(model if playing is policy else playing), wrappers, fitted)

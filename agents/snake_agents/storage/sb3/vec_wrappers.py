@@ -25,7 +25,7 @@ STATISTICS = "vecnormalize.pkl"
 #: Private attributes that SB3 keeps in a model and saves in its zip: the last observations as the
 #: policy saw them, and as they were before VecNormalize.
 LAST_SEEN, LAST_RAW = "_last_obs", "_last_original_obs"
-_ONLOOKERS = (vec_env.VecMonitor, vec_env.VecCheckNan, vec_env.VecVideoRecorder)
+_PASSIVE_WRAPPERS = (vec_env.VecMonitor, vec_env.VecCheckNan, vec_env.VecVideoRecorder)
 _VEC_NORMALIZE = "stable_baselines3.common.vec_env.vec_normalize:VecNormalize"
 
 
@@ -76,7 +76,7 @@ def _may_change_observations(layer: object) -> bool:
         return not isinstance(layer, gym.wrappers.FlattenObservation)  # the spaces tell of that one
     if isinstance(layer, gym.wrappers.FrameStackObservation):
         return True
-    return isinstance(layer, vec_env.VecEnvWrapper) and not isinstance(layer, _ONLOOKERS)
+    return isinstance(layer, vec_env.VecEnvWrapper) and not isinstance(layer, _PASSIVE_WRAPPERS)
 
 
 def was_normalized(

@@ -39,7 +39,7 @@ EPISODES, QUICK_EPISODES = 100, 30
 #: A quick bench divides each budget by this.
 QUICK = 20
 #: Trainers finish their last rollout, and so pass the budget a little.
-_LEEWAY = 1.1
+_BUDGET_TOLERANCE = 1.1
 _LAYOUT = Layout("bench", INDEX, Results.load, (SCORES, PICTURE))
 
 
@@ -63,7 +63,7 @@ class _Scoring(NamedTuple):
             result["note"] = str(failure)
         if history := source.history():
             result |= {"steps": history["steps"], "curve": history.get("training_curve", [])}
-        if result.get("steps", 0) > _LEEWAY * task.steps:
+        if result.get("steps", 0) > _BUDGET_TOLERANCE * task.steps:
             result["note"] = "it trained for more steps than the task allows"
         return result
 
@@ -101,7 +101,7 @@ def bench(
     gives them names. A result that `out` already holds is reused, but one that involves your own
     code only with `resume`, which continues the latest call. The result's `reused` counts them.
     """
-    out = Path(out or usual_folder(checks.flag("quick", quick)))
+    out = Path(out or default_folder(checks.flag("quick", quick)))
     if episodes is None:
         episodes = QUICK_EPISODES if quick else EPISODES
     episodes = check_episodes(episodes)
@@ -151,7 +151,7 @@ def _with_result(entry: Entry, folder: Path, error: Exception | None) -> Entry:
         return entry._replace(**json.loads(read_file(folder / RESULT)))
 
 
-def usual_folder(quick: bool) -> Path:
+def default_folder(quick: bool) -> Path:
     return Path("runs", "bench-quick" if quick else "bench")
 
 
@@ -166,17 +166,19 @@ def _entrants(
     changes = "".join(f" {key}={value}" for key, value in recipe.items())
     for name, trainer in _named(trainers):
         if callable(trainer) or is_reference(trainer):
-            makers[_free(name, makers)] = functools.partial(_users_run, trainer, True, is_remote)
+            makers[_unused_name(name, makers)] = functools.partial(
+                _users_run, trainer, True, is_remote
+            )
         else:
             algo = checks.choice("algo", trainer, RECIPE_TYPES)
             jobs.check_installed(algo, ray)
-            makers[_free(name + changes, makers)] = functools.partial(_our_run, algo, recipe)
+            makers[_unused_name(name + changes, makers)] = functools.partial(_our_run, algo, recipe)
     if recipe and not any(
         trainer in RECIPE_TYPES for _, trainer in _named(trainers) if isinstance(trainer, str)
     ):
         raise checks.BadValue("a recipe's settings need one of our algorithms to change")
     for name, agent in _named(agents if isinstance(agents, list | tuple) else [agents]):  # type: ignore[list-item]
-        makers[_free(name, makers)] = functools.partial(_users_run, agent, False, is_remote)
+        makers[_unused_name(name, makers)] = functools.partial(_users_run, agent, False, is_remote)
     if not makers:
         raise checks.BadValue("a bench needs an algorithm, a function or an agent")
     return makers
@@ -198,8 +200,8 @@ def _named(entrants: Sequence[AgentLike | Mapping[str, AgentLike]]) -> list[tupl
     return pairs
 
 
-def _free(name: str, taken: Mapping[str, object]) -> str:
-    return _free(f"{name}'", taken) if name in taken else name
+def _unused_name(name: str, taken: Mapping[str, object]) -> str:
+    return _unused_name(f"{name}'", taken) if name in taken else name
 
 
 def _suite_tasks(names: Sequence[str] | None, seeds: int, quick: bool) -> list[SuiteTask]:

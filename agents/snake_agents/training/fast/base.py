@@ -91,10 +91,10 @@ class FastAlgorithm(BaseAlgorithm):
                 games.has_lazy_infos = True
             return super().learn(*args, **kwargs)  # type: ignore[safe-super]
 
-    def _share(self, work: Callable[[Pass], object], passes: Sequence[Pass]) -> None:
+    def _run_passes(self, work: Callable[[Pass], object], passes: Sequence[Pass]) -> None:
         """Do the work of each pass, on whichever thread is free."""
         threads = max(min(self._threads, len(passes)), 1)
-        run_split(_take_turns, (work, iter(passes)), [None] * threads, 0)
+        run_split(_run_waiting, (work, iter(passes)), [None] * threads, 0)
 
     def _update_info_buffer(
         self, infos: list[dict[str, Any]], dones: np.ndarray | None = None
@@ -108,7 +108,7 @@ class FastAlgorithm(BaseAlgorithm):
         return [*super()._excluded_save_params(), "_built", "_hooks", "_threads", "_soap"]
 
 
-def _take_turns(work: Callable[[Pass], object], waiting: Iterator[Pass], *_: object) -> None:
+def _run_waiting(work: Callable[[Pass], object], waiting: Iterator[Pass], *_: object) -> None:
     for part in waiting:
         work(part)
 

@@ -47,7 +47,7 @@ def _layout(net: QNetwork) -> Layout:
 class FastDQN(FastAlgorithm, DQN):
     """SB3's `DQN`, several times as fast on dense nets. `DQN.load` opens what it saves."""
 
-    _loss_kernels = (losses.look_ahead, losses.dqn_loss)
+    _loss_kernels = (losses.n_step_returns, losses.dqn_loss)
 
     def _new_network(self) -> Network | None:
         is_stock = type(self.policy) in DQN.policy_aliases.values()
@@ -77,7 +77,7 @@ class FastDQN(FastAlgorithm, DQN):
         def choose(part: Pass) -> None:
             part.forward(inputs, envs, 0).argmax(axis=1, out=actions[part.span])
 
-        self._share(choose, net.passes(n_envs, False))
+        self._run_passes(choose, net.passes(n_envs, False))
         return actions, actions
 
     def _store_transition(
@@ -119,7 +119,7 @@ class FastDQN(FastAlgorithm, DQN):
             shares[part] = losses.dqn_loss(values, next_values, *outcomes, part.span.start)
             part.backward()
 
-        self._share(work, passes)
+        self._run_passes(work, passes)
         self._step(net, count)
         return sum(shares.values())
 
@@ -134,7 +134,7 @@ class FastDQN(FastAlgorithm, DQN):
         rows += np.random.randint(0, buffer.n_envs, count, np.int64)
         next_rows, (returns, discounts) = np.empty_like(rows), np.empty((2, count), float32)
         horizon = buffer if isinstance(buffer, NStepReplayBuffer) else None
-        losses.look_ahead(
+        losses.n_step_returns(
             losses.Replay(buffer.rewards, buffer.dones, buffer.timeouts),
             (buffer.pos - 1) % buffer.buffer_size,
             int(horizon.n_steps) if horizon else 1,
@@ -142,8 +142,8 @@ class FastDQN(FastAlgorithm, DQN):
             *(rows, next_rows, returns, discounts),
         )
         return _Sample(
-            *_picked(net, buffer.observations, rows),
-            *_picked(self._target, buffer.next_observations, next_rows),
+            *_inputs_and_rows(net, buffer.observations, rows),
+            *_inputs_and_rows(self._target, buffer.next_observations, next_rows),
             self._checked(buffer.actions.take(rows)),
             returns,
             discounts,
@@ -171,7 +171,9 @@ class FastDQN(FastAlgorithm, DQN):
         return actions
 
 
-def _picked(net: Network, stored: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _inputs_and_rows(
+    net: Network, stored: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     observations = stored.reshape(-1, *stored.shape[2:])
     if net.takes_observations:
         return net.inputs(observations), rows

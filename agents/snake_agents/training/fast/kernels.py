@@ -13,7 +13,7 @@ import scipy.linalg.cython_blas  # noqa: F401  (Numba's BLAS; its threads can be
 from numpy import float32
 
 from snake_agents.policies.net import RELU, TANH, tanh
-from snake_agents.training.fast.typed_kernel import Floats, Indices, Matrix, Table, TypedKernel
+from snake_agents.training.fast.typed_kernel import Floats, Indices, IntMatrix, Matrix, TypedKernel
 from snake_env.compiler.jit import allocating
 
 INPUTS, OUTPUTS, AT, ACTIVATION = range(4)
@@ -31,7 +31,9 @@ def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
 
 
 @TypedKernel
-def forward(tower: Table, weights: Floats, inputs: Matrix, rows: Indices, units: Floats) -> None:
+def forward(
+    tower: IntMatrix, weights: Floats, inputs: Matrix, rows: Indices, units: Floats
+) -> None:
     """Fill `units` with every layer's outputs for these `rows` of `inputs`."""
     count = len(rows)
     below = _matrix(units, 0, count, inputs.shape[1])
@@ -65,27 +67,29 @@ def forward(tower: Table, weights: Floats, inputs: Matrix, rows: Indices, units:
 
 @TypedKernel
 def backward(
-    tower: Table, weights: Floats, count: int, units: Floats, scratch: Floats, gradient: Floats
+    tower: IntMatrix, weights: Floats, count: int, units: Floats, scratch: Floats, gradient: Floats
 ) -> None:
     """Fill `gradient`, once the loss's gradients have replaced the outputs. Overwrites `units`."""
     first = len(units) - count * tower[-1, OUTPUTS]
     for place in range(len(tower) - 1, -1, -1):
         layer = tower[place]
-        slopes = _matrix(units, first, count, layer[OUTPUTS])
+        output_gradients = _matrix(units, first, count, layer[OUTPUTS])
         first -= count * layer[INPUTS]
         below = _matrix(units, first, count, layer[INPUTS])
         matrix = _matrix(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
-        _multiply(slopes.T, below, _matrix(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS]))
+        _multiply(
+            output_gradients.T, below, _matrix(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        )
         of_biases = gradient[layer[AT] + matrix.size :]
         for unit in range(layer[OUTPUTS]):
             of_biases[unit] = 0
         for row in range(count):
-            of_row = slopes[row]
+            of_row = output_gradients[row]
             for unit in range(len(of_row)):
                 of_biases[unit] += of_row[unit]
         if place == 0:
             break
-        _multiply(slopes, matrix, _matrix(scratch, 0, count, layer[INPUTS]))
+        _multiply(output_gradients, matrix, _matrix(scratch, 0, count, layer[INPUTS]))
         hidden = units[first : first + below.size]
         if tower[place - 1, ACTIVATION] == RELU:
             for unit in range(len(hidden)):
@@ -112,9 +116,11 @@ def adam(
     stride = float32(rate / (1 - decay**step))
     unbias = float32(1 / math.sqrt(1 - square_decay**step))
     for place in range(len(gradient)):
-        slope = gradient[place]
-        mean = means[place] + float32(1 - decay) * (slope - means[place])
-        square = squares[place] + float32(1 - square_decay) * (slope * slope - squares[place])
+        derivative = gradient[place]
+        mean = means[place] + float32(1 - decay) * (derivative - means[place])
+        square = squares[place] + float32(1 - square_decay) * (
+            derivative * derivative - squares[place]
+        )
         # The moments of a dead unit shrink for ever, and some processors are slow on tiny numbers.
         means[place] = mean if abs(mean) > float32(1e-30) else float32(0)
         squares[place] = square if square > float32(1e-36) else float32(0)

@@ -104,7 +104,7 @@ def ppo_loss(
     scores: Matrix,
     values: Matrix,
     log_std: Floats,
-    log_std_slopes: Floats,
+    log_std_gradient: Floats,
     rollout: Rollout,
     batch: Indices,
     first: int,
@@ -116,7 +116,7 @@ def ppo_loss(
     weight, bonus = 1 / len(batch), settings.ent_coef / len(batch)
     policy_loss = value_loss = entropies = kl = clipped = 0.0
     for axis in range(len(log_std)):
-        log_std_slopes[axis] = -bonus * len(scores)
+        log_std_gradient[axis] = -bonus * len(scores)
         entropies += (0.5 + _HALF_LOG_TAU + log_std[axis]) * len(scores)
     for row in range(len(scores)):
         step, own = batch[first + row], scores[row]
@@ -134,14 +134,16 @@ def ppo_loss(
         kl += ratio - 1 - log_ratio
         clipped += bounded != ratio
         # The derivative by the log of the action's probability.
-        pull = 0.0 if advantage * ratio > advantage * bounded else -advantage * ratio * weight
+        by_log_prob = (
+            0.0 if advantage * ratio > advantage * bounded else -advantage * ratio * weight
+        )
 
         if len(log_std):
             for axis in range(len(log_std)):
                 precision = np.exp(-log_std[axis])
                 distance = (action[axis] - own[axis]) * precision
-                own[axis] = pull * distance * precision
-                log_std_slopes[axis] += pull * (distance * distance - 1)
+                own[axis] = by_log_prob * distance * precision
+                log_std_gradient[axis] += by_log_prob * (distance * distance - 1)
         else:
             entropy = 0.0
             for choice in range(len(mask)):
@@ -149,8 +151,10 @@ def ppo_loss(
             entropies += entropy
             for choice in range(len(mask)):
                 share, is_taken = np.exp(own[choice]), choice == int(action[0])
-                slope = pull * (is_taken - share) + bonus * share * (own[choice] + entropy)
-                own[choice] = slope * mask[choice]
+                derivative = by_log_prob * (is_taken - share) + bonus * share * (
+                    own[choice] + entropy
+                )
+                own[choice] = derivative * mask[choice]
 
         change = values[row, -1] - rollout.values[step]
         allowed = min(max(change, -settings.clip_range_vf), settings.clip_range_vf)
@@ -171,7 +175,7 @@ class Replay(NamedTuple):
 
 
 @TypedKernel
-def look_ahead(
+def n_step_returns(
     replay: Replay,
     newest: int,
     most_steps: int,
@@ -213,8 +217,8 @@ def dqn_loss(
         for action in range(1, values.shape[1]):
             best = max(best, next_values[row, action])
         error = values[row, actions[place]] - (returns[place] + discounts[place] * best)
-        slope = min(max(error, -1.0), 1.0)
-        loss += slope * (error - 0.5 * slope)
+        derivative = min(max(error, -1.0), 1.0)
+        loss += derivative * (error - 0.5 * derivative)
         for action in range(values.shape[1]):
-            values[row, action] = slope / len(actions) if action == actions[place] else 0
+            values[row, action] = derivative / len(actions) if action == actions[place] else 0
     return loss / len(actions)

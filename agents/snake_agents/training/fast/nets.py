@@ -68,7 +68,7 @@ class Pass(Protocol):
     """The work on one part of a batch. Different passes may run at once."""
 
     span: slice
-    log_std_slopes: np.ndarray
+    log_std_gradient: np.ndarray
 
     def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
         """A tower's outputs for `inputs[rows[span]]`."""
@@ -243,7 +243,7 @@ class DenseNetwork:
 
 class _DensePass:
     def __init__(self, net: DenseNetwork, span: slice, gradient: np.ndarray) -> None:
-        self.span, self.log_std_slopes = span, gradient[net.log_std_at :]
+        self.span, self.log_std_gradient = span, gradient[net.log_std_at :]
         self._tables, self._weights, self._gradient = net.tables, net.weights, gradient
         self._count = count = span.stop - span.start
         widths = [[table[0, kernels.INPUTS], *table[:, kernels.OUTPUTS]] for table in net.tables]
@@ -293,7 +293,7 @@ class TorchNetwork:
 class _TorchPass:
     def __init__(self, layout: Layout, span: slice, learning: bool) -> None:
         self._layout, self.span, self._learning = layout, span, learning
-        self.log_std_slopes = np.zeros(
+        self.log_std_gradient = np.zeros(
             0 if layout.log_std is None else len(layout.log_std), float32
         )
 
@@ -301,11 +301,11 @@ class _TorchPass:
         observations = torch.as_tensor(inputs[rows], device=self._layout.owner.device)
         with torch.set_grad_enabled(self._learning):
             self._outputs = self._layout.compute(observations)
-        self._slopes = np.array(self._outputs.numpy(force=True), float32, order="C")
-        return self._slopes
+        self._output_gradients = np.array(self._outputs.numpy(force=True), float32, order="C")
+        return self._output_gradients
 
     def backward(self) -> None:
         self._layout.owner.zero_grad()
-        self._outputs.backward(torch.from_numpy(self._slopes).to(self._outputs))
+        self._outputs.backward(torch.from_numpy(self._output_gradients).to(self._outputs))
         if (log_std := self._layout.log_std) is not None and log_std.requires_grad:
-            log_std.grad = torch.from_numpy(self.log_std_slopes).to(log_std)
+            log_std.grad = torch.from_numpy(self.log_std_gradient).to(log_std)

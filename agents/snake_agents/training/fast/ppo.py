@@ -94,10 +94,10 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         inputs, values = net.inputs(observations), np.empty(len(observations), float32)
         rows = np.arange(len(values))
 
-        def appraise(part: Pass) -> None:
+        def estimate(part: Pass) -> None:
             values[part.span] = part.forward(inputs, rows, _CRITIC)[:, -1]
 
-        self._share(appraise, net.passes(len(values), False))
+        self._run_passes(estimate, net.passes(len(values), False))
         return values
 
     def collect_rollouts(
@@ -178,11 +178,11 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
 
         def act(part: Pass) -> None:
             scores = part.forward(inputs, envs, _ACTOR)
-            appraised = scores if net.towers == 1 else part.forward(inputs, envs, _CRITIC)
-            values[part.span] = appraised[:, -1]
+            estimates = scores if net.towers == 1 else part.forward(inputs, envs, _CRITIC)
+            values[part.span] = estimates[:, -1]
             losses.sample_actions(scores, log_std, masks, noise, drawn, log_probs, part.span.start)
 
-        self._share(act, net.passes(self.n_envs, False))
+        self._run_passes(act, net.passes(self.n_envs, False))
         buffer.actions[step] = drawn
         if isinstance(space, spaces.Box):
             actions = drawn.reshape(-1, *space.shape)
@@ -260,12 +260,12 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         def work(part: Pass) -> None:
             scores = part.forward(inputs, batch, _ACTOR)
             values = scores if net.towers == 1 else part.forward(inputs, batch, _CRITIC)
-            outputs = scores, values, log_std, part.log_std_slopes
+            outputs = scores, values, log_std, part.log_std_gradient
             first = part.span.start
             losses.ppo_loss(*outputs, rollout, batch, first, scaling, settings, figures[part])
             part.backward()
 
-        self._share(work, passes)
+        self._run_passes(work, passes)
         return functools.reduce(np.add, figures.values())
 
     def _record(self, figures: np.ndarray, last_epoch: int, settings: losses.PpoSettings) -> None:

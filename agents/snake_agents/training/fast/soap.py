@@ -85,24 +85,24 @@ class Soap:
         for side, matrix in self._of_gradient:
             side.note(matrix)
         if self._updates % _INTERVAL == 0:
-            _turn_back(self._of_means)
+            _rotate_back(self._of_means)
             for side, _ in self._of_means:
                 side.find_axes()
-            _turn(self._of_means)
+            _rotate(self._of_means)
         self._updates += 1
-        _turn(self._of_gradient)
+        _rotate(self._of_gradient)
         self._change.fill(0)
         settings = rate, _DECAY, _SQUARE_DECAY, _EPSILON
         kernels.adam(self._gradient, self._change, self._moments, self._steps, settings)
-        _turn_back(self._of_change)
+        _rotate_back(self._of_change)
         weights += self._change
 
 
-def _turn(sides: list[tuple[_Side, np.ndarray]]) -> None:
+def _rotate(sides: list[tuple[_Side, np.ndarray]]) -> None:
     for side, matrix in sides:
         matrix[:] = matrix @ side.axes
 
 
-def _turn_back(sides: list[tuple[_Side, np.ndarray]]) -> None:
+def _rotate_back(sides: list[tuple[_Side, np.ndarray]]) -> None:
     for side, matrix in sides:
         matrix[:] = matrix @ side.axes.T

@@ -13,7 +13,7 @@ from snake_env.compiler.jit import kernel
 Floats = Annotated[np.ndarray, np.empty(0, np.float32)]
 Matrix = Annotated[np.ndarray, np.empty((0, 0), np.float32)]
 Indices = Annotated[np.ndarray, np.empty(0, np.int64)]
-Table = Annotated[np.ndarray, np.empty((0, 0), np.int64)]
+IntMatrix = Annotated[np.ndarray, np.empty((0, 0), np.int64)]
 Figures = Annotated[np.ndarray, np.empty(0, np.float64)]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

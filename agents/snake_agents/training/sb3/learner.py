@@ -104,7 +104,7 @@ class Sb3Learner(BaseCallback):
         if scaler := self.model.get_vec_normalize_env():
             scaler.gamma = self.model.gamma  # type: ignore[attr-defined]
         if self._pool:
-            self._pool.consider(self._monitor.progress)
+            self._pool.add_version_if_due(self._monitor.progress)
 
     def _on_step(self) -> bool:
         infos, dones = self.locals["infos"], self.locals["dones"]

@@ -45,7 +45,7 @@ class Pool:
         drawn = self._generator.integers(len(self._versions), size=_PLAYING - 1)
         return [self._freezer.actor(self._versions[number]) for number in (-1, *drawn)]
 
-    def consider(self, progress: float) -> None:
+    def add_version_if_due(self, progress: float) -> None:
         """Add the policy as a new version if one is due, and draw the playing versions anew."""
         if len(self._versions) <= progress * _VERSIONS:
             self._versions.append(copy.deepcopy(self._policy.state_dict()))
