@@ -41,8 +41,8 @@ class Bundle(Files):
 
     def __init__(self, opened: OpenedFiles | None = None) -> None:
         self.opened = opened
-        #: By the folder of their copies.
-        self._originals: dict[str, Sequence[Path]] = {}
+        #: The files that were copied, as in `Packed`, by the folder of their copies.
+        self.originals: dict[str, Sequence[Path]] = {}
 
     def add(self, packed: Packed) -> str:
         """Add these files, and return the path of their entry from the run's folder."""
@@ -51,7 +51,7 @@ class Bundle(Files):
         folder = f"{runs.HELD}/{digest_of(packed.files)[:16]}"
         self.update({f"{folder}/{path}": content for path, content in packed.files.items()})
         if packed.originals:
-            self._originals[folder] = packed.originals
+            self.originals[folder] = packed.originals
         return f"{folder}/{packed.entry}" if packed.entry else folder
 
     def add_code(self, code: object) -> str:
@@ -60,11 +60,11 @@ class Bundle(Files):
 
     def watching(self) -> contextlib.AbstractContextManager[object]:
         """A block in which the files that the code opens are noted, for `catch_up`."""
-        return self.opened if self.opened and self._originals else contextlib.nullcontext()
+        return self.opened if self.opened and self.originals else contextlib.nullcontext()
 
     def catch_up(self) -> None:
         """Add what the code has opened since it was copied. No copy is replaced or renamed."""
-        for folder, (code, *named) in self._originals.items():
+        for folder, (code, *named) in self.originals.items():
             for path, content in files_of(code, self.opened, named).items():
                 self.setdefault(f"{folder}/{path}", content)
 

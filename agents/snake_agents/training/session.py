@@ -212,8 +212,9 @@ class Session:
             if self._bundle:
                 self._bundle.catch_up()
                 held = self._bundle | held
-                record["bundled"] = sorted(held)
                 note_as_own(record, held)
+            if held:
+                record["bundled"] = sorted(held)
             if (draft / BEST).is_dir() or (folder / BEST).is_dir():
                 held |= {f"{BEST}/{name}": content for name, content in held.items()}
             missing = [name for name in held if not (folder / name).is_file()]

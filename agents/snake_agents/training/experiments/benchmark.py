@@ -172,7 +172,9 @@ def _entrants(
         else:
             algo = checks.choice("algo", trainer, RECIPE_TYPES)
             jobs.check_installed(algo, ray)
-            makers[_unused_name(name + changes, makers)] = functools.partial(_our_run, algo, recipe)
+            makers[_unused_name(name + changes, makers)] = functools.partial(
+                _our_run, algo, recipe, is_remote
+            )
     if recipe and not any(
         trainer in RECIPE_TYPES for _, trainer in _named(trainers) if isinstance(trainer, str)
     ):
@@ -230,13 +232,13 @@ def _described(scoring: _Scoring) -> list[object]:
     return [VERSION, vars(suite_task.task), *suite_task[1:], *how]
 
 
-def _our_run(algo: str, recipe: Mapping[str, object], scoring: _Scoring) -> _Run:
+def _our_run(algo: str, recipe: Mapping[str, object], is_remote: bool, scoring: _Scoring) -> _Run:
     task, scoring = scoring.suite_task.task, scoring._replace(move_timeout=None)
     goal = Budget(task.steps)
     plan = plan_run(
         task.env_id, algo, task.options, recipe, goal, self_play=False, is_compared=True
     )
-    job = jobs.training_job(plan, task.seed, scoring.score)
+    job = jobs.training_job(plan, task.seed, scoring.score, is_remote)
     return _Run(job, _described(scoring), jobs.versions_of_plan(plan))
 
 

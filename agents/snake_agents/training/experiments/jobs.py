@@ -1,10 +1,11 @@
 """The runs of a sweep or a bench. Files go to and from workers as bytes, with no shared disk."""
 
+import contextlib
 import functools
 import json
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +19,7 @@ from snake_agents.profiles.registry import is_built_in
 from snake_agents.sources.parse import parse_opponent
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import store
+from snake_agents.storage.late_files import LateFiles
 from snake_agents.support.files import Files, digest_of, files_under, write_files
 from snake_agents.support.trust import trusting
 from snake_agents.training.plan import Plan
@@ -70,7 +72,8 @@ class _RunFolders:
             if (folder := self.out / name).is_symlink():
                 raise BadValue(f"{folder} is a link; {self.out} must hold its own runs")
             if plan := self.jobs[name].plan:
-                store(folder, plan.record, plan.held)
+                late = {path: files[path] for path in files if path.startswith(f"{runs.HELD}/")}
+                store(folder, plan.record, plan.held | late)
             write_files(folder, files)
 
 
@@ -108,10 +111,11 @@ def _do_work(
     return [work(device, threads)]
 
 
-def training_job(plan: Plan, seed: int, score: Callable[[Path], object]) -> Job:
+def training_job(plan: Plan, seed: int, score: Callable[[Path], object], is_remote: bool) -> Job:
     """Trains the plan with this seed. Its result is what `score` makes of the run's folder."""
     record = plan.record | {"seed": seed}
-    work = functools.partial(_train_and_score, record, plan.held, score)
+    originals = {} if is_remote else plan.held.originals  # on another disk they mean nothing
+    work = functools.partial(_train_and_score, record, plan.held, originals, score)
     return Job(work, plan._replace(record=record))
 
 
@@ -144,6 +148,7 @@ def versions_of_plan(plan: Plan) -> list[Version]:
 def _train_and_score(
     record: runs.Record,
     held: Files,
+    originals: Mapping[str, Sequence[Path]],
     score: Callable[[Path], object],
     device: str,
     threads: int | None,
@@ -155,8 +160,9 @@ def _train_and_score(
     with tempfile.TemporaryDirectory() as name, trusting():
         write_files(folder := Path(name), held)
         runs.write_record(folder, record)
-        session = session_in(folder, runs.read_record(folder), device, threads)
-        session.run(folder, shows_progress=False)
+        with LateFiles(folder, originals) if originals else contextlib.nullcontext():
+            session = session_in(folder, runs.read_record(folder), device, threads)
+            session.run(folder, shows_progress=False)
         share_cores(threads)
         result = result_file(score(folder))
         new = {name: content for name, content in files_under(folder).items() if name not in held}

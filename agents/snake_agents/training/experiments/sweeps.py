@@ -154,7 +154,7 @@ def sweep(
             names = [f"{plan.record['algo']}-{key[:10]}-seed{number}" for number in training_seeds]
             names_by_point.append(names)
             for name, number in zip(names, training_seeds, strict=True):
-                planned_jobs[name] = jobs.training_job(plan, number, score)
+                planned_jobs[name] = jobs.training_job(plan, number, score, ray is not None)
         index = list(zip(map(_name_of, shown), names_by_point, strict=True))
         index_file = {INDEX: json.dumps(index, indent=1).encode()}
         if not (out / SCORES).exists():  # a first sweep can be plotted before it is finished
