@@ -46,8 +46,8 @@ def style_of(place: int) -> dict[str, Any]:
     return {"color": _COLOURS[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
 
 
-def save_figure(figure: Figure, path: Path) -> None:
-    with replacing(path, follow_link=True) as draft:
+def save_figure(figure: Figure, path: Path, follow_link: bool = True) -> None:
+    with replacing(path, follow_link) as draft:
         figure.savefig(draft)
 
 
@@ -120,7 +120,7 @@ def plot_run(curve: Curve, training: Curve, title: str, path: Path) -> None:
     axes.legend(frameon=False, fontsize=8)
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    save_figure(figure, path)
+    save_figure(figure, path, follow_link=False)  # it goes into a run's folder
 
 
 @rc_context(NAMES_ARE_TEXT)
