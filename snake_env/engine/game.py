@@ -177,8 +177,10 @@ class Game(ABC):
         return moves
 
     def new_outcome(self, count: int) -> Outcome:
+        # Every step calls this, so it spares the named tuples' checks.
         arrays = [np.empty(count, dtype) for dtype in _dtypes_of(self.info_type)]
-        return Outcome._make([*arrays[:4], self.info_type._make(arrays[4:])])
+        arrays[4:] = [tuple.__new__(self.info_type, arrays[4:])]
+        return tuple.__new__(Outcome, arrays)
 
     def new_scratch(self, boards: Any) -> np.ndarray:
         """Working memory for one thread."""
