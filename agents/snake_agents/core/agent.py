@@ -100,9 +100,9 @@ class Agent(ABC):
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         """A new array of `count` actions."""
 
-    @abstractmethod
     def compile(self) -> object:
-        """Compile or load the agent's kernel."""
+        """Compile or load the agent's kernel, if it has one. The result is kept as `kernel`."""
+        return None
 
     @functools.cached_property
     def kernel(self) -> Any:

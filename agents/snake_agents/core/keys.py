@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections import deque
 
+import numpy as np
+
 from snake_env.engine.game import ARROW_KEYS, Game
 from snake_env.views.view import View
 
@@ -10,7 +12,9 @@ from snake_env.views.view import View
 _RESTING = ("forward", "straight", "stay", "wait", "noop")
 _MOST_QUEUED = 4
 #: The relative moves of a snake on a grid, as quarter turns to the right.
-TURNS = {"forward": 0, "right": 1, "left": 3}
+TURNS = {"forward": 0, "left": 3, "right": 1}
+#: The same, by the number of the action.
+QUARTER_TURNS = np.array(list(TURNS.values()))
 
 
 class Keys:

@@ -21,6 +21,11 @@ class Bars(NamedTuple):
     def of(cls, title: str, names: Iterable[str], values: Iterable[float]) -> "Bars":
         return cls(title, dict(zip(names, map(float, values), strict=False)))
 
+    @classmethod
+    def of_logits(cls, names: Iterable[str], logits: np.ndarray) -> "Bars":
+        odds = np.exp(logits - logits.max())
+        return cls.of("Action probabilities", names, odds / odds.sum())
+
 
 class Mark(NamedTuple):
     """One thing drawn over the board. Its positions are in the form that `board` gives them."""

@@ -215,19 +215,15 @@ class Neural(Agent):
         """For each row, the value from 0 to 1 toward which its move's output is trained."""
         return 0.5 + 0.49 * rewards.clip(-1, 1)
 
-    def ratings(self) -> np.ndarray:
-        """The net's outputs for the last row of the last `predict`, until it learns."""
-        return outputs_of(self.net, self._brain.work[0])
-
     def draw_thoughts(self, scene: Scene) -> Bars:
-        return Bars.of("The net's outputs", self.batch.game.action_names, self.ratings())
+        """The net's outputs for the last row of the last `predict`."""
+        outputs = outputs_of(self.net, self._brain.work[0])
+        return Bars.of("The net's outputs", self.batch.game.action_names, outputs)
 
     def compile(self) -> tuple[Callable, Callable]:
         brain, batch, numbers = self._brain, self.batch, np.zeros(0)
-        turn, generators = (
-            _new_turn(np.zeros((0, 1), np.float32), _nobody(0)),
-            self._streams.generators,
-        )
+        turn = _new_turn(np.zeros((0, 1), np.float32), _nobody(0))
+        generators = self._streams.generators
         return (
             kernel(choose_moves, brain, turn, batch.episodes, batch.reset_counts, generators, 0.0),
             kernel(learn, brain, self._memory, turn, 0, numbers, turn.counted, numbers),

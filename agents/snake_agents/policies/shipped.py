@@ -59,10 +59,6 @@ class Policy(Planner):
     def decider(self) -> Callable:
         return _deciding_from(self._observe)
 
-    def ratings(self) -> np.ndarray:
-        """The net's outputs on the last board that it played."""
-        return outputs_of(self.planner_state.tools.net, self.planner_state.tools.units)
-
     def draw_thoughts(self, scene: Scene) -> Bars:
-        odds = np.exp(self.ratings() - self.ratings().max())
-        return Bars.of("Action probabilities", self.batch.game.action_names, odds / odds.sum())
+        tools = self.planner_state.tools
+        return Bars.of_logits(self.batch.game.action_names, outputs_of(tools.net, tools.units))

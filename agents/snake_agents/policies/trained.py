@@ -77,9 +77,6 @@ class PolicyAgent(Agent):
         self._last: _Step | None = None
         self._question: ActorInput | None = None
 
-    def compile(self) -> None:
-        pass
-
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         rows = np.reshape(observations, (count, *(self._space.shape or ())))
         roster = self.roster_of(observations)
@@ -124,5 +121,4 @@ class PolicyAgent(Agent):
             return Bars.of("Action", (f"action {it}" for it in range(len(outputs))), outputs)
         if kind == "values":
             return Bars.of("Action values", self.batch.game.action_names, outputs)
-        odds = np.exp(outputs - outputs.max())
-        return Bars.of("Action probabilities", self.batch.game.action_names, odds / odds.sum())
+        return Bars.of_logits(self.batch.game.action_names, outputs)

@@ -11,7 +11,7 @@ from snake_agents.core.keys import Keys
 from snake_agents.core.overlay import Overlay
 from snake_agents.general.neural import Neural
 from snake_agents.general.random import Random
-from snake_agents.profiles.recipes import RecipeBook, general_recipes
+from snake_agents.profiles.recipes import RecipeBook
 
 
 @dataclass(kw_only=True)
@@ -26,7 +26,7 @@ class GameProfile:
     agents: Mapping[str, type[Agent]] = field(default_factory=dict)
     #: The agents that a new run is ranked beside. The first is the one to watch.
     baselines: tuple[str, ...] = ("random",)
-    recipes: RecipeBook = general_recipes
+    recipes: RecipeBook = field(default_factory=RecipeBook)
     #: How the keyboard plays it.
     keys: type[Keys] = Keys
     #: Where its players are in its picture.

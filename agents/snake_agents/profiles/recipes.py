@@ -339,7 +339,6 @@ class RecipeBook:
     algorithms: Callable[[Game, Budget], Mapping[str, Recipe]] = _general
 
 
-general_recipes = RecipeBook()
 RECIPE_TYPES: dict[str, type[Recipe]] = {
     name: pkgutil.resolve_name(algorithm.recipe) for name, algorithm in ALGORITHMS.items()
 }

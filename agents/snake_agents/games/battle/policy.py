@@ -4,12 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from snake_agents.core.keys import TURNS
+from snake_agents.core.keys import QUARTER_TURNS
 from snake_agents.policies.shipped import Policy
-from snake_env.battle import steer
 from snake_env.engine.game import Game
-
-_QUARTER_TURNS = np.array([TURNS[name] for name in steer.TURNS])
 
 
 class BattlePolicy(Policy):
@@ -23,4 +20,4 @@ class BattlePolicy(Policy):
         if not params.absolute:
             return decided
         headings = self.batch.boards.snakes["heading"][:, params.player]
-        return (headings + _QUARTER_TURNS[decided]) % 4
+        return (headings + QUARTER_TURNS[decided]) % 4

@@ -10,6 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
+from snake_agents.games.grid.moves import action_toward
+from snake_agents.games.grid.plan import Plan
+from snake_agents.games.grid.search import Workspace, longest_survival, new_workspace
 from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import scramble
 from snake_env.grid.board import EDGE, EMPTY, FOOD, Board, Params, neighbour
@@ -45,6 +48,8 @@ class Escape(NamedTuple):
     pocket: np.ndarray
     is_seen: np.ndarray
     known: np.ndarray
+    #: For `longest_survival`, when there is no way out.
+    space: Workspace
 
 
 class Pocket(NamedTuple):
@@ -57,14 +62,25 @@ class Pocket(NamedTuple):
     key: uint64
 
 
-def new_escape(cells: int) -> Escape:
+def new_escape(boards: Board) -> Escape:
+    cells = boards.cells.shape[1]
     return Escape(
         np.zeros(cells, np.int32),
         np.zeros(min(2 * cells, _MAX_DEPTH), _NODE),
         np.zeros(cells, np.int32),
         np.zeros(cells, np.bool_),
         np.zeros(2**14, _KNOWN),
+        new_workspace(cells, cells),
     )
+
+
+@inlined
+def escaping_action(params: Params, board: Board, plan: Plan, escape: Escape, is_new: bool) -> int:
+    """What a snake plays when no move leads to its tail: it coils until its body opens."""
+    heading = way_out(params, board, escape)
+    if heading == NO_WAY:
+        heading = longest_survival(params, board, escape.space, board.state.frame)
+    return action_toward(params, board, heading)
 
 
 @compiled

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.core.planner import Planner, PlannerState
-from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.ghost import Ghost, new_ghost, play_on, reaches_tail
 from snake_agents.games.grid.moves import action_toward, noise
-from snake_agents.kit.chooser import weight_sliders
+from snake_agents.kit.chooser import draw_appeals, weight_sliders
 from snake_env.compiler.intrinsics import pick
 from snake_env.compiler.jit import compiled, inlined
-from snake_env.engine.scene import Scene
+from snake_env.engine.scene import Scene, centres_of
 from snake_env.grid.board import Board, Params, in_frame_of, neighbour, way_between
 from snake_env.grid.flood import count_unseen
 from snake_env.grid.rules import has_won, is_blocked
@@ -90,7 +89,9 @@ class Fuzzy(Planner):
         return PlannerState(new_chases(len(boards.state), (1, 0.2, 0.2)), tools)
 
     def draw_thoughts(self, scene: Scene) -> None:
-        thoughts.draw_foods(self, scene)
+        board, (chase, tools) = pick(self.batch.boards, 0), self.planner_state
+        foods = self.batch.view(0).positions(board.foods[: board.state["food_count"]])
+        draw_appeals(scene, chase.notes, tools.targets, centres_of(foods))
 
     def sliders(self) -> dict[str, np.ndarray]:
         return weight_sliders(self.planner_state.memory.notes)

@@ -1,11 +1,12 @@
 """A list of headings that a planner follows for as long as the game goes as it expects."""
 
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from snake_env.compiler.jit import inlined
 from snake_env.grid.board import Board, Params, neighbour
+from snake_env.kit.records import new_records
 
 PROGRESS = [(name, np.int64) for name in ("steps", "done", "clock", "head", "score")]
 
@@ -14,26 +15,19 @@ class Plan(NamedTuple):
     #: A record with the PROGRESS fields, and any that the planner adds.
     notes: np.record
     headings: np.ndarray
+    #: For a planner that keeps to the lanes: by cell, a bit for each heading that leaves it.
+    exits: np.ndarray
 
 
-class AnyPlan(Protocol):
-    """A Plan, or a planner's own named tuple that has its fields."""
-
-    @property
-    def notes(self) -> np.record: ...
-    @property
-    def headings(self) -> np.ndarray: ...
-
-
-def new_notes(boards: Board, *notes: str) -> tuple[np.record, np.ndarray]:
-    """The arrays of a plan for each board. Kernels see one record of the first."""
+def new_plans(boards: Board, *extra_notes: str) -> Plan:
+    """A plan for each board."""
     count, cells = boards.cells.shape
-    fields = PROGRESS + [(name, np.int64) for name in notes]
-    return cast(np.record, np.zeros(count, fields)), np.zeros((count, 2 * cells), np.uint8)
+    notes = new_records(count, PROGRESS + [(name, np.int64) for name in extra_notes])
+    return Plan(notes, np.zeros((count, 2 * cells), np.uint8), np.zeros((count, cells), np.uint8))
 
 
 @inlined
-def adopt(plan: AnyPlan, board: Board, size: int) -> None:
+def adopt(plan: Plan, board: Board, size: int) -> None:
     """Start on the first `size` of `plan.headings`."""
     notes = plan.notes
     notes.steps, notes.done = min(size, len(plan.headings)), 0
@@ -41,7 +35,7 @@ def adopt(plan: AnyPlan, board: Board, size: int) -> None:
 
 
 @inlined
-def still_holds(plan: AnyPlan, params: Params, board: Board) -> bool:
+def still_holds(plan: Plan, params: Params, board: Board) -> bool:
     """Tick off the last move if it was made. A meal or any other move ends the plan."""
     notes, state = plan.notes, board.state
     if notes.done < notes.steps and state.clock == notes.clock + 1:
@@ -53,5 +47,5 @@ def still_holds(plan: AnyPlan, params: Params, board: Board) -> bool:
 
 
 @inlined
-def next_heading(plan: AnyPlan) -> int:
+def next_heading(plan: Plan) -> int:
     return int(np.int64(plan.headings[plan.notes.done]))

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from snake_agents.core.keys import QUARTER_TURNS
 from snake_agents.policies.shipped import Policy
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
-
-_QUARTER_TURNS = np.array([0, 3, 1])
 
 
 class GridPolicy(Policy):
@@ -27,4 +26,4 @@ class GridPolicy(Policy):
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         if not self.batch.game.params.absolute:
             return decided
-        return (self.batch.boards.state["heading"] + _QUARTER_TURNS[decided]) % 4
+        return (self.batch.boards.state["heading"] + QUARTER_TURNS[decided]) % 4

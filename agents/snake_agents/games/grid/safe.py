@@ -5,17 +5,12 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from snake_agents.core.planner import Fallback, Planner, PlannerState
-from snake_agents.games.grid import shut_in, thoughts
+from snake_agents.games.grid.escape import escaping_action, new_escape
 from snake_agents.games.grid.ghost import Ghost, is_safe, new_ghost
 from snake_agents.games.grid.heuristics import MANHATTAN
-from snake_agents.games.grid.lanes import (
-    has_exit,
-    keeps_to_lanes,
-    lanes_are_whole,
-    lay_lanes,
-)
+from snake_agents.games.grid.lanes import has_exit, keeps_to_lanes, lanes_are_whole, lay_lanes
 from snake_agents.games.grid.moves import action_toward, may_head, noise
-from snake_agents.games.grid.plan import adopt, new_notes, next_heading, still_holds
+from snake_agents.games.grid.plan import Plan, adopt, new_plans, next_heading, still_holds
 from snake_agents.games.grid.round_trip import Flow, new_flow, round_trip
 from snake_agents.games.grid.search import (
     ANY_HEADING,
@@ -26,9 +21,9 @@ from snake_agents.games.grid.search import (
     search,
     write_path,
 )
+from snake_agents.games.grid.thoughts import draw_lanes, draw_plan
 from snake_env.compiler.intrinsics import pick
 from snake_env.compiler.jit import compiled, inlined
-from snake_env.engine.game import Game
 from snake_env.engine.scene import Scene
 from snake_env.grid.board import (
     NEVER,
@@ -47,14 +42,8 @@ from snake_env.grid.rules import is_blocked
 _ROUND_TRIPS = 4
 #: In place of an action: no move leads to the tail.
 SHUT_IN = -1
-
-
-class Route(NamedTuple):
-    """A plan, and the board's lanes."""
-
-    notes: np.record
-    headings: np.ndarray
-    exits: np.ndarray
+#: Its notes on a plan. due: the step of the plan on which the filler plans its tour anew
+NOTES = ("whole_lanes", "lapping", "due")
 
 
 class Tools(NamedTuple):
@@ -66,12 +55,6 @@ class Tools(NamedTuple):
     short: float
 
 
-def new_routes(boards: Board) -> Route:
-    # due: the step of the plan on which the filler plans its tour anew
-    notes, headings = new_notes(boards, "whole_lanes", "lapping", "due")
-    return Route(notes, headings, np.zeros(boards.cells.shape, np.uint8))
-
-
 def new_tools(boards: Board, short: float = 0.0) -> Tools:
     cells = boards.cells.shape[1]
     space, trial = new_workspace(cells, cells), np.zeros(2 * cells, np.uint8)
@@ -79,53 +62,53 @@ def new_tools(boards: Board, short: float = 0.0) -> Tools:
 
 
 @inlined
-def keeps_route(params: Params, board: Board, route: Route, is_new: bool) -> bool:
+def keeps_plan(params: Params, board: Board, plan: Plan, is_new: bool) -> bool:
     if is_new:
-        lay_lanes(board, route.exits)
-        route.notes.whole_lanes, route.notes.steps = lanes_are_whole(board), 0
-    return still_holds(route, params, board)
+        lay_lanes(board, plan.exits)
+        plan.notes.whole_lanes, plan.notes.steps = lanes_are_whole(board), 0
+    return still_holds(plan, params, board)
 
 
 @inlined
-def safe_action(params: Params, board: Board, route: Route, tools: Tools, is_new: bool) -> int:
-    holds = keeps_route(params, board, route, is_new)
-    if (holds and not route.notes.lapping) or plan_safely(params, board, route, tools, holds):
-        return action_toward(params, board, next_heading(route))
+def safe_action(params: Params, board: Board, plan: Plan, tools: Tools, is_new: bool) -> int:
+    holds = keeps_plan(params, board, plan, is_new)
+    if (holds and not plan.notes.lapping) or plan_safely(params, board, plan, tools, holds):
+        return action_toward(params, board, next_heading(plan))
     return SHUT_IN
 
 
 @compiled
-def plan_safely(params: Params, board: Board, route: Route, tools: Tools, holds: bool) -> bool:
+def plan_safely(params: Params, board: Board, plan: Plan, tools: Tools, holds: bool) -> bool:
     """Adopt a safe path to food. If there is none, keep the plan that `holds`, or play for time.
 
     Return False if no move leads to the tail.
     """
     is_short = board.state.length * params.food < tools.short * board.state.room
-    wants_lanes = route.notes.whole_lanes != 0 and not is_short
-    in_lanes = wants_lanes and keeps_to_lanes(board, route.exits)
+    wants_lanes = plan.notes.whole_lanes != 0 and not is_short
+    in_lanes = wants_lanes and keeps_to_lanes(board, plan.exits)
     # Joining the lanes wins the game, so it comes before any meal that can wait.
     stays_in_lanes = in_lanes or (wants_lanes and board.state.hunger < board.state.room)
-    size = 0 if is_short else safe_meal(params, board, tools, route.exits)
+    size = 0 if is_short else safe_meal(params, board, tools, plan.exits)
     if not size and not stays_in_lanes:
         size = free_meal(params, board, tools)
-    if adopt_trial(route, board, tools, size):
+    if adopt_trial(plan, board, tools, size):
         return True
     if not in_lanes:
-        return stall(params, board, route, tools)
+        return stall(params, board, plan, tools)
     if not holds:
-        route.notes.lapping = True
-        adopt(route, board, plan_lap(board, route, tools.ghost))
+        plan.notes.lapping = True
+        adopt(plan, board, plan_lap(board, plan, tools.ghost))
     return True
 
 
 @inlined
-def adopt_trial(route: Route, board: Board, tools: Tools, size: int) -> bool:
+def adopt_trial(plan: Plan, board: Board, tools: Tools, size: int) -> bool:
     """Adopt the path to food in `tools.trial`, if it has any steps."""
     if size:
         for step in range(size):
-            route.headings[step] = tools.trial[step]
-        route.notes.lapping = False
-        adopt(route, board, size)
+            plan.headings[step] = tools.trial[step]
+        plan.notes.lapping = False
+        adopt(plan, board, size)
     return size > 0
 
 
@@ -153,15 +136,13 @@ def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> 
     size = shortest_meal(params, board, tools, exits)
     # Where no hunger ends the game, one last meal is better than circling for ever.
     gives_up = board.state.patience == NEVER and board.state.hunger > 8 * board.state.room
-    return (
-        size
-        if size and (gives_up or is_safe(params, board, tools.ghost, tools.trial[:size]))
-        else 0
-    )
+    if size and (gives_up or is_safe(params, board, tools.ghost, tools.trial[:size])):
+        return size
+    return 0
 
 
 @inlined
-def plan_lap(board: Board, route: Route, ghost: Ghost) -> int:
+def plan_lap(board: Board, plan: Plan, ghost: Ghost) -> int:
     """Always take the exit entered longest ago. One lap passes a way to every free cell."""
     copy, cell, state = pick(ghost.boards, 0), board.state.head, board.state
     copy_board(board, copy)
@@ -171,15 +152,15 @@ def plan_lap(board: Board, route: Route, ghost: Ghost) -> int:
             age = 2 * content(copy, cell + offset(board, heading))
             if age < 0:  # food that was not safe to eat: only if the other exit is blocked
                 age = 2 * (state.clock + step - state.length + 1) + 1
-            if has_exit(route.exits, cell, heading) and age < oldest:
-                route.headings[step], oldest = heading, age
-        cell += offset(board, int(np.int64(route.headings[step])))
+            if has_exit(plan.exits, cell, heading) and age < oldest:
+                plan.headings[step], oldest = heading, age
+        cell += offset(board, int(np.int64(plan.headings[step])))
         copy.cells[cell] = state.clock + step + 1
     return state.room
 
 
 @inlined
-def stall(params: Params, board: Board, route: Route, tools: Tools) -> bool:
+def stall(params: Params, board: Board, plan: Plan, tools: Tools) -> bool:
     """Adopt the move that best plays for time, of those that lead to the tail, if any does."""
     state, best_merit = board.state, (False, -1.0)
     for heading in range(4):
@@ -189,31 +170,31 @@ def stall(params: Params, board: Board, route: Route, tools: Tools) -> bool:
         # Any cell but the tail's changes the loop that the snake is on, which may open a way to
         # food. So does a whim, which grows with hunger.
         change = (cell != tail(board)) + noise(board, heading) * state.hunger / state.room
-        joins_lanes = route.notes.whole_lanes * has_exit(route.exits, state.head, heading) > 0
+        joins_lanes = plan.notes.whole_lanes * has_exit(plan.exits, state.head, heading) > 0
         merit = (joins_lanes, change + 0.1 * food_distance(params, board, cell))
         if merit > best_merit and is_safe(params, board, tools.ghost, tools.trial[:1]):
-            route.headings[0], best_merit = heading, merit
-    adopt(route, board, 1 if best_merit[1] >= 0 else 0)
-    return route.notes.steps > 0
-
-
-def likely_fallbacks(game: Game) -> list[int]:
-    """Only a level's start, or a move that it did not choose, can shut the snake in."""
-    return [SHUT_IN] if game.config.level is not None or game.config.sticky else []
+            plan.headings[0], best_merit = heading, merit
+    adopt(plan, board, 1 if best_merit[1] >= 0 else 0)
+    return plan.notes.steps > 0
 
 
 class Safe(Planner):
     """The shortest path to food, but only if the tail can be reached afterwards."""
 
     decide = safe_action
-    fallbacks: ClassVar = {SHUT_IN: Fallback(shut_in.coiling_action, shut_in.new_tools)}
+    fallbacks: ClassVar = {SHUT_IN: Fallback(escaping_action, new_escape)}
 
     def new_state(self, boards: Board) -> PlannerState:
         # A snake that covers under a tenth of the board cuts nothing off.
-        return PlannerState(new_routes(boards), new_tools(boards, short=0.1))
+        return PlannerState(new_plans(boards, *NOTES), new_tools(boards, short=0.1))
 
     def likely_fallbacks(self) -> list[int]:
-        return likely_fallbacks(self.batch.game)
+        """Only a level's start, or a move that it did not choose, can shut the snake in."""
+        config = self.batch.game.config
+        return [SHUT_IN] if config.level is not None or config.sticky else []
 
     def draw_thoughts(self, scene: Scene) -> None:
-        thoughts.draw_lanes(self, scene)
+        plan, view = self.planner_state.memory, self.batch.view(0)
+        if plan.notes["whole_lanes"][0]:
+            draw_lanes(scene, plan, view)
+        draw_plan(scene, plan, view)

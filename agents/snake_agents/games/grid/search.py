@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_agents.games.grid.heuristics import BEARING, estimate, food_from
+from snake_agents.games.grid.heuristics import BEARING, MANHATTAN, estimate, food_from
 from snake_agents.games.grid.lanes import ALL_EXITS, has_exit
 from snake_agents.games.grid.moves import can_reverse
 from snake_agents.kit.heap import heap_pop, heap_push
@@ -21,6 +21,7 @@ from snake_env.grid.board import (
     Board,
     Params,
     content,
+    food_distance,
     free_in,
     neighbour,
     segment,
@@ -224,3 +225,18 @@ def write_path(nodes: np.ndarray, index: int, headings: np.ndarray) -> int:
             headings[nodes[index].depth - 1] = nodes[index].heading
         index = nodes[index].parent
     return size
+
+
+@compiled
+def longest_survival(params: Params, board: Board, space: Workspace, budget: int) -> int:
+    """The heading that lives longest; of those that outlive the body, the one nearest to food."""
+    horizon, share = board.state.length + 1, max(budget // 3, 1)
+    best, best_rank = board.state.heading, (0, 0)
+    for heading in range(4):
+        query = Query(DEPTH_FIRST, (MANHATTAN, MANHATTAN), True, share, NEVER, horizon, heading)
+        result = search(params, board, space, query, space.all_exits)
+        steps = horizon if result.found else space.nodes[result.node].depth
+        distance = food_distance(params, board, neighbour(params, board, board.state.head, heading))
+        if (steps, -distance) > best_rank:
+            best, best_rank = heading, (steps, -distance)
+    return best

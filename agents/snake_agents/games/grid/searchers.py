@@ -7,10 +7,9 @@ import numpy as np
 
 from snake_agents.core.agent import Env
 from snake_agents.core.planner import Planner, PlannerState
-from snake_agents.games.grid import thoughts
 from snake_agents.games.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
 from snake_agents.games.grid.moves import action_toward
-from snake_agents.games.grid.plan import Plan, adopt, new_notes, next_heading, still_holds
+from snake_agents.games.grid.plan import Plan, adopt, new_plans, next_heading, still_holds
 from snake_agents.games.grid.search import (
     ANY_HEADING,
     BEST_FIRST,
@@ -19,13 +18,14 @@ from snake_agents.games.grid.search import (
     MAX_BUDGET,
     Query,
     Workspace,
+    longest_survival,
     new_workspace,
     search,
     write_path,
 )
-from snake_agents.games.grid.survival import longest_survival
+from snake_agents.games.grid.thoughts import draw_plan
 from snake_env.compiler.jit import inlined
-from snake_env.engine.scene import Scene
+from snake_env.engine.scene import PLAYERS, Scene, centres_of
 from snake_env.grid.board import NEVER, Board, Params
 from snake_env.support import checks
 
@@ -98,13 +98,17 @@ class Searcher(Planner):
         keeps_shortest = self.order != DEPTH_FIRST and DIRECTION not in self.heuristics
         space = new_workspace(boards.cells.shape[1], budget)
         tools = Tools(self.order, self.heuristics, keeps_shortest, budget, space)
-        return PlannerState(Plan(*new_notes(boards, "earlier", *COUNTS)), tools)
+        return PlannerState(new_plans(boards, "earlier", *COUNTS), tools)
 
     def counts(self) -> dict[str, np.ndarray]:
         return {name: self.planner_state.memory.notes[name].copy() for name in COUNTS}
 
     def draw_thoughts(self, scene: Scene) -> None:
-        thoughts.draw_search(self, scene)
+        """The cells that the last search explored, and the plan."""
+        plan, seen = self.planner_state.memory, self.planner_state.tools.space.seen
+        cells = np.unique(seen["cell"][seen["search"] > plan.notes["earlier"][0]])
+        scene.floor().tiles(centres_of(self.batch.view(0).positions(cells)), PLAYERS[1], 0.22)
+        draw_plan(scene, plan, self.batch.view(0))
 
 
 class DepthFirst(Searcher):

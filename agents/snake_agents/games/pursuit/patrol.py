@@ -48,6 +48,5 @@ class Patrol(TankPlanner):
 
     def new_state(self, boards: Board) -> PlannerState:
         count = len(boards.state)
-        return PlannerState(
-            Course(np.zeros((count, 1), np.int64), np.zeros((count, 2), np.float32))
-        )
+        legs, actions = np.zeros((count, 1), np.int64), np.zeros((count, 2), np.float32)
+        return PlannerState(Course(legs, actions))

@@ -26,8 +26,6 @@ class TankPlanner(Planner):
     """A planner that decides with `steer`, into the `continuous_action` of its memory."""
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
-        return (
-            decided
-            if self.batch.is_discrete
-            else self.planner_state.memory.continuous_action.copy()
-        )
+        if self.batch.is_discrete:
+            return decided
+        return self.planner_state.memory.continuous_action.copy()

@@ -51,9 +51,6 @@ class WebAgent(Agent):
     def client(self) -> Client:
         return client_for(self.url, self._at_once)
 
-    def compile(self) -> None:
-        pass
-
     def send(self, path: str, request: dict[str, Any]) -> Future[Reply]:
         game = request["game"] | {"timeout": self.timeout}
         return self.client.send(path, request | {"game": game}, self.timeout / 1000)

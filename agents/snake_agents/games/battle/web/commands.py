@@ -26,17 +26,12 @@ class BotServer(Server):
             raise checks.BadValue("a bot is one agent; serve each on a --port of its own")
         source = parse_agent(agent, Battle.name)
         details = app.details_of(settings.about or {})
-        margin = (
-            None if settings.margin is None else checks.number("margin", settings.margin, 0, 60)
-        )
+        margin = settings.margin
+        if margin is not None:
+            margin = checks.number("margin", margin, 0, 60)
         count = _WORKERS if settings.workers is None else settings.workers
         count = checks.whole("workers", count, 1, _MOST_WORKERS)
         seed = None if settings.seed is None else checks.seed(settings.seed)
         with closing(Workers(source, dict(settings.options), count, seed)) as workers:
-            listen(
-                app.new_app(workers, details, margin),
-                app.Protocol,
-                settings.host,
-                settings.port,
-                say,
-            )
+            bot = app.new_app(workers, details, margin)
+            listen(bot, app.Protocol, settings.host, settings.port, say)

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-_STEPS = {"up": (0, 1), "right": (1, 0), "down": (0, -1), "left": (-1, 0)}
+from snake_env.battle.board import DIRECTIONS, STEPS
+
+_STEPS = dict(zip(DIRECTIONS, STEPS, strict=True))
 _MALFORMED = (AttributeError, LookupError, TypeError, ArithmeticError)
 
 

@@ -10,9 +10,8 @@ from collections.abc import AsyncIterator, Callable
 from http import HTTPStatus
 from pathlib import Path
 
-from snake_agents.base.listening import GuardedProtocol, listen
+from snake_agents.base.listening import GuardedProtocol
 from snake_agents.games.colony.server.host import ColonyHost, Refusal
-from snake_env.support import checks
 from snake_env.support.extras import needs_extra
 
 with needs_extra("serve"):
@@ -30,7 +29,7 @@ _PAGE_HEADERS = {
 _PAGES = {"/": "page.html", "/page.js": "page.js", "/page.css": "page.css"}
 
 
-class _Protocol(GuardedProtocol):
+class Protocol(GuardedProtocol):
     most_bytes, refusal = 8192, (HTTPStatus.OK, "answer")
 
 
@@ -69,10 +68,9 @@ def new_app(host: ColonyHost, period: float, per_address: int) -> Starlette:
         return host.sign_up(name, address)
 
     def press(request: Request) -> str:
-        name, session, keys = (
-            request.query_params.get(it, "") for it in ("user", "session", "keys")
-        )
-        host.press(name, session, keys, request.query_params.get("hidden") == "true")
+        query = request.query_params
+        name, session, keys = query.get("user", ""), query.get("session", ""), query.get("keys", "")
+        host.press(name, session, keys, query.get("hidden") == "true")
         return json.dumps({"playing": True})
 
     def board(request: Request) -> str:
@@ -108,16 +106,3 @@ def new_app(host: ColonyHost, period: float, per_address: int) -> Starlette:
     app = Starlette(routes=routes, exception_handlers={HTTPException: refuse}, lifespan=lifespan)
     app.router.redirect_slashes = False  # a redirect would repeat the session
     return app
-
-
-def serve(
-    host: ColonyHost,
-    address: str,
-    port: int,
-    period: float,
-    per_address: int,
-    say: Callable[[str], None],
-) -> None:
-    period = checks.number("tick", period, 0.01, 60)
-    app = new_app(host, period, checks.whole("per-address", per_address, 1))
-    listen(app, _Protocol, address, port, say)

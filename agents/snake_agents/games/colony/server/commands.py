@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 
 from snake_agents.base.server import Server, ServerSettings
 from snake_agents.games.colony.server.client import play
+from snake_agents.games.colony.server.host import ColonyHost
 from snake_agents.games.colony.server.protocol import name_for
 from snake_agents.sources.source import AgentLike
+from snake_env.support import checks
 
 _TICK, _PER_ADDRESS, _TICKS_A_LINE = 0.15, 20, 50
 
@@ -16,16 +18,14 @@ class ColonyServer(Server):
     is_default = True
 
     def serve(self, settings: ServerSettings, say: Callable[[str], None]) -> None:
-        from snake_agents.games.colony.server import app, host  # they need the serve extra
+        from snake_agents.base.listening import listen  # these need the serve extra
+        from snake_agents.games.colony.server.app import Protocol, new_app
 
-        app.serve(
-            host.ColonyHost(settings.agents, settings.seed, **settings.options),
-            settings.host,
-            settings.port,
-            _TICK if settings.tick is None else settings.tick,
-            _PER_ADDRESS if settings.per_address is None else settings.per_address,
-            say,
-        )
+        host = ColonyHost(settings.agents, settings.seed, **settings.options)
+        period = checks.number("tick", _TICK if settings.tick is None else settings.tick, 0.01, 60)
+        per_address = _PER_ADDRESS if settings.per_address is None else settings.per_address
+        app = new_app(host, period, checks.whole("per-address", per_address, 1))
+        listen(app, Protocol, settings.host, settings.port, say)
 
     def join(
         self, url: str, agent: AgentLike, name: str | None, ticks: int | None

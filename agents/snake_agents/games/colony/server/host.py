@@ -196,10 +196,8 @@ class ColonyHost:
         self._command(bot.knows + [number for number in living if number > newest], commands)
         true = [PATIENCE - snake.hunger for snake in self.snapshot.snakes[bot.colony]]
         if bot.told_on != self._ticks:
-            by_id, by_place = (
-                dict(zip(bot.knows, bot.told, strict=False)),
-                dict(enumerate(bot.told)),
-            )
+            by_id = dict(zip(bot.knows, bot.told, strict=False))
+            by_place = dict(enumerate(bot.told))
             bot.told[: len(living)] = [
                 changing_energe(true[place], (by_place.get(place), by_id.get(number)))
                 for place, number in enumerate(living)

@@ -8,15 +8,14 @@ the lanes, it plans a tour instead.
 from typing import ClassVar, NamedTuple
 
 from snake_agents.core.agent import Env
-from snake_agents.core.planner import Fallback, Planner, PlannerState
-from snake_agents.games.grid import safe, thoughts
+from snake_agents.core.planner import Fallback, PlannerState
+from snake_agents.games.grid import safe
 from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
 from snake_agents.games.grid.filler.tour import Tour, new_tour, plan_tour
 from snake_agents.games.grid.ghost import Ghost, new_ghost
 from snake_agents.games.grid.moves import action_toward
-from snake_agents.games.grid.plan import adopt, next_heading
+from snake_agents.games.grid.plan import Plan, adopt, new_plans, next_heading
 from snake_env.compiler.jit import inlined
-from snake_env.engine.scene import Scene
 from snake_env.grid.board import WALL, Board, Params
 from snake_env.support import checks
 
@@ -32,34 +31,30 @@ class Tools(NamedTuple):
 
 
 @inlined
-def filling_action(
-    params: Params, board: Board, route: safe.Route, tools: Tools, is_new: bool
-) -> int:
-    holds, notes = safe.keeps_route(params, board, route, is_new), route.notes
+def filling_action(params: Params, board: Board, plan: Plan, tools: Tools, is_new: bool) -> int:
+    holds, notes = safe.keeps_plan(params, board, plan, is_new), plan.notes
     if not notes.whole_lanes:
         notes.lapping = False
         if not holds or notes.done >= notes.due:
             return _TOUR
     elif not holds:
-        size = best_path(params, board, route, tools.beam, tools.ghost)
+        size = best_path(params, board, plan, tools.beam, tools.ghost)
         if not size:  # a beam can miss the food; a lap cannot
             return _AS_SAFE
         notes.lapping = False
-        adopt(route, board, size)
-    return _AS_SAFE if notes.lapping else action_toward(params, board, next_heading(route))
+        adopt(plan, board, size)
+    return _AS_SAFE if notes.lapping else action_toward(params, board, next_heading(plan))
 
 
 @inlined
-def touring_action(
-    params: Params, board: Board, route: safe.Route, tour: Tour, is_new: bool
-) -> int:
-    if plan_tour(params, board, route, tour):
-        return action_toward(params, board, next_heading(route))
-    route.notes.steps = 0
+def touring_action(params: Params, board: Board, plan: Plan, tour: Tour, is_new: bool) -> int:
+    if plan_tour(params, board, plan, tour):
+        return action_toward(params, board, next_heading(plan))
+    plan.notes.steps = 0
     return _AS_SAFE
 
 
-class Filler(Planner):
+class Filler(safe.Safe):
     """Fills the board, in as few steps as it can. `width` is the number of paths in its beam."""
 
     decide = filling_action
@@ -76,14 +71,10 @@ class Filler(Planner):
     def new_state(self, boards: Board) -> PlannerState:
         cells = boards.cells.shape[1]
         self.boards_a_call = max(_CELLS_A_CALL // cells, 1)
-        return PlannerState(
-            safe.new_routes(boards), Tools(new_beam(cells, self.width), new_ghost(boards))
-        )
+        tools = Tools(new_beam(cells, self.width), new_ghost(boards))
+        return PlannerState(new_plans(boards, *safe.NOTES), tools)
 
     def likely_fallbacks(self) -> list[int]:
         params = self.batch.game.params
         has_walls = params.walls or params.layout or WALL in params.layouts.cells
-        return ([_TOUR, _AS_SAFE] if has_walls else []) + safe.likely_fallbacks(self.batch.game)
-
-    def draw_thoughts(self, scene: Scene) -> None:
-        thoughts.draw_lanes(self, scene)
+        return ([_TOUR, _AS_SAFE] if has_walls else []) + super().likely_fallbacks()

@@ -19,7 +19,7 @@ from snake_agents.games.grid.filler.shape import (
 from snake_agents.games.grid.ghost import Ghost, is_safe
 from snake_agents.games.grid.lanes import has_exit, keeps_to_lanes
 from snake_agents.games.grid.moves import can_reverse
-from snake_agents.games.grid.safe import Route
+from snake_agents.games.grid.plan import Plan
 from snake_agents.kit.heap import heap_pop, heap_push
 from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import FOOD, Board, Params, bit, content, free_in, offset, segment
@@ -76,20 +76,20 @@ def new_beam(cells: int, width: int) -> Beam:
 
 
 @compiled
-def best_path(params: Params, board: Board, route: Route, beam: Beam, ghost: Ghost) -> int:
+def best_path(params: Params, board: Board, plan: Plan, beam: Beam, ghost: Ghost) -> int:
     """Write the path in the route, and return its length; 0 if no safe one was found."""
     state, weights = board.state, weights_for(board)
-    take_survey(board, route.exits, beam.survey)
-    last_guided = fill_guide(params, board, route.exits, beam.survey, weights, beam.guide)
+    take_survey(board, plan.exits, beam.survey)
+    last_guided = fill_guide(params, board, plan.exits, beam.survey, weights, beam.guide)
     # With two odd sides, the corner is the one place where the lanes do not prove a path safe.
-    proven = route.notes.whole_lanes and not state.height & state.width & 1
-    proven = proven and keeps_to_lanes(board, route.exits)
+    proven = plan.notes.whole_lanes and not state.height & state.width & 1
+    proven = proven and keeps_to_lanes(board, plan.exits)
     start(board, beam)
     count, size, best, limit = 1, 0, np.inf, np.inf
     outlooks_left = _OUTLOOK_CELLS // state.frame
     for step in range(1, min(state.room, state.patience - state.hunger, len(beam.nodes) - 1) + 1):
         to_go = beam.guide.costs[min(step, last_guided)]
-        waiting = propose(params, board, route.exits, beam, weights, to_go, step, count, limit)
+        waiting = propose(params, board, plan.exits, beam, weights, to_go, step, count, limit)
         count = 0
         while waiting and count < beam.nodes.shape[1]:
             node = beam.candidates[heap_pop(beam.heap, waiting) & (2**_INDEX_BITS - 1)]
@@ -104,7 +104,7 @@ def best_path(params: Params, board: Board, route: Route, beam: Beam, ghost: Gho
                 size, best = step, value
                 limit = min(limit, node.cost + node.risk + min(2 * state.room**0.5, _MOST_DETOUR))
                 for place in range(step):
-                    route.headings[place] = beam.headings[place]
+                    plan.headings[place] = beam.headings[place]
         if not count or outlooks_left <= 0:
             break
     return size

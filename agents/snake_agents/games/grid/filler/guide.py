@@ -45,13 +45,8 @@ def fill_guide(
             guide.tolls[heading, cell] = 0 if exits[cell] & uint8(1 << heading) else FAR
     # The loops run over slices without the top and bottom borders, so that they vectorise.
     cells, partner_life = board.cells[stride:], survey.partner_life[stride:]
-    tolls = guide.tolls
-    up, right, down, left = (
-        tolls[0, stride:],
-        tolls[1, stride:],
-        tolls[2, stride:],
-        tolls[3, stride:],
-    )
+    up, right = guide.tolls[0, stride:], guide.tolls[1, stride:]
+    down, left = (guide.tolls[2, stride:], guide.tolls[3, stride:])
     for step in range(last - 1, 0, -1):
         now, later = costs[step, stride:], costs[step + 1]
         before, after, below = later[stride - 1 :], later[stride + 1 :], later[2 * stride :]

@@ -28,7 +28,7 @@ from snake_agents.games.grid.filler.cycle import (
 from snake_agents.games.grid.filler.reshape import MAX_MOVES, reshape, steps_to_meal
 from snake_agents.games.grid.filler.roam import Walk, new_walk, roam
 from snake_agents.games.grid.moves import heading_between
-from snake_agents.games.grid.plan import adopt
+from snake_agents.games.grid.plan import Plan, adopt
 from snake_agents.games.grid.round_trip import Flow, way_to_tail
 from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import below, scramble
@@ -68,13 +68,13 @@ def new_tour(boards: Board) -> Tour:
 
 
 @compiled
-def plan_tour(params: Params, board: Board, route: safe.Route, tour: Tour) -> bool:
+def plan_tour(params: Params, board: Board, plan: Plan, tour: Tour) -> bool:
     """Adopt a plan, and note when the next is `due`. Return False if no cycle holds the snake."""
-    state, cycle, tools, route.notes.due = board.state, tour.cycle, tour.tools, NEVER
+    state, cycle, tools, plan.notes.due = board.state, tour.cycle, tour.tools, NEVER
     is_short = state.length < _SHORT * state.room
-    if is_short and safe.adopt_trial(route, board, tools, safe.free_meal(params, board, tools)):
+    if is_short and safe.adopt_trial(plan, board, tools, safe.free_meal(params, board, tools)):
         return True
-    if state.length < 3 or not close_cycle(params, board, route, cycle, tools.flow):
+    if state.length < 3 or not close_cycle(params, board, plan, cycle, tools.flow):
         return False
     rng = cycle.notes[0]
     rng.rng = scramble(uint64(state.clock))
@@ -89,19 +89,19 @@ def plan_tour(params: Params, board: Board, route: safe.Route, tour: Tour) -> bo
         size = size or roam(
             params, board, tour.walk, tools.ghost, rng, _WALKED * stretch, tools.trial
         )
-        if safe.adopt_trial(route, board, tools, size):
+        if safe.adopt_trial(plan, board, tools, size):
             return True
-    adopt(route, board, write_cycle(params, board, cycle, stretch, route.headings))
-    route.notes.due = stretch
+    adopt(plan, board, write_cycle(params, board, cycle, stretch, plan.headings))
+    plan.notes.due = stretch
     return True
 
 
 @inlined
-def close_cycle(params: Params, board: Board, route: safe.Route, cycle: Cycle, flow: Flow) -> bool:
+def close_cycle(params: Params, board: Board, plan: Plan, cycle: Cycle, flow: Flow) -> bool:
     """Take the rest of the last plan if it leads to the tail, or else the shortest way there."""
     clear(board, cycle)
     cell = board.state.head
-    for heading in route.headings[route.notes.done : route.notes.steps]:
+    for heading in plan.headings[plan.notes.done : plan.notes.steps]:
         cell = neighbour(params, board, cell, int(np.int64(heading)))
         if cell == tail(board):
             return True
