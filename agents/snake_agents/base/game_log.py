@@ -7,17 +7,17 @@ from snake_env.engine.batch import Batch
 
 
 class Turn(NamedTuple):
-    #: Puts this position on a batch's one board. After the first, it is of the same episode.
+    #: Puts this position on a batch of one board. Only the first turn starts a new episode.
     lay_out: Callable[[Batch], None]
-    #: By seat, for each that is still in the game: the move that it made, or None if unknown.
+    #: The move of each seat that is still in the game, or None if the log does not show it.
     moves: Mapping[int, str | None]
 
 
 class GameLog(NamedTuple):
-    #: The game's.
+    #: The options of the game.
     options: dict[str, object]
-    #: By seat.
+    #: The players' names, by seat.
     names: Sequence[str]
     turns: Sequence[Turn]
-    #: The name, as in `moves`, of the move that a seat has been given on a batch's one board.
+    #: Takes a batch of one board and a seat, and names the move that the seat was last given.
     move_of: Callable[[Batch, int], str]

@@ -35,7 +35,7 @@ _warn_once = WarnOnce()
 
 
 class GuardedProtocol(HttpToolsProtocol):
-    """Each server subclasses it, to set these."""
+    """HTTP with limits on connections, size and time. Each server's subclass sets these."""
 
     most_bytes: ClassVar[int]
     #: The most seconds that the app may take over a reply.
@@ -80,7 +80,7 @@ class GuardedProtocol(HttpToolsProtocol):
         self._timer = self.loop.call_later(seconds, self.transport.abort)
 
     def _refuse(self, why: str) -> None:
-        """It goes on reading until the timer ends it: closing at once could lose the answer."""
+        """Send the refusal, and leave closing to the timer: closing at once could lose it."""
         if not self._refused:
             status, key = self.refusal
             if status != HTTPStatus.OK:  # the client may then never read the reason

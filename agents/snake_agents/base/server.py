@@ -31,13 +31,13 @@ class ServerSettings(NamedTuple):
 
 
 class Server(ABC):
-    """A profile holds one. Import what only serving needs in its methods, as it is optional."""
+    """A game's server. Import packages of the extra `serve` inside its methods."""
 
-    #: Whether `serve` and `join` mean this game when they are told none.
+    #: Whether `serve` and `join` use this game when none is named.
     is_default = False
-    #: Whether a run among the agents brings the options that it trained with, as in `eval`.
+    #: Whether a served run sets the game's options to those that it trained with, as in `eval`.
     follows_runs = False
-    #: Which of the settings with a default it uses. The command refuses the others.
+    #: The optional `ServerSettings` that it uses. The command refuses the others.
     takes: tuple[str, ...] = ("tick", "per_address")
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""For a server's log, which a client must not be able to fill."""
+"""Warnings that do not repeat, so that a client cannot fill a server's log."""
 
 import logging
 from collections.abc import Hashable

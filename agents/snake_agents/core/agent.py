@@ -47,7 +47,7 @@ class SeatEnv:
         return self.team.seats[0]
 
 
-def batch_of(env: object) -> Batch:
+def batch_of(env: Env) -> Batch:
     batch = getattr(getattr(env, "unwrapped", None), "batch", None)
     if not isinstance(batch, Batch):
         raise BadType(
@@ -64,7 +64,7 @@ class Agent(ABC):
     subclass for an agent of your own: a function `act(board)` is enough.
     """
 
-    #: Whether it plays from its env's board, and so needs no observation to be made.
+    #: Whether it decides from its env's board, so that observations need not be computed.
     reads_the_board = False
 
     def __init__(self, env: Env) -> None:
@@ -78,7 +78,7 @@ class Agent(ABC):
         self._learners = LonePlayer(self.batch).roster
 
     def roster_of(self, observations: ArrayLike) -> Roster:
-        """Who is in each row, if these are the observations of all the agent's players."""
+        """The board, seat and player of each row, given all of this agent's observations."""
         return self._learners if self.team is None else self.team.roster_of(observations)
 
     def predict(
@@ -98,7 +98,7 @@ class Agent(ABC):
 
     @abstractmethod
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
-        """A new array of `count` actions."""
+        """Return a new array with an action for each of the `count` observations."""
 
     def compile(self) -> object:
         """Compile or load the agent's kernel, if it has one. The result is kept as `kernel`."""
@@ -113,7 +113,7 @@ class Agent(ABC):
         return {name: value for name, value in vars(self).items() if name != "kernel"}
 
     def remade_for(self, env: Env) -> Self:
-        """An agent with the same options, for another env."""
+        """A copy with the same options, which plays another env."""
         twin = copy.copy(self)
         twin._attach(env)
         return twin
@@ -122,13 +122,13 @@ class Agent(ABC):
         """Seed the agent's own randomness, if it has any, for these boards or all."""
 
     def keep_boards_apart(self) -> None:  # noqa: B027
-        """If it learns: from now on each board learns alone, and starts over when it is seeded."""
+        """Give each board its own copy of what the agent learns, which `seed` then resets."""
 
     def finish(self) -> None:  # noqa: B027
-        """No more moves of these episodes will be asked for. The boards still show their ends."""
+        """Called after the last move of these episodes, while the boards still show their ends."""
 
     def counts(self) -> dict[str, np.ndarray]:
-        """What the agent has counted on each board since its episode began."""
+        """The agent's statistics of the current episodes: by name, a number for each board."""
         return {}
 
     def draw_thoughts(self, scene: Scene) -> Bars | None:

@@ -16,7 +16,7 @@ def time_left() -> float:
 
 @contextmanager
 def due_at(deadline: float) -> Iterator[None]:
-    """Moves in this block, on this thread, are due at this time by `perf_counter`."""
+    """Make `time_left` count down to this `perf_counter` time, in this block and thread."""
     token = _DEADLINE.set(deadline)
     try:
         yield

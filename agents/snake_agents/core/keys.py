@@ -35,7 +35,9 @@ class Keys:
             named = {key: name for key, name in self.bindings.items() if not key.isdigit()}
             rest = [name for name in names if name not in named.values()]
             self._digits = len(str(len(rest)))
-            self.bindings = named | {f"{at:0{self._digits}}": it for at, it in enumerate(rest, 1)}
+            for number, name in enumerate(rest, 1):
+                named[f"{number:0{self._digits}}"] = name
+            self.bindings = named
         self._keeps_going = self._resting is None and set(ARROW_KEYS) <= set(names)
         self.queue: deque[str] = deque()
         self._held: list[str] = []
@@ -43,7 +45,7 @@ class Keys:
         self._last_arrow: str | None = None
 
     def press(self, key: str) -> bool:
-        """Whether the key is one of this game's."""
+        """Queue the key's move, and return whether it is one of this game's keys."""
         if key.isdigit() and key not in self.bindings and self._digits > 1:
             self._typed += key
             if len(self._typed) < self._digits:
@@ -71,9 +73,11 @@ class Keys:
 
     def legend(self) -> list[tuple[str, str]]:
         """Each key, with what it does."""
-        others = [(key.title(), it) for key, it in self.bindings.items() if key not in ARROW_KEYS]
-        arrows = [("arrows", "steer")] * (len(others) < len(self.bindings))
-        return arrows + [(key, name) for key, name in others if name != self._resting]
+        legend = [("arrows", "steer")] if self.bindings.keys() & ARROW_KEYS else []
+        for key, name in self.bindings.items():
+            if key not in ARROW_KEYS and name != self._resting:
+                legend.append((key.title(), name))
+        return legend
 
 
 class HeadingKeys(Keys, ABC):
@@ -91,7 +95,8 @@ class HeadingKeys(Keys, ABC):
         turn, heading = 0, self.heading(view, seat)
         while self.queue and not turn % 2:  # keys that lead on, or into the neck, use up no step
             turn = (ARROW_KEYS.index(self.queue.popleft()) - heading) % 4
-        turn *= turn % 2
+        if turn == 2:  # it cannot reverse
+            turn = 0
         if "forward" in self.names:
             return next(name for name in TURNS if TURNS[name] == turn)
         return ARROW_KEYS[(heading + turn) % 4]

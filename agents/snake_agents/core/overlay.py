@@ -13,13 +13,13 @@ Board = TypeVar("Board", bound=View)
 
 
 class Overlay(Generic[Board]):
-    """Positions are as the game's `board` gives them.
+    """Tells the window where a game's players are, in the coordinates of its `board`.
 
     By default they are (row, column) on a chequered scene and (x, y) on any other, and the player
     is at `board.head`, if there is one.
     """
 
-    #: The pixels of the ring round the selected player, where there are several.
+    #: The radius in pixels of the ring round the selected player, where there are several.
     ring = 14
 
     def points(self, scene: Scene, positions: Sequence[Position] | np.ndarray) -> np.ndarray:
@@ -36,6 +36,7 @@ class Overlay(Generic[Board]):
     ) -> list[Position]:
         """Where the seat's player died: one position, or none if that is unknown.
 
-        `move` is its last, as an index into `moves`; None if the game made it or it has no name.
+        `move` is its last move, as an index into `moves`; None if the game chose it or it is
+        continuous.
         """
         return [*self.heads(after, seat), *self.heads(before, seat)][:1]

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from gymnasium import RewardWrapper
@@ -33,6 +33,7 @@ _TRANSPARENT = {
     "VecVideoRecorder",
 }
 _BYTES_A_CALL = 2**23
+Tools = TypeVar("Tools")
 
 
 class PlannerState(NamedTuple):
@@ -45,10 +46,10 @@ class PlannerState(NamedTuple):
 
 
 class Fallback(NamedTuple):
-    """A further way to decide. It is a kernel of its own, made only once a board needs it."""
+    """A second `decide`, for rare positions. It is compiled only once a board needs it."""
 
     decide: Callable
-    #: From the boards to its tools. It shares the planner's memory.
+    #: Makes its tools from the boards. It shares the planner's memory.
     new_tools: Callable[[Any], object]
 
 
@@ -72,7 +73,7 @@ class Planner(Agent):
         self._prepare()
 
     def new_state(self, boards: Any) -> PlannerState:
-        """Memory and tools large enough for these boards."""
+        """Return the planner's memory and tools, sized for these boards."""
         return PlannerState()
 
     def _prepare(self) -> None:
@@ -84,11 +85,11 @@ class Planner(Agent):
         self._fallback_tools: dict[int, list] = {}
         self._known_reset_counts = np.full(self.batch.count, -1)
 
-    def _for_each_thread(self, tools: object) -> list:
+    def _for_each_thread(self, tools: Tools) -> list[Tools]:
         return [tools, *(copy.deepcopy(tools) for _ in range(self.batch.threads - 1))]
 
     def likely_fallbacks(self) -> list[int]:
-        """Those that are compiled with `decide`, so that no move has to wait for them."""
+        """The fallbacks to compile along with `decide`, so that no move has to wait for them."""
         return []
 
     def compile(self) -> Callable:
@@ -100,10 +101,11 @@ class Planner(Agent):
         return kernel(_over_boards(decide), *self._arguments(), 0, tools, 0, 0)
 
     def decider(self) -> Callable:
+        """The function to compile: `decide`, unless it depends on the env."""
         return type(self).decide
 
     def _fallback(self, number: int) -> tuple[Callable, list]:
-        """Its kernel, and its tools for each thread."""
+        """The fallback's kernel, and its tools for each thread."""
         decide, new_tools = self.fallbacks[number]
         if number not in self._fallback_tools:
             self._fallback_tools[number] = self._for_each_thread(new_tools(self._boards))
@@ -138,7 +140,7 @@ class Planner(Agent):
             run_split(decide_all, arguments, tools, min(start + at_once, boards), start)
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
-        """From what `decide` returned for each board to the env's actions."""
+        """Convert what `decide` returned for each board to the env's actions."""
         return self.batch.game.as_actions(decided)
 
     def _check_is_latest(self, observations: ArrayLike, count: int) -> None:
@@ -159,7 +161,7 @@ def _wrappers(env: Env) -> Iterator[Env]:
         env = vars(env)["venv" if "venv" in vars(env) else "env"]
 
 
-def _is_transparent(wrapper: object) -> bool:
+def _is_transparent(wrapper: Env) -> bool:
     changes_rewards = isinstance(wrapper, RewardWrapper | VectorRewardWrapper)
     return changes_rewards or type(wrapper).__name__ in _TRANSPARENT
 

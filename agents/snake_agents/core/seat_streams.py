@@ -1,4 +1,4 @@
-"""For an agent that steers several seats, each as if it had an agent of its own."""
+"""Random streams with which an agent plays each of its seats as a separate agent would."""
 
 from collections.abc import Iterable
 
@@ -20,7 +20,7 @@ class SeatStreams:
         self.generators = np.zeros((0, len(self.seats)), RNG)
 
     def seed(self, seeds: Iterable[int], boards: Iterable[int] | None = None) -> None:
-        """These boards, or as many as there are seeds. The seeds are those of the first seat."""
+        """Seed these boards, or else one for each seed. Each seat derives a stream of its own."""
         salts = [(self.seats[0] + 1) ^ (seat + 1) for seat in self.seats]
         states = states_from(seed ^ salt for seed in map(checks.seed, seeds) for salt in salts)
         generators = states.view(RNG).reshape(-1, len(salts))

@@ -1,4 +1,4 @@
-"""What an agent shows of its thinking. Until someone watches, a call here only returns."""
+"""What an agent shows of its thinking. While nobody watches, these calls do nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 #: A name such as "red", a code such as "#ff8800", or red, green and blue from 0 to 255.
 Colour = str | Sequence[int]
+MarkKind = Literal["cells", "path", "label"]
 
 
 class Bars(NamedTuple):
@@ -30,7 +31,7 @@ class Bars(NamedTuple):
 class Mark(NamedTuple):
     """One thing drawn over the board. Its positions are in the form that `board` gives them."""
 
-    kind: Literal["cells", "path", "label"]
+    kind: MarkKind
     positions: np.ndarray
     colour: str | bytes
     text: str = ""
@@ -47,7 +48,7 @@ def is_watched() -> bool:
 
 @contextmanager
 def collect() -> Iterator[list[Thought]]:
-    """The list of all that agents show inside this block."""
+    """Yield a list that gathers all that agents show inside this block."""
     global _collected
     outer, _collected = _collected, []
     try:
@@ -84,14 +85,12 @@ def show_bars(values: Mapping[object, float], title: str = "Values") -> None:
     """For whoever watches, draw a bar for each name, such as the value of each move."""
     if _collected is not None:
         with _complaining("show_bars"):
-            add([Bars(str(title), {str(name): float(it) for name, it in values.items()})])
+            add([Bars(str(title), {str(name): float(value) for name, value in values.items()})])
 
 
-def _mark(
-    kind: Literal["cells", "path", "label"], positions: object, colour: Colour, text: str = ""
-) -> None:
+def _mark(kind: MarkKind, positions: ArrayLike | Iterable, colour: Colour, text: str = "") -> None:
     with _complaining(f"show_{kind}"):
-        given = np.array(list(positions))  # type: ignore[call-overload]
+        given = np.array(list(positions))  # type: ignore[arg-type]
         points = np.argwhere(given) if given.dtype == np.bool_ else given.astype(float)
         if points.size and (points.ndim > 2 or points.shape[-1] != 2):
             raise ValueError(f"positions are pairs, not an array of shape {points.shape}")
@@ -102,7 +101,7 @@ def _mark(
 
 @contextmanager
 def _complaining(call: str) -> Iterator[None]:
-    """A slip is shown, not raised: the watched game must stay the one that was scored."""
+    """Show a wrong argument as a label: raising would change a game just because it is watched."""
     try:
         yield
     except (TypeError, ValueError, AttributeError, OverflowError) as error:

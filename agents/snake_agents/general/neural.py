@@ -39,24 +39,27 @@ MEMORIES = {
     "linear": 1 - _AGES / _DEPTH,
     "halving": 0.5**_AGES,
 }
-# turn: the call of `learn_from` that brought it, or 0 if no later move follows on from it
-# earlier: the player's row on the turn before; known: how many of its moves are remembered
+# A remembered move. epoch: its board's reset count; known: how many of its player's moves are kept
+# turn: the number of its `learn_from` call, or 0 if no later move follows on from it
+# earlier: its player's row on the turn before
 _MOVE = np.dtype(
     [(name, np.int64) for name in ("board", "epoch", "id", "turn", "move", "earlier", "known")]
 )
 
 
 class Brain(NamedTuple):
+    """The net, as the kernels take it."""
+
     sizes: np.ndarray
     #: By board and column. Until the boards are kept apart, one row of weights serves all.
     weights: np.ndarray
-    #: By seat.
+    #: By seat, its column in `weights`.
     columns: np.ndarray
     work: np.ndarray
 
 
 class Memory(NamedTuple):
-    """A ring of the last turns. Each has a row for each of the agent's own players."""
+    """A ring buffer of the last turns. Each has a row for each of the agent's players."""
 
     inputs: np.ndarray
     moves: np.ndarray
@@ -67,12 +70,13 @@ class Memory(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """The last call of `predict`, by row."""
+    """The inputs and moves of the last `predict`, with a row for each player."""
 
     inputs: np.ndarray
     moves: np.ndarray
     roster: Roster
     reset_counts: np.ndarray
+    #: Whether the row is to be learnt from.
     counted: np.ndarray
 
 
@@ -123,7 +127,7 @@ class Neural(Agent):
 
     @property
     def net(self) -> Net:
-        """As it is now; of boards that are kept apart, the first's."""
+        """The current net; the first board's, if the boards are kept apart."""
         return Net(self._brain.sizes, self._brain.weights[0, 0])
 
     def _attach(self, env: Env) -> None:
@@ -198,7 +202,7 @@ class Neural(Agent):
         return self.batch.game.as_actions(turn.moves.copy())
 
     def learn_from(self, rewards: ArrayLike, dones: ArrayLike) -> None:
-        """Train on what the last `predict` brought: a reward and a flag for each of its rows."""
+        """Train on the result of the last `predict`: a reward and a done flag for each row."""
         turn = self._turn
         if turn is None:
             raise BadValue("learn_from must follow a predict for all the agent's players at once")
@@ -236,7 +240,7 @@ def _check_room(floats: int) -> None:
 
 
 def _nobody(count: int) -> Roster:
-    """For observations that are not those of the agent's players."""
+    """A roster of zeros, for observations that are not those of the agent's players."""
     return Roster(*np.zeros((len(Roster._fields), count), np.int64))
 
 

@@ -1,4 +1,4 @@
-"""What the agents that pick a target with the fuzzy chooser show of it."""
+"""The sliders and the drawing of the agents that pick a target with the fuzzy chooser."""
 
 import math
 

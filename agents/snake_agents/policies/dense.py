@@ -15,9 +15,9 @@ ACTIVATIONS = {"relu": RELU, "tanh": TANH}
 
 @dataclass(frozen=True)
 class DenseForm:
-    """How a net is to be read. A net's file keeps this as `form`."""
+    """What a net's inputs and outputs mean. A net's file stores this as `form`."""
 
-    #: Of an observation, after the wrappers. It is empty for a number, which goes in one-hot.
+    #: The observation's shape after the wrappers; empty for a number, which goes in one-hot.
     shape: Sequence[int]
     #: 255 for an image, and otherwise 1.
     divisor: float
@@ -34,6 +34,8 @@ class DenseForm:
 
 
 class DenseActor:
+    """An `Actor` that runs a `Net`."""
+
     has_memory = False
 
     def __init__(self, net: Net, form: DenseForm, action_space: spaces.Space) -> None:
@@ -42,6 +44,7 @@ class DenseActor:
         rows_kernel()
 
     def fits(self, seen: spaces.Space | None) -> bool:
+        """Whether the net suits this observation space and the game's actions."""
         is_continuous = isinstance(self._action_space, spaces.Box)
         return (
             seen is not None

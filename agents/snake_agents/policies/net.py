@@ -5,7 +5,7 @@ import io
 import json
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ LINEAR, RELU, TANH, LOGISTIC = range(4)
 
 
 class Net(NamedTuple):
-    """Every layer but the last has one more unit, the bias, which is always 1."""
+    """A dense net. Every layer but the last has one more unit, the bias, which is always 1."""
 
     sizes: np.ndarray
     #: Layer by layer, a row for each unit: its weights from the layer before, the bias last.
@@ -35,18 +35,19 @@ class Net(NamedTuple):
     @classmethod
     def of(cls, layers: list[np.ndarray]) -> "Net":
         sizes = check_sizes([layers[0].shape[1] - 1, *map(len, layers)])
-        if [it.shape for it in layers] != _shapes(sizes):
-            raise ValueError(f"layers of shapes {[it.shape for it in layers]} do not fit together")
-        return cls(sizes, np.concatenate([it.ravel() for it in layers], dtype=float32))
+        if (shapes := [layer.shape for layer in layers]) != _shapes(sizes):
+            raise ValueError(f"layers of shapes {shapes} do not fit together")
+        return cls(sizes, np.concatenate([layer.ravel() for layer in layers], dtype=float32))
 
     @classmethod
-    def random(cls, sizes: object, seed: int) -> "Net":
+    def random(cls, sizes: Sequence[int], seed: int) -> "Net":
         generator, shapes = np.random.default_rng(seed), _shapes(check_sizes(sizes))
-        return cls.of([generator.uniform(-0.5, 0.5, it) / math.sqrt(it[1]) for it in shapes])
+        layers = [generator.uniform(-0.5, 0.5, shape) / math.sqrt(shape[1]) for shape in shapes]
+        return cls.of(layers)
 
     def layers(self) -> list[np.ndarray]:
         shapes = _shapes(self.sizes)
-        parts = np.split(self.weights, np.cumsum([math.prod(it) for it in shapes])[:-1])
+        parts = np.split(self.weights, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
     def new_units(self) -> np.ndarray:
@@ -74,7 +75,7 @@ def save_net(path: str | os.PathLike, net: Net, about: dict[str, Any]) -> None:
 
 
 def load_net(path: str | os.PathLike) -> tuple[Net, dict[str, Any]]:
-    """The net, and what the file says about it, which is plain data from anyone."""
+    """Return the net and the file's metadata, which the caller must check."""
     with reading(Path(path), "a saved net"):
         members = unzip(read_file(Path(path)))
         arrays = {name: np.load(io.BytesIO(content)) for name, content in members.items()}
@@ -137,7 +138,7 @@ def forward_rows(net: Net, inputs: np.ndarray, activation: int) -> np.ndarray:
 
 @functools.cache
 def rows_kernel() -> Callable:
-    """That of `forward_rows`. Call it early to compile it before any move is timed."""
+    """The kernel of `forward_rows`. Call this early to compile it before any move is timed."""
     net, rows = Net.random([1, 1], 0), np.empty((1, 1), float32)
     return kernel(_forward_rows, net, rows, RELU, net.weights, rows)
 
@@ -153,7 +154,7 @@ def _forward_rows(
 
 
 def outputs_of(net: Net, units: np.ndarray) -> np.ndarray:
-    """After `forward`."""
+    """The output layer of the `units` that `forward` filled in."""
     return units[-1 - net.sizes[-1] : -1].copy()
 
 
@@ -161,7 +162,7 @@ def outputs_of(net: Net, units: np.ndarray) -> np.ndarray:
 def train_output(
     net: Net, inputs: np.ndarray, output: int, target: float, rate: float, work: np.ndarray
 ) -> None:
-    """One step down the slope of half the squared error of one logistic output."""
+    """One step of gradient descent on half the squared error of one logistic output."""
     sizes, units, errors = net.sizes, work[0], work[1]
     forward(net, inputs, units, LOGISTIC)
     first, end = len(units) - sizes[-1] - 1, len(net.weights)

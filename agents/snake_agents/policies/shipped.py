@@ -40,10 +40,11 @@ class Policy(Planner):
     """A small policy trained with PPO. Its move is the largest output of its net."""
 
     @abstractmethod
-    def file_for(self, game: Game) -> Path: ...
+    def file_for(self, game: Game) -> Path:
+        """The file of the net that suits this game's options."""
 
     def new_state(self, boards: tuple) -> PlannerState:
-        """It makes the observation that it trained on, whichever the env gives."""
+        """The net gets the observation that it trained on, whichever one the env gives."""
         net, about = load_net(self.file_for(self.batch.game))
         seen_as = self.batch.game.as_seen_with(about["options"])
         fitting = [spaces.flatdim(seen_as.observation_space), len(seen_as.action_names)]

@@ -21,11 +21,13 @@ class ActorInput(NamedTuple):
 
     observations: np.ndarray
     masks: np.ndarray | None
-    #: What it returned for these players on the last step: zeros for a new one, or empty for all.
+    #: The recurrent state from the last step: zeros for a new player, or empty if all are new.
     memory: Sequence[np.ndarray]
 
 
 class Actor(Protocol):
+    """A policy's network, whichever library runs it."""
+
     @property
     def uses_masks(self) -> bool: ...
 
@@ -33,14 +35,14 @@ class Actor(Protocol):
     def has_memory(self) -> bool: ...
 
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        """The best actions, and the new memory."""
+        """Return the best actions, and the new recurrent state."""
 
     def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         """The numbers behind the actions, a row for each player."""
 
 
 class Trained(NamedTuple):
-    """A policy that has been fitted to a game."""
+    """A trained policy, with the wrappers and options under which it can play a game."""
 
     actor: Actor
     wrappers: Wrappers
@@ -52,11 +54,11 @@ class Trained(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """Who played on a step, and what is kept for each."""
+    """The players of one step, with the stacked frames and recurrent state of each."""
 
     #: For each row, a number for its board and slot.
     places: np.ndarray
-    #: For each row, its board's epoch and its player's id.
+    #: For each row, its board's reset count and its player's id.
     owners: np.ndarray
     stacks: Sequence[np.ndarray]
     memory: Sequence[np.ndarray]
@@ -69,7 +71,9 @@ class PolicyAgent(Agent):
 
     def __init__(self, env: Env, actor: Actor, wrappers: Wrappers = ()) -> None:
         self.actor, self.wrappers = actor, wrappers
-        self._remembers = actor.has_memory or any(isinstance(it, Stack) for it in wrappers)
+        self._remembers = actor.has_memory or any(
+            isinstance(wrapper, Stack) for wrapper in wrappers
+        )
         super().__init__(env)
 
     def _attach(self, env: Env) -> None:
@@ -104,7 +108,8 @@ class PolicyAgent(Agent):
         order = last.places.argsort()
         rows = order.take(last.places.searchsorted(places, sorter=order), mode="clip")
         are_new = (last.places[rows] != places) | (last.owners[rows] != owners).any(axis=1)
-        stacks, memory = ([it[rows] for it in kept] for kept in (last.stacks, last.memory))
+        stacks = [stack[rows] for stack in last.stacks]
+        memory = [part[rows] for part in last.memory]
         for kept in (*stacks, *memory):
             kept[are_new] = 0
         return _Step(places, owners, stacks, memory)
@@ -114,11 +119,10 @@ class PolicyAgent(Agent):
         if self._question is None:
             return None
         seen, masks, memory = self._question
-        kind, (outputs,) = self.actor.outputs(
-            ActorInput(seen[-1:], None if masks is None else masks[-1:], [it[-1:] for it in memory])
-        )
+        masks, memory = None if masks is None else masks[-1:], [part[-1:] for part in memory]
+        kind, (outputs,) = self.actor.outputs(ActorInput(seen[-1:], masks, memory))
         if kind == "actions":
-            return Bars.of("Action", (f"action {it}" for it in range(len(outputs))), outputs)
+            return Bars.of("Action", (f"action {index}" for index in range(len(outputs))), outputs)
         if kind == "values":
             return Bars.of("Action values", self.batch.game.action_names, outputs)
         return Bars.of_logits(self.batch.game.action_names, outputs)

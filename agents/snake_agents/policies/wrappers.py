@@ -1,6 +1,7 @@
 """What SB3's VecEnv wrappers do to observations, in NumPy, for any rows of players."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeGuard
@@ -12,7 +13,7 @@ _MOST_FRAMES = 1024
 
 
 class Statistics(Protocol):
-    """SB3's RunningMeanStd is one, so a live model is played with its latest numbers."""
+    """Such as SB3's RunningMeanStd, through which a live model plays with its latest numbers."""
 
     mean: np.ndarray
     var: np.ndarray
@@ -33,7 +34,8 @@ class StoredStatistics:
 
 
 def describe_statistics(statistics: Statistics) -> dict[str, object]:
-    return {it: np.asarray(getattr(statistics, it)).tolist() for it in ("mean", "var", "count")}
+    names = ("mean", "var", "count")
+    return {name: np.asarray(getattr(statistics, name)).tolist() for name in names}
 
 
 @dataclass
@@ -87,16 +89,16 @@ class Stack:
 
     @property
     def axis(self) -> int:
-        """In a batch of rows."""
+        """The axis along which it stacks, in a batch of observations."""
         return 1 if self.channels_first else -1
 
     def space(self, inner: spaces.Box) -> spaces.Box | None:
         axis = 0 if self.channels_first else -1
-        low, high = (np.repeat(it, self.frames, axis) for it in (inner.low, inner.high))
+        low, high = (np.repeat(bound, self.frames, axis) for bound in (inner.low, inner.high))
         return spaces.Box(low, high, dtype=inner.low.dtype.type)
 
     def __call__(self, rows: np.ndarray, before: np.ndarray | None = None) -> np.ndarray:
-        """`before` is what it gave for the same players on the last step."""
+        """Add `rows` to `before`, the same players' stacks from the last step."""
         if before is None:
             before = np.zeros_like(rows).repeat(self.frames, self.axis)
         kept = np.split(before, [rows.shape[self.axis]], self.axis)[1]
@@ -109,7 +111,7 @@ Wrappers = tuple[Wrapper, ...]
 
 
 def is_image(space: spaces.Space) -> TypeGuard[spaces.Box]:
-    """As SB3 judges it."""
+    """Whether SB3 takes this space for an image."""
     return (
         isinstance(space, spaces.Box)
         and len(space.shape) == 3
@@ -119,7 +121,7 @@ def is_image(space: spaces.Space) -> TypeGuard[spaces.Box]:
 
 
 def wrapped_space(space: spaces.Space, wrappers: Wrappers) -> spaces.Space | None:
-    """What the model is shown, or None if the wrappers do not fit this space."""
+    """The space after the wrappers, or None if they do not fit this one."""
     outer: spaces.Space | None = space
     for wrapper in wrappers:
         outer = wrapper.space(outer) if isinstance(outer, spaces.Box) else None
@@ -143,9 +145,9 @@ def wrap(
 def wrappers_between(
     inner: spaces.Space, outer: spaces.Space, normalize: Normalize | None
 ) -> list[Wrappers]:
-    """The ways to get from a game's space to a model's, each of which shows it something else.
+    """Each distinct chain of wrappers that leads from a game's space to a model's.
 
-    SB3 saves no word of frame stacks and transposes, but they show in the spaces.
+    SB3 does not save frame stacks and transposes, but they show in the spaces.
     """
     distinct: dict[bytes, Wrappers] = {}
     for wrappers in _orders(inner, outer, normalize):
@@ -172,7 +174,7 @@ def _orders(
 
 
 def _stacks_channels(inner: spaces.Box, wrappers: Wrappers) -> bool:
-    """An image that has grown along a side is more likely that of a larger board."""
+    """Whether any stack is along the channels. A longer side more likely means a larger board."""
     for place, wrapper in enumerate(wrappers):
         if isinstance(wrapper, Stack) and len(inner.shape) > 1:
             are_first = np.argmin(inner.shape) == 0 or Transpose() in wrappers[:place]
@@ -181,6 +183,7 @@ def _stacks_channels(inner: spaces.Box, wrappers: Wrappers) -> bool:
 
 
 def _effect(inner: spaces.Space, wrappers: Wrappers) -> bytes:
+    """What the wrappers make of two fixed frames. It is equal for chains that do the same."""
     if not isinstance(inner, spaces.Box):
         return b""
     frames = np.random.default_rng(0).random((2, 1, *inner.shape))
@@ -188,7 +191,7 @@ def _effect(inner: spaces.Space, wrappers: Wrappers) -> bytes:
 
 
 def describe(wrappers: Wrappers) -> list[dict[str, object]]:
-    """As JSON can hold them."""
+    """The wrappers as JSON data, which `from_description` reads."""
     entries = []
     for wrapper in wrappers:
         entry = {"wrapper": type(wrapper).__name__, **vars(wrapper)}
@@ -210,6 +213,7 @@ def from_description(entries: list[dict[str, Any]]) -> Wrappers:
                 wrappers.append(Transpose())
             case _:
                 raise ValueError("it lists a wrapper that this version does not know")
-    if np.prod([it.frames for it in wrappers if isinstance(it, Stack)], dtype=float) > _MOST_FRAMES:
+    frames = math.prod(wrapper.frames for wrapper in wrappers if isinstance(wrapper, Stack))
+    if frames > _MOST_FRAMES:
         raise ValueError("it stacks too many frames")
     return tuple(wrappers)

@@ -13,7 +13,7 @@ class Algorithm(NamedTuple):
     recipe: str
     #: The SB3 class that it trains, if it trains one.
     model: str | None = None
-    #: From a game's other recipes and the budget, to this one's where the game gives none.
+    #: The function that derives its recipe from a game's others, where the game gives none.
     derive_recipe: str | None = None
     #: The kind of actions that it needs; None if it takes both.
     actions: Literal["discrete", "continuous"] | None = None

@@ -33,8 +33,8 @@ class GameProfile:
     overlay: Overlay = field(default_factory=Overlay)
     #: What `snake serve` and `snake join` run.
     server: Server | None = None
-    #: Plays for the bot at a URL. It is made from an env, the URL, and the options after its `#`;
-    #: its `OPTIONS`, if it has any, are the `obs` and `actions` that it needs.
+    #: The agent that asks a bot at a URL. It is made from an env, the URL and the options after
+    #: the URL's `#`. Its `OPTIONS`, if it has any, are the `obs` and `actions` that it needs.
     web_agent: type[Agent] | None = None
     #: Reads the file of `snake watch --replay`.
     read_log: Callable[[Path], GameLog] | None = None

@@ -47,7 +47,7 @@ def _first_and_last(low: float, high: float) -> Check:
         ends = _listed(value)
         if len(ends) not in (1, 2):
             raise checks.BadValue(f"{name} must be one number, or the first and the last")
-        return tuple(checks.number(name, it, low, high) for it in (ends[0], ends[-1]))
+        return tuple(checks.number(name, end, low, high) for end in (ends[0], ends[-1]))
 
     return check
 
@@ -72,23 +72,24 @@ def _keywords(name: str, value: object) -> object:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """A field added later needs a default that leaves older runs as they were."""
+    """An algorithm's settings. A new field needs a default that leaves older runs as they were."""
 
     #: What this algorithm needs in place of its game's usual `obs`, `actions` or `rewards`.
     options: dict[str, Any] = field(default_factory=dict)
     #: How long it trains if no budget is given.
     steps: int
     envs: int = _setting(_whole())
-    #: The hidden ones.
+    #: The sizes of the hidden layers.
     layers: tuple[int, ...] = _setting(_sizes)
-    #: Falls in a line to 0.
+    #: It decays linearly to 0.
     learning_rate: float = _setting(_number(0, 100))
 
     def changed(self, changes: Mapping[str, object]) -> Self:
-        """With a user's settings, checked."""
+        """Return a copy with a user's settings, after checking them."""
         if not isinstance(changes, Mapping):
             raise checks.BadType(f"recipe must be a dict of settings, not {changes!r}")
-        known = {it.name: it.metadata["check"] for it in dataclasses.fields(self) if it.metadata}
+        settings = [setting for setting in dataclasses.fields(self) if setting.metadata]
+        known = {setting.name: setting.metadata["check"] for setting in settings}
         checks.known_options("the recipe", changes, known)
         checked = {name: known[name](name, value) for name, value in changes.items()}
         if checked.get("network", network := getattr(self, "network", None)) != network:
@@ -113,9 +114,9 @@ class Sb3Recipe(Recipe):
 class OnPolicyRecipe(Sb3Recipe):
     rollout_steps: int = _setting(_whole())
     gae_lambda: float = _setting(_number(0, 1))
-    #: First and last. Ending below 0 makes the policy as deterministic as it is when evaluated.
+    #: The first and last entropy bonus. Ending below 0 makes the policy nearly deterministic.
     entropy: tuple[float, float] = _setting(_first_and_last(-10, 10))
-    #: First and last. The horizon, 1 / (1 - gamma), grows by equal factors between them.
+    #: The first and last discount. The horizon, 1 / (1 - gamma), grows geometrically between them.
     gamma: tuple[float, float] = _setting(_first_and_last(0, 1 - 1e-9))
     #: What the value's error counts for in the loss: SB3's `vf_coef`.
     value_weight: float = _setting(_number(0, 1000), 0.5)
@@ -160,7 +161,7 @@ class QrDqnRecipe(DqnRecipe):
 @dataclass(frozen=True, kw_only=True)
 class NeuralRecipe(Recipe):
     memory: str = _setting(_memory, "halving")
-    #: The share of random moves at first. It falls in a line to 0.
+    #: The share of random moves at first. It decays linearly to 0.
     exploration: float = _setting(_number(0, 1))
 
 
@@ -171,7 +172,7 @@ class Budget(NamedTuple):
     seconds: float | None = None
 
     def in_steps(self, usual: int, per_second: float) -> int:
-        """`per_second` is a fixed guess, so that a recipe is the same on every machine."""
+        """The budget as steps. `per_second` is fixed, so that every machine gets one recipe."""
         if self.seconds is not None:
             return math.ceil(self.seconds * per_second)
         return self.steps or usual
@@ -183,8 +184,8 @@ def envs_for(steps: int, updates: int, most: int) -> int:
 
 
 def between(steps: int, *recipes: Tuned) -> Tuned:
-    """The recipe for `steps`, from some that were tuned for other numbers, the shortest first."""
-    later = [place for place, it in enumerate(recipes) if it.steps > steps]
+    """Interpolate the recipe for `steps` from those tuned for other budgets, the shortest first."""
+    later = [place for place, recipe in enumerate(recipes) if recipe.steps > steps]
     if not later or later[0] == 0:
         return replace(recipes[0 if later else -1], steps=steps)
     short, long = recipes[later[0] - 1 : later[0] + 1]
@@ -202,25 +203,26 @@ def between(steps: int, *recipes: Tuned) -> Tuned:
         size = one * (other / one) ** share
         return 2 ** round(math.log2(size)) if name in _POWERS_OF_TWO else round(size)
 
-    blended = {name: blend(name, it, getattr(long, name)) for name, it in vars(short).items()}
+    blended = {name: blend(name, value, getattr(long, name)) for name, value in vars(short).items()}
     return type(short)(**blended | {"steps": steps})  # type: ignore[arg-type]
 
 
 def ppo_for(budget: Budget, usual: PpoRecipe, per_second: float, **short: Any) -> PpoRecipe:
-    """A short budget gets few envs, small batches and several epochs, and what `short` says."""
+    """`usual`, fitted to the budget. A short one gets small batches, more epochs and `short`."""
     small: dict[str, Any] = {"envs": 16, "rollout_steps": 32, "batch_size": 128, "epochs": 4}
     shortest = replace(usual, steps=_SHORT, **small | short)
     return between(budget.in_steps(usual.steps, per_second), shortest, usual)
 
 
 def dqn_for(budget: Budget, usual: DqnRecipe, per_second: float, **short: Any) -> DqnRecipe:
+    """As `ppo_for`, for DQN."""
     small: dict[str, Any] = {"envs": 32, "batch_size": 128, "target_interval": 1000}
     small |= {"steps": _SHORT, "return_steps": 1, "gamma": min(usual.gamma, 0.95)}
     return between(budget.in_steps(usual.steps, per_second), replace(usual, **small | short), usual)
 
 
 def for_a_cnn(ppo: PpoRecipe, budget: Budget) -> PpoRecipe:
-    """It takes the place of the hidden layers, and is some twenty times slower than they are."""
+    """`ppo` for a CNN, which replaces the hidden layers and is some twenty times slower."""
     steps = budget.in_steps(1_000_000, 15_000)
     sizes: dict[str, Any] = {"envs": envs_for(steps, 8000, 128), "batch_size": 256, "epochs": 1}
     return replace(ppo, steps=steps, layers=(), learning_rate=1e-3, rollout_steps=16, **sizes)
@@ -291,7 +293,7 @@ def a2c(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
 
 
 def _with_shorter_horizon(ppo: PpoRecipe) -> PpoRecipe:
-    """For algorithms that make few updates for their steps, and so cannot learn a long one."""
+    """`ppo` with less discount, for algorithms that make too few updates for a long horizon."""
     gamma = min(ppo.gamma[0], 0.93), min(ppo.gamma[1], 0.98)
     return replace(ppo, gamma=gamma, shared=False, value_weight=0.5, gae_lambda=0.85)
 
@@ -307,9 +309,10 @@ def qr_dqn(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe | None:
 
 
 def _recast(recipe: Recipe, kind: type[Recipe], changes: Mapping[str, Any]) -> Recipe:
-    """For an algorithm that is left to SB3, and so to Adam."""
-    names = {it.name for it in dataclasses.fields(kind)} - {"soap_scale"}
-    return kind(**{name: it for name, it in vars(recipe).items() if name in names} | {**changes})
+    """Copy the shared settings to another kind of recipe. SB3 trains it, so SOAP is left out."""
+    names = {setting.name for setting in dataclasses.fields(kind)} - {"soap_scale"}
+    kept = {name: value for name, value in vars(recipe).items() if name in names}
+    return kind(**{**kept, **changes})
 
 
 def _general(game: Game, budget: Budget) -> dict[str, Recipe]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def profile_of(game: str | Game | type[Game]) -> GameProfile:
-    """`game` can be an ID or a short name."""
+    """The profile of a game, which may also be given by its ID or short name."""
     return _profile((game_type(game) if isinstance(game, str) else game).name)
 
 
@@ -56,6 +56,6 @@ def make(name: str, env: "Env | ParallelEnv", seat: int | None = None, **options
 
 
 def servers() -> dict[str, Server]:
-    """By the name of each game that has one."""
+    """The server of each game that has one, by the game's name."""
     found = {game.name: profile_of(game.name).server for game in GAMES.values()}
     return {name: server for name, server in found.items() if server}

@@ -12,7 +12,7 @@ from snake_env.teams.team import team_of
 
 
 class Death(NamedTuple):
-    """Also an agent's failure, such as a timeout."""
+    """A player's death, or an agent's failure such as a timeout."""
 
     seat: int
     step: int
@@ -42,18 +42,19 @@ class DeathWatch:
         self.has_learner: bool = not has_seats or game.params.solo
 
     def causes(self) -> dict[int, str]:
-        """By seat, for the step just made. A seat of several players dies with the last of them."""
+        """The cause for each seat whose last player died on this step."""
         causes: dict[int, int] = {}
         if self._everyone is not None:
             self._everyone.list_players()
             outcome, seats = self._everyone.outcome(), self._everyone.roster.seats
             died = self._died(outcome)
             causes = dict(zip(seats[died].tolist(), outcome.causes[died].tolist(), strict=True))
-            causes = {seat: it for seat, it in causes.items() if died[seats == seat].all()}
+            causes = {seat: causes[seat] for seat in causes if died[seats == seat].all()}
         if self.has_learner:
             outcome = self._batch.steered_outcome
             causes.pop(0, None)
-            causes |= {0: outcome.causes[0]} if self._died(outcome)[0] else {}
+            if self._died(outcome)[0]:
+                causes[0] = outcome.causes[0]
         return {seat: self._batch.game.causes[cause] for seat, cause in causes.items()}
 
     def _died(self, outcome: Outcome) -> np.ndarray:

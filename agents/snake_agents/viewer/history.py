@@ -27,24 +27,27 @@ class Moment:
 
     def note(self, death: Death) -> None:
         kind = (death.seat, death.is_failure)
-        self.deaths = [*(it for it in self.deaths if (it.seat, it.is_failure) != kind), death]
+        others = [old for old in self.deaths if (old.seat, old.is_failure) != kind]
+        self.deaths = [*others, death]
 
     def failure_of(self, seat: int) -> Death | None:
-        return next((it for it in self.deaths if it.seat == seat and it.is_failure), None)
+        failures = (death for death in self.deaths if death.is_failure)
+        return next((failure for failure in failures if failure.seat == seat), None)
 
     def size(self) -> int:
-        marks = [it for seat in self.thoughts.values() for it in seat if isinstance(it, Mark)]
-        drawn = sum(it.positions.nbytes for it in marks)
-        drawn += sum(map(bytes_of, self.drawings.values()))
+        drawn = sum(map(bytes_of, self.drawings.values()))
+        for shown in self.thoughts.values():
+            drawn += sum(mark.positions.nbytes for mark in shown if isinstance(mark, Mark))
         return _BYTES_BESIDES + sum(map(len, self.state.rows)) + drawn
 
 
 def bytes_of(scene: Scene) -> int:
-    return sum(it.nbytes for it in scene.shapes) + (bytes_of(scene.below) if scene.below else 0)
+    below = bytes_of(scene.below) if scene.below else 0
+    return below + sum(shape.nbytes for shape in scene.shapes)
 
 
 class History:
-    """When it grows too large it drops every other step, but for the first and the latest."""
+    """An episode's moments. Past `MAX_BYTES`, it drops every other one of the older ones."""
 
     def __init__(self, first: Moment) -> None:
         self._moments, self._bytes = [first], 0
@@ -64,7 +67,7 @@ class History:
         if self._bytes > MAX_BYTES:
             spared = max(len(self._moments) * 3 // 4, 1)
             self._moments[:spared] = self._moments[:spared:2]
-            self._bytes = sum(it.size() for it in self._moments)
+            self._bytes = sum(kept.size() for kept in self._moments)
         self._moments.append(moment)
         self._at = len(self._moments) - 1
 
@@ -73,7 +76,7 @@ class History:
 
     def seek(self, step: int) -> None:
         """Show this step, or else the last that is kept before it."""
-        self._at = max(bisect.bisect(self._moments, step, key=lambda it: it.step) - 1, 0)
+        self._at = max(bisect.bisect(self._moments, step, key=lambda kept: kept.step) - 1, 0)
 
     def forget_the_future(self) -> None:
         del self._moments[self._at + 1 :]

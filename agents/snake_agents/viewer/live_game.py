@@ -25,7 +25,7 @@ _SECONDS_OF_A_CROSS = 2
 
 
 class LiveGame:
-    """The agents choose after each step, so that a picture can show what they will do."""
+    """An episode on show. Agents choose right after a step, so a picture shows their next move."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class LiveGame:
         """`keyboard` is the seat that a person starts in. `report` is told of agents' failures."""
         self._replay, self.game, self.batch = replay, replay.game, replay.batch
         self._names, self._profile, self._report = names, profile_of(self.game), report
-        #: Those that can be selected. The game itself steers any others.
+        #: The seats that can be selected. The game itself steers any others.
         self.seats = sorted(replay.controllers)
         self.selected, self._by_hand = keyboard or 0, keyboard is not None
         self.with_thoughts = with_thoughts
@@ -63,14 +63,14 @@ class LiveGame:
         self._think()
 
     def _begin(self) -> None:
-        """A subclass can put another position in the place of the one that was dealt."""
+        """Called after each reset. A subclass can lay out another position here."""
 
     def close(self) -> None:
         self._replay.close()
 
     @property
     def steps(self) -> int:
-        """Of the moment that is shown, as is all that follows."""
+        """The step of the moment that is shown. `is_over` and `view` are of that moment too."""
         return self.history.shown.step
 
     @property
@@ -108,7 +108,8 @@ class LiveGame:
         self.forget_keys()
 
     def _place(self, seat: int) -> Place:
-        return next(it for it in self._replay.controllers[seat].places if seat in it.team.seats)
+        places = self._replay.controllers[seat].places
+        return next(place for place in places if seat in place.team.seats)
 
     def _agent(self, seat: int) -> Agent | None:
         return self._place(seat).runner.agent
@@ -124,7 +125,7 @@ class LiveGame:
         return f"{seat + 1}: {name}" if self.game.seats > 1 else name
 
     def step(self) -> None:
-        """In the past, an agent's game is seen again, and the keyboard's goes another way."""
+        """Go one step on. In the past, agents' moves are replayed, and a key branches off."""
         history = self.history
         if self.is_over:
             return
@@ -155,7 +156,7 @@ class LiveGame:
         return Moment(int(step), self.batch.get_state(0), deaths, bool(has_ended))
 
     def _go_back(self) -> None:
-        """To the agents it is a new episode, since what they remember has not happened."""
+        """Play on from the shown moment. Agents start afresh, as what they remember is undone."""
         self.history.forget_the_future()
         self.batch.set_states([0], [self.history.latest.state], None)
         self._unasked = list(self._replay.rollout.movers)
@@ -171,7 +172,7 @@ class LiveGame:
             team = self._place(self.selected).team
             team.list_players()
             resting = controller if len(controller.places) == len(team) == 1 else None
-        for asked in [it for it in self._unasked if it is not resting]:
+        for asked in [mover for mover in self._unasked if mover is not resting]:
             self._unasked.remove(asked)
             with thoughts.collect() as shown:
                 asked.steer()
@@ -192,7 +193,7 @@ class LiveGame:
                 self._report(f"{self._names[seat]}: {failure}\n{failure.traceback}".rstrip())
 
     def _keep_drawing(self) -> None:
-        """An agent can draw only what it thinks now, so that is kept with the moment."""
+        """Store the selected agent's drawing in the latest moment; it cannot draw a past one."""
         moment, seat = self.history.latest, self.selected
         if self.by_hand or moment.has_ended or seat in moment.drawings:
             return
@@ -202,7 +203,7 @@ class LiveGame:
             moment.thoughts.setdefault(seat, []).append(bars)
 
     def _steer_by_hand(self, move: str) -> None:
-        """Of a seat with several players, the keyboard steers the oldest."""
+        """Make this move in the selected seat; of several players there, the oldest makes it."""
         place = self._place(self.selected)
         team, game = place.team, place.team.batch.game
         place.has_played = False  # an agent must not learn from a move that it did not make

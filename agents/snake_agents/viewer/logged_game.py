@@ -20,7 +20,7 @@ _MOST_NOTES = 4
 
 
 class LoggedGame(LiveGame):
-    """The agents are asked on each turn, and the log is followed until the keyboard steers."""
+    """Follows a log until the keyboard takes over, and asks the agents on each turn."""
 
     def __init__(
         self,
@@ -65,7 +65,8 @@ class LoggedGame(LiveGame):
             self._has_left, self._last = True, min(self._last, latest.step)
         if self._has_left:
             return super()._next_moment()
-        now, then = (self._log.turns[latest.step - self._first + it] for it in (0, 1))
+        turn = latest.step - self._first
+        now, then = self._log.turns[turn : turn + 2]
         view, overlay = self.batch.view(0), self._profile.overlay
         sites = {seat: overlay.heads(view, seat) for seat in now.moves.keys() - then.moves.keys()}
         then.lay_out(self.batch)
@@ -79,8 +80,11 @@ class LoggedGame(LiveGame):
         moment = self.history.latest
         if self._has_agents and not (self._has_left or self.by_hand or moment.has_ended):
             seats = self._log.turns[moment.step - self._first].moves
-            working = [it for it in seats if not self._replay.controllers[it].failures]
-            self._advice[moment.step] = {it: self._log.move_of(self.batch, it) for it in working}
+            self._advice[moment.step] = {
+                seat: self._log.move_of(self.batch, seat)
+                for seat in seats
+                if not self._replay.controllers[seat].failures
+            }
 
     def _comparison(self, step: int, seat: int) -> tuple[str, bool] | None:
         """The logged move beside the agent's, in words, and whether they are known to differ."""
@@ -94,11 +98,13 @@ class LoggedGame(LiveGame):
 
     def shot(self) -> Shot:
         shot, step = super().shot(), self.steps
-        seats = sorted(self.seats, key=lambda it: it != self.selected)
-        compared = [*filter(None, (self._comparison(step, it) for it in seats))][:_MOST_NOTES]
-        notes = [*(Words(it, ALARM if differ else DIM) for it, differ in compared), *shot.notes]
+        seats = sorted(self.seats, key=lambda seat: seat != self.selected)
+        compared = [*filter(None, (self._comparison(step, seat) for seat in seats))][:_MOST_NOTES]
+        notes = [Words(text, ALARM if differ else DIM) for text, differ in compared]
         when = f"{self._path.name}, turn {step}"
-        return shot._replace(when=when + ", played on" * (step > self._last), notes=notes)
+        if step > self._last:
+            when += ", played on"
+        return shot._replace(when=when, notes=[*notes, *shot.notes])
 
     def differences(self) -> Iterator[str]:
         """Play to the end. A line for each move that differs or was a last one, then the totals."""
@@ -106,8 +112,9 @@ class LoggedGame(LiveGame):
         while not self.is_over:
             for seat, played in self._log.turns[self.steps - self._first].moves.items():
                 if compared := self._comparison(self.steps, seat):
-                    known[seat] += bool(played)
-                    same[seat] += bool(played) and not compared[1]
+                    if played:
+                        known[seat] += 1
+                        same[seat] += not compared[1]
                     if compared[1] or not played:
                         yield f"turn {self.steps}: {compared[0]}"
             self.step()

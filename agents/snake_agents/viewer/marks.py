@@ -23,7 +23,7 @@ def lay_over(scene: Scene, drawing: Scene) -> None:
 def draw_thoughts(
     scene: Scene, overlay: Overlay, thoughts: Iterable[Thought]
 ) -> tuple[list[Bars], list[Words]]:
-    """Return those that have no place on the board."""
+    """Draw the marks on the scene, and return the bars and notes, which go in the panel."""
     bars, notes = [], []
     for thought in thoughts:
         if isinstance(thought, Bars):
@@ -42,7 +42,7 @@ def draw_thoughts(
 
 
 def _rgb(colour: str | bytes) -> tuple[int, int, int]:
-    """Here and not in the agent's call, where loading Pillow would count toward its timeout."""
+    """Parse a colour. Within the agent's call, loading Pillow would count toward its timeout."""
     red, green, blue = getrgb(colour)[:3] if isinstance(colour, str) else colour
     return red, green, blue
 
@@ -65,7 +65,7 @@ def draw_rings(scene: Scene, overlay: Overlay, positions: list[Position]) -> Non
 
 
 def draw_death(scene: Scene, overlay: Overlay, death: Death, heads: list[Position]) -> None:
-    """A cross, with the cause on the side that is away from the head, or else the edge."""
+    """Draw a cross, with the cause on the side away from the head, or else from the edge."""
     arms = 9 * scene.pixel * np.array([(1, 1), (1, -1)])
     for point in overlay.points(scene, death.site):
         for radius, colour in ((4, BACKGROUND), (2.2, ALARM)):

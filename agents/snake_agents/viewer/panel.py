@@ -32,7 +32,7 @@ class Track(NamedTuple):
 
 
 class Panel:
-    """Each call draws below the last. What does not fit is left out."""
+    """The panel's pixels. Each call draws below the last, and what does not fit is left out."""
 
     def __init__(self, height: int) -> None:
         self.pixels = np.empty((height, WIDTH, 3), np.uint8)
@@ -57,10 +57,10 @@ class Panel:
         return self._bar(Track(0, self._y + 2, _ROOM), (0, share))
 
     def bars(self, bars: Bars, chosen: int | None = None) -> list[Track]:
-        """With one `chosen`, they are sliders, from -1 to 1."""
+        """Draw the bars and return where they lie. With one `chosen`, they are sliders, -1 to 1."""
         self._y += LINE // 2
         self.note(Words(bars.title))
-        finite = [it for it in bars.values.values() if math.isfinite(it)]
+        finite = [value for value in bars.values.values() if math.isfinite(value)]
         high = max([1, *map(abs, finite)])
         low = -high if chosen is not None or min(finite, default=0) < 0 else 0
         tracks = []
@@ -69,7 +69,7 @@ class Panel:
             figure = f"{value:.2f}" if abs(value) < 100 else f"{value:.3g}"
             self._write(figure, _LABEL + _BAR_WIDTH + 6, WIDTH, DIM)
             end = 0 if math.isnan(value) else min(max(value, low), high)
-            ends = [(it - low) / (high - low) for it in (0, end)]
+            ends = [(point - low) / (high - low) for point in (0, end)]
             tracks.append(self._bar(Track(_LABEL, self._y + 2, _BAR_WIDTH), ends, place == chosen))
         return tracks
 
@@ -81,7 +81,7 @@ class Panel:
             self.note(words)
 
     def keys(self, keys: Sequence[tuple[str, str]]) -> None:
-        """At the foot, if there is room."""
+        """List the keys and their meanings, at the foot if there is room."""
         self._y = max(self._y + LINE // 2, len(self.pixels) - MARGIN // 2 - LINE * len(keys))
         for key, meaning in keys:
             self._write(key, 0, _LABEL + 8, TEXT)

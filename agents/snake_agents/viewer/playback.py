@@ -11,7 +11,7 @@ _SPEEDS = (0.1, 0.25, 0.5, 0.7, 1, 1.5, 2, 4, 8, 16, 64, 256)
 
 class Playback:
     def __init__(self, show: LiveGame, film: Recorder | None = None, goes_on: bool = True) -> None:
-        """`goes_on` deals the next episode after one that was watched to its end."""
+        """`goes_on` starts the next episode after one that was watched to its end."""
         self.show, self._film, self._goes_on = show, film, goes_on
         show.keeps_thoughts = True
         # A player gets time to find the keys, and in a slow game a pace that a person can keep.
@@ -51,7 +51,7 @@ class Playback:
             self._shoot()
 
     def _scrub(self, steps: int) -> None:
-        """Going back lets a player try again, so it waits for their key."""
+        """Pause, and move by so many steps. After going back, a player's first key resumes."""
         self._pause(awaits_player=steps < 0)
         if steps < 0:
             self.show.history.move(steps)

@@ -50,7 +50,7 @@ class Recorder:
         return not self._shots or (step - self._shots[0].step) % self._stride == 0
 
     def note(self, show: LiveGame) -> None:
-        """A step that a player has gone back to replaces all from there on."""
+        """Keep the shot of the shown step. After a player goes back, it replaces later ones."""
         if not self._shots:
             self._stride, self._fps = -(-show.game.fps // _MAX_FPS), show.game.fps
         while self._shots and self._shots[-1].step >= show.steps:
@@ -59,8 +59,8 @@ class Recorder:
             return
         shot = show.shot()
         self._shots.append(_Kept(show.steps, shot, bytes_of(shot.scene)))
-        is_full = len(self._shots) == MAX_FRAMES or sum(it.size for it in self._shots) > MAX_BYTES
-        if is_full and not show.is_over:
+        is_too_large = sum(kept.size for kept in self._shots) > MAX_BYTES
+        if (len(self._shots) == MAX_FRAMES or is_too_large) and not show.is_over:
             self._shots, self._stride = self._shots[::2], 2 * self._stride
 
     def film(self, show: LiveGame, last: int | None = None) -> None:
@@ -77,7 +77,7 @@ class Recorder:
         self.save()
 
     def _frames(self, every: int = 1) -> Iterator[np.ndarray]:
-        shots = [it.shot for it in self._shots]
+        shots = [kept.shot for kept in self._shots]
         width, height = (side + side % 2 for side in shots[0].usual_size())  # as H.264 needs
         has_panel = any(shot.bars or shot.notes for shot in shots)
         for shot in shots[::-every][::-1]:

@@ -87,7 +87,8 @@ class Viewer(Playback):
                 self._scrub(-event.y)
             case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
                 at = (event.pos[0] - self._panel_x, event.pos[1])
-                self._dragged = next((it for it in self.handles if it[0].is_near(*at)), None)
+                near = (handle for handle in self.handles if handle[0].is_near(*at))
+                self._dragged = next(near, None)
             case pygame.MOUSEBUTTONUP:
                 self._dragged = None
         if self._dragged and hasattr(event, "pos"):
@@ -150,9 +151,10 @@ class Viewer(Playback):
         panel.note(Words(self._pace(), DIM))
         self.handles = [(panel.timeline(show.steps / max(show.history.latest.step, 1)), self._seek)]
         panel.thoughts(shot.bars, shot.notes)
-        if sliders := {name: float(it[0]) for name, it in show.sliders().items()}:
+        if sliders := {name: float(weight[0]) for name, weight in show.sliders().items()}:
             tracks = panel.bars(Bars("Its weights", sliders), self.chosen_slider % len(sliders))
-            self.handles += [(it, partial(self._slide, at)) for at, it in enumerate(tracks)]
+            for slider, track in enumerate(tracks):
+                self.handles.append((track, partial(self._slide, slider)))
         panel.keys(self._legend())
         screen.blit(surface_of(shot.picture((self._panel_x, screen.height))))
         screen.blit(surface_of(panel.pixels), (self._panel_x, 0))
@@ -161,9 +163,11 @@ class Viewer(Playback):
     def _legend(self) -> list[tuple[str, str]]:
         show = self.show
         keys = show.keys.legend() if show.by_hand else []
-        keys += [("arrows", "pick, change a weight")] * bool(show.sliders())
-        keys += [("H", "hand to the agent" if show.by_hand else "take over from here")]
-        keys += [("Tab", "next player")] * (len(show.seats) > 1)
+        if show.sliders():
+            keys.append(("arrows", "pick, change a weight"))
+        keys.append(("H", "hand to the agent" if show.by_hand else "take over from here"))
+        if len(show.seats) > 1:
+            keys.append(("Tab", "next player"))
         return [
             *keys,
             ("T", "hide thoughts" if show.with_thoughts else "show thoughts"),

@@ -27,7 +27,10 @@ from snake_env.support import checks
 
 _RUN = 4
 _NODE = np.dtype(
-    [*[(name, float) for name in Pose._fields], *[(it, int) for it in ("steps", "first", "parent")]]
+    [
+        *[(name, float) for name in Pose._fields],
+        *[(name, int) for name in ("steps", "first", "parent")],
+    ]
 )
 _INDEX_BITS, _PRECISION = 20, 64
 
@@ -36,7 +39,7 @@ class Tools(NamedTuple):
     forecast: Forecast
     nodes: np.ndarray
     queue: np.ndarray
-    #: For those who watch: the number of nodes made, and the last one expanded.
+    #: For `draw_thoughts`: the number of nodes made, and the last one expanded.
     reached: np.ndarray
 
 

@@ -93,7 +93,7 @@ def add_way_ahead(
 def add_disc(
     params: Params, me: np.record, discs: np.ndarray, count: int, disc: tuple[float, ...]
 ) -> int:
-    """Unless the head cannot get there in time. Returns the new count."""
+    """Add the disc unless the head cannot get there in time, and return the new count."""
     ahead, right = in_frame_of(me, disc[_X], disc[_Y])
     grazed_at = disc[_RADIUS] + 1.1 * params.radius
     soonest = max(length_of(ahead, right) - grazed_at, 0.0) / params.speed
@@ -110,7 +110,7 @@ def add_disc(
 
 @inlined
 def sort_discs(forecast: Forecast, count: int) -> None:
-    """A counting sort."""
+    """Sort the discs by their soonest step, with a counting sort."""
     discs, unsorted, in_reach = forecast
     for step in range(len(in_reach)):
         in_reach[step] = 0
@@ -129,7 +129,7 @@ def sort_discs(forecast: Forecast, count: int) -> None:
 
 @inlined
 def advance(params: Params, pose: Pose, turn: float, cos: float, sin: float) -> Pose:
-    """One step; `cos` and `sin` are of the turn rate."""
+    """The pose after one step. `cos` and `sin` are those of the turn rate."""
     dx, dy = pose.dx, pose.dy
     if turn:
         dx, dy = dx * cos - turn * sin * dy, dy * cos + turn * sin * dx

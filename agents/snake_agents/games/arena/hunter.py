@@ -29,7 +29,7 @@ from snake_env.kit.spatial_index import ranked
 # but after a single step the first leg homes in on the pellet.
 _FIRST_TURNS, _SECOND_TURNS = np.array([1, 3, 6, 10, 16]), np.array([5, 10, 17])
 _FIRST_LEG = 16
-# In steps of the way to the pellet.
+# Costs, in steps.
 _PER_STEP_LOST, _PER_GRAZE, _PER_CUT_OFF = 10.0, 0.2, 0.3
 
 
@@ -62,7 +62,7 @@ def hunt(params: Params, board: Board, chase: Chase, tools: Tools, is_new: bool)
             lost = leg.lost or loss_beyond(params, tools.forecast, leg, pellet)
             if cost + _PER_STEP_LOST * lost < least:
                 best, least, its_loss = action, cost + _PER_STEP_LOST * lost, lost
-    # When the forecast leaves no move at all, it is too gloomy to help.
+    # When the forecast leaves no move at all, it is too pessimistic to help.
     return best if its_loss < HORIZON - 2 else fuzzy_action(params, board, params.player, 1.0)
 
 
@@ -88,7 +88,7 @@ def fly(
     turn: float,
     turn_steps: int,
 ) -> Leg:
-    """A first leg, which ends early at the pellet; or a second one, after `since` steps."""
+    """Simulate a leg from step `since`. A first leg, from 0, ends early at the pellet."""
     cos, sin, cost = math.cos(params.turn_rate), math.sin(params.turn_rate), 0.0
     end = HORIZON if since else _FIRST_LEG
     for step in range(since + 1, end + 1):

@@ -22,7 +22,7 @@ _LONGEST_DETOUR, _DISCOUNT, _CLOSE_CALL = 25.0, 0.6, 2.0
 
 class Shortlist(NamedTuple):
     targets: Targets
-    #: The ranks of the nearest.
+    #: The nearest pellets and rivals, as `rank_nearest` lists them.
     pellets: np.ndarray
     rivals: np.ndarray
 
@@ -35,7 +35,7 @@ def new_shortlist() -> Shortlist:
 def choose_pellet(
     params: Params, board: Board, chase: Chase, shortlist: Shortlist, is_new: bool
 ) -> Point:
-    """With no pellets, the middle of the field."""
+    """The position of the pellet to go for; with no pellets, the middle of the field."""
     me, (targets, pellets, rivals) = board.snakes[params.player], shortlist
     count, nearest = min(params.food, _PELLETS), math.inf
     rank_nearest(pellets_of(params, board), me.x, me.y, NONE, pellets, max(count, 1))
@@ -67,7 +67,7 @@ def choose_pellet(
 def race(
     params: Params, board: Board, rivals: np.ndarray, pellet: np.record, steps: float
 ) -> float:
-    """What it adds to the way that a rival heads for this pellet too."""
+    """The steps to add to a pellet's distance because rivals head for it too."""
     extra = 0.0
     for place in range(_RIVALS):
         if ranked(rivals, place) == NONE:
@@ -82,7 +82,7 @@ def race(
 
 @inlined
 def steps_onward(params: Params, board: Board, pellets: np.ndarray, slot: int) -> float:
-    """From this pellet to the nearest, and from there to the next. Later steps count for less."""
+    """The discounted steps from this pellet to the nearest, and from there to the next."""
     me, index = board.snakes[params.player], ranked(pellets, slot)
     x, y, before, total, weight = me.x, me.y, index, 0.0, 1.0
     for _ in range(min(2, len(pellets) - 1)):
@@ -103,7 +103,7 @@ def steps_onward(params: Params, board: Board, pellets: np.ndarray, slot: int) -
 
 @inlined
 def straight_steps(params: Params, pose: Pose, pellet: Point) -> float:
-    """As if it needed no turn: never more than `steps_to`, and much quicker to work out."""
+    """A lower bound of `steps_to` that ignores turning, and is much quicker to work out."""
     return (length_of(pellet[0] - pose.x, pellet[1] - pose.y) - 2 * params.radius) / params.speed
 
 

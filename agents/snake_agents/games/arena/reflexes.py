@@ -27,7 +27,7 @@ class Reflex(Planner):
         if not snakes[game.params.player].alive:
             return None
         draw_sensor(scene, game.params, snakes[game.params.player], snakes)
-        records = pick(Board(*(it.view(np.recarray) for it in self.batch.boards)), 0)
+        records = pick(Board(*(array.view(np.recarray) for array in self.batch.boards)), 0)
         threats = map(max, sense(game.params, records, game.params.player))
         return Bars.of("Greatest threats", game.action_names, threats)
 

@@ -11,7 +11,7 @@ class ColonyNeural(Neural):
     """One small net for the whole colony, which learns as it plays."""
 
     def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
-        """From what happened to each snake: a reward does not tell whether it was stuck."""
+        """Targets from what happened to each snake, since a reward does not show a stuck one."""
         batch = self.batch
         was_reset = batch.reset_counts[turn.roster.boards] != turn.reset_counts
         turn.counted[was_reset] = False

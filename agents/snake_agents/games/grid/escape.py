@@ -99,7 +99,7 @@ def way_out(params: Params, board: Board, escape: Escape) -> int:
 
 @inlined
 def least_risk(params: Params, board: Board, escape: Escape, luck: int) -> tuple[int, bool]:
-    """The best heading, or the one being tried when the budget ran out; and whether it lasted."""
+    """Return the best heading and True; or if the budget runs out, the one in hand and False."""
     state, line, known = board.state, escape.line, escape.known
     for cell in range(state.frame):
         escape.cells[cell] = board.cells[cell]
@@ -162,7 +162,7 @@ def may_take(params: Params, node: np.record, heading: int) -> bool:
 
 @inlined
 def survey(params: Params, board: Board, escape: Escape, node: np.record) -> Pocket:
-    """List the cells that the head can reach. The key covers all that the node's risk hangs on."""
+    """List the cells that the head can reach. The key hashes all that decides the node's risk."""
     cells, pocket, is_seen = escape.cells, escape.pocket, escape.is_seen
     length, rim = length_of(node), len(pocket)
     pocket[0], size, done = node.head, 0, 0

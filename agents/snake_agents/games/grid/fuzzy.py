@@ -53,7 +53,7 @@ def fuzzy_action(params: Params, board: Board, chase: Chase, tools: Tools, is_ne
 def threats(
     params: Params, board: Board, tools: Tools, heading: int, food: int
 ) -> tuple[float, float, float]:
-    """Of this move: being trapped, losing room, and leaving the food. A collision is all three."""
+    """The move's three threats: a trap, lost room, and leaving the food. A collision is all."""
     state, after = board.state, pick(tools.ghost.boards, 0)
     if is_blocked(board, neighbour(params, board, state.head, heading)):
         return 1.0, 1.0, 1.0

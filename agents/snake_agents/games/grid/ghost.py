@@ -53,7 +53,7 @@ def play_on(params: Params, board: Board, copy: Board, headings: np.ndarray) -> 
 
 @inlined
 def reaches_tail(params: Params, board: Board, sets: np.ndarray) -> bool:
-    """A lone head that has just moved must get round to the cell that it came from."""
+    """Whether the head can reach the tail; for a lone head, the cell that it came from."""
     state = board.state
     start_flood(params, board, sets, state.length > 1)
     for heading in range(4):

@@ -20,7 +20,7 @@ BEARING = np.dtype(
 
 
 def parse_heuristic(heuristic: str | Sequence[str]) -> tuple[int, int]:
-    """One name, or the mean of two as "a+b" or a pair."""
+    """The two heuristics to average, from one name, or two as "a+b" or a pair."""
     names = heuristic if isinstance(heuristic, list | tuple) else str(heuristic).split("+")
     if len(names) not in (1, 2):
         raise checks.BadValue(f"heuristic must be one name or two, not {heuristic!r}")
@@ -32,7 +32,7 @@ def parse_heuristic(heuristic: str | Sequence[str]) -> tuple[int, int]:
 def food_from(
     params: Params, board: Board, bearings: np.ndarray, search: int, cell: int
 ) -> np.record:
-    """The cell's entry in `bearings`. A search may come to a cell often, and foods may be many."""
+    """Where food lies from this cell. It is cached, since a search may come here often."""
     bearing = bearings[uintp(cell)]
     if bearing.search != search:
         bearing.search = search

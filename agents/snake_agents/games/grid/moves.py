@@ -19,7 +19,7 @@ def may_head(params: Params, board: Board, heading: int) -> bool:
 
 @inlined
 def heading_between(params: Params, board: Board, start: int, end: int) -> int:
-    """From a cell to one beside it."""
+    """The heading from a cell to one beside it."""
     heading = 0
     while heading < 3 and neighbour(params, board, start, heading) != end:
         heading += 1
@@ -28,7 +28,7 @@ def heading_between(params: Params, board: Board, start: int, end: int) -> int:
 
 @inlined
 def noise(board: Board, heading: int) -> float:
-    """From 0 to 1, and another on each step. It is a hash, and draws on no generator."""
+    """A number from 0 to 1 that is hashed from the step and the heading, with no generator."""
     return (scramble(uint64(4 * board.state.clock + heading)) >> uint64(40)) / 2**24
 
 

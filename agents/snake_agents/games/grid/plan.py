@@ -28,7 +28,7 @@ def new_plans(boards: Board, *extra_notes: str) -> Plan:
 
 @inlined
 def adopt(plan: Plan, board: Board, size: int) -> None:
-    """Start on the first `size` of `plan.headings`."""
+    """Start to follow the first `size` of `plan.headings`."""
     notes = plan.notes
     notes.steps, notes.done = min(size, len(plan.headings)), 0
     notes.clock, notes.head, notes.score = board.state.clock, board.state.head, board.state.score
@@ -36,7 +36,7 @@ def adopt(plan: Plan, board: Board, size: int) -> None:
 
 @inlined
 def still_holds(plan: Plan, params: Params, board: Board) -> bool:
-    """Tick off the last move if it was made. A meal or any other move ends the plan."""
+    """Advance the plan, and return whether it still holds. A meal or another move ends it."""
     notes, state = plan.notes, board.state
     if notes.done < notes.steps and state.clock == notes.clock + 1:
         notes.head = neighbour(params, board, notes.head, next_heading(plan))

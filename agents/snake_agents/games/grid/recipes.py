@@ -16,6 +16,7 @@ from snake_agents.profiles.recipes import (
     for_a_cnn,
     with_relatives,
 )
+from snake_agents.support.options import Options
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
 
@@ -104,7 +105,7 @@ _LONG_DQN = replace(
 )
 
 
-def _options(game: Game, budget: Budget) -> dict[str, Any]:
+def _options(game: Game, budget: Budget) -> Options:
     assert isinstance(game, Grid)
     if game.config.obs == "pixels":
         # Food shares its colour channel with walls, and is too faint a cue until steps pay for it.

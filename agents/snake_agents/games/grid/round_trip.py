@@ -42,7 +42,7 @@ def round_trip(params: Params, board: Board, food: int, flow: Flow, headings: np
 
 @inlined
 def way_to_tail(params: Params, board: Board, flow: Flow) -> bool:
-    """Whether there is one over free cells. `flow.toward` then leads from the tail to the head."""
+    """Whether free cells lead to the tail. `flow.toward` then leads from it to the head."""
     clear(board, flow)
     return augment(params, board, board.state.head, tail(board), flow)
 

@@ -1,5 +1,6 @@
 """The agent that never loses the way to its tail."""
 
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -114,7 +115,7 @@ def adopt_trial(plan: Plan, board: Board, tools: Tools, size: int) -> bool:
 
 @compiled
 def free_meal(params: Params, board: Board, tools: Tools) -> int:
-    """A safe path to food that need not keep to the lanes."""
+    """As `safe_meal`, by any exits; failing that, a round trip."""
     size = safe_meal(params, board, tools, tools.space.all_exits)
     # A lone head is its own tail, and needs no way back.
     for slot in range(min(board.state.food_count, _ROUND_TRIPS) * (board.state.length > 1)):
@@ -133,6 +134,7 @@ def shortest_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray)
 
 @compiled
 def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> int:
+    """As `shortest_meal`, but 0 if the snake would lose the way to its tail."""
     size = shortest_meal(params, board, tools, exits)
     # Where no hunger ends the game, one last meal is better than circling for ever.
     gives_up = board.state.patience == NEVER and board.state.hunger > 8 * board.state.room
@@ -143,7 +145,7 @@ def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> 
 
 @inlined
 def plan_lap(board: Board, plan: Plan, ghost: Ghost) -> int:
-    """Always take the exit entered longest ago. One lap passes a way to every free cell."""
+    """Write a lap that takes the exit entered longest ago. It passes a way to every free cell."""
     copy, cell, state = pick(ghost.boards, 0), board.state.head, board.state
     copy_board(board, copy)
     for step in range(state.room):
@@ -168,7 +170,7 @@ def stall(params: Params, board: Board, plan: Plan, tools: Tools) -> bool:
         if is_blocked(board, cell) or not may_head(params, board, heading):
             continue
         # Any cell but the tail's changes the loop that the snake is on, which may open a way to
-        # food. So does a whim, which grows with hunger.
+        # food. So does noise, which grows with hunger.
         change = (cell != tail(board)) + noise(board, heading) * state.hunger / state.room
         joins_lanes = plan.notes.whole_lanes * has_exit(plan.exits, state.head, heading) > 0
         merit = (joins_lanes, change + 0.1 * food_distance(params, board, cell))
@@ -181,7 +183,7 @@ def stall(params: Params, board: Board, plan: Plan, tools: Tools) -> bool:
 class Safe(Planner):
     """The shortest path to food, but only if the tail can be reached afterwards."""
 
-    decide = safe_action
+    decide: ClassVar[Callable] = safe_action
     fallbacks: ClassVar = {SHUT_IN: Fallback(escaping_action, new_escape)}
 
     def new_state(self, boards: Board) -> PlannerState:

@@ -28,7 +28,7 @@ class Hunt(NamedTuple):
 class Tools(NamedTuple):
     chooser: Chooser
     targets: Targets
-    #: For those who watch: how many of the targets are filled in.
+    #: For `draw_thoughts`: how many of the targets are filled in.
     listed: np.ndarray
 
 
@@ -45,8 +45,8 @@ def hunt(params: Params, board: Board, memory: Hunt, tools: Tools, is_new: bool)
 @inlined
 def hunt_as_dealt(params: Params, board: Board, memory: Hunt, tools: Tools, is_new: bool) -> int:
     if is_new:
-        mine, dealt = memory.notes, board.chases[params.player]
-        mine.distance, mine.angle, mine.time = dealt.distance, dealt.angle, dealt.time
+        mine, drawn = memory.notes, board.chases[params.player]
+        mine.distance, mine.angle, mine.time = drawn.distance, drawn.angle, drawn.time
     return hunt(params, board, memory, tools, is_new)
 
 
@@ -65,7 +65,7 @@ class Fuzzy(TankPlanner):
         max_time: float | None = None,
     ) -> None:
         given = {"distance": distance, "angle": angle, "time": time}
-        weights = np.array([checks.number(name, it) for name, it in given.items()])
+        weights = np.array([checks.number(name, weight) for name, weight in given.items()])
         self._weights = tuple(weights / (np.abs(weights).max() or 1))
         self._chooser = RIVAL._replace(
             max_angle=_limit("max_angle", max_angle),
@@ -83,7 +83,7 @@ class Fuzzy(TankPlanner):
         tank = view.tanks.positions[self.batch.game.params.player]
         scene.floor().discs([tank], tools.chooser.reach, WHITE, 0.04)
         points = np.concatenate([view.tanks.positions, view.mice.positions])
-        listed = [marked(it, len(points)) for it in tools.targets.marks[: tools.listed[0]]]
+        listed = [marked(mark, len(points)) for mark in tools.targets.marks[: tools.listed[0]]]
         draw_appeals(scene, self.planner_state.memory.notes, tools.targets, points[listed])
 
     def sliders(self) -> dict[str, np.ndarray]:

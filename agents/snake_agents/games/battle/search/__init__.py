@@ -25,7 +25,7 @@ USUAL_NODES = 5000
 _NO_LIMIT, _MOST_HINTS = 1 << 62, 200_000
 # Between two looks at the clock: at least these nodes, and about these seconds at most.
 _FEWEST_NODES, _LONGEST_SPELL = 100, 0.002
-# A larger budget is spent in spells even with no clock, so that Ctrl-C can end it.
+# A larger budget is searched in slices even with no time limit, so that Ctrl-C can end it.
 _MOST_IN_ONE_SPELL = 100_000
 
 _PLAIN = Traits(
@@ -110,7 +110,7 @@ class Minimax(Searcher):
 
 
 def _search(kernel: Callable, *arguments: object) -> None:
-    """Compiled code has no clock, so a search for a time is made of short ones for nodes."""
+    """Run the kernel. It has no clock, so a timed search is made of slices of some nodes each."""
     *shared, tree, start, stop = arguments
     assert isinstance(tree, Tree) and isinstance(start, int) and isinstance(stop, int)
     state = tree.state[0]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import boolean, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy import uint64, uintp
 
@@ -31,8 +31,12 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, ir.IntType(kind.bits))
 
 
-def _teach(operation: Callable, emit: Callable, *others: type, gives: object = None) -> None:
-    def typer(cells: types.Type) -> object:
+def _teach(
+    operation: Callable, emit: Callable, *others: type, gives: types.Type | None = None
+) -> None:
+    """Compile `operation` on a set and `others` by `emit`. It returns `gives`, or else a set."""
+
+    def typer(cells: types.Type) -> types.Type | None:
         return (gives or cells) if isinstance(cells, CellsType) else None
 
     type_callable(operation)(lambda _: (lambda cells, other: typer(cells)) if others else typer)
@@ -44,10 +48,10 @@ _teach(operator.iand, ir.IRBuilder.and_, CellsType)
 _teach(operator.or_, ir.IRBuilder.or_, CellsType)
 _teach(operator.ior, ir.IRBuilder.or_, CellsType)
 _teach(operator.invert, ir.IRBuilder.not_)
-_teach(operator.lshift, lambda ir, it, by: ir.shl(it, ir.zext(by, it.type)), types.Integer)
-_teach(operator.rshift, lambda ir, it, by: ir.lshr(it, ir.zext(by, it.type)), types.Integer)
-_teach(bool, lambda ir, it: ir.icmp_unsigned("!=", it, it.type(0)), gives=types.boolean)
-_teach(operator.not_, lambda ir, it: ir.icmp_unsigned("==", it, it.type(0)), gives=types.boolean)
+_teach(operator.lshift, lambda ir, bits, by: ir.shl(bits, ir.zext(by, bits.type)), types.Integer)
+_teach(operator.rshift, lambda ir, bits, by: ir.lshr(bits, ir.zext(by, bits.type)), types.Integer)
+_teach(bool, lambda ir, bits: ir.icmp_unsigned("!=", bits, bits.type(0)), gives=boolean)
+_teach(operator.not_, lambda ir, bits: ir.icmp_unsigned("==", bits, bits.type(0)), gives=boolean)
 
 
 @intrinsic
@@ -88,6 +92,6 @@ def remove(words: np.ndarray, cell: int) -> None:
 
 
 def as_words(is_member: np.ndarray, words: int) -> np.ndarray:
-    """From booleans, whose last axis is the cell."""
+    """Pack booleans, whose last axis is the cell, into sets of this many words."""
     padding = [(0, 0)] * (is_member.ndim - 1) + [(0, 64 * words - is_member.shape[-1])]
     return np.packbits(np.pad(is_member, padding), axis=-1, bitorder="little").view(uint64)

@@ -59,7 +59,7 @@ def list_replies(params: Params, tree: Tree, ply: int, turns: int) -> int:
 
 @inlined
 def _usual_move(params: Params, now: np.record, rival: np.record, moves: int, prey: int) -> int:
-    """Out of dead ends, on to food, and else toward the searcher."""
+    """A rival's default move: out of dead ends, on to food, and else toward the searcher."""
     best, most = 0, -1 << 30
     for direction in range(4):
         cell = neighbour(params, rival.head, direction)
@@ -83,6 +83,7 @@ def set_moves(tree: Tree, ply: int) -> None:
 
 @inlined
 def key_after(key: int, choice: int) -> int:
+    """The hash of a line of play, extended by one choice."""
     return (key + choice + 1) * 0x9E3779B1 >> 12 & 0x7FFFFFFF
 
 
@@ -100,6 +101,7 @@ def _mover(tree: Tree, ply: int, side: int, choice: int) -> np.unsignedinteger:
 
 @inlined
 def most_promising(tree: Tree, ply: int, side: int, key: int, choices: int) -> int:
+    """The choice to try next: the best at the last depth, or else that most often best here."""
     hint = tree.hints[_slot(tree, key)]
     if choices << 1 >> hint & 1:
         return hint - 1

@@ -101,7 +101,7 @@ def _visit(params: Params, tree: Tree) -> None:
 
 @inlined
 def _is_walled_in(params: Params, tree: Tree, ply: int) -> bool:
-    """For a ply that has been judged: this takes the tails out of its bodies."""
+    """Whether the searcher has no move. It takes the tails out of the ply, so evaluate first."""
     begin_turn(tree, ply)
     return not open_moves(params, tree.plies[uintp(ply)].bodies, tree.snakes[uintp(ply), ME].head)
 
@@ -165,7 +165,7 @@ def _deepen(tree: Tree) -> None:
 
 @inlined
 def _best_so_far(tree: Tree) -> int:
-    """The best move of the last depth is tried first, so a depth that is half done still counts."""
+    """The move to play. The last depth's best is tried first, so half a depth still counts."""
     state, root = tree.state[0], tree.plies[0]
     if (
         state.is_done

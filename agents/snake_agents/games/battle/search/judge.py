@@ -14,7 +14,7 @@ from snake_env.compiler.jit import inlined
 
 
 class Traits(NamedTuple):
-    """Of one side; or the weight of each. Its land is the cells that it reaches first."""
+    """One side's features, or the weight of each. Its land is the cells that it reaches first."""
 
     #: Its land as a share of the board; then only the parts with no body, by a wall, in hazards.
     land: float = 0.0
@@ -43,7 +43,7 @@ class Traits(NamedTuple):
 
 @inlined
 def nearest_rival(params: Params, tree: Tree, ply: int) -> int:
-    """With none, the searcher itself."""
+    """The place of the nearest living rival; with none, the searcher's own."""
     snakes, nearest, least = tree.snakes[uintp(ply)], ME, 1 << 30
     for place in range(1, tree.state[0].snakes):
         if snakes[place].health:
@@ -55,7 +55,7 @@ def nearest_rival(params: Params, tree: Tree, ply: int) -> int:
 
 @inlined
 def traits_of(params: Params, tree: Tree, ply: int) -> tuple[Traits, Traits]:
-    """The searcher's and its rivals'. The nearest stands for them all, but for their length."""
+    """The searcher's traits and its rivals'. The nearest stands for all, except in length."""
     snakes, longest = tree.snakes[uintp(ply)], 0
     for place in range(1, tree.state[0].snakes):
         longest = max(longest, snakes[place].length if snakes[place].health else 0)

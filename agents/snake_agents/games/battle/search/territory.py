@@ -35,8 +35,8 @@ def spread(params: Params, tree: Tree, cells: Cells) -> Cells:
 
 @inlined
 def divide(params: Params, tree: Tree, ply: int, lead: int) -> tuple[Land, Land]:
-    """Both sides spread a cell a turn, while tails free their cells. The sign of `lead` says who
-    gets a cell that both reach at once."""
+    """Return the searcher's land and its rivals'. Both sides spread a cell a turn, while tails
+    free their cells. The sign of `lead` says who gets a cell that both reach at once."""
     state, now, snakes = tree.state[0], tree.plies[uintp(ply)], tree.snakes[uintp(ply)]
     food = read(now.food)
     free = read(state.field) & ~read(now.bodies) & ~(read(state.deadly) & ~food)

@@ -72,7 +72,8 @@ class Tree(NamedTuple):
 
 def new_tree(params: Params, weights: tuple[float, ...], hints: int) -> Tree:
     area, seats = params.height * params.width, len(params.built_in)
-    words = next(it for it in (math.ceil(side**2 / 64) for side in SIDES) if area <= 64 * it)
+    widths = [math.ceil(side**2 / 64) for side in SIDES]
+    words = next(width for width in widths if area <= 64 * width)
 
     def records(count: int, sets: tuple[str, ...], numbers: np.dtype) -> np.ndarray:
         return np.zeros(count, [*[(name, np.uint64, (words,)) for name in sets], *numbers.descr])

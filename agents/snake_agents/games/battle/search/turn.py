@@ -87,6 +87,6 @@ def _collides(snakes: np.ndarray, count: int, place: int, bodies: np.ndarray) ->
 
 @inlined
 def _clear(tree: Tree, place: int, snake: np.record, bodies: np.ndarray) -> None:
-    """All but its head, which is not yet among the bodies."""
+    """Take a dead snake's cells out of `bodies`. Its head is not yet among them."""
     for step in range(span(snake) - 1):
         remove(bodies, tree.trails[uintp(place), uintp(snake.tail + step)])

@@ -6,13 +6,14 @@ import weakref
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from snake_agents.core.agent import Agent, Env
 from snake_agents.games.battle.web.client import BAD, LATE, Client, Reply, client_for
+from snake_agents.games.battle.web.mirror import Request
 from snake_env.battle.board import DIRECTIONS
 from snake_env.engine.batch import Batch
 from snake_env.support import checks
@@ -26,7 +27,7 @@ _warned: set[tuple[str, str]] = set()
 
 
 class WebAgent(Agent):
-    """`timeout` is in milliseconds. `at_once` is the most requests that the bot has at a time."""
+    """Asks a bot for moves, `at_once` requests at a time at most. `timeout` is in milliseconds."""
 
     OPTIONS: ClassVar = {"actions": "absolute"}
     reads_the_board = True
@@ -42,7 +43,7 @@ class WebAgent(Agent):
     def _attach(self, env: Env) -> None:
         super()._attach(env)
         self.seat: int = self.batch.game.params.player
-        self._counts = {it: np.zeros(self.batch.count, np.int64) for it in (LATE, BAD)}
+        self._counts = {kind: np.zeros(self.batch.count, np.int64) for kind in (LATE, BAD)}
         key = id(self.batch.reset_counts)
         self._caller = _callers.setdefault(key, _Caller(self.batch))
         self._caller.agents[self.seat] = self
@@ -51,9 +52,9 @@ class WebAgent(Agent):
     def client(self) -> Client:
         return client_for(self.url, self._at_once)
 
-    def send(self, path: str, request: dict[str, Any]) -> Future[Reply]:
+    def send(self, path: str, request: Request) -> Future[Reply]:
         game = request["game"] | {"timeout": self.timeout}
-        return self.client.send(path, request | {"game": game}, self.timeout / 1000)
+        return self.client.send(path, {**request, "game": game}, self.timeout / 1000)
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         """A late or bad reply repeats the last move."""
@@ -87,12 +88,12 @@ class WebAgent(Agent):
 
 @dataclass
 class _Game:
-    epoch: int
+    reset_count: int
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     #: The step on which its bots were last asked.
     step: int = -1
     #: By seat: the last request, and the reply to it.
-    requests: dict[int, dict[str, Any]] = field(default_factory=dict)
+    requests: dict[int, Request] = field(default_factory=dict)
     replies: dict[int, Future[Reply]] = field(default_factory=dict)
 
 
@@ -107,11 +108,15 @@ class _Caller:
         return vars(self) | {"games": {}}
 
     def replies_for(self, seat: int) -> dict[int, Reply]:
-        """By board. The first seat that is asked on a step sets all bots going."""
+        """The seat's reply on each board. The first call of a step sends every seat's request."""
         self._batch.require_started()
         ended, steps = self._batch.ended().tolist(), self._batch.episodes["steps"].tolist()
         reset_counts = self._batch.reset_counts.tolist()
-        self.end([at for at, it in self.games.items() if ended[at] or it.epoch != reset_counts[at]])
+        self.end(
+            board
+            for board, game in list(self.games.items())
+            if ended[board] or game.reset_count != reset_counts[board]
+        )
         due = {}
         for board in np.flatnonzero(np.logical_not(ended)).tolist():
             game = self.games.get(board) or self.games.setdefault(board, _Game(reset_counts[board]))
@@ -126,26 +131,29 @@ class _Caller:
         for board, requests in due.items():
             game = self.games[board]
             game.requests |= requests
-            game.replies = {at: self.agents[at].send("move", it) for at, it in requests.items()}
-        _wait_for([it for board in due for it in self.games[board].replies.values()])
-        return {
-            at: it.replies[seat].result() for at, it in self.games.items() if seat in it.replies
-        }
+            game.replies = {}
+            for mover, request in requests.items():
+                game.replies[mover] = self.agents[mover].send("move", request)
+        _wait_for([reply for board in due for reply in self.games[board].replies.values()])
+        asked = {board: game for board, game in self.games.items() if seat in game.replies}
+        return {board: game.replies[seat].result() for board, game in asked.items()}
 
     def end(self, boards: Iterable[int]) -> None:
-        """The bots of a board that has been dealt anew already get the last turn that they saw."""
+        """Send `/end` for these boards. For one that was reset already, repeat its last request."""
         sent = []
         for board in boards:
             game = self.games.pop(board)
-            is_there = self._batch.reset_counts[board] == game.epoch
+            is_there = self._batch.reset_counts[board] == game.reset_count
             requests = self._requests(board, game, only_living=False) if is_there else game.requests
-            sent += [self.agents[seat].send("end", it) for seat, it in requests.items()]
+            sent += [self.agents[seat].send("end", requests[seat]) for seat in requests]
         _wait_for(sent)
 
-    def _requests(self, board: int, game: _Game, only_living: bool) -> dict[int, dict[str, Any]]:
-        """By seat: for the bots that are still in the game, or for all that have been."""
+    def _requests(self, board: int, game: _Game, only_living: bool) -> dict[int, Request]:
+        """The request for each seat: of the living bots, or of all that have played this game."""
         view, alive = self._batch.view(board), self._batch.boards.snakes["alive"][board]
-        seats = [it for it in self.agents if alive[it]] if only_living else list(game.requests)
+        seats = list(game.requests)
+        if only_living:
+            seats = [seat for seat in self.agents if alive[seat]]
         if not seats:
             return {}
         request = view.request(seats[0], game.id)
@@ -154,14 +162,13 @@ class _Caller:
             if seat in snakes and not future.cancelled():
                 data, seconds, _ = future.result()
                 shout = shout if isinstance(shout := data.get("shout"), str) else ""
-                snakes[seat] |= {
-                    "latency": f"{seconds * 1000:.0f}",
-                    "shout": shout[:_LONGEST_SHOUT],
-                }
-        return {it: request | {"you": snakes.get(it) or view.request(it)["you"]} for it in seats}
+                latency = f"{seconds * 1000:.0f}"
+                snakes[seat] |= {"latency": latency, "shout": shout[:_LONGEST_SHOUT]}
+        yous = {seat: snakes.get(seat) or view.request(seat)["you"] for seat in seats}
+        return {seat: request | {"you": you} for seat, you in yous.items()}
 
 
-#: By the identity of a batch's epochs, which all its views share.
+#: By the `id` of a batch's `reset_counts`, an array that all its views share.
 _callers = weakref.WeakValueDictionary[int, _Caller]()
 
 

@@ -49,7 +49,7 @@ def new_app(workers: Workers, details: Mapping[str, str], margin: float | None) 
     warn_once = WarnOnce()
 
     def warn(outcome: str, error: BadInput) -> None:
-        """Requests whose faults differ only in their numbers and values are of one kind."""
+        """Log a fault once. Those that differ only in their numbers and values count as one."""
         reason = ascii(str(error)[:_MOST_LETTERS])[1:-1].replace("\\'", "'")
         kind = re.sub(r"-?\d+|(, not|:) .*", "", reason)
         warn_once((outcome, kind), f"{outcome}: {reason}")

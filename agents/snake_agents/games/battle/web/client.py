@@ -30,7 +30,7 @@ class Reply(NamedTuple):
 
 
 class _Hurried(io.RawIOBase):
-    """A socket's own timeout is for each read, so a reply that trickles in would never be late."""
+    """Reads a socket until a deadline. Its own timeout starts anew on each read."""
 
     def __init__(self, sock: socket.socket, deadline: float) -> None:
         self._sock, self._file, self._deadline = sock, sock.makefile("rb", 0), deadline
@@ -88,7 +88,7 @@ class _SecureConnection(HTTPSConnection, _Connection):
 
 
 class Client:
-    """It calls only its own URL: it follows no redirect, and uses no proxy."""
+    """Calls one bot from a pool of threads. It follows no redirect, and uses no proxy."""
 
     def __init__(self, url: str, at_once: int) -> None:
         try:
@@ -109,7 +109,7 @@ class Client:
         return connection
 
     def send(self, path: str, request: object, timeout: float) -> Future[Reply]:
-        """A POST, or with no request a GET. Its time runs from when a thread is free for it."""
+        """POST the request, or GET if it is None. The timeout runs once a thread is free for it."""
         body = None if request is None else json.dumps(request, separators=(",", ":")).encode()
         return self._threads.submit(self._call, f"{self._root}/{path}{self._query}", body, timeout)
 

@@ -35,7 +35,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class MoveRequest(NamedTuple):
-    #: It stands for one snake in one game.
+    #: Identifies one snake in one game.
     key: int
     request: Request
     #: The game's limit on a move, in seconds, and when the move is due by `perf_counter`.
@@ -68,7 +68,7 @@ class _Seat:
 
 
 class BotHost:
-    """Past `most` snakes, it forgets the one that it has not heard of for longest."""
+    """Plays the agent for up to `most` snakes. Past that, it forgets the least recently asked."""
 
     def __init__(
         self,
@@ -119,7 +119,7 @@ class BotHost:
 
 @functools.lru_cache(16)
 def _fitted(source: AgentSource, size: tuple[int, int], wrap: bool) -> LoadedAgent | str:
-    """A trained agent for a board on which its observation has another shape, or else why not."""
+    """Load a trained agent for another size of board, or return the reason why it does not fit."""
     try:
         return source.load({"size": size, "wrap": wrap})
     except BadValue as error:

@@ -33,7 +33,7 @@ def read_log(path: Path) -> GameLog:
                 options, ids = rules_of(request), ids_of(request)
                 params, first = Battle(**options).params, request.get("turn") or 0
                 names = list(map(_name_of, request["board"]["snakes"]))
-                seats = {it: seat for seat, it in enumerate(ids)}
+                seats = {snake_id: seat for seat, snake_id in enumerate(ids)}
             if request["board"].get("snakes") == []:  # all went out at once
                 heads.append({})
                 lines.append(json.dumps(json.loads(lines[-1]) | {"turn": first + len(lines)}))
@@ -49,14 +49,16 @@ def read_log(path: Path) -> GameLog:
         heads.append(_heads(request, params, seats))
     if not lines:
         raise BadValue(f"{path} has no turn; it should be a log from `battlesnake play -o`")
-    moves = [_moves(params, *it) for it in itertools.pairwise([*heads, {}])]
-    show = functools.partial(_show, seats)
-    turns = [Turn(functools.partial(show, it, at == 0), moves[at]) for at, it in enumerate(lines)]
+    moves = [_moves(params, now, then) for now, then in itertools.pairwise([*heads, {}])]
+    turns = [
+        Turn(functools.partial(_show, seats, line, turn == 0), moves[turn])
+        for turn, line in enumerate(lines)
+    ]
     return GameLog(options, names, turns, move_of)
 
 
 def _requests_in(path: Path) -> Iterator[tuple[int, str, Request]]:
-    """Each with its line's number and text, which takes far less memory than the request."""
+    """Yield each turn's line number, text and request. The text is far smaller to keep."""
     with reading(path, "text in UTF-8"):
         content = read_file(path)
         if content.decode("utf-8-sig").count("\n") > _MOST_LINES:
@@ -79,18 +81,21 @@ def _requests_in(path: Path) -> Iterator[tuple[int, str, Request]]:
 
 def _name_of(snake: Request) -> str:
     name = str(snake.get("name") or snake["id"])[:_LONGEST_NAME]
-    return "".join(it if it.isprintable() else "?" for it in name)
+    return "".join(letter if letter.isprintable() else "?" for letter in name)
 
 
 def _heads(request: Request, params: Params, seats: Mapping[str, int]) -> dict[int, int]:
-    points = {seats[it["id"]]: it["body"][0] for it in request["board"]["snakes"]}
-    return {seat: it["y"] * params.width + it["x"] for seat, it in points.items()}
+    points = {seats[snake["id"]]: snake["body"][0] for snake in request["board"]["snakes"]}
+    return {seat: point["y"] * params.width + point["x"] for seat, point in points.items()}
 
 
 def _moves(params: Params, now: dict[int, int], then: dict[int, int]) -> dict[int, str | None]:
-    """A log does not show the move on which a snake went out."""
-    found = {it: np.flatnonzero(params.links[now[it], :4] == then.get(it, -2)) for it in now}
-    return {seat: DIRECTIONS[it[0]] if len(it) else None for seat, it in found.items()}
+    """Each seat's move between two turns' heads. It is None for a snake that went out."""
+    moves = {}
+    for seat, head in now.items():
+        ways = np.flatnonzero(params.links[head, :4] == then.get(seat, -2))
+        moves[seat] = DIRECTIONS[ways[0]] if len(ways) else None
+    return moves
 
 
 def _show(seats: Mapping[str, int], line: str, is_new: bool, batch: Batch) -> None:

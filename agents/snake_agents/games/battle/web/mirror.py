@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from snake_agents.support.options import Options
 from snake_env.battle.board import DIRECTIONS, Board, Params
 from snake_env.battle.game import Battle
 from snake_env.battle.opponent import greedy_direction
@@ -17,15 +18,16 @@ from snake_env.support.checks import BadType, BadValue
 Request = Mapping[str, Any]
 
 
-def rules_of(request: Request) -> dict[str, Any]:
-    """The game's options. Its end is not ours to call."""
+def rules_of(request: Request) -> Options:
+    """The options of the request's game, with no step limit: the remote engine ends it."""
     return options_of(request) | {"max_steps": checks.LARGEST}
 
 
 def ids_of(request: Request) -> list[str]:
-    """Of the living snakes, as they are listed. `options_of` must have accepted the request."""
-    ids: list[Any] = [isinstance(it, Mapping) and it.get("id") for it in request["board"]["snakes"]]
-    if not all(isinstance(it, str) for it in ids):
+    """The living snakes' ids, in order. `options_of` must have accepted the request."""
+    snakes = request["board"]["snakes"]
+    ids: list[Any] = [snake.get("id") if isinstance(snake, Mapping) else None for snake in snakes]
+    if not all(isinstance(snake_id, str) for snake_id in ids):
         raise BadType("each of board.snakes must have an id, as text")
     if len(set(ids)) < len(ids):
         raise BadValue("two of board.snakes have the same id")
@@ -33,10 +35,10 @@ def ids_of(request: Request) -> list[str]:
 
 
 def you_first(request: Request) -> dict[str, int]:
-    """A seat for each snake's id."""
+    """A seat for each snake's id, with `you` in seat 0."""
     ids = ids_of(request)
     ids.insert(0, ids.pop(seat_of(request)))
-    return {it: seat for seat, it in enumerate(ids)}
+    return {snake_id: seat for seat, snake_id in enumerate(ids)}
 
 
 def lay_out(batch: Batch, request: Request, seats: Mapping[str, int], is_new: bool) -> None:
@@ -57,7 +59,7 @@ def move_of(batch: Batch, seat: int) -> str:
     return DIRECTIONS[batch.boards.snakes["move"][0, seat]]
 
 
-def new_batch(like: Battle, rules: Mapping[str, object]) -> Batch:
+def new_batch(like: Battle, rules: Options) -> Batch:
     """One board with these rules, for an agent that sees and acts as in another game."""
     game = Battle(**rules, obs=like.config.obs, actions=like.config.actions)
     game.kernels = like.kernels  # they serve all rules, and finding them again takes milliseconds

@@ -9,7 +9,7 @@ _MALFORMED = (AttributeError, LookupError, TypeError, ArithmeticError)
 
 
 def tidied(request: Any) -> Any:
-    """Without the dead snakes that some engines still list, and with a squad's as standard rules.
+    """Return the request without the dead snakes that some engines list, and `squad` as standard.
 
     A malformed request comes back as it is, for the checks that can name its fault.
     """

@@ -8,7 +8,6 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from time import perf_counter
-from typing import Any
 
 from snake_agents.base.warn_once import WarnOnce
 from snake_agents.games.battle.search.tree import SIDES
@@ -36,7 +35,7 @@ _REHEARSAL_SECONDS = 0.02
 
 
 class Worker:
-    """A thread with a host of its own. Under a guard, that is in a process of its own."""
+    """A thread with its own `BotHost`, which for a guarded agent runs in a process of its own."""
 
     def __init__(self, warn: Callable[[Failure], None], samples: list[Request]) -> None:
         self._warn, self._samples, self._queue = warn, samples, list[Future]()
@@ -54,15 +53,15 @@ class Worker:
         return self._later(set_up)
 
     def ask(self, method: str, question: MoveRequest, slack: float, snakes: int) -> Future | None:
-        """Its result is None if the agent fails. The time is shared among this many `snakes`."""
+        """Queue a call, whose time `snakes` must share. Its result is None if the agent fails."""
         return self._enqueue(self._answer, method, question, slack, snakes)
 
     def forget(self, key: int) -> None:
         self._enqueue(self._call, "end", key)
 
     def _enqueue(self, function: Callable, *arguments: object) -> Future | None:
-        """Nothing is added to a queue that is too long."""
-        self._queue = [it for it in self._queue if not it.done()]
+        """Queue the call, or return None if the queue is full."""
+        self._queue = [call for call in self._queue if not call.done()]
         if len(self._queue) == _LONGEST_QUEUE:
             return None
         self._queue.append(self._later(function, *arguments))
@@ -72,7 +71,7 @@ class Worker:
     def _was_stopped(self) -> bool:
         return isinstance(self._host, Guard) and not self._host.is_running
 
-    def _answer(self, method: str, question: MoveRequest, slack: float, snakes: int) -> Any:
+    def _answer(self, method: str, question: MoveRequest, slack: float, snakes: int) -> str | None:
         if (now := perf_counter()) > question.deadline:
             return None  # it has waited too long to be of use
         seconds = (question.deadline - slack - now) / snakes
@@ -81,7 +80,7 @@ class Worker:
             self._later(self._rehearse)
         return result
 
-    def _call(self, method: str, argument: MoveRequest | int) -> Any:
+    def _call(self, method: str, argument: MoveRequest | int) -> str | None:
         try:
             if isinstance(self._host, Guard):
                 return self._host.call(f"bot.{method}", argument)
@@ -107,7 +106,7 @@ class Worker:
 
 
 class Workers:
-    """A snake stays with one worker, which has what its agent remembers."""
+    """The pool of workers. Each snake stays with one, which holds its agent's memory."""
 
     def __init__(self, source: AgentSource, options: Options, count: int, seed: int | None) -> None:
         self._name, self._warn_once = source.name, WarnOnce()
@@ -124,12 +123,12 @@ class Workers:
         safe_move(samples[0])
         self._workers = [Worker(self.warn, samples) for _ in range(count)]
         self._workers[0].begin(new_host).result()  # it compiles for all
-        for begun in [it.begin(new_host) for it in self._workers[1:]]:
+        for begun in [worker.begin(new_host) for worker in self._workers[1:]]:
             begun.result()
         #: By key, the snake's worker, and until when it counts as busy with it.
         self._snakes: OrderedDict[int, tuple[Worker, float]] = OrderedDict()
 
-    async def ask(self, method: str, question: MoveRequest) -> Any:
+    async def ask(self, method: str, question: MoveRequest) -> str | None:
         """The host's answer, or None if it fails or has none by the deadline."""
         worker, loads = self._worker_for(question), self._loads()
         left = question.deadline - perf_counter()
@@ -143,9 +142,9 @@ class Workers:
         return None
 
     def _loads(self) -> Counter[Worker]:
-        """The snakes that each busy worker has."""
+        """How many snakes each busy worker has."""
         now = perf_counter()
-        return Counter(it for it, until in self._snakes.values() if until > now)
+        return Counter(worker for worker, until in self._snakes.values() if until > now)
 
     def _worker_for(self, question: MoveRequest) -> Worker:
         worker, _ = self._snakes.pop(question.key, (None, 0))
@@ -178,7 +177,7 @@ def _guard(source: AgentSource, options: Options, make_host: Callable) -> Guard:
 
 
 def _samples(home: Battle) -> list[Request]:
-    """Starts on the agent's own board, and on each other size that it can see and compiles for."""
+    """First-turn requests for warming up: one for each size of board that the agent can play."""
     requests = []
     for size in dict.fromkeys([home.config.size, *((side, side) for side in SIDES)]):
         batch = new_batch(

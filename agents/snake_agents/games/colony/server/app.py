@@ -34,6 +34,8 @@ class Protocol(GuardedProtocol):
 
 
 class Clock:
+    """Ticks the game every `period` seconds."""
+
     def __init__(self, host: ColonyHost, period: float) -> None:
         self._host, self._period, self._due = host, period, time.monotonic() + period
         self.worst_delay = 0.0

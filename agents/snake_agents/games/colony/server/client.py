@@ -30,6 +30,7 @@ class Connection:
         self._address, self._free_at = f"{parts.scheme}://{parts.netloc}{root}/game/", 0.0
 
     def ask(self, wanted: str, **query: str) -> Any:
+        """Send the query, again if it came too soon, and return the reply's entry `wanted`."""
         reply = self._get(query)
         for _ in range(_MOST_TRIES):
             if not str(reply.get("answer")).startswith(_TOO_SOON):
@@ -55,7 +56,7 @@ class Connection:
 
 
 def play(url: str, agent: AgentLike, name: str) -> Iterator[SentData]:
-    """Join the server at `url`, and play for as long as the ticks that this yields are taken."""
+    """Join the server at `url` and play, yielding the data of each tick."""
     server = Connection(url)
     # A bad agent is named, and a good one compiled, before it joins.
     Mirror(agent, (66, 66)).controller.close()

@@ -44,7 +44,7 @@ _compact = functools.partial(json.dumps, separators=(",", ":"))
 
 
 class Refusal(Exception):
-    """Its message is the answer that the bot gets."""
+    """A refused request. Its message is sent to the bot as the answer."""
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Bot:
 
 
 class Snapshot:
-    """The board between two changes. All who ask share the work of describing it."""
+    """The board as it is until its next change. It caches the JSON that all replies share."""
 
     def __init__(self, params: Params, board: Board, view: ColonyView) -> None:
         self._params, self._board = params, board
@@ -83,7 +83,7 @@ class Snapshot:
     @functools.cached_property
     def area(self) -> str:
         cells = walled_field(self._params, self._board)
-        return _compact(np.select([cells == it for it in CONTENTS], NUMBERS).tolist())
+        return _compact(np.select([cells == content for content in CONTENTS], NUMBERS).tolist())
 
     def reply_to(self, colony: int, energe: Sequence[int]) -> str:
         if colony not in self._bodies:
@@ -103,8 +103,9 @@ class ColonyHost:
     def __init__(
         self, house: Sequence[AgentLike] = (), seed: int | None = None, **options: object
     ) -> None:
-        for name in filter(options.__contains__, _FIXED):
-            raise checks.BadValue(f"a server takes no {name}")
+        for name in _FIXED:
+            if name in options:
+                raise checks.BadValue(f"a server takes no {name}")
         mass = checks.whole("mass", options.get("mass", ColonyConfig().mass), START_LENGTH)
         seats = {"colonies": min(MOST_BOTS, mass // START_LENGTH)}
         game = Colony(**seats | options, snakes=1, max_steps=checks.LARGEST).with_open_seats()
@@ -147,7 +148,8 @@ class ColonyHost:
             chances.give()
         now, living = time.monotonic(), self._board.colonies["snakes"].tolist()
         for key, bot in list(self.bots.items()):
-            bot.starvations += not living[bot.colony]
+            if not living[bot.colony]:
+                bot.starvations += 1
             if bot.dropped_at < now:
                 self._taken[self.bots.pop(key).colony] = False
         self._populate()
@@ -188,7 +190,7 @@ class ColonyHost:
                 self._board.snakes["action"][slots[number]] = COMMANDS.index(command)
 
     def poll(self, name: str, session: str, commands: str, exact: bool = False) -> str:
-        """`exact` asks for the true `energe`, even where it is the same as on the last tick."""
+        """Take a bot's commands, and return its data. `exact` asks for the unaltered `energe`."""
         bot = self._hear(name, session, commands, SILENCE)
         living = self._ids_of(bot)
         # Commands are for the list that the bot has seen, which a tick may since have changed.
@@ -206,7 +208,7 @@ class ColonyHost:
         return self.snapshot.reply_to(bot.colony, true if exact else bot.told)
 
     def press(self, name: str, session: str, keys: str, is_hidden: bool) -> None:
-        """From the page. Each key steers all the snakes on a tick of its own, so none is lost."""
+        """Queue keys from the page. Each steers all the bot's snakes on a tick of its own."""
         bot = self._hear(name, session, keys, SILENCE_WHEN_HIDDEN if is_hidden else SILENCE)
         bot.keys.extend(keys[: _MOST_KEYS - len(bot.keys)])
 

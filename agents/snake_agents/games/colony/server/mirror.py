@@ -64,7 +64,8 @@ class Mirror:
             record["hunger"] = PATIENCE - snake["energe"]
             self._lay_out(record, snake, taken)
         board.colonies[0] = len(snakes), sum(len(snake["body"]) for snake in snakes)
-        board.state["steps"] += bool(self._snakes)
+        if self._snakes:
+            board.state["steps"] += 1
         board.state["listed"], self._snakes = len(snakes), snakes
 
     def commands(self) -> str:
@@ -72,12 +73,12 @@ class Mirror:
         self.controller.steer()
         self._chances.give()
         slots = self._board.roster[: len(self._snakes)]
-        return "".join(COMMANDS[it] for it in self._board.snakes["action"][slots])
+        return "".join(COMMANDS[action] for action in self._board.snakes["action"][slots])
 
     def _lay_out(self, record: np.record, snake: SentSnake, taken: set[int]) -> None:
         """Link its cells from tail to head, as far as they are a chain that no other snake has."""
         params, marks = self._params, self._board.marks
-        places = [(int(it["y"]) - 1, int(it["x"]) - 1) for it in snake["body"]]
+        places = [(int(cell["y"]) - 1, int(cell["x"]) - 1) for cell in snake["body"]]
         if not all(0 <= y < params.height and 0 <= x < params.width for y, x in places):
             raise IndexError("a snake is off the board")
         cells = [cell_at(params, *place) for place, _ in groupby(places)]
@@ -103,11 +104,12 @@ class Mirror:
         for slot, before in zip(self._board.roster.tolist(), self._snakes, strict=False):
             record, place = self._board.snakes[slot], len(slots)
             # The list keeps its order: the dead drop out, and the new come last.
-            body = [(it["x"], it["y"]) for it in snakes[place]["body"]] if snakes[place:] else []
-            lives = bool(body) and np.abs(np.subtract(body[0], _head(before))).sum() <= 1
+            body = snakes[place]["body"] if place < len(snakes) else []
+            head = _head(snakes[place]) if body else None
+            lives = head is not None and np.abs(np.subtract(head, _head(before))).sum() <= 1
             # The dead become food where they end up.
-            stayed = body[0] == _head(before) if lives else field[_head(before)] == FOOD
-            record["length"], record["stuck"] = len(body) * lives, stayed
+            stayed = head == _head(before) if lives else field[_head(before)] == FOOD
+            record["length"], record["stuck"] = len(body) if lives else 0, stayed
             record["ate"] = lives and len(body) > len(before["body"])
             record["score"] += record["ate"]
             record["lost"] = before["energe"] == 1 and not record["ate"]

@@ -6,10 +6,11 @@ from pathlib import PurePath
 
 import numpy as np
 
+from snake_agents.sources.source import AgentLike
 from snake_env.colony.board import BODY, EMPTY, FOOD, HEAD, PATIENCE, SIGHT, WALL, Board, Params
 from snake_env.user_files.references import split_reference
 
-#: By action.
+#: The letter of each action.
 COMMANDS = "lrud/"
 KEEP_GOING = "_"
 SENT_DATA = "Sent game data."
@@ -26,16 +27,17 @@ def fault_in_name(name: str) -> str | None:
 
 
 def changing_energe(true: int, last: Container[int | None]) -> int:
-    """The nearest value to the true one that is none of the last.
+    """The `energe` to send: the value nearest to the true one that is not in `last`.
 
     The original bot sends no letter for a snake whose `energe` has not changed, which shifts all
     later letters. There a meal leaves it falling; here two meals running both make it full.
     """
     near = (true, true + 1, true - 1, true + 2, true - 2)
-    return next(it for it in near if 1 <= it <= PATIENCE and it not in last)
+    return next(value for value in near if 1 <= value <= PATIENCE and value not in last)
 
 
-def name_for(agent: object, number: int) -> str:
+def name_for(agent: AgentLike, number: int) -> str:
+    """A valid bot's name, made of the agent's name and a number."""
     path = split_reference(str(agent))[0] or PurePath(str(agent).partition(":")[0])
     letters = re.sub("[^A-Za-z]", "", path.stem)
     return f"{letters[-12:] or 'bot'}{number:02}"

@@ -11,7 +11,7 @@ class SecondChances:
         self._controller, self._told = controller, set[str]()
 
     def give(self) -> None:
-        """Each kind of failure is logged once."""
+        """Clear the agent's failure, and log each kind once. Raise if it could not be loaded."""
         if (failure := self._controller.failures.pop(0, None)) is None:
             return
         text = f"{self._controller.name}: {failure}\n{failure.traceback}".rstrip()
@@ -20,5 +20,6 @@ class SecondChances:
         is_given_up = self._controller.is_given_up
         if (kind := "given up" if is_given_up else failure.cause) not in self._told:
             self._told.add(kind)
-            more = "\nIt is no longer asked for moves." * is_given_up
-            logging.getLogger(__name__).warning("%s%s", text, more)
+            if is_given_up:
+                text += "\nIt is no longer asked for moves."
+            logging.getLogger(__name__).warning("%s", text)

@@ -183,7 +183,7 @@ def propose(
 
 @inlined
 def free_tail(beam: Beam, path: np.ndarray, step: int, index: int, length: int) -> None:
-    """A path longer than the snake: the tail now leaves a cell of the path itself."""
+    """For a path longer than the snake, take out of `path` the cell that the tail now leaves."""
     for earlier in range(step - 1, step - length, -1):
         index = beam.nodes[earlier, index].parent
     cell = beam.nodes[step - length, index].cell

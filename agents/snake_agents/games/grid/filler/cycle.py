@@ -38,7 +38,7 @@ def new_cycle(cells: int) -> Cycle:
 
 @compiled
 def clear(board: Board, cycle: Cycle) -> None:
-    """Leave only the head and the tail."""
+    """Start a cycle of only the head and the tail. Every free cell is a hole."""
     holes = 0
     for cell in range(board.state.frame):
         cycle.places[cell], cycle.holes[uintp(holes)], cycle.slots[cell] = OFF, cell, holes
@@ -76,7 +76,7 @@ def steps_to_tail(cycle: Cycle) -> int:
 
 @inlined
 def steps_to(board: Board, cycle: Cycle, cell: int) -> int:
-    """From the head along the closed cycle; OFF for a hole or a wall."""
+    """The steps from the head to `cell` along the closed cycle; OFF for a hole or a wall."""
     place, state = place_of(cycle, cell), board.state
     if place != OFF:
         return steps_to_tail(cycle) - (place >> 1) if place & 1 else place >> 1

@@ -30,7 +30,7 @@ def new_guide(cells: int) -> Guide:
 def fill_guide(
     params: Params, board: Board, exits: np.ndarray, survey: Survey, weights: Weights, guide: Guide
 ) -> int:
-    """Work back from the last step, and return that step. Beyond it, the body is ignored."""
+    """Fill in the costs backward from a last step, and return it. Past it the body is ignored."""
     state, costs = board.state, guide.costs
     frame, stride = state.frame, state.stride
     last = min(state.length // 2 + state.height + state.width, len(costs) - 1)

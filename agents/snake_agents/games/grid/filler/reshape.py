@@ -48,7 +48,7 @@ def reshape(params: Params, board: Board, cycle: Cycle, moves: np.ndarray, work:
 
 @inlined
 def try_once(params: Params, board: Board, cycle: Cycle, moves: np.ndarray, cost: int) -> int:
-    """Return the cost of the cycle that is left."""
+    """Try one random change, undo it if it is worse, and return the cycle's cost."""
     notes = cycle.notes[0]
     side, made = below(notes, 2), 0
     barred = end_of(cycle, 1 - side)
@@ -120,7 +120,7 @@ def cost_of(params: Params, board: Board, cycle: Cycle, limit: int) -> int:
 
 @inlined
 def steps_to_meal(board: Board, cycle: Cycle, foods: int) -> int:
-    """To the nearest of the board's first `foods`; to the tail if none of them is on the cycle."""
+    """The steps to the nearest of the first `foods`; to the tail if none is on the cycle."""
     least = steps_to_tail(cycle)
     for slot in range(min(board.state.food_count, foods)):
         if place_of(cycle, board.foods[slot]) != OFF:

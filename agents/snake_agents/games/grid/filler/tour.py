@@ -120,7 +120,7 @@ def close_cycle(params: Params, board: Board, plan: Plan, cycle: Cycle, flow: Fl
 
 @inlined
 def start_afresh(params: Params, board: Board, tour: Tour) -> None:
-    """No reshaping moves a cycle to the other side of a wall, where it may need no holes."""
+    """Start from a new random cycle, since no reshaping moves one to the other side of a wall."""
     close_at_random(params, board, tour.cycle, tour.walk.cells)
     for _ in range(_FRESH_ROUNDS):
         if tour.cycle.notes[0].holes:
