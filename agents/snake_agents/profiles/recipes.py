@@ -207,15 +207,8 @@ def between(steps: int, *recipes: Tuned) -> Tuned:
     return type(short)(**blended | {"steps": steps})  # type: ignore[arg-type]
 
 
-def ppo_for(budget: Budget, usual: PpoRecipe, per_second: float, **short: Any) -> PpoRecipe:
-    """`usual`, fitted to the budget. A short one gets small batches, more epochs and `short`."""
-    small: dict[str, Any] = {"envs": 16, "rollout_steps": 32, "batch_size": 128, "epochs": 4}
-    shortest = replace(usual, steps=_SHORT, **small | short)
-    return between(budget.in_steps(usual.steps, per_second), shortest, usual)
-
-
 def dqn_for(budget: Budget, usual: DqnRecipe, per_second: float, **short: Any) -> DqnRecipe:
-    """As `ppo_for`, for DQN."""
+    """`usual`, fitted to the budget. A short one gets a short horizon, and what `short` says."""
     small: dict[str, Any] = {"envs": 32, "batch_size": 128, "target_interval": 1000}
     small |= {"steps": _SHORT, "return_steps": 1, "gamma": min(usual.gamma, 0.95)}
     return between(budget.in_steps(usual.steps, per_second), replace(usual, **small | short), usual)
@@ -315,21 +308,42 @@ def _recast(recipe: Recipe, kind: type[Recipe], changes: Mapping[str, Any]) -> R
     return kind(**{**kept, **changes})
 
 
-def _general(game: Game, budget: Budget) -> dict[str, Recipe]:
-    ppo = PpoRecipe(
-        steps=2_000_000,
-        envs=128,
-        layers=(64, 64),
-        batch_size=512,
-        learning_rate=2e-3,
-        rollout_steps=32,
-        gae_lambda=0.9,
-        entropy=(0.01, 0.0),
-        gamma=(0.95, 0.99),
-    )
-    # Its nets stay apart: with rewards of an unknown size, the value could swamp the policy.
-    fitted = {"ppo": ppo_for(budget, ppo, 200_000), "dqn": dqn_for(budget, DQN, 100_000)}
-    return with_relatives(game, budget, {**fitted, "neural": NEURAL})
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """A game's recipes for their usual budgets. Calling it fits them to another budget."""
+
+    ppo: PpoRecipe
+    #: What changes for a short budget, besides few envs, small batches and several epochs.
+    short_ppo: Mapping[str, Any] = field(default_factory=dict)
+    dqn: DqnRecipe | None = None
+    #: Steps a second, roughly, for a budget in seconds.
+    ppo_speed: float
+    dqn_speed: float = 100_000
+    #: By algorithm, the recipes that are the same for every budget.
+    fixed: Mapping[str, Recipe]
+
+    def __call__(self, game: Game, budget: Budget) -> dict[str, Recipe]:
+        small = replace(self.ppo, steps=_SHORT, envs=16, rollout_steps=32, batch_size=128, epochs=4)
+        steps = budget.in_steps(self.ppo.steps, self.ppo_speed)
+        recipes = {"ppo": between(steps, replace(small, **self.short_ppo), self.ppo), **self.fixed}
+        if self.dqn:
+            recipes["dqn"] = dqn_for(budget, self.dqn, self.dqn_speed)
+        return with_relatives(game, budget, recipes)
+
+
+# Its nets stay apart: with rewards of an unknown size, the value could swamp the policy.
+_GENERAL_PPO = PpoRecipe(
+    steps=2_000_000,
+    envs=128,
+    layers=(64, 64),
+    batch_size=512,
+    learning_rate=2e-3,
+    rollout_steps=32,
+    gae_lambda=0.9,
+    entropy=(0.01, 0.0),
+    gamma=(0.95, 0.99),
+)
+_GENERAL = Tuning(ppo=_GENERAL_PPO, ppo_speed=200_000, dqn=DQN, fixed={"neural": NEURAL})
 
 
 @dataclass(frozen=True)
@@ -339,7 +353,7 @@ class RecipeBook:
     #: From the game with the user's options, and the budget, to the usual `obs` and `rewards`.
     options: Callable[[Game, Budget], dict[str, Any]] = lambda game, budget: {}
     #: From the game as it will be trained on, and the budget, to each algorithm's recipe.
-    algorithms: Callable[[Game, Budget], Mapping[str, Recipe]] = _general
+    algorithms: Callable[[Game, Budget], Mapping[str, Recipe]] = _GENERAL
 
 
 RECIPE_TYPES: dict[str, type[Recipe]] = {

@@ -2,39 +2,29 @@
 
 from dataclasses import replace
 
-from snake_agents.profiles.recipes import (
-    DQN,
-    NEURAL,
-    Budget,
-    PpoRecipe,
-    Recipe,
-    RecipeBook,
-    dqn_for,
-    ppo_for,
-    with_relatives,
+from snake_agents.profiles.recipes import DQN, NEURAL, PpoRecipe, RecipeBook, Tuning
+
+_PPO = PpoRecipe(
+    steps=20_000_000,
+    envs=1024,
+    layers=(64, 64),
+    shared=True,
+    batch_size=2048,
+    learning_rate=3e-3,
+    soap_scale=2.0,
+    rollout_steps=32,
+    gae_lambda=0.7,
+    entropy=(0.02, 0.0),
+    gamma=(0.96, 0.985),
+    value_weight=1.5,
 )
-from snake_env.engine.game import Game
-
-
-def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
-    ppo = PpoRecipe(
-        steps=20_000_000,
-        envs=1024,
-        layers=(64, 64),
-        shared=True,
-        batch_size=2048,
-        learning_rate=3e-3,
-        soap_scale=2.0,
-        rollout_steps=32,
-        gae_lambda=0.7,
-        entropy=(0.02, 0.0),
-        gamma=(0.96, 0.985),
-        value_weight=1.5,
-    )
-    ppo = ppo_for(budget, ppo, 150_000, gamma=(0.9, 0.96))
-    dqn = dqn_for(budget, replace(DQN, gamma=0.96, return_steps=3), 100_000)
-    return with_relatives(game, budget, {"ppo": ppo, "dqn": dqn, "neural": NEURAL})
-
-
+_TUNING = Tuning(
+    ppo=_PPO,
+    ppo_speed=150_000,
+    short_ppo={"gamma": (0.9, 0.96)},
+    dqn=replace(DQN, gamma=0.96, return_steps=3),
+    dqn_speed=100_000,
+    fixed={"neural": NEURAL},
+)
 # Length decides a game only hundreds of turns after the meal, so a meal earns a little at once.
-recipes = RecipeBook(lambda game, budget: {"rewards": {"food": 0.04}}, _algorithms)
+recipes = RecipeBook(lambda game, budget: {"rewards": {"food": 0.04}}, _TUNING)

@@ -123,19 +123,16 @@ def free_meal(params: Params, board: Board, tools: Tools) -> int:
     return size
 
 
-@inlined
-def shortest_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> int:
-    """Write the shortest path to food by these exits in `tools.trial`; return its length, or 0."""
+@compiled
+def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> int:
+    """Write the shortest path to food by these exits in `tools.trial`, and return its length.
+
+    Return 0 if there is none, or if the snake would lose the way to its tail.
+    """
     guide, budget = (MANHATTAN, MANHATTAN), int(np.int64(board.state.frame))
     query = Query(BEST_FIRST, guide, False, budget, NEVER, NEVER, ANY_HEADING)
     result = search(params, board, tools.space, query, exits)
-    return write_path(tools.space.nodes, result.node, tools.trial) if result.found else 0
-
-
-@compiled
-def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> int:
-    """As `shortest_meal`, but 0 if the snake would lose the way to its tail."""
-    size = shortest_meal(params, board, tools, exits)
+    size = write_path(tools.space.nodes, result.node, tools.trial) if result.found else 0
     # Where no hunger ends the game, one last meal is better than circling for ever.
     gives_up = board.state.patience == NEVER and board.state.hunger > 8 * board.state.room
     if size and (gives_up or is_safe(params, board, tools.ghost, tools.trial[:size])):
