@@ -84,12 +84,12 @@ def show_label(text: object, at: ArrayLike | None = None, colour: Colour = "whit
 def show_bars(values: Mapping[object, float], title: str = "Values") -> None:
     """For whoever watches, draw a bar for each name, such as the value of each move."""
     if _collected is not None:
-        with _complaining("show_bars"):
+        with _showing_errors("show_bars"):
             add([Bars(str(title), {str(name): float(value) for name, value in values.items()})])
 
 
 def _mark(kind: MarkKind, positions: ArrayLike | Iterable, colour: Colour, text: str = "") -> None:
-    with _complaining(f"show_{kind}"):
+    with _showing_errors(f"show_{kind}"):
         given = np.array(list(positions))  # type: ignore[arg-type]
         points = np.argwhere(given) if given.dtype == np.bool_ else given.astype(float)
         if points.size and (points.ndim > 2 or points.shape[-1] != 2):
@@ -100,7 +100,7 @@ def _mark(kind: MarkKind, positions: ArrayLike | Iterable, colour: Colour, text:
 
 
 @contextmanager
-def _complaining(call: str) -> Iterator[None]:
+def _showing_errors(call: str) -> Iterator[None]:
     """Show a wrong argument as a label: raising would change a game just because it is watched."""
     try:
         yield

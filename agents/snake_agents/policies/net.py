@@ -170,15 +170,15 @@ def train_output(
     trained = range(output, output + 1)
     for layer in range(len(sizes) - 1, 0, -1):
         count = sizes[layer - 1] + 1
-        before, blame = units[first - count : first], errors[first - count : first]
+        before, deltas = units[first - count : first], errors[first - count : first]
         end -= sizes[layer] * count
         for place in range(count):
-            blame[place] = 0
+            deltas[place] = 0
         for unit in trained:
             value, weights = units[first + unit], net.weights[end + unit * count :]
             step = float32(errors[first + unit] * value * (1 - value))
             for place in range(count if layer > 1 else 0):
-                blame[place] += step * weights[place]
+                deltas[place] += step * weights[place]
             for place in range(count):
                 weights[place] += step * before[place]
         first, trained = first - count, range(count - 1)

@@ -10,9 +10,11 @@ _SPEEDS = (0.1, 0.25, 0.5, 0.7, 1, 1.5, 2, 4, 8, 16, 64, 256)
 
 
 class Playback:
-    def __init__(self, show: LiveGame, film: Recorder | None = None, goes_on: bool = True) -> None:
+    def __init__(
+        self, show: LiveGame, recorder: Recorder | None = None, goes_on: bool = True
+    ) -> None:
         """`goes_on` starts the next episode after one that was watched to its end."""
-        self.show, self._film, self._goes_on = show, film, goes_on
+        self.show, self._recorder, self._goes_on = show, recorder, goes_on
         show.keeps_thoughts = True
         # A player gets time to find the keys, and in a slow game a pace that a person can keep.
         self.is_paused = self._awaits_player = show.by_hand
@@ -43,12 +45,12 @@ class Playback:
         self._steps_due %= 1  # what a slow agent could not play is not made up
         self._over_for = self._over_for + seconds if show.is_over else 0
         if self._over_for > _PAUSE_AT_THE_END and self._goes_on and not show.by_hand:
-            self._deal(show.episode + 1)
+            self._start_episode(show.episode + 1)
 
     def _step(self) -> None:
         if not self.show.is_over:
             self.show.step()
-            self._shoot()
+            self._record_frame()
 
     def _scrub(self, steps: int) -> None:
         """Pause, and move by so many steps. After going back, a player's first key resumes."""
@@ -67,19 +69,19 @@ class Playback:
         if awaits_player:
             self.show.forget_keys()
 
-    def _shoot(self) -> None:
-        if self._film is not None:
-            self._film.note(self.show)
+    def _record_frame(self) -> None:
+        if self._recorder is not None:
+            self._recorder.note(self.show)
             if self.show.is_over:
-                self._end_film()
+                self._save_recording()
 
-    def _end_film(self) -> None:
-        film, self._film = self._film, None
-        if film is not None:
-            film.save()
+    def _save_recording(self) -> None:
+        recorder, self._recorder = self._recorder, None
+        if recorder is not None:
+            recorder.save()
 
-    def _deal(self, episode: int) -> None:
-        self._end_film()
+    def _start_episode(self, episode: int) -> None:
+        self._save_recording()
         self.show.reset(episode)
         self._last_moves = None
         if self.show.by_hand:

@@ -33,8 +33,10 @@ def require_display() -> None:
 
 
 class Viewer(Playback):
-    def __init__(self, show: LiveGame, film: Recorder | None = None, goes_on: bool = True) -> None:
-        super().__init__(show, film, goes_on)
+    def __init__(
+        self, show: LiveGame, recorder: Recorder | None = None, goes_on: bool = True
+    ) -> None:
+        super().__init__(show, recorder, goes_on)
         self.chosen_slider, self.is_open, self._held_for = 0, True, 0.0
         self._held: tuple[str, int] | None = None
         #: Each bar that can be dragged, and what to do with the share at which the mouse is.
@@ -46,19 +48,19 @@ class Viewer(Playback):
         size = (min(size[0], room[0]), min(size[1], room[1] - _ROOM_FOR_BARS))
         self.window = pygame.Window(f"snake {show.game.name}", size, resizable=True)
         self.window.minimum_size = _LEAST_SIZE
-        self._shoot()
+        self._record_frame()
 
     def run(self) -> None:
         clock = pygame.Clock()
         # Saving a recording can take longer than the command waits after Ctrl-C.
         with ExitStack() as stack:
-            presses = stack.enter_context(noting_ctrl_c()) if self._film else []
+            presses = stack.enter_context(noting_ctrl_c()) if self._recorder else []
             try:
                 while self.is_open and not presses:
                     self.frame(min(clock.tick(FRAMES_A_SECOND) / 1000, 0.1))
             finally:
                 self.window.destroy()
-                self._end_film()
+                self._save_recording()
         if presses:
             raise KeyboardInterrupt
 
@@ -119,7 +121,7 @@ class Viewer(Playback):
                 self.is_paused, self._awaits_player = not self.is_paused, False
                 self._last_moves = None
             case "r" | "backspace":
-                self._deal(show.episode + (key == "r"))
+                self._start_episode(show.episode + (key == "r"))
             case "t":
                 show.with_thoughts = not show.with_thoughts
             case "h":

@@ -52,7 +52,7 @@ def hunt(params: Params, board: Board, chase: Chase, tools: Tools, is_new: bool)
     make_forecast(params, board, tools.forecast)
     me = board.snakes[params.player]
     pellet = choose_pellet(params, board, chase, tools.shortlist, is_new)
-    start, best, least, its_loss = Pose(me.x, me.y, me.dx, me.dy), 0, math.inf, 0
+    start, best, least, best_loss = Pose(me.x, me.y, me.dx, me.dy), 0, math.inf, 0
     for turn_steps in _FIRST_TURNS:
         for action in range(0 if turn_steps <= 1 or turn_steps == _FIRST_LEG else 1, 3):
             leg = fly(params, tools.forecast, start, pellet, 0, TURNS[action], turn_steps)
@@ -61,9 +61,9 @@ def hunt(params: Params, board: Board, chase: Chase, tools: Tools, is_new: bool)
                 continue
             lost = leg.lost or loss_beyond(params, tools.forecast, leg, pellet)
             if cost + _PER_STEP_LOST * lost < least:
-                best, least, its_loss = action, cost + _PER_STEP_LOST * lost, lost
+                best, least, best_loss = action, cost + _PER_STEP_LOST * lost, lost
     # When the forecast leaves no move at all, it is too pessimistic to help.
-    return best if its_loss < HORIZON - 2 else fuzzy_action(params, board, params.player, 1.0)
+    return best if best_loss < HORIZON - 2 else fuzzy_action(params, board, params.player, 1.0)
 
 
 @inlined

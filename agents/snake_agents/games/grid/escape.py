@@ -115,10 +115,10 @@ def least_risk(params: Params, board: Board, escape: Escape, luck: int) -> tuple
         node, child = line[depth], line[depth + 1]
         # Where food is due, each child has written over the list of places for it.
         if depth and not node.is_settled and (node.food_is_due or not node.tried):
-            pocket = survey(params, board, escape, node)
+            pocket = explore(params, board, escape, node)
             spent += pocket.size + 4
             if not node.tried:
-                judge(params, board, escape, node, pocket, luck)
+                settle(params, board, escape, node, pocket, luck)
             if node.food_is_due and not node.is_settled:
                 node.is_settled = not try_food(board, escape, node, child, pocket, luck)
         if not node.food_is_due and not node.is_settled:
@@ -161,7 +161,7 @@ def may_take(params: Params, node: np.record, heading: int) -> bool:
 
 
 @inlined
-def survey(params: Params, board: Board, escape: Escape, node: np.record) -> Pocket:
+def explore(params: Params, board: Board, escape: Escape, node: np.record) -> Pocket:
     """List the cells that the head can reach. The key hashes all that decides the node's risk."""
     cells, pocket, is_seen = escape.cells, escape.pocket, escape.is_seen
     length, rim = length_of(node), len(pocket)
@@ -202,7 +202,7 @@ def survey(params: Params, board: Board, escape: Escape, node: np.record) -> Poc
 
 
 @inlined
-def judge(
+def settle(
     params: Params, board: Board, escape: Escape, node: np.record, pocket: Pocket, luck: int
 ) -> None:
     """Settle a new node if that takes no search."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from snake_agents.core.planner import Planner, PlannerState
-from snake_agents.games.grid.ghost import Ghost, new_ghost, play_on, reaches_tail
 from snake_agents.games.grid.moves import action_toward, noise
+from snake_agents.games.grid.scratch import Scratch, new_scratch, play_on, reaches_tail
 from snake_agents.kit.chooser import draw_appeals, weight_sliders
 from snake_env.compiler.intrinsics import pick
 from snake_env.compiler.jit import compiled, inlined
@@ -21,7 +21,7 @@ from snake_env.kit.fuzzy import Chooser, least_danger, membership
 
 class Tools(NamedTuple):
     targets: Targets
-    ghost: Ghost
+    scratch: Scratch
     move: np.ndarray
 
 
@@ -54,15 +54,15 @@ def threats(
     params: Params, board: Board, tools: Tools, heading: int, food: int
 ) -> tuple[float, float, float]:
     """The move's three threats: a trap, lost room, and leaving the food. A collision is all."""
-    state, after = board.state, pick(tools.ghost.boards, 0)
+    state, after = board.state, pick(tools.scratch.boards, 0)
     if is_blocked(board, neighbour(params, board, state.head, heading)):
         return 1.0, 1.0, 1.0
     tools.move[0] = heading
     play_on(params, board, after, tools.move)
     if has_won(params, after):
         return 0.0, 0.0, 0.0
-    loses_tail = not reaches_tail(params, after, tools.ghost.sets)
-    cut_off = count_unseen(after, tools.ghost.sets)
+    loses_tail = not reaches_tail(params, after, tools.scratch.sets)
+    cut_off = count_unseen(after, tools.scratch.sets)
     is_cramped = membership(state.room - state.length - cut_off, state.length, 0)
     ways_on = 0  # when it is trapped, few are best: along the rim it keeps its pocket whole
     for onward in range(4):
@@ -85,7 +85,9 @@ class Fuzzy(Planner):
     decide = fuzzy_action
 
     def new_state(self, boards: Board) -> PlannerState:
-        tools = Tools(new_targets(boards.foods.shape[1]), new_ghost(boards), np.zeros(1, np.uint8))
+        tools = Tools(
+            new_targets(boards.foods.shape[1]), new_scratch(boards), np.zeros(1, np.uint8)
+        )
         return PlannerState(new_chases(len(boards.state), (1, 0.2, 0.2)), tools)
 
     def draw_thoughts(self, scene: Scene) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 
 from snake_agents.core.planner import Fallback, Planner, PlannerState
 from snake_agents.games.grid.escape import escaping_action, new_escape
-from snake_agents.games.grid.ghost import Ghost, is_safe, new_ghost
 from snake_agents.games.grid.heuristics import MANHATTAN
 from snake_agents.games.grid.lanes import has_exit, keeps_to_lanes, lanes_are_whole, lay_lanes
 from snake_agents.games.grid.moves import action_toward, may_head, noise
 from snake_agents.games.grid.plan import Plan, adopt, new_plans, next_heading, still_holds
 from snake_agents.games.grid.round_trip import Flow, new_flow, round_trip
+from snake_agents.games.grid.scratch import Scratch, is_safe, new_scratch
 from snake_agents.games.grid.search import (
     ANY_HEADING,
     BEST_FIRST,
@@ -49,7 +49,7 @@ NOTES = ("whole_lanes", "lapping", "due")
 
 class Tools(NamedTuple):
     space: Workspace
-    ghost: Ghost
+    scratch: Scratch
     flow: Flow
     trial: np.ndarray
     #: The share of the board under which the snake need not keep to the lanes.
@@ -59,7 +59,7 @@ class Tools(NamedTuple):
 def new_tools(boards: Board, short: float = 0.0) -> Tools:
     cells = boards.cells.shape[1]
     space, trial = new_workspace(cells, cells), np.zeros(2 * cells, np.uint8)
-    return Tools(space, new_ghost(boards), new_flow(cells), trial, short)
+    return Tools(space, new_scratch(boards), new_flow(cells), trial, short)
 
 
 @inlined
@@ -98,7 +98,7 @@ def plan_safely(params: Params, board: Board, plan: Plan, tools: Tools, holds: b
         return stall(params, board, plan, tools)
     if not holds:
         plan.notes.lapping = True
-        adopt(plan, board, plan_lap(board, plan, tools.ghost))
+        adopt(plan, board, plan_lap(board, plan, tools.scratch))
     return True
 
 
@@ -135,15 +135,15 @@ def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> 
     size = write_path(tools.space.nodes, result.node, tools.trial) if result.found else 0
     # Where no hunger ends the game, one last meal is better than circling for ever.
     gives_up = board.state.patience == NEVER and board.state.hunger > 8 * board.state.room
-    if size and (gives_up or is_safe(params, board, tools.ghost, tools.trial[:size])):
+    if size and (gives_up or is_safe(params, board, tools.scratch, tools.trial[:size])):
         return size
     return 0
 
 
 @inlined
-def plan_lap(board: Board, plan: Plan, ghost: Ghost) -> int:
+def plan_lap(board: Board, plan: Plan, scratch: Scratch) -> int:
     """Write a lap that takes the exit entered longest ago. It passes a way to every free cell."""
-    copy, cell, state = pick(ghost.boards, 0), board.state.head, board.state
+    copy, cell, state = pick(scratch.boards, 0), board.state.head, board.state
     copy_board(board, copy)
     for step in range(state.room):
         oldest = NEVER
@@ -171,7 +171,7 @@ def stall(params: Params, board: Board, plan: Plan, tools: Tools) -> bool:
         change = (cell != tail(board)) + noise(board, heading) * state.hunger / state.room
         joins_lanes = plan.notes.whole_lanes * has_exit(plan.exits, state.head, heading) > 0
         merit = (joins_lanes, change + 0.1 * food_distance(params, board, cell))
-        if merit > best_merit and is_safe(params, board, tools.ghost, tools.trial[:1]):
+        if merit > best_merit and is_safe(params, board, tools.scratch, tools.trial[:1]):
             plan.headings[0], best_merit = heading, merit
     adopt(plan, board, 1 if best_merit[1] >= 0 else 0)
     return plan.notes.steps > 0

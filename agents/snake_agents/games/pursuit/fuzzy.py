@@ -43,7 +43,7 @@ def hunt(params: Params, board: Board, memory: Hunt, tools: Tools, is_new: bool)
 
 
 @inlined
-def hunt_as_dealt(params: Params, board: Board, memory: Hunt, tools: Tools, is_new: bool) -> int:
+def hunt_as_rival(params: Params, board: Board, memory: Hunt, tools: Tools, is_new: bool) -> int:
     if is_new:
         mine, drawn = memory.notes, board.chases[params.player]
         mine.distance, mine.angle, mine.time = drawn.distance, drawn.angle, drawn.time
@@ -93,7 +93,7 @@ class Fuzzy(TankPlanner):
 class Rival(Fuzzy):
     """`fuzzy`, with the random weights that its tank was dealt. The default opponent."""
 
-    decide = hunt_as_dealt
+    decide = hunt_as_rival
 
     def __init__(self, env: Env) -> None:
         super().__init__(env)

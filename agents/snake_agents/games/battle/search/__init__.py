@@ -24,9 +24,9 @@ from snake_env.support import checks
 USUAL_NODES = 5000
 _NO_LIMIT, _MOST_HINTS = 1 << 62, 200_000
 # Between two looks at the clock: at least these nodes, and about these seconds at most.
-_FEWEST_NODES, _LONGEST_SPELL = 100, 0.002
+_FEWEST_NODES, _LONGEST_SLICE = 100, 0.002
 # A larger budget is searched in slices even with no time limit, so that Ctrl-C can end it.
-_MOST_IN_ONE_SPELL = 100_000
+_MOST_IN_ONE_SLICE = 100_000
 
 _PLAIN = Traits(
     land=1.0, hazard_land=-1.0, room=3.0, length=0.5, near_food=1.0, health=0.5, hunger=-3.0
@@ -102,7 +102,7 @@ class Minimax(Searcher):
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         seconds = min(self.seconds, time_left() / self.batch.count)
         nodes = self.nodes if self._has_limit or seconds < math.inf else USUAL_NODES
-        self.boards_a_call = max(_MOST_IN_ONE_SPELL // nodes, 1)
+        self.boards_a_call = max(_MOST_IN_ONE_SLICE // nodes, 1)
         with self.batch.lock:
             for tree in self._tools:
                 tree.state["budget"], tree.state["seconds"] = nodes, seconds
@@ -116,7 +116,7 @@ def _search(kernel: Callable, *arguments: object) -> None:
     state = tree.state[0]
     budget, seconds = int(state["budget"]), float(state["seconds"])
     state["resumes"] = False
-    if seconds == math.inf and budget <= _MOST_IN_ONE_SPELL:
+    if seconds == math.inf and budget <= _MOST_IN_ONE_SLICE:
         kernel(*arguments)
         return
     for board in range(start, stop):
@@ -128,5 +128,5 @@ def _search(kernel: Callable, *arguments: object) -> None:
             state["resumes"], spent = True, perf_counter() - began
             if state["is_done"] or state["nodes"] >= budget or spent >= seconds:
                 break
-            spell = min((seconds - spent) / 2, _LONGEST_SPELL)
-            more = max(int(spell * state["nodes"] / spent), _FEWEST_NODES)
+            next_slice = min((seconds - spent) / 2, _LONGEST_SLICE)
+            more = max(int(next_slice * state["nodes"] / spent), _FEWEST_NODES)

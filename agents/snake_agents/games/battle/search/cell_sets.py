@@ -31,7 +31,7 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, ir.IntType(kind.bits))
 
 
-def _teach(
+def _define(
     operation: Callable, emit: Callable, *others: type, gives: types.Type | None = None
 ) -> None:
     """Compile `operation` on a set and `others` by `emit`. It returns `gives`, or else a set."""
@@ -43,15 +43,15 @@ def _teach(
     lower_builtin(operation, CellsType, *others)(lambda _, builder, __, args: emit(builder, *args))
 
 
-_teach(operator.and_, ir.IRBuilder.and_, CellsType)
-_teach(operator.iand, ir.IRBuilder.and_, CellsType)
-_teach(operator.or_, ir.IRBuilder.or_, CellsType)
-_teach(operator.ior, ir.IRBuilder.or_, CellsType)
-_teach(operator.invert, ir.IRBuilder.not_)
-_teach(operator.lshift, lambda ir, bits, by: ir.shl(bits, ir.zext(by, bits.type)), types.Integer)
-_teach(operator.rshift, lambda ir, bits, by: ir.lshr(bits, ir.zext(by, bits.type)), types.Integer)
-_teach(bool, lambda ir, bits: ir.icmp_unsigned("!=", bits, bits.type(0)), gives=boolean)
-_teach(operator.not_, lambda ir, bits: ir.icmp_unsigned("==", bits, bits.type(0)), gives=boolean)
+_define(operator.and_, ir.IRBuilder.and_, CellsType)
+_define(operator.iand, ir.IRBuilder.and_, CellsType)
+_define(operator.or_, ir.IRBuilder.or_, CellsType)
+_define(operator.ior, ir.IRBuilder.or_, CellsType)
+_define(operator.invert, ir.IRBuilder.not_)
+_define(operator.lshift, lambda ir, bits, by: ir.shl(bits, ir.zext(by, bits.type)), types.Integer)
+_define(operator.rshift, lambda ir, bits, by: ir.lshr(bits, ir.zext(by, bits.type)), types.Integer)
+_define(bool, lambda ir, bits: ir.icmp_unsigned("!=", bits, bits.type(0)), gives=boolean)
+_define(operator.not_, lambda ir, bits: ir.icmp_unsigned("==", bits, bits.type(0)), gives=boolean)
 
 
 @intrinsic

@@ -64,8 +64,8 @@ def new_app(workers: Workers, details: Mapping[str, str], margin: float | None) 
             warn("The agent cannot be shown a position, so a simple move is played", error)
             return simple
         held_back = _MARGIN * timeout if margin is None else min(margin, _MOST_MARGIN * timeout)
-        question = MoveRequest(key, request, timeout, began + timeout - held_back)
-        return await workers.ask(method, question) or safe
+        query = MoveRequest(key, request, timeout, began + timeout - held_back)
+        return await workers.ask(method, query) or safe
 
     async def start(request: object, began: float) -> dict[str, str]:
         await ask("start", request, began)

@@ -29,7 +29,7 @@ class Reply(NamedTuple):
     fault: tuple[str, str] | None = None
 
 
-class _Hurried(io.RawIOBase):
+class _DeadlineReader(io.RawIOBase):
     """Reads a socket until a deadline. Its own timeout starts anew on each read."""
 
     def __init__(self, sock: socket.socket, deadline: float) -> None:
@@ -159,7 +159,7 @@ class Client:
 
 
 def _response_by(deadline: float, sock: socket.socket, method: str) -> HTTPResponse:
-    return HTTPResponse(cast(socket.socket, _Hurried(sock, deadline)), method=method)
+    return HTTPResponse(cast(socket.socket, _DeadlineReader(sock, deadline)), method=method)
 
 
 #: All the games of a process share a bot's client, and so its limit on requests at once.

@@ -46,11 +46,13 @@ class MoveRequest(NamedTuple):
 class _Seat:
     """One snake in one game. It is seat 0, and its rivals keep theirs as others go out."""
 
-    def __init__(self, home: Battle, request: Request, hire: Callable[[Team], Runner]) -> None:
+    def __init__(
+        self, home: Battle, request: Request, new_runner: Callable[[Team], Runner]
+    ) -> None:
         self._rules, self._seats, self._turn = rules_of(request), you_first(request), -1
         self._batch = new_batch(home, self._rules)
         lay_out(self._batch, request, self._seats, is_new=True)
-        self._runner = hire(team_of(self._batch, [0]))
+        self._runner = new_runner(team_of(self._batch, [0]))
 
     def follows(self, request: Request) -> bool:
         """Whether the request can be a later turn of this game."""
@@ -83,28 +85,28 @@ class BotHost:
         self._loaded, self._watch, self._home = loaded, watch, Battle(**loaded.options)
         self._seats: OrderedDict[int, _Seat] = OrderedDict()
 
-    def start(self, question: MoveRequest) -> None:
+    def start(self, query: MoveRequest) -> None:
         with self._loaded.imports():
-            self._seat_for(question)
+            self._seat_for(query)
 
-    def move(self, question: MoveRequest) -> str:
-        self._watch.allow(question.timeout)
-        with self._loaded.imports(), due_at(question.deadline):
-            return self._seat_for(question).move(question.request)
+    def move(self, query: MoveRequest) -> str:
+        self._watch.allow(query.timeout)
+        with self._loaded.imports(), due_at(query.deadline):
+            return self._seat_for(query).move(query.request)
 
     def end(self, key: int) -> None:
         self._seats.pop(key, None)
 
-    def _seat_for(self, question: MoveRequest) -> _Seat:
-        seat, request = self._seats.pop(question.key, None), question.request
+    def _seat_for(self, query: MoveRequest) -> _Seat:
+        seat, request = self._seats.pop(query.key, None), query.request
         if seat is None or not seat.follows(request):
-            seat = _Seat(self._home, request, self._hire)
-        self._seats[question.key] = seat
+            seat = _Seat(self._home, request, self._new_runner)
+        self._seats[query.key] = seat
         if len(self._seats) > self._most:
             self._seats.popitem(last=False)
         return seat
 
-    def _hire(self, team: Team) -> Runner:
+    def _new_runner(self, team: Team) -> Runner:
         runner, game = runner_for(self._loaded, team, self._watch), team.batch.game
         is_resized = game.observation_space.shape != self._home.observation_space.shape
         if is_resized and isinstance(runner.agent, PolicyAgent):

@@ -31,7 +31,7 @@ _SILENCE = 4
 #: An agent is told to end this many seconds early for each worker that shares its core, since it
 #: and its reply may both have to wait for that core.
 _SLACK = 0.018
-_REHEARSAL_SECONDS = 0.02
+_WARM_UP_SECONDS = 0.02
 
 
 class Worker:
@@ -48,13 +48,13 @@ class Worker:
     def begin(self, new_host: Callable[[], BotHost | Guard]) -> Future:
         def set_up() -> None:
             self._host = new_host()
-            self._rehearse()
+            self._warm_up()
 
         return self._later(set_up)
 
-    def ask(self, method: str, question: MoveRequest, slack: float, snakes: int) -> Future | None:
+    def ask(self, method: str, query: MoveRequest, slack: float, snakes: int) -> Future | None:
         """Queue a call, whose time `snakes` must share. Its result is None if the agent fails."""
-        return self._enqueue(self._answer, method, question, slack, snakes)
+        return self._enqueue(self._answer, method, query, slack, snakes)
 
     def forget(self, key: int) -> None:
         self._enqueue(self._call, "end", key)
@@ -71,13 +71,13 @@ class Worker:
     def _was_stopped(self) -> bool:
         return isinstance(self._host, Guard) and not self._host.is_running
 
-    def _answer(self, method: str, question: MoveRequest, slack: float, snakes: int) -> str | None:
-        if (now := perf_counter()) > question.deadline:
+    def _answer(self, method: str, query: MoveRequest, slack: float, snakes: int) -> str | None:
+        if (now := perf_counter()) > query.deadline:
             return None  # it has waited too long to be of use
-        seconds = (question.deadline - slack - now) / snakes
-        result = self._call(method, question._replace(deadline=now + seconds))
+        seconds = (query.deadline - slack - now) / snakes
+        result = self._call(method, query._replace(deadline=now + seconds))
         if self._was_stopped:
-            self._later(self._rehearse)
+            self._later(self._warm_up)
         return result
 
     def _call(self, method: str, argument: MoveRequest | int) -> str | None:
@@ -91,10 +91,10 @@ class Worker:
             self._warn(Failure.of(error))
         return None
 
-    def _rehearse(self) -> None:
+    def _warm_up(self) -> None:
         """Make moves that nobody waits for, so that all that they need is compiled and loaded."""
         for request in self._samples:
-            self._call("move", MoveRequest(0, request, 0, perf_counter() + _REHEARSAL_SECONDS))
+            self._call("move", MoveRequest(0, request, 0, perf_counter() + _WARM_UP_SECONDS))
             if self._was_stopped:
                 return
         self._call("end", 0)
@@ -128,12 +128,12 @@ class Workers:
         #: By key, the snake's worker, and until when it counts as busy with it.
         self._snakes: OrderedDict[int, tuple[Worker, float]] = OrderedDict()
 
-    async def ask(self, method: str, question: MoveRequest) -> str | None:
+    async def ask(self, method: str, query: MoveRequest) -> str | None:
         """The host's answer, or None if it fails or has none by the deadline."""
-        worker, loads = self._worker_for(question), self._loads()
-        left = question.deadline - perf_counter()
+        worker, loads = self._worker_for(query), self._loads()
+        left = query.deadline - perf_counter()
         slack = min(_SLACK * max(len(loads) / self._cores, 1), left / 2)
-        if future := worker.ask(method, question, slack, max(loads[worker], 1)):
+        if future := worker.ask(method, query, slack, max(loads[worker], 1)):
             # Shielded, so that it stays in the worker's count until it has left the queue.
             with contextlib.suppress(TimeoutError):
                 return await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(future)), left)
@@ -146,10 +146,10 @@ class Workers:
         now = perf_counter()
         return Counter(worker for worker, until in self._snakes.values() if until > now)
 
-    def _worker_for(self, question: MoveRequest) -> Worker:
-        worker, _ = self._snakes.pop(question.key, (None, 0))
+    def _worker_for(self, query: MoveRequest) -> Worker:
+        worker, _ = self._snakes.pop(query.key, (None, 0))
         worker = worker or min(self._workers, key=self._loads().__getitem__)
-        self._snakes[question.key] = worker, perf_counter() + _SILENCE * question.timeout
+        self._snakes[query.key] = worker, perf_counter() + _SILENCE * query.timeout
         if len(self._snakes) > self._each * len(self._workers):
             self.forget(next(iter(self._snakes)))
         return worker

@@ -169,7 +169,7 @@ class ColonyHost:
         self._populate()
         return _compact({"answer": f"Hellow, {name}!", "session": session})
 
-    def _hear(self, name: str, session: str, commands: str, patience: float) -> Bot:
+    def _authenticate(self, name: str, session: str, commands: str, patience: float) -> Bot:
         bot = self.bots.get(name.lower())
         if not (
             bot and bot.session and secrets.compare_digest(bot.session.encode(), session.encode())
@@ -191,7 +191,7 @@ class ColonyHost:
 
     def poll(self, name: str, session: str, commands: str, exact: bool = False) -> str:
         """Take a bot's commands, and return its data. `exact` asks for the unaltered `energe`."""
-        bot = self._hear(name, session, commands, SILENCE)
+        bot = self._authenticate(name, session, commands, SILENCE)
         living = self._ids_of(bot)
         # Commands are for the list that the bot has seen, which a tick may since have changed.
         newest = max(bot.knows, default=-1)
@@ -209,7 +209,7 @@ class ColonyHost:
 
     def press(self, name: str, session: str, keys: str, is_hidden: bool) -> None:
         """Queue keys from the page. Each steers all the bot's snakes on a tick of its own."""
-        bot = self._hear(name, session, keys, SILENCE_WHEN_HIDDEN if is_hidden else SILENCE)
+        bot = self._authenticate(name, session, keys, SILENCE_WHEN_HIDDEN if is_hidden else SILENCE)
         bot.keys.extend(keys[: _MOST_KEYS - len(bot.keys)])
 
     def page_data(self, **more: object) -> str:

@@ -12,9 +12,9 @@ from snake_agents.core.planner import Fallback, PlannerState
 from snake_agents.games.grid import safe
 from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
 from snake_agents.games.grid.filler.tour import Tour, new_tour, plan_tour
-from snake_agents.games.grid.ghost import Ghost, new_ghost
 from snake_agents.games.grid.moves import action_toward
 from snake_agents.games.grid.plan import Plan, adopt, new_plans, next_heading
+from snake_agents.games.grid.scratch import Scratch, new_scratch
 from snake_env.compiler.jit import inlined
 from snake_env.grid.board import WALL, Board, Params
 from snake_env.support import checks
@@ -27,7 +27,7 @@ _CELLS_A_CALL = 2**15
 
 class Tools(NamedTuple):
     beam: Beam
-    ghost: Ghost
+    scratch: Scratch
 
 
 @inlined
@@ -38,7 +38,7 @@ def filling_action(params: Params, board: Board, plan: Plan, tools: Tools, is_ne
         if not holds or notes.done >= notes.due:
             return _TOUR
     elif not holds:
-        size = best_path(params, board, plan, tools.beam, tools.ghost)
+        size = best_path(params, board, plan, tools.beam, tools.scratch)
         if not size:  # a beam can miss the food; a lap cannot
             return _AS_SAFE
         notes.lapping = False
@@ -71,7 +71,7 @@ class Filler(safe.Safe):
     def new_state(self, boards: Board) -> PlannerState:
         cells = boards.cells.shape[1]
         self.boards_a_call = max(_CELLS_A_CALL // cells, 1)
-        tools = Tools(new_beam(cells, self.width), new_ghost(boards))
+        tools = Tools(new_beam(cells, self.width), new_scratch(boards))
         return PlannerState(new_plans(boards, *safe.NOTES), tools)
 
     def likely_fallbacks(self) -> list[int]:

@@ -8,18 +8,18 @@ from numpy import float32, int64, uint64, uintp
 from snake_agents.games.grid.filler.guide import Guide, fill_guide, new_guide
 from snake_agents.games.grid.filler.outlook import Outlook, mean_distance, new_outlook
 from snake_agents.games.grid.filler.shape import (
-    Survey,
+    LaneMap,
     Weights,
     cut_cost,
-    new_survey,
+    map_lanes,
+    new_lane_map,
     step_cost,
-    take_survey,
     weights_for,
 )
-from snake_agents.games.grid.ghost import Ghost, is_safe
 from snake_agents.games.grid.lanes import has_exit, keeps_to_lanes
 from snake_agents.games.grid.moves import can_reverse
 from snake_agents.games.grid.plan import Plan
+from snake_agents.games.grid.scratch import Scratch, is_safe
 from snake_agents.kit.heap import heap_pop, heap_push
 from snake_env.compiler.jit import compiled, inlined
 from snake_env.grid.board import FOOD, Board, Params, bit, content, free_in, offset, segment
@@ -56,7 +56,7 @@ class Beam(NamedTuple):
     #: The last step at which a node was kept on each cell.
     kept_at: np.ndarray
     headings: np.ndarray
-    survey: Survey
+    lanes: LaneMap
     guide: Guide
     outlook: Outlook
 
@@ -69,18 +69,18 @@ def new_beam(cells: int, width: int) -> Beam:
         np.zeros(2 * width, int64),
         np.zeros(cells, np.int32),
         np.zeros(cells, np.uint8),
-        new_survey(cells),
+        new_lane_map(cells),
         new_guide(cells),
         new_outlook(cells),
     )
 
 
 @compiled
-def best_path(params: Params, board: Board, plan: Plan, beam: Beam, ghost: Ghost) -> int:
+def best_path(params: Params, board: Board, plan: Plan, beam: Beam, scratch: Scratch) -> int:
     """Write the path in the route, and return its length; 0 if no safe one was found."""
     state, weights = board.state, weights_for(board)
-    take_survey(board, plan.exits, beam.survey)
-    last_guided = fill_guide(params, board, plan.exits, beam.survey, weights, beam.guide)
+    map_lanes(board, plan.exits, beam.lanes)
+    last_guided = fill_guide(params, board, plan.exits, beam.lanes, weights, beam.guide)
     # With two odd sides, the corner is the one place where the lanes do not prove a path safe.
     proven = plan.notes.whole_lanes and not state.height & state.width & 1
     proven = proven and keeps_to_lanes(board, plan.exits)
@@ -99,8 +99,8 @@ def best_path(params: Params, board: Board, plan: Plan, beam: Beam, ghost: Ghost
                 continue
             trace(board, beam, node, step)
             value, outlooks_left = node.cost, outlooks_left - 1
-            value += _OUTLOOK_WEIGHT * mean_distance(params, board, beam.survey, beam.outlook, step)
-            if value < best and (proven or is_safe(params, board, ghost, beam.headings[:step])):
+            value += _OUTLOOK_WEIGHT * mean_distance(params, board, beam.lanes, beam.outlook, step)
+            if value < best and (proven or is_safe(params, board, scratch, beam.headings[:step])):
                 size, best = step, value
                 limit = min(limit, node.cost + node.risk + min(2 * state.room**0.5, _MOST_DETOUR))
                 for place in range(step):
@@ -141,13 +141,13 @@ def propose(
     limit: float,
 ) -> int:
     """Put every move of the beam's nodes in the heap, best first. Return how many."""
-    survey, length, made = beam.survey, board.state.length, 0
+    lanes, length, made = beam.lanes, board.state.length, 0
     for index in range(count):
         node, path = beam.nodes[step - 1, index], beam.paths[(step - 1) & 1, index]
         if step > length:
             free_tail(beam, path, step, index, length)
         here = uintp(node.cell)
-        partner, partner_life = survey.partner[here], survey.partner_life[here]
+        partner, partner_life = lanes.partner[here], lanes.partner_life[here]
         hugs_path = is_on(path, partner)
         for heading in range(4):
             cell = node.cell + offset(board, heading)
@@ -162,7 +162,7 @@ def propose(
             cost = step_cost(weights, float32(np.inf) if hugs_path else partner_life, meal_in)
             risk = node.risk
             if partner and not hugs_path and partner_life < step:
-                if survey.meets_rim[heading, here]:
+                if lanes.meets_rim[heading, here]:
                     meets_path = node.touched_rim
                 else:
                     onward = cell - node.cell
@@ -170,7 +170,7 @@ def propose(
                 if meets_path:
                     risk += _OWN_CUT_WEIGHT * cut_cost(weights, float32(length), rest)
                 else:
-                    risk += cut_cost(weights, survey.cut_life[heading, here], meal_in)
+                    risk += cut_cost(weights, lanes.cut_life[heading, here], meal_in)
             promise = node.cost + cost + risk + rest
             if promise <= limit:
                 child = beam.candidates[made]

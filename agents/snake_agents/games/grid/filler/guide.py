@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, int32, uint8
 
-from snake_agents.games.grid.filler.shape import Survey, Weights, step_cost
+from snake_agents.games.grid.filler.shape import LaneMap, Weights, step_cost
 from snake_env.compiler.jit import compiled
 from snake_env.grid.board import EDGE, FOOD, Board, Params, content, food_distance
 
@@ -28,7 +28,7 @@ def new_guide(cells: int) -> Guide:
 
 @compiled
 def fill_guide(
-    params: Params, board: Board, exits: np.ndarray, survey: Survey, weights: Weights, guide: Guide
+    params: Params, board: Board, exits: np.ndarray, lanes: LaneMap, weights: Weights, guide: Guide
 ) -> int:
     """Fill in the costs backward from a last step, and return it. Past it the body is ignored."""
     state, costs = board.state, guide.costs
@@ -44,7 +44,7 @@ def fill_guide(
         for heading in range(4):
             guide.tolls[heading, cell] = 0 if exits[cell] & uint8(1 << heading) else FAR
     # The loops run over slices without the top and bottom borders, so that they vectorise.
-    cells, partner_life = board.cells[stride:], survey.partner_life[stride:]
+    cells, partner_life = board.cells[stride:], lanes.partner_life[stride:]
     up, right = guide.tolls[0, stride:], guide.tolls[1, stride:]
     down, left = (guide.tolls[2, stride:], guide.tolls[3, stride:])
     for step in range(last - 1, 0, -1):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uintp
 
-from snake_agents.games.grid.filler.shape import Survey
+from snake_agents.games.grid.filler.shape import LaneMap
 from snake_env.compiler.jit import compiled
 from snake_env.grid.board import EDGE, Board, Params
 
@@ -25,7 +25,7 @@ def new_outlook(cells: int) -> Outlook:
 
 @compiled
 def mean_distance(
-    params: Params, board: Board, survey: Survey, outlook: Outlook, steps: int
+    params: Params, board: Board, lanes: LaneMap, outlook: Outlook, steps: int
 ) -> float:
     """The mean steps to a free cell after `steps` along the trail, waiting where the body is."""
     trail, free_in, queue = outlook
@@ -44,7 +44,7 @@ def mean_distance(
         done = queued
         for place in level:
             for side in range(2):
-                onward = uintp(survey.onward[uintp(queue[uintp(place)]), side])
+                onward = uintp(lanes.onward[uintp(queue[uintp(place)]), side])
                 wait = free_in[onward]
                 # Written without branches: which cells are free cannot be predicted.
                 queue[uintp(queued)] = onward

@@ -53,8 +53,8 @@ def try_once(params: Params, board: Board, cycle: Cycle, moves: np.ndarray, cost
     side, made = below(notes, 2), 0
     barred = end_of(cycle, 1 - side)
     while made < MAX_MOVES:
-        dice = below(notes, 2**32)
-        cell, apart = choose_move(params, board, cycle, side, barred, dice)
+        draw = below(notes, 2**32)
+        cell, apart = choose_move(params, board, cycle, side, barred, draw)
         notes.work += 40
         if not cell:
             break
@@ -73,7 +73,7 @@ def try_once(params: Params, board: Board, cycle: Cycle, moves: np.ndarray, cost
 
 @inlined
 def choose_move(
-    params: Params, board: Board, cycle: Cycle, side: int, barred: int, dice: int
+    params: Params, board: Board, cycle: Cycle, side: int, barred: int, draw: int
 ) -> tuple[int, int]:
     """A cell for `move_end`, or 0; and how far apart the ends will be."""
     end, other = end_of(cycle, side), end_of(cycle, 1 - side)
@@ -81,7 +81,7 @@ def choose_move(
     best, most, apart = 0, -(2**62), 0
     for heading in range(4):
         cell = loose = neighbour(params, board, end, heading)
-        place, worth = place_of(cycle, cell), dice >> 8 * heading & 255
+        place, worth = place_of(cycle, cell), draw >> 8 * heading & 255
         if cell == barred or cell == other or cell == end:
             continue
         if place == OFF:

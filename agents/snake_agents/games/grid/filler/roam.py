@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uintp
 
-from snake_agents.games.grid.ghost import Ghost, is_safe
+from snake_agents.games.grid.scratch import Scratch, is_safe
 from snake_env.compiler.jit import compiled
 from snake_env.engine.rng import Rng, below, uniform
 from snake_env.grid.board import FOOD, Board, Params, neighbour
@@ -30,7 +30,13 @@ def new_walk(cells: int) -> Walk:
 
 @compiled
 def roam(
-    params: Params, board: Board, walk: Walk, ghost: Ghost, rng: Rng, budget: int, path: np.ndarray
+    params: Params,
+    board: Board,
+    walk: Walk,
+    scratch: Scratch,
+    rng: Rng,
+    budget: int,
+    path: np.ndarray,
 ) -> int:
     """Write the shortest path found in `budget` steps, and return its length; 0 if none is."""
     state, cells, steps = board.state, walk.cells, walk.steps
@@ -39,12 +45,12 @@ def roam(
     steps[0].cell = state.head
     depth, found, longest = 0, 0, min(state.patience - state.hunger, len(walk.headings))
     while budget > 0 and longest:
-        dice, most, cell, budget = below(rng, 2**32), -1, 0, budget - 1
+        draw, most, cell, budget = below(rng, 2**32), -1, 0, budget - 1
         for heading in range(4 * (depth < longest)):
             onward = neighbour(params, board, steps[uintp(depth)].cell, heading)
             is_free = cells[uintp(onward)] <= state.clock - state.length + depth + 1
-            if is_free and dice >> 8 * heading & 255 > most:
-                most, cell, walk.headings[uintp(depth)] = dice >> 8 * heading & 255, onward, heading
+            if is_free and draw >> 8 * heading & 255 > most:
+                most, cell, walk.headings[uintp(depth)] = draw >> 8 * heading & 255, onward, heading
         if cell and cells[uintp(cell)] != FOOD:
             depth += 1
             steps[uintp(depth)].cell, steps[uintp(depth)].held = cell, cells[uintp(cell)]
@@ -52,7 +58,7 @@ def roam(
             continue
         if cell:
             budget -= (state.frame + depth) // 8
-            if is_safe(params, board, ghost, walk.headings[: depth + 1]):
+            if is_safe(params, board, scratch, walk.headings[: depth + 1]):
                 found, longest = depth + 1, depth
                 for step in range(found):
                     path[step] = walk.headings[step]

@@ -28,7 +28,7 @@ class Weights(NamedTuple):
     per_cut_life: float32
 
 
-class Survey(NamedTuple):
+class LaneMap(NamedTuple):
     """The lanes and the body, cell by cell."""
 
     #: The two cells that each cell leads to; the same one twice at the rim.
@@ -43,8 +43,8 @@ class Survey(NamedTuple):
     meets_rim: np.ndarray
 
 
-def new_survey(cells: int) -> Survey:
-    return Survey(
+def new_lane_map(cells: int) -> LaneMap:
+    return LaneMap(
         np.zeros((cells, 2), np.int32),
         np.zeros(cells, np.int32),
         np.zeros(cells, float32),
@@ -83,29 +83,29 @@ def cut_cost(weights: Weights, cut_life: float32, meal_in: float32) -> float32:
 
 
 @compiled
-def take_survey(board: Board, exits: np.ndarray, survey: Survey) -> None:
+def map_lanes(board: Board, exits: np.ndarray, lanes: LaneMap) -> None:
     for cell in range(board.state.frame):
         first = second = 0
         for heading in range(4):
             if has_exit(exits, cell, heading):
                 second = cell + offset(board, heading)
                 first = first or second
-        survey.onward[cell, 0], survey.onward[cell, 1] = first, second
-        partner = survey.partner[cell] = 0 if first == second else first + second - cell
-        survey.partner_life[cell] = max(free_in(board, partner), 0) if partner else AT_RIM
+        lanes.onward[cell, 0], lanes.onward[cell, 1] = first, second
+        partner = lanes.partner[cell] = 0 if first == second else first + second - cell
+        lanes.partner_life[cell] = max(free_in(board, partner), 0) if partner else AT_RIM
     rim_life = 0
     for place in range(board.state.length):
-        if not survey.partner[uintp(segment(board, place))]:
+        if not lanes.partner[uintp(segment(board, place))]:
             rim_life = board.state.length - place
             break
     # A move through an unused switch closes a loop if it runs up to the body, in one of the two
     # cells ahead, or up to the rim while the body touches the rim elsewhere.
     for cell in range(board.state.frame):
         for heading in range(4):
-            if survey.partner[cell] and has_exit(exits, cell, heading):
+            if lanes.partner[cell] and has_exit(exits, cell, heading):
                 step = offset(board, heading)
-                ahead, beside = cell + 2 * step, survey.partner[cell] + step
+                ahead, beside = cell + 2 * step, lanes.partner[cell] + step
                 rim = content(board, beside) >= EDGE or not has_exit(exits, cell + step, heading)
-                survey.meets_rim[heading, cell] = rim
+                lanes.meets_rim[heading, cell] = rim
                 life = max(free_in(board, ahead), free_in(board, beside))
-                survey.cut_life[heading, cell] = rim_life if rim else life
+                lanes.cut_life[heading, cell] = rim_life if rim else life

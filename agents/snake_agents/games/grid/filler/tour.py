@@ -87,7 +87,7 @@ def plan_tour(params: Params, board: Board, plan: Plan, tour: Tour) -> bool:
     if is_starving(board, cycle):
         size = 0 if is_short else safe.free_meal(params, board, tools)
         size = size or roam(
-            params, board, tour.walk, tools.ghost, rng, _WALKED * stretch, tools.trial
+            params, board, tour.walk, tools.scratch, rng, _WALKED * stretch, tools.trial
         )
         if safe.adopt_trial(plan, board, tools, size):
             return True

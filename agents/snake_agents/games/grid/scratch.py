@@ -21,25 +21,25 @@ from snake_env.grid.flood import add_source, flood, is_unseen, new_sets, start_f
 from snake_env.grid.rules import advance, has_won, is_blocked
 
 
-class Ghost(NamedTuple):
+class Scratch(NamedTuple):
     boards: Board
     sets: np.ndarray
 
 
-def new_ghost(boards: Board) -> Ghost:
+def new_scratch(boards: Board) -> Scratch:
     _, cells, body, _, foods = boards
-    return Ghost(new_boards(1, cells.shape[1], body.shape[1], foods.shape[1]), new_sets(boards))
+    return Scratch(new_boards(1, cells.shape[1], body.shape[1], foods.shape[1]), new_sets(boards))
 
 
 @compiled
-def is_safe(params: Params, board: Board, ghost: Ghost, headings: np.ndarray) -> bool:
+def is_safe(params: Params, board: Board, scratch: Scratch, headings: np.ndarray) -> bool:
     """Whether after these moves, none of them fatal, the snake has won or can reach its tail.
 
     A snake that can reach its tail over free cells can follow it for ever, whatever food falls.
     """
-    copy = pick(ghost.boards, 0)
+    copy = pick(scratch.boards, 0)
     play_on(params, board, copy, headings)
-    return has_won(params, copy) or reaches_tail(params, copy, ghost.sets)
+    return has_won(params, copy) or reaches_tail(params, copy, scratch.sets)
 
 
 @inlined
