@@ -11,7 +11,7 @@ import numpy as np
 from numpy import uint64, uintp
 
 from snake_agents.games.grid.moves import action_toward
-from snake_agents.games.grid.plan import Plan
+from snake_agents.games.grid.plan import LanePlan
 from snake_agents.games.grid.search import Workspace, longest_survival, new_workspace
 from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import scramble
@@ -75,7 +75,9 @@ def new_escape(boards: Board) -> Escape:
 
 
 @inlined
-def escaping_action(params: Params, board: Board, plan: Plan, escape: Escape, is_new: bool) -> int:
+def escaping_action(
+    params: Params, board: Board, plan: LanePlan, escape: Escape, is_new: bool
+) -> int:
     """What a snake plays when no move leads to its tail: it coils until its body opens."""
     heading = way_out(params, board, escape)
     if heading == NO_WAY:

@@ -15,7 +15,13 @@ class Plan(NamedTuple):
     #: A record with the PROGRESS fields, and any that the planner adds.
     notes: np.record
     headings: np.ndarray
-    #: For a planner that keeps to the lanes: by cell, a bit for each heading that leaves it.
+
+
+class LanePlan(NamedTuple):
+    """A plan, and the board's lanes: by cell, a bit for each heading that leaves it."""
+
+    notes: np.record
+    headings: np.ndarray
     exits: np.ndarray
 
 
@@ -23,11 +29,15 @@ def new_plans(boards: Board, *extra_notes: str) -> Plan:
     """A plan for each board."""
     count, cells = boards.cells.shape
     notes = new_records(count, PROGRESS + [(name, np.int64) for name in extra_notes])
-    return Plan(notes, np.zeros((count, 2 * cells), np.uint8), np.zeros((count, cells), np.uint8))
+    return Plan(notes, np.zeros((count, 2 * cells), np.uint8))
+
+
+def new_lane_plans(boards: Board, *extra_notes: str) -> LanePlan:
+    return LanePlan(*new_plans(boards, *extra_notes), np.zeros(boards.cells.shape, np.uint8))
 
 
 @inlined
-def adopt(plan: Plan, board: Board, size: int) -> None:
+def adopt(plan: Plan | LanePlan, board: Board, size: int) -> None:
     """Start to follow the first `size` of `plan.headings`."""
     notes = plan.notes
     notes.steps, notes.done = min(size, len(plan.headings)), 0
@@ -35,7 +45,7 @@ def adopt(plan: Plan, board: Board, size: int) -> None:
 
 
 @inlined
-def still_holds(plan: Plan, params: Params, board: Board) -> bool:
+def still_holds(plan: Plan | LanePlan, params: Params, board: Board) -> bool:
     """Advance the plan, and return whether it still holds. A meal or another move ends it."""
     notes, state = plan.notes, board.state
     if notes.done < notes.steps and state.clock == notes.clock + 1:
@@ -47,5 +57,5 @@ def still_holds(plan: Plan, params: Params, board: Board) -> bool:
 
 
 @inlined
-def next_heading(plan: Plan) -> int:
+def next_heading(plan: Plan | LanePlan) -> int:
     return int(np.int64(plan.headings[plan.notes.done]))

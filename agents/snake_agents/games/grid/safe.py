@@ -10,7 +10,7 @@ from snake_agents.games.grid.escape import escaping_action, new_escape
 from snake_agents.games.grid.heuristics import MANHATTAN
 from snake_agents.games.grid.lanes import has_exit, keeps_to_lanes, lanes_are_whole, lay_lanes
 from snake_agents.games.grid.moves import action_toward, may_head, noise
-from snake_agents.games.grid.plan import Plan, adopt, new_plans, next_heading, still_holds
+from snake_agents.games.grid.plan import LanePlan, adopt, new_lane_plans, next_heading, still_holds
 from snake_agents.games.grid.round_trip import Flow, new_flow, round_trip
 from snake_agents.games.grid.scratch import Scratch, is_safe, new_scratch
 from snake_agents.games.grid.search import (
@@ -63,7 +63,7 @@ def new_tools(boards: Board, short: float = 0.0) -> Tools:
 
 
 @inlined
-def keeps_plan(params: Params, board: Board, plan: Plan, is_new: bool) -> bool:
+def keeps_plan(params: Params, board: Board, plan: LanePlan, is_new: bool) -> bool:
     if is_new:
         lay_lanes(board, plan.exits)
         plan.notes.whole_lanes, plan.notes.steps = lanes_are_whole(board), 0
@@ -71,7 +71,7 @@ def keeps_plan(params: Params, board: Board, plan: Plan, is_new: bool) -> bool:
 
 
 @inlined
-def safe_action(params: Params, board: Board, plan: Plan, tools: Tools, is_new: bool) -> int:
+def safe_action(params: Params, board: Board, plan: LanePlan, tools: Tools, is_new: bool) -> int:
     holds = keeps_plan(params, board, plan, is_new)
     if (holds and not plan.notes.lapping) or plan_safely(params, board, plan, tools, holds):
         return action_toward(params, board, next_heading(plan))
@@ -79,7 +79,7 @@ def safe_action(params: Params, board: Board, plan: Plan, tools: Tools, is_new: 
 
 
 @compiled
-def plan_safely(params: Params, board: Board, plan: Plan, tools: Tools, holds: bool) -> bool:
+def plan_safely(params: Params, board: Board, plan: LanePlan, tools: Tools, holds: bool) -> bool:
     """Adopt a safe path to food. If there is none, keep the plan that `holds`, or play for time.
 
     Return False if no move leads to the tail.
@@ -103,7 +103,7 @@ def plan_safely(params: Params, board: Board, plan: Plan, tools: Tools, holds: b
 
 
 @inlined
-def adopt_trial(plan: Plan, board: Board, tools: Tools, size: int) -> bool:
+def adopt_trial(plan: LanePlan, board: Board, tools: Tools, size: int) -> bool:
     """Adopt the path to food in `tools.trial`, if it has any steps."""
     if size:
         for step in range(size):
@@ -141,7 +141,7 @@ def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> 
 
 
 @inlined
-def plan_lap(board: Board, plan: Plan, scratch: Scratch) -> int:
+def plan_lap(board: Board, plan: LanePlan, scratch: Scratch) -> int:
     """Write a lap that takes the exit entered longest ago. It passes a way to every free cell."""
     copy, cell, state = pick(scratch.boards, 0), board.state.head, board.state
     copy_board(board, copy)
@@ -159,7 +159,7 @@ def plan_lap(board: Board, plan: Plan, scratch: Scratch) -> int:
 
 
 @inlined
-def stall(params: Params, board: Board, plan: Plan, tools: Tools) -> bool:
+def stall(params: Params, board: Board, plan: LanePlan, tools: Tools) -> bool:
     """Adopt the move that best plays for time, of those that lead to the tail, if any does."""
     state, best_merit = board.state, (False, -1.0)
     for heading in range(4):
@@ -185,7 +185,7 @@ class Safe(Planner):
 
     def new_state(self, boards: Board) -> PlannerState:
         # A snake that covers under a tenth of the board cuts nothing off.
-        return PlannerState(new_plans(boards, *NOTES), new_tools(boards, short=0.1))
+        return PlannerState(new_lane_plans(boards, *NOTES), new_tools(boards, short=0.1))
 
     def likely_fallbacks(self) -> list[int]:
         """Only a level's start, or a move that it did not choose, can shut the snake in."""

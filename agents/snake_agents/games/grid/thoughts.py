@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from snake_agents.games.grid.plan import Plan
+from snake_agents.games.grid.plan import LanePlan, Plan
 from snake_env.engine.scene import WHITE, Scene, centres_of
 from snake_env.grid.level import STEPS
 from snake_env.grid.view import GridView
 
 
-def draw_lanes(scene: Scene, plan: Plan, view: GridView) -> None:
+def draw_lanes(scene: Scene, plan: LanePlan, view: GridView) -> None:
     """An arrowhead for each way out of each cell."""
     for heading, step in enumerate(STEPS):
         cells = centres_of(view.positions(np.flatnonzero(plan.exits[0] >> heading & 1)))
@@ -18,7 +18,7 @@ def draw_lanes(scene: Scene, plan: Plan, view: GridView) -> None:
             scene.floor().lines(tips, backs, 0.025, (96, 108, 130))
 
 
-def draw_plan(scene: Scene, plan: Plan, view: GridView) -> None:
+def draw_plan(scene: Scene, plan: Plan | LanePlan, view: GridView) -> None:
     steps = np.array(STEPS)[plan.headings[0, plan.notes["done"][0] : plan.notes["steps"][0]]]
     ends = centres_of((view.head + steps.cumsum(axis=0)) % view.size)
     starts = ends - steps[:, ::-1]

@@ -13,7 +13,7 @@ from snake_agents.games.grid import safe
 from snake_agents.games.grid.filler.beam import Beam, best_path, new_beam
 from snake_agents.games.grid.filler.tour import Tour, new_tour, plan_tour
 from snake_agents.games.grid.moves import action_toward
-from snake_agents.games.grid.plan import Plan, adopt, new_plans, next_heading
+from snake_agents.games.grid.plan import LanePlan, adopt, new_lane_plans, next_heading
 from snake_agents.games.grid.scratch import Scratch, new_scratch
 from snake_env.compiler.jit import inlined
 from snake_env.grid.board import WALL, Board, Params
@@ -31,7 +31,7 @@ class Tools(NamedTuple):
 
 
 @inlined
-def filling_action(params: Params, board: Board, plan: Plan, tools: Tools, is_new: bool) -> int:
+def filling_action(params: Params, board: Board, plan: LanePlan, tools: Tools, is_new: bool) -> int:
     holds, notes = safe.keeps_plan(params, board, plan, is_new), plan.notes
     if not notes.whole_lanes:
         notes.lapping = False
@@ -47,7 +47,7 @@ def filling_action(params: Params, board: Board, plan: Plan, tools: Tools, is_ne
 
 
 @inlined
-def touring_action(params: Params, board: Board, plan: Plan, tour: Tour, is_new: bool) -> int:
+def touring_action(params: Params, board: Board, plan: LanePlan, tour: Tour, is_new: bool) -> int:
     if plan_tour(params, board, plan, tour):
         return action_toward(params, board, next_heading(plan))
     plan.notes.steps = 0
@@ -72,7 +72,7 @@ class Filler(safe.Safe):
         cells = boards.cells.shape[1]
         self.boards_a_call = max(_CELLS_A_CALL // cells, 1)
         tools = Tools(new_beam(cells, self.width), new_scratch(boards))
-        return PlannerState(new_plans(boards, *safe.NOTES), tools)
+        return PlannerState(new_lane_plans(boards, *safe.NOTES), tools)
 
     def likely_fallbacks(self) -> list[int]:
         params = self.batch.game.params

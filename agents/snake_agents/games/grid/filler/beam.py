@@ -18,7 +18,7 @@ from snake_agents.games.grid.filler.shape import (
 )
 from snake_agents.games.grid.lanes import has_exit, keeps_to_lanes
 from snake_agents.games.grid.moves import can_reverse
-from snake_agents.games.grid.plan import Plan
+from snake_agents.games.grid.plan import LanePlan
 from snake_agents.games.grid.scratch import Scratch, is_safe
 from snake_agents.kit.heap import heap_pop, heap_push
 from snake_env.compiler.jit import compiled, inlined
@@ -76,7 +76,7 @@ def new_beam(cells: int, width: int) -> Beam:
 
 
 @compiled
-def best_path(params: Params, board: Board, plan: Plan, beam: Beam, scratch: Scratch) -> int:
+def best_path(params: Params, board: Board, plan: LanePlan, beam: Beam, scratch: Scratch) -> int:
     """Write the path in the route, and return its length; 0 if no safe one was found."""
     state, weights = board.state, weights_for(board)
     map_lanes(board, plan.exits, beam.lanes)

@@ -28,7 +28,7 @@ from snake_agents.games.grid.filler.cycle import (
 from snake_agents.games.grid.filler.reshape import MAX_MOVES, reshape, steps_to_meal
 from snake_agents.games.grid.filler.roam import Walk, new_walk, roam
 from snake_agents.games.grid.moves import heading_between
-from snake_agents.games.grid.plan import Plan, adopt
+from snake_agents.games.grid.plan import LanePlan, adopt
 from snake_agents.games.grid.round_trip import Flow, way_to_tail
 from snake_env.compiler.jit import compiled, inlined
 from snake_env.engine.rng import below, scramble
@@ -68,7 +68,7 @@ def new_tour(boards: Board) -> Tour:
 
 
 @compiled
-def plan_tour(params: Params, board: Board, plan: Plan, tour: Tour) -> bool:
+def plan_tour(params: Params, board: Board, plan: LanePlan, tour: Tour) -> bool:
     """Adopt a plan, and note when the next is `due`. Return False if no cycle holds the snake."""
     state, cycle, tools, plan.notes.due = board.state, tour.cycle, tour.tools, NEVER
     is_short = state.length < _SHORT * state.room
@@ -97,7 +97,7 @@ def plan_tour(params: Params, board: Board, plan: Plan, tour: Tour) -> bool:
 
 
 @inlined
-def close_cycle(params: Params, board: Board, plan: Plan, cycle: Cycle, flow: Flow) -> bool:
+def close_cycle(params: Params, board: Board, plan: LanePlan, cycle: Cycle, flow: Flow) -> bool:
     """Take the rest of the last plan if it leads to the tail, or else the shortest way there."""
     clear(board, cycle)
     cell = board.state.head
