@@ -61,10 +61,13 @@ def test_once_installed_it_works_everywhere(tmp_path):
 
 
 def test_it_uses_public_names_only():
-    for path in EXAMPLE.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("snake"):
-                assert node.module in ("snake_env", "snake_agents")
+    imported = {
+        node.module
+        for path in EXAMPLE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("snake")
+    }
+    assert imported and imported <= {"snake_env", "snake_agents"}
 
 
 def forgetful_reset(params, board, rng):

@@ -44,7 +44,7 @@ def private_names_in(kind):
 def test_sb3_has_the_names_that_the_fast_algorithms_use(fast, stock, listed):
     model = stock("MlpPolicy", make_vec_env(GRID, 1), **{"buffer_size": 9} if stock is DQN else {})
     missing = listed - set(dir(model))
-    assert not missing, f"{stock.__name__} no longer has {missing}; see training/fast_*.py"
+    assert not missing, f"{stock.__name__} no longer has {missing}; see training/fast/"
     unlisted = private_names_in(fast).intersection(dir(model)) - listed
     assert not unlisted, f"{fast.__name__} uses {unlisted} of SB3's; list them here"
 
@@ -52,12 +52,12 @@ def test_sb3_has_the_names_that_the_fast_algorithms_use(fast, stock, listed):
 def test_sb3_has_the_names_that_tell_how_a_model_was_wrapped():
     model = PPO("MlpPolicy", make_vec_env(GRID, 1))
     saved = set(vars(model)) - set(model._excluded_save_params())
-    assert {vec_wrappers.LAST_SEEN, vec_wrappers.LAST_RAW} <= saved, "see base/sb3_wrappers.py"
-    assert hasattr(VecNormalize, "_normalize_obs"), "see base/sb3_wrappers.py"
+    assert {vec_wrappers.LAST_SEEN, vec_wrappers.LAST_RAW} <= saved, "see vec_wrappers.py"
+    assert hasattr(VecNormalize, "_normalize_obs"), "see vec_wrappers.py"
 
 
 def test_torch_keeps_its_checks_where_we_look():
-    assert hasattr(torch.distributions.Distribution, "_validate_args"), "see base/sb3_actor.py"
+    assert hasattr(torch.distributions.Distribution, "_validate_args"), "see sb3/actor.py"
 
 
 def test_gymnasium_takes_a_boxs_shape_from_where_we_put_it():

@@ -122,16 +122,20 @@ def test_any_change_to_a_request_is_refused_or_plays_by_the_rules():
     env = table_at(REQUEST)
     request = env.board.request(0)
     odd = st.sampled_from([None, True, 1.5, float("nan"), "3", [], [[]], {}, {"x": 1}, 10**30])
+    accepted = []
 
-    @settings(max_examples=400, derandomize=True, deadline=None, database=None)
+    @settings(max_examples=400)
     @given(st.sampled_from(paths_in(request)), st.integers(-1, 9) | odd)
     def check(path, value):
         try:
             env.reset(options={"position": changed(request, path, value)})
         except BadInput:
+            accepted.append(False)
             return
+        accepted.append(True)
         referee = Referee(env.board, env.game.config)
         env.step(dict.fromkeys(env.agents, UP)), referee.tick([UP, UP])
         referee.accept(env.board)
 
     check()
+    assert 0.2 < np.mean(accepted) < 0.9

@@ -9,10 +9,8 @@ from tests.helpers import GRID, run_python
 
 
 def test_they_are_small_and_need_no_torch():
-    assert (
-        sum(path.stat().st_size for path in Path(snake_agents.__file__).parent.rglob("*.npz"))
-        <= 2_000_000
-    )
+    sizes = [path.stat().st_size for path in Path(snake_agents.__file__).parent.rglob("*.npz")]
+    assert sizes and sum(sizes) <= 2_000_000
     code = """
         import sys, snake_agents
         snake_agents.evaluate("ppo", "walls", 1)

@@ -93,8 +93,9 @@ def test_every_agent_can_be_watched_and_most_show_thoughts(game, agent):
     assert has_thoughts == (
         agent not in agents or agents[agent].draw_thoughts != Agent.draw_thoughts
     )
-    for bars in shot.bars:
-        assert bars.title != "Action probabilities" or sum(bars.values.values()) == pytest.approx(1)
+    shares = [bars.values for bars in shot.bars if bars.title == "Action probabilities"]
+    assert shares or agent != STORED_RUN
+    assert all(sum(values.values()) == pytest.approx(1) for values in shares)
 
 
 @pytest.mark.parametrize("colours", [3, 3000])
@@ -194,11 +195,8 @@ def test_with_no_display_it_says_what_to_do(tmp_path):
         cwd=tmp_path,
     )
     assert (tmp_path / "a.gif").exists()
-    assert ["--record" in line for line in output.splitlines()] == [
-        False,
-        True,
-        True,
-    ] or sys.platform != "linux"
+    if sys.platform == "linux":  # elsewhere there is always a display
+        assert ["--record" in line for line in output.splitlines()] == [False, True, True]
 
 
 @pytest.mark.skipif(

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import urlopen
@@ -219,16 +220,22 @@ SAMPLE["game"]["ruleset"]["settings"] = {"minimumFood": 1, "royale": {"shrinkEve
 ODD = [None, True, -1, 0, 3, 2**31, 2**70, 0.5, float("nan"), "", "x", [], [[]], {}, {"x": 1}]
 
 
-@settings(max_examples=20)
-@given(st.sampled_from(list(places_in(SAMPLE))[1:]))
-def test_no_value_in_any_place_breaks_the_server(greedy, place):
-    for value in ODD:
-        request = parent = copy.deepcopy(SAMPLE)
-        for key in place[:-1]:
-            parent = parent[key]
-        parent[place[-1]] = value
-        for path in ("/move", "/end"):
-            assert greedy.post(path, content=json.dumps(request)).status_code in (200, 400)
+def test_no_value_in_any_place_breaks_the_server(greedy):
+    statuses = Counter()
+
+    @settings(max_examples=20)
+    @given(st.sampled_from(list(places_in(SAMPLE))[1:]))
+    def send_odd_values(place):
+        for value in ODD:
+            request = parent = copy.deepcopy(SAMPLE)
+            for key in place[:-1]:
+                parent = parent[key]
+            parent[place[-1]] = value
+            statuses[greedy.post("/move", content=json.dumps(request)).status_code] += 1
+            assert greedy.post("/end", content=json.dumps(request)).status_code in (200, 400)
+
+    send_odd_values()
+    assert set(statuses) == {200, 400} and statuses[200] > statuses.total() / 5
 
 
 @pytest.mark.parametrize(
