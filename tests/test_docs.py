@@ -60,7 +60,7 @@ def commands_of(page):
 def fresh_processes():
     """Each starts with the slow libraries imported, but with nothing of this package."""
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-    context.set_forkserver_preload(["numba", "pettingzoo", "sb3_contrib", "torch._dynamo"])
+    context.set_forkserver_preload(["tests.warm_start"])
     return context
 
 
@@ -70,7 +70,7 @@ def test_an_example_runs_on_its_own(code, tmp_path, monkeypatch, fresh_processes
     needs = [module for word, module in OTHERS_LIBRARIES.items() if word in code]
     if not all(map(find_spec, needs)):
         pytest.skip("needs the examples extra")
-    Path("example.py").write_text(code, "utf-8")
+    Path("example.py").write_text(code.replace("learn(task.steps)", "learn(2048)"), "utf-8")
     if needs or "__main__" in code:
         subprocess.run(
             [sys.executable, "example.py"], env=os.environ | keep_ray_at_home(tmp_path), check=True
@@ -113,9 +113,14 @@ def test_docstring_examples(module):
 
 
 def test_links_lead_to_files():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https://)([^)#]+)[^)]*\)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    links = [
+        (page, target)
+        for page in PAGES
+        for target in re.findall(r"\]\((?!https://)([^)#]+)[^)]*\)", page.read_text("utf-8"))
+    ]
+    assert len(links) > 30
+    for page, target in links:
+        assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
 def test_the_first_lesson_runs_and_bears_out_its_text(tmp_path):

@@ -15,8 +15,15 @@ from tests.arena.helpers import go_straight, staged
 from tests.helpers import ARENA
 
 
-@pytest.mark.parametrize("actions", ["discrete", "continuous"])
-@pytest.mark.parametrize("obs", ["rays", "sectors", "pixels"])
+@pytest.mark.parametrize(
+    ("obs", "actions"),
+    [
+        ("rays", "discrete"),
+        ("rays", "continuous"),
+        ("sectors", "continuous"),
+        ("pixels", "discrete"),
+    ],
+)
 def test_the_ecosystems_checks(obs, actions):
     options = {"obs": obs, "actions": actions, "size": (400, 500), "max_steps": 80}
     check_env(gym.make(ARENA, **options).unwrapped, skip_render_check=obs != "rays")

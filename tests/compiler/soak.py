@@ -22,6 +22,9 @@ from snake_env.support.checks import BadValue
 from tests.compiler.soak_options import OPTIONS, any_options
 from tests.helpers import AGENTS, GRID, MULTIPLAYER
 
+#: Agents' options in the short version.
+QUICKER = {"minimax": {"nodes": 300}}
+
 
 def plant_an_overrun():
     envs = gym.make_vec(GRID, 1, obs="tabular")
@@ -31,10 +34,10 @@ def plant_an_overrun():
         envs.step([0])
 
 
-def play(game, name, options, rng, steps=100):
+def play(game, name, options, rng, steps=100, **agent_options):
     envs = gym.make_vec(find_id(game), 4, **options)
     observations, _ = envs.reset(seed=int(rng.integers(2**32)))
-    agent = snake_agents.make(name, envs)
+    agent = snake_agents.make(name, envs, **agent_options)
     for _ in range(steps):
         observations, rewards, *_ = envs.step(agent.predict(observations)[0])
         assert np.isfinite(rewards).all()
@@ -66,7 +69,7 @@ def move_at_random(make, game, options, rng, steps=100):
 def play_every_agent(game):
     rng = np.random.default_rng(0)
     for name in 12 * list(AGENTS[game]):
-        play(game, name, OPTIONS[game](rng), rng)
+        play(game, name, OPTIONS[game](rng), rng, **QUICKER.get(name, {}))
     done = 0
     while done < 50_000:
         done += move_at_random(gym.make_vec, game, OPTIONS[game](rng), rng)

@@ -308,7 +308,7 @@ def test_an_untested_numba_with_no_jit_no_home_and_another_print_plays_the_same(
         pwd.getpwuid = {}.__getitem__
         import numba
         numba.version_info = numba.version_info._replace(short=(9, 0))
-        from tests.engine import test_jit as here
+        from tests.compiler import test_jit as here
         from tests.helpers import GRID, digest_of_a_game
 
         print(digest_of_a_game(GRID), "snake_env.compiler.quick_pipeline" in sys.modules)

@@ -44,11 +44,12 @@ def start(line, folder, **environment):
     )
 
 
-def test_a_wait_in_a_worker_is_told_once_and_on_stderr(tmp_path):
+def test_a_wait_in_a_worker_is_told_once_and_on_stderr_whatever_the_temporary_folder(tmp_path):
     (tmp_path / "heavy.py").write_text("import time\ntime.sleep(3)")
     (tmp_path / "a.py").write_text("def act(board):\n    import heavy\n    return 0")
     line = "eval grid --agent a.py --agent random --move-timeout 0 --workers 2"
-    output, said = start(f"{line} --episodes 1 --json", tmp_path).communicate()
+    (folder := tmp_path / ("long" * 30)).mkdir()  # too long for the name of a socket
+    output, said = start(f"{line} --episodes 1 --json", tmp_path, TMPDIR=str(folder)).communicate()
     assert len(json.loads(output)["agents"]) == 2
     assert said.count("snake: importing heavy...\n") == 1
 
@@ -109,13 +110,6 @@ def test_a_mistake_is_all_that_a_parallel_command_says(tmp_path):
     command = start("eval grid walls alice.py --workers 2", tmp_path, **{waiting.QUIET: "1"})
     (said,) = command.communicate()[1].splitlines()
     assert said.startswith("snake: ") and "BrokenPipe" not in said
-
-
-def test_workers_start_where_the_temporary_folder_has_a_long_path(tmp_path):
-    (folder := tmp_path / ("long" * 30)).mkdir()
-    line = "eval grid --agent greedy --agent random --episodes 1 --workers 2 --json"
-    output, _ = start(line, tmp_path, TMPDIR=str(folder)).communicate()
-    assert len(json.loads(output)["agents"]) == 2
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no process groups")

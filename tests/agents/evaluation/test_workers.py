@@ -50,7 +50,7 @@ def test_a_lost_worker_costs_only_its_task(request, tmp_path, on_ray):
     tasks = {
         "once": (DIES_ONCE, {"mark": str(tmp_path / "mark")}),
         "always": ("import os; os._exit(1)", {}),
-        "bad": ("from snake_env.engine import checks; checks.seed(-1)", {}),
+        "bad": ("from snake_env.support import checks; checks.seed(-1)", {}),
         "good": ("pass", {}),
     }
     results = dict(
@@ -104,7 +104,7 @@ def test_eval_is_the_same_anywhere(snake, cluster, tmp_path):
     Path("level.txt").write_text("....\n.#..\n....")
     agents = f"{STORED_RUN} pupils/a.py pupils/helper.py --agent random --move-timeout 20"
     Path("pay.py").write_text("def steady(board, events): return 2.0")
-    options = "--set level=level.txt --set rewards=pay.py:steady"
+    options = "--set level=level.txt --set rewards=pay.py:steady --set obs=lookahead"
     line = f"eval grid {agents} {options} --episodes 515 --json"
     results = [
         json.loads(snake(line)),

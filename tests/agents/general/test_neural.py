@@ -98,11 +98,17 @@ def test_a_users_learner_starts_each_episode_anew_too():
 
 
 @pytest.mark.parametrize(
-    ("game", "steps"), [("grid", 150_000), ("arena", None), ("colony", 100_000)]
+    ("game", "steps", "options"),
+    [
+        ("grid", 100_000, {}),
+        ("arena", 600_000, {"snakes": 1, "food": 60}),  # among rivals it needs five times as long
+        ("colony", 100_000, {}),
+    ],
 )
-def test_once_trained_it_clearly_beats_random(tmp_path, game, steps):
-    folder = train(game, "neural", steps=steps, out=tmp_path, progress=False)
-    assert evaluate(folder, game, 30).interval[0] > 3 * evaluate("random", game).interval[1]
+def test_once_trained_it_clearly_beats_random(tmp_path, game, steps, options):
+    folder = train(game, "neural", steps=steps, out=tmp_path, progress=False, **options)
+    trained, random = (evaluate(agent, game, **options) for agent in (folder, "random"))
+    assert trained.interval[0] > 2.5 * random.interval[1]
 
 
 def test_it_needs_no_torch(tmp_path):

@@ -31,6 +31,7 @@ from snake_agents.training.trainer import session_in
 from snake_env.sb3 import make_vec_env
 from tests.helpers import DATA
 
+pytestmark = pytest.mark.draws_curves
 STORED_RUN = DATA / "run-format-1"
 SMALL = {"size": 5, "progress": False}
 
@@ -195,7 +196,7 @@ def test_training_spares_the_import_of_torchs_compiler_and_saves_a_stock_optimiz
 import sys
 from snake_agents import resume, train
 resume(train("grid", steps=999, out={str(tmp_path)!r}, size=5), steps=2000)
-assert "torch._dynamo" not in sys.modules, "see EagerAdam in training/fast_nets.py"
+assert "torch._dynamo" not in sys.modules, "see EagerAdam in training/fast/nets.py"
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     assert type(PPO.load(tmp_path / "model.zip").policy.optimizer) is torch.optim.Adam

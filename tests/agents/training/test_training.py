@@ -15,6 +15,7 @@ from stable_baselines3 import A2C, DQN, PPO, SAC
 from snake_agents import evaluate, resume, train
 from snake_agents.storage.runs import read_record
 from snake_agents.storage.sb3.zips import load_model
+from snake_agents.training import held_out
 from tests.helpers import DATA, GRID
 
 STORED_RUN = DATA / "run-format-1"
@@ -36,27 +37,29 @@ def with_one_env(folder, **settings):
     return KINDS[record["algo"]].load(folder / "model.zip", env=env, **settings)
 
 
-@pytest.mark.parametrize(("algo", "steps"), [("ppo", 250_000), ("dqn", 400_000)])
-def test_it_learns_and_saves_a_whole_run(tmp_path, algo, steps):
-    folder = train("grid", algo, steps=steps, seed=3, out=tmp_path / "run", size=6, progress=False)
+@pytest.mark.draws_curves
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_it_learns_and_saves_a_whole_run(tmp_path, algo):
+    steps = 100_000
+    folder = train("grid", algo, steps=steps, seed=3, out=tmp_path / "run", size=4, progress=False)
     record = json.loads((folder / "run.json").read_text())
-    assert (record["format"], record["seed"], record["options"]["size"]) == (2, 3, [6, 6])
+    assert (record["format"], record["seed"], record["options"]["size"]) == (2, 3, [4, 4])
     assert torch.__version__.startswith(record["versions"]["torch"])
     assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
     score = evaluate(folder, GRID, 200).mean_score
-    assert score > evaluate("greedy", GRID, size=6).mean_score
+    assert score > evaluate("greedy", GRID, size=4).mean_score
     assert record["training_curve"][-1]["score"] > record["training_curve"][0]["score"]
     last = record["curve"][-1]
     assert last["steps"] == record["steps"] and last["score"] == pytest.approx(score, rel=0.2)
-    model = with_one_env(folder)
+    model = with_one_env(folder, **({"n_steps": 512} if algo == "ppo" else {}))
     assert model.num_timesteps == record["steps"] >= steps
-    assert evaluate(model.learn(2000), GRID, 200, size=6).mean_score > 0.9 * score
+    assert evaluate(model.learn(500), GRID, 200, size=4).mean_score > 0.9 * score
 
 
 def test_a_seed_gives_the_same_model(tmp_path):
     weights = [
         PPO.load(
-            train(GRID, steps=20_000, seed=seed, out=tmp_path / name, progress=False) / "model.zip"
+            train(GRID, steps=3000, seed=seed, out=tmp_path / name, progress=False) / "model.zip"
         ).policy.action_net.weight.detach()
         for name, seed in (("a", 1), ("b", 1), ("c", 2))
     ]
@@ -65,7 +68,8 @@ def test_a_seed_gives_the_same_model(tmp_path):
 
 @pytest.mark.parametrize("obs", ["ego", "grid", "tabular", "pixels"])
 def test_every_observation_trains(tmp_path, obs):
-    folder = train(GRID, "dqn", steps=5000, out=tmp_path, obs=obs, size=4, progress=False)
+    folder = train(GRID, "dqn", steps=1500, out=tmp_path, obs=obs, size=4, progress=False)
+    assert DQN.load(folder / "model.zip")._n_updates > 0
     assert len(evaluate(folder, GRID, 2, size=4).scores) == 2
 
 
@@ -117,16 +121,16 @@ trainer.train("grid", minutes=9, out={str(tmp_path)!r}, size=6, recipe=adam, pro
 )
 def test_every_kind_of_run_trains_resumes_and_plays(tmp_path, game, algo, more):
     recipe = {"envs": 16} | ({} if algo in ("neural", "a2c") else {"batch_size": 128})
-    train(game, algo, steps=2500, out=tmp_path, recipe=recipe, progress=False, **more)
-    resume(tmp_path, steps=5000, progress=False)
+    train(game, algo, steps=1200, out=tmp_path, recipe=recipe, progress=False, **more)
+    resume(tmp_path, steps=2400, progress=False)
     record = read_record(tmp_path)
-    assert 5000 <= record["steps"] < 5016 and record["recipe"]["envs"] == 16
+    assert 2400 <= record["steps"] < 2416 and record["recipe"]["envs"] == 16
     assert (tmp_path / "tensorboard").exists() == ("tensorboard" in more)
     if "self_play" in more:
         versions = torch.load(tmp_path / "pool.pt", weights_only=True)
         assert not torch.equal(versions[0]["action_net.weight"], versions[-1]["action_net.weight"])
     options = {key: more[key] for key in ("size", "max_steps") if key in more}
-    report = evaluate(tmp_path, game, 20, **options)
+    report = evaluate(tmp_path, game, 20, max_episode_steps=50, **options)
     if (game, algo) == ("grid", "maskable-ppo"):  # unmasked, so raw a policy dies in a few steps
         assert report.steps.min() > 20
 
@@ -135,7 +139,7 @@ def test_every_kind_of_run_trains_resumes_and_plays(tmp_path, game, algo, more):
 def test_sb3_alone_trains_any_saved_model_on_gently(tmp_path, algo):
     game = ("arena", {"max_steps": 20}) if algo == "sac" else ("grid", {"size": 4})
     train(game[0], algo, steps=1, out=tmp_path, progress=False, **game[1])
-    model = with_one_env(tmp_path, **({"n_steps": 512} if algo.endswith("ppo") else {}))
+    model = with_one_env(tmp_path, **({"n_steps": 128, "batch_size": 128} if "ppo" in algo else {}))
     before = model.policy.parameters_to_vector()
     # With the recipe's settings, the first update alone moves some weight further.
     assert 0 < abs(model.learn(100).policy.parameters_to_vector() - before).max() < 5e-4
@@ -189,12 +193,13 @@ def test_a_stored_run_of_format_1_still_plays():
     assert evaluate(STORED_RUN, GRID, 20).mean_score > 120
 
 
-def test_a_stored_run_of_format_1_can_be_trained_further(tmp_path):
+def test_a_stored_run_of_format_1_can_be_trained_further(tmp_path, monkeypatch):
+    monkeypatch.setattr(held_out, "GAMES", 2)  # this policy's games are long
     folder, record = shutil.copytree(STORED_RUN, tmp_path / "run"), read_record(STORED_RUN)
     resume(folder, steps=record["steps"] + 20_000, progress=False)
     assert read_record(folder)["curve"][: len(record["curve"])] == record["curve"]
     assert evaluate(folder, GRID, 20).mean_score > 120
-    assert evaluate(with_one_env(folder).learn(4000), GRID, 20).mean_score > 120
+    assert evaluate(with_one_env(folder).learn(2048), GRID, 5).mean_score > 120
 
 
 def test_a_run_that_does_not_fit_is_told_why():

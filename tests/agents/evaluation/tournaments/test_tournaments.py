@@ -16,7 +16,7 @@ from snake_agents.viewer.seating import seat_sides
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import game_type
 from snake_env.support.checks import BadInput
-from tests.helpers import AGENTS, ARENA, DATA, PURSUIT
+from tests.helpers import AGENTS, ARENA, DATA, PURSUIT, short
 
 SMALL = {"snakes": 2, "max_steps": 60, "food": 100}
 SETTINGS = " ".join(f"--set {key}={it}" for key, it in SMALL.items())
@@ -47,8 +47,8 @@ def play(*agents, seeds=2, out="results", **options):
     "game", [it for it in AGENTS if issubclass(game_type(it), MultiplayerGame)]
 )
 def test_every_game_has_tournaments_that_can_be_replayed(game):
-    short = {"max_steps": 40} if hasattr(game_type(game).config_type, "max_steps") else {}
-    result = snake_agents.tournament(["random", "wanders.py"], game, 2, out="results", **short)
+    entrants = ["random", "wanders.py"]
+    result = snake_agents.tournament(entrants, game, 2, out="results", **short(game))
     assert [it.causes for it in result.agents] == [{}, {}] and len(result.games) >= 4
     stored = stored_game("results", 3)
     replay = seat_sides(stored.sides, stored.seed, stored.options).replay

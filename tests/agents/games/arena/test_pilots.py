@@ -66,7 +66,7 @@ def test_equal_agents_win_equally_from_every_seat():
 
 
 def test_ppo_learns_and_its_run_takes_a_seat(tmp_path):
-    run = train("arena", steps=500_000, out=tmp_path, progress=False, max_steps=300)
+    run = train("arena", steps=300_000, out=tmp_path, progress=False, max_steps=300)
     assert evaluate(run, ARENA, 40).mean_score > 2 * evaluate("fuzzy", ARENA, 40).mean_score
     env = gym.make(ARENA, obs="sectors", actions="continuous", opponents=run)
     env.reset(seed=0)
@@ -75,5 +75,5 @@ def test_ppo_learns_and_its_run_takes_a_seat(tmp_path):
 
 @pytest.mark.parametrize("algo", ["dqn", "sac"])
 def test_the_other_algorithms_train(tmp_path, algo):
-    run = train("arena", algo, steps=6000, out=tmp_path, progress=False, opponents="counting")
+    run = train("arena", algo, steps=2000, out=tmp_path, progress=False, opponents="counting")
     assert len(evaluate(run, ARENA, 2, opponents=run, max_steps=20).scores) == 2

@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -24,6 +25,13 @@ class Blind:
     def predict(self, observation):
         return (self.turn if observation[7] > 0 else 0), None
 """
+
+
+@pytest.fixture(autouse=True)
+def small_budgets(monkeypatch):
+    for name, suite_task in SUITE.items():
+        task = dataclasses.replace(suite_task.task, steps=100_000)
+        monkeypatch.setitem(SUITE, name, suite_task._replace(task=task))
 
 
 def rows_of(path):
