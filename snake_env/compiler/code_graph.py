@@ -136,7 +136,7 @@ class CodeGraph:
         return [
             subject
             for subject, teacher in extensions()
-            if not (_is_library(teacher) or _is_ours(teacher))
+            if not (_is_library(teacher) or _is_ours(teacher) or _serves_jitclasses(teacher))
         ]
 
     def _is_extended(self, function: object) -> bool:
@@ -260,6 +260,12 @@ def _is_library(value: object) -> bool:
 
 def _is_ours(value: object) -> bool:
     return _package_of(value) in ("snake_env", "snake_agents")
+
+
+def _serves_jitclasses(teacher: object) -> bool:
+    """Numba's own overloads of `len`, `abs` and more for a `jitclass` name no module."""
+    home = getattr(teacher, "__globals__", {}).get("__name__")
+    return home == "numba.experimental.jitclass.overloads"
 
 
 def _is_in_library(value: Any) -> bool:

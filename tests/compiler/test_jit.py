@@ -286,6 +286,12 @@ def test_a_users_overload_of_a_librarys_function_or_method_is_not_hashed():
     assert is_hashable(lambda array: np.cumsum(array).sum())
 
 
+def test_a_users_function_that_calls_a_builtin_is_hashed():
+    """Numba overloads these for a `jitclass`, with functions that name no module."""
+    kernel(corner, np.eye(2))  # by now Numba has loaded all its overloads
+    assert is_hashable(lambda array: abs(len(array)) + hash(1) + pow(2, 2))
+
+
 def test_a_module_inside_a_package_is_reached_and_hashed(cache):
     package, util = types.ModuleType("package"), types.ModuleType("package.util")
     package.util, util.package, util.doubled = util, package, doubled
