@@ -118,6 +118,6 @@ def board_size() -> Iterator[Row]:
         for play, (small, large) in rates.items():
             what, beside = f"Cost of 128x128, batch {boards}, {play}", f"12x12 {per_second(small)}"
             yield Row(what, per_second(large), beside, small / large, 2, False)
-    world = batch_of(gym.make(GRID)).world
-    state = sum(array.nbytes for array in (*world.boards, world.episodes))
+    kernel_args = batch_of(gym.make(GRID)).kernel_args
+    state = sum(array.nbytes for array in (*kernel_args.boards, kernel_args.episodes))
     yield Row("State of a 12x12 board, kB", f"{state} bytes", "", state / 1000, 3, False)

@@ -72,11 +72,19 @@ class GameEnv(OneBoardEnv, gym.Env):
         batch, outcome = self.batch, self._outcome
         # A memoryview reads and writes Python scalars several times faster than an array does.
         entries = [(key, array.data) for key, array in outcome.info._asdict().items()]
-        self._actions = batch.world.actions.data
+        self._actions = batch.kernel_args.actions.data
         seen = np.empty(*batch.observation_layout)
         copy_seen = seen[0].copy if seen.ndim > 1 else functools.partial(seen.__getitem__, 0)
         self._views = (
-            *(batch, batch.world, batch.run_pass, seen, outcome, batch.scratches[0], copy_seen),
+            *(
+                batch,
+                batch.kernel_args,
+                batch.run_pass,
+                seen,
+                outcome,
+                batch.scratches[0],
+                copy_seen,
+            ),
             *(batch.lock.acquire, batch.lock.release, outcome.rewards.data, outcome.causes.data),
             entries,
         )
@@ -129,7 +137,7 @@ class GameEnv(OneBoardEnv, gym.Env):
          acquire, release, rewards, causes, entries) = self._views  # fmt: skip
         acquire()
         try:
-            if batch.world is not args:  # a larger board has made it replace its arrays
+            if batch.kernel_args is not args:  # a larger board has made it replace its arrays
                 self._open_views()
                 return self._run(command)
             run_pass(args, command, seen, outcome, scratch, 0, 1)

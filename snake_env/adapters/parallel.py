@@ -57,12 +57,12 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
         self._numeric_info = checks.flag("numeric_info", numeric_info)
         self._is_padded = checks.flag("fixed_agents", fixed_agents)
         self.game, self.batch, self.causes = game, Batch(game, 1), game.causes
-        self._lineup = PaddedTeam(self.batch)
-        self._team = self._lineup.team
+        self._padded = PaddedTeam(self.batch)
+        self._team = self._padded.team
         #: The row of each agent.
         self._rows: dict[str, int] = {}
         if self._is_padded or game.player:
-            slots = [f"slot_{slot}" for slot in range(len(self._lineup))]
+            slots = [f"slot_{slot}" for slot in range(len(self._padded))]
             self.possible_agents = self._team.names() or slots
             self._rows = {name: row for row, name in enumerate(self.possible_agents)}
         self._prepared: PreparedStep | None = None
@@ -82,12 +82,12 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
     def state_space(self) -> spaces.Box:
         one: Any = spaces.flatten_space(self.game.observation_space)
         low, high = np.minimum(one.low, 0), np.maximum(one.high, 0)  # a vacant slot holds zeros
-        slots = len(self._lineup)
+        slots = len(self._padded)
         return spaces.Box(np.tile(low, slots), np.tile(high, slots), dtype=one.dtype)
 
     def state(self) -> np.ndarray:
         """All the players' observations in one flat array, slot by slot."""
-        space, seen = self.game.observation_space, self._lineup.results().observations
+        space, seen = self.game.observation_space, self._padded.results().observations
         if isinstance(space, spaces.Box):
             return seen.ravel()
         return np.concatenate([spaces.flatten(space, observation) for observation in seen])
@@ -105,7 +105,7 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
     def _start(self) -> Step:
         """The results for a position that the batch has just set."""
         if self._is_padded:
-            results = self._padded_results((), self._lineup.results())
+            results = self._padded_results((), self._padded.results())
         else:
             results = self._team_results((), *self._team.results())
             if self.game.player and not self._prepared:
@@ -126,7 +126,7 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
         if self._prepared:
             return self._results(playing, *self._prepared.step(by_row))
         if self._is_padded:
-            return self._padded_results(playing, self._lineup.step(np.asarray(by_row)))
+            return self._padded_results(playing, self._padded.step(np.asarray(by_row)))
         return self._team_results(playing, *self._team.step(np.asarray(by_row)))
 
     def _choices(self, actions: Mapping[str, Any], playing: Container[str]) -> list[int] | None:
@@ -158,7 +158,7 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
     def _padded_results(self, playing: Container[str], results: PaddedResults) -> Step:
         """An agent for each slot. All stay until the game ends, with a player or without."""
         outcome = results.outcome._replace(terminated=results.ended & ~results.outcome.truncated)
-        seats = self._lineup.pad(self._team.roster.seats, -1)
+        seats = self._padded.pad(self._team.roster.seats, -1)
         columns = Columns.of(outcome, alive=results.alive, seat=seats)
         return self._results(playing, results.observations, columns)
 
@@ -191,7 +191,7 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
 
     def action_masks(self) -> dict[str, np.ndarray]:
         """For each agent, False for each action that dies at once; all True when every one does."""
-        masks = self._lineup.action_masks() if self._is_padded else self._team.action_masks()
+        masks = self._padded.action_masks() if self._is_padded else self._team.action_masks()
         return {name: masks[self._rows[name]] for name in self.agents}
 
     def set_state(self, state: State, seed: int | None = None) -> dict[str, Any]:

@@ -39,8 +39,8 @@ class Batch:
 
     A pass is one run of the compiled loop over the boards, which steps, resets or only observes.
 
-    `world` holds the pass's arguments, and is for the engine and the adapters. Other code reads
-    `boards`, `episodes` and `reset_counts`. Those arrays are live: hold `lock` while a kernel
+    `kernel_args` holds the pass's arguments, and is for the engine and the adapters. Other code
+    reads `boards`, `episodes` and `reset_counts`. Those arrays are live: hold `lock` while a kernel
     reads them, or while you write to them.
     """
 
@@ -64,7 +64,7 @@ class Batch:
         step_limit = _NO_LIMIT
         if max_episode_steps not in (None, -1):  # -1 is Gymnasium's word for no limit
             step_limit = checks.whole("max_episode_steps", max_episode_steps, 1, _NO_LIMIT)
-        self.world = KernelArguments(
+        self.kernel_args = KernelArguments(
             params=game.params,
             boards=game.new_boards(game.params, count),
             episodes=np.zeros(count, loop.EPISODE),
@@ -94,17 +94,17 @@ class Batch:
     @property
     def boards(self) -> Any:
         """The game's named tuple of arrays, a row for each board. A larger level replaces it."""
-        return self.world.boards
+        return self.kernel_args.boards
 
     @property
     def episodes(self) -> np.ndarray:
         """A record for each board: `steps`, `total_reward`, `cause`, `truncated` and `rng`."""
-        return self.world.episodes
+        return self.kernel_args.episodes
 
     @property
     def reset_counts(self) -> np.ndarray:
         """How often each board has been reset or restored. A change means another episode."""
-        return self.world.reset_counts
+        return self.kernel_args.reset_counts
 
     def position_arrays(self) -> tuple[np.ndarray, ...]:
         """The live arrays that another batch must copy in order to show the same positions."""
@@ -131,7 +131,7 @@ class Batch:
         vars(view).update(self.__getstate__(), opponents=[])
         view._take_game(game)
         actions = view.zero_actions(self.count)
-        view.world = self.world._replace(params=game.params, actions=actions)
+        view.kernel_args = self.kernel_args._replace(params=game.params, actions=actions)
         return view
 
     def __getstate__(self) -> dict[str, object]:
@@ -139,12 +139,12 @@ class Batch:
 
     @functools.cached_property
     def scratches(self) -> list[np.ndarray]:
-        return [self.game.new_scratch(self.world.boards) for _ in range(self.threads)]
+        return [self.game.new_scratch(self.kernel_args.boards) for _ in range(self.threads)]
 
     @functools.cached_property
     def run_pass(self) -> Callable:
         results = (self.no_observations, self.game.new_outcome(0))
-        example = (self.world, loop.STEP, *results, self.scratches[0], 0, 0)
+        example = (self.kernel_args, loop.STEP, *results, self.scratches[0], 0, 0)
         with user_faults.compiling(self.game):
             return self.game.kernels.of(loop.pass_over_boards, self.game, *example)
 
@@ -165,7 +165,7 @@ class Batch:
 
     def _run(self, command: int, results: Results, args: KernelArguments | None = None) -> Results:
         with self.lock:
-            arguments = (args or self.world, command, *results)
+            arguments = (args or self.kernel_args, command, *results)
             try:
                 run_split(self.run_pass, arguments, self.scratches, self.count, 0, self._head_start)
             except Exception as error:
@@ -179,7 +179,7 @@ class Batch:
 
     @property
     def started(self) -> bool:
-        return bool(self.world.reset_counts[0])  # the first reset is of all boards
+        return bool(self.kernel_args.reset_counts[0])  # the first reset is of all boards
 
     def require_started(self) -> None:
         if not self.started:
@@ -187,7 +187,7 @@ class Batch:
 
     def started_boards(self) -> Any:
         self.require_started()
-        return self.world.boards
+        return self.kernel_args.boards
 
     def reset(
         self,
@@ -212,16 +212,18 @@ class Batch:
             if chosen is not None:
                 self.require_started()
             if params is not self.game.params:
-                self._adopt(memory.widened(self.game, self.world, self.game.new_boards(params, 1)))
+                self._adopt(
+                    memory.widened(self.game, self.kernel_args, self.game.new_boards(params, 1))
+                )
             if is_first and len(given) < self.count:  # not sooner, or all copies would play alike
                 self._seed(
                     range(self.count), np.random.default_rng().integers(2**63, size=self.count)
                 )
             if given:
-                for array in self.world.boards:
+                for array in self.kernel_args.boards:
                     array[list(given)] = 0  # so that equal seeds give equal states
                 self._seed(list(given), generators)
-            args = self.world._replace(params=params)
+            args = self.kernel_args._replace(params=params)
             if chosen is not None:
                 args = args._replace(chosen=checks.array("the mask", chosen, np.bool_))
                 return self._run(loop.RESET_CHOSEN, self.observe(), args)
@@ -232,13 +234,13 @@ class Batch:
 
     def _seed(self, boards: Sequence[int], generators: np.ndarray | None) -> None:
         if generators is not None:
-            self.world.episodes["rng"][boards] = generators
-        seed_opponents(self.opponents, self.world.episodes, boards)
+            self.kernel_args.episodes["rng"][boards] = generators
+        seed_opponents(self.opponents, self.kernel_args.episodes, boards)
 
     def _adopt(self, args: KernelArguments) -> None:
         """Switch to these arrays, which may have been widened for a larger board."""
-        if args is not self.world:
-            self.world = args
+        if args is not self.kernel_args:
+            self.kernel_args = args
             vars(self).pop("scratches", None)
             for view in self._views.values():
                 view._detach()
@@ -246,7 +248,9 @@ class Batch:
     def reset_ended(self, observations: np.ndarray, ended: np.ndarray, outcome: Outcome) -> Outcome:
         """Reset the ended boards, and observe them into `observations`. Fills in their outcome."""
         with self.lock:
-            self._run(loop.RESET_CHOSEN, (observations, outcome), self.world._replace(chosen=ended))
+            self._run(
+                loop.RESET_CHOSEN, (observations, outcome), self.kernel_args._replace(chosen=ended)
+            )
         return outcome
 
     def step(
@@ -289,11 +293,11 @@ class Batch:
 
     def take_actions(self, actions: np.ndarray) -> None:
         """Check the actions, and keep them for the next step."""
-        store_actions(actions, self.world.actions, self.choices, self.ended, "env")
+        store_actions(actions, self.kernel_args.actions, self.choices, self.ended, "env")
 
     def ended(self) -> np.ndarray:
         """For each board, whether its episode is over."""
-        return (self.world.episodes["cause"] != 0) | self.world.episodes["truncated"]
+        return (self.kernel_args.episodes["cause"] != 0) | self.kernel_args.episodes["truncated"]
 
     def observe(self) -> Results:
         self.require_started()
@@ -303,7 +307,7 @@ class Batch:
         """What one board shows, at no cost for the others."""
         observations, outcome = self.new_observations(1), self.game.new_outcome(1)
         with self.lock:
-            args, one = self.world, slice(index, index + 1)
+            args, one = self.kernel_args, slice(index, index + 1)
             boards = args.boards._make(array[one] for array in args.boards)
             args = args._replace(boards=boards, episodes=args.episodes[one])
             try:
@@ -327,13 +331,13 @@ class Batch:
         """Call the kernel `make(game)` with the params, the boards, and `more`."""
         game = self.game
         with self.lock:
-            arguments = (game.params, self.world.boards, *more)
+            arguments = (game.params, self.kernel_args.boards, *more)
             return game.kernels.of(make, game, *arguments)(*arguments)
 
     def job(self, make: Callable[[Any], Callable], *more: object) -> Job:
         """The kernel `make(game)` as a job, with the params, the boards and `more` bound to it."""
         game = self.game
-        arguments = (game.params, self.world.boards, *more)
+        arguments = (game.params, self.kernel_args.boards, *more)
         if (kernel := game.kernels.get(make.__name__)) is None:
             with user_faults.compiling(game):
                 kernel = game.kernels.of(make, game, *arguments, self.scratches[0], 0, 0)
@@ -342,7 +346,7 @@ class Batch:
     def pass_job(self, command: int) -> Job:
         """The pass of `step_steered`, as a job."""
         results = (self.no_observations, self.steered_outcome)
-        return functools.partial(self.run_pass, self.world, command, *results)
+        return functools.partial(self.run_pass, self.kernel_args, command, *results)
 
     def run_jobs(self, jobs: list[Job], is_light: bool = False) -> None:
         """Run the jobs in turn, each thread on its own boards. Light jobs use this thread alone."""
@@ -366,12 +370,12 @@ class Batch:
 
     @functools.cached_property
     def _identity(self) -> str:
-        return snapshots.identity_of(self.game, self.world)
+        return snapshots.identity_of(self.game, self.kernel_args)
 
     def get_state(self, index: int) -> State:
         with self.lock:
             self.require_started()
-            return snapshots.take(self.world, self._identity, index)
+            return snapshots.take(self.kernel_args, self._identity, index)
 
     def set_states(
         self, indices: Sequence[int], states: Sequence[State], seeds: Sequence[int | None] | None
@@ -380,7 +384,9 @@ class Batch:
             self.require_started()
         generators = None if seeds is None else rng.states_from(seeds)
         with self.lock:
-            self._adopt(snapshots.restore(self.game, self.world, self._identity, indices, states))
+            self._adopt(
+                snapshots.restore(self.game, self.kernel_args, self._identity, indices, states)
+            )
             self._seed(indices, generators)
             self.hand_out(None)
 

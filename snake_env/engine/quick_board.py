@@ -22,10 +22,10 @@ class QuickBoard:
         self._outcome = outcome = batch.new_outcome()
         self._run_pass, self._generators = batch.run_pass, batch.episodes["rng"]
         results = (self._observations, outcome, batch.scratches[0], 0, 1)
-        self._stepping = (batch.world, loop.STEP, *results)
-        self._resetting = (batch.world, loop.RESET_CHOSEN, *results)
+        self._stepping = (batch.kernel_args, loop.STEP, *results)
+        self._resetting = (batch.kernel_args, loop.RESET_CHOSEN, *results)
         # A memoryview reads and writes Python's numbers several times faster than an array does.
-        actions = batch.world.actions
+        actions = batch.kernel_args.actions
         self._actions: Any = actions.data if batch.is_discrete else actions
         self._rewards, self._causes = outcome.rewards.data, outcome.causes.data
         self._scores, self._wins = outcome.info.score.data, outcome.info.is_success.data

@@ -78,7 +78,7 @@ def _importer_in(folder: Path) -> Callable[..., ModuleType]:
 
 def is_reference(text: object) -> bool:
     patterns = (_FILE, _MODULE, _PICKLE)
-    return isinstance(text, str) and any(it.fullmatch(text) for it in patterns)
+    return isinstance(text, str) and any(pattern.fullmatch(text) for pattern in patterns)
 
 
 def split_reference(reference: str) -> tuple[Path | None, str | None]:
@@ -144,7 +144,8 @@ class _Beside(importlib.abc.MetaPathFinder):
 
     def _owns(self, name: str, spec: importlib.machinery.ModuleSpec) -> bool:
         """Another student's `random.py` or `torch.py` must not take the place of the library."""
-        others = (it.find_spec(name, None) for it in sys.meta_path if not isinstance(it, _Beside))
+        finders = (finder for finder in sys.meta_path if not isinstance(finder, _Beside))
+        others = (finder.find_spec(name, None) for finder in finders)
         installed = next(filter(None, others), None)
         return installed is None or installed.origin == spec.origin
 

@@ -16,7 +16,7 @@ def staged(*poses, **options):
     """A parallel env with no pellets and a snake at each (x, y, degrees), and its observations."""
     env = snake_env.parallel_env(ARENA, snakes=len(poses), food=0, **options)
     env.reset(seed=0)
-    boards = env.batch.world.boards
+    boards = env.batch.kernel_args.boards
     boards.head_squares[:] = boards.section_squares[:] = NONE
     for seat, (x, y, degrees) in enumerate(poses):
         arguments = (env.game.params, boards, seat, float(x), float(y), math.radians(degrees))

@@ -34,7 +34,7 @@ def test_random_games(options):
             actions[name] = int(wise if rng.random() < 0.5 else rng.integers(5))
         observations, rewards, terminated, _, infos = env.step(actions)
         boards, by_id = (
-            env.batch.world.boards,
+            env.batch.kernel_args.boards,
             {number_of(it): action for it, action in actions.items()},
         )
         order = boards.snakes["id"][0, boards.turns[0, : len(actions)]].tolist()

@@ -29,7 +29,7 @@ QUICKER = {"minimax": {"nodes": 300}}
 def plant_an_overrun():
     envs = gym.make_vec(GRID, 1, obs="tabular")
     envs.reset()
-    envs.batch.world.boards.state["head"] = 10**6
+    envs.batch.kernel_args.boards.state["head"] = 10**6
     with pytest.raises(IndexError):  # or else the checks are not on
         envs.step([0])
 

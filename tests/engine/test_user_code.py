@@ -135,7 +135,7 @@ def test_each_player_is_asked_in_its_own_seat(env_id):
     env.reset(seed=0)
     while env.agents:
         observations, rewards, terminated, _, infos = env.step(dict.fromkeys(env.agents, 0))
-        team = env._lineup.team
+        team = env._padded.team
         for board, name in zip(team.views(), team.names(), strict=True):
             if name in observations:
                 died = terminated[name] and not infos[name]["is_success"]

@@ -51,7 +51,7 @@ def test_masks_are_all_true_when_every_move_dies():
 
 def test_the_clock_is_wound_back_before_it_overflows():
     old, young = (started("....\n>>H.\n...*", patience=None) for _ in range(2))
-    boards, shift = old.batch.world.boards, 2 * CLOCK_REWIND - 16
+    boards, shift = old.batch.kernel_args.boards, 2 * CLOCK_REWIND - 16
     boards.cells[(boards.cells > 0) & (boards.cells < EDGE)] += shift
     boards.state["clock"] += shift
     for _ in range(40):
@@ -125,8 +125,8 @@ def test_the_view_is_live_and_read_only():
 
 
 def test_a_board_takes_at_most_3_kb():
-    world = started().batch.world
-    assert sum(array.nbytes for array in (*world.boards, world.episodes)) <= 3000
+    kernel_args = started().batch.kernel_args
+    assert sum(array.nbytes for array in (*kernel_args.boards, kernel_args.episodes)) <= 3000
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ class PolicyAgent(Agent):
     def _attach(self, env: Env) -> None:
         super()._attach(env)
         self._last: _Step | None = None
-        self._question: ActorInput | None = None
+        self._last_input: ActorInput | None = None
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         rows = np.reshape(observations, (count, *(self._space.shape or ())))
@@ -91,10 +91,10 @@ class PolicyAgent(Agent):
         masks = (self.batch if self.team is None else self.team).action_masks
         now = self._recall(roster) if self._remembers else None
         seen, stacks = wrap(rows, self.wrappers, now.stacks if now else ())
-        self._question = ActorInput(
+        self._last_input = ActorInput(
             seen, masks() if self.actor.uses_masks else None, now.memory if now else ()
         )
-        actions, memory = self.actor.act(self._question)
+        actions, memory = self.actor.act(self._last_input)
         self._last = now._replace(stacks=stacks, memory=memory) if now else None
         return actions
 
@@ -116,9 +116,9 @@ class PolicyAgent(Agent):
 
     def draw_thoughts(self, scene: Scene) -> Bars | None:
         """The numbers behind the move of the last row that it played."""
-        if self._question is None:
+        if self._last_input is None:
             return None
-        seen, masks, memory = self._question
+        seen, masks, memory = self._last_input
         masks, memory = None if masks is None else masks[-1:], [part[-1:] for part in memory]
         kind, (outputs,) = self.actor.outputs(ActorInput(seen[-1:], masks, memory))
         if kind == "actions":

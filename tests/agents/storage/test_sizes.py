@@ -32,7 +32,7 @@ def features_in_the_middle(run, side):
     agent = loaded.make(env)
     agent.predict(env.reset(seed=0)[0])
     policy = agent.actor.policy
-    seen = policy.obs_to_tensor(agent._question.observations)[0] / 255
+    seen = policy.obs_to_tensor(agent._last_input.observations)[0] / 255
     extractor = getattr(policy, "q_net", policy).features_extractor
     if hasattr(extractor, "turned"):
         middle = slice(extractor._reach - 3, extractor._reach + 4)

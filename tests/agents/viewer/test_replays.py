@@ -37,7 +37,7 @@ def act(board):
 
 
 def ending_of(show):
-    episode = played_out(show).batch.world.episodes[0]
+    episode = played_out(show).batch.kernel_args.episodes[0]
     return episode["steps"], episode["total_reward"], show.game.causes[episode["cause"]] or "time"
 
 

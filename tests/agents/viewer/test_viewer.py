@@ -49,7 +49,7 @@ def test_pause_step_speed_restart_and_quit(stage_for):
 )
 def test_a_selected_character_goes_to_the_keyboard_and_back(stage_for, game, agent, options):
     stage = stage_for(game, agent, **options)
-    boards = stage.show.batch.world.boards
+    boards = stage.show.batch.kernel_args.boards
     angles = (boards.snakes if game == "arena" else boards.entities)["angle"][0]
     before = angles[1]
     tap(stage, "tab", "h", "left", "left", "n", "n", "n")

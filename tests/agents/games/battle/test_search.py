@@ -45,14 +45,14 @@ def open_game(boards=1, **options):
 
 
 def run(function, batch, tree, *more):
-    arguments = (batch.game.params, batch.world.boards, tree, *more)
+    arguments = (batch.game.params, batch.kernel_args.boards, tree, *more)
     if function.__name__ not in batch.game.kernels:
         batch.game.kernels[function.__name__] = kernel(function, *arguments)
     return batch.game.kernels[function.__name__](*arguments)
 
 
 def step(batch, moves):
-    batch.world.boards.snakes["move"][0] = moves
+    batch.kernel_args.boards.snakes["move"][0] = moves
     batch.step_steered()
 
 
@@ -106,7 +106,7 @@ def test_the_search_plays_a_turn_as_the_game_does(options):
         assert cells_in(tree.plies["bodies"][ply]) == bodies
         assert tree.plies["rivals"][ply] == len(found.keys() - {0})
         left = {x + y * width for x, y in after.food}
-        snakes = batch.world.boards.snakes[0]
+        snakes = batch.kernel_args.boards.snakes[0]
         food -= set(snakes["head"][snakes["ate"]].tolist())
         assert cells_in(tree.plies["food"][ply]) == food <= left
         causes |= set(snakes["cause"].tolist())
@@ -182,7 +182,7 @@ def plain_minimax(batch, tree, depth, ply=0):
         outcomes = []
         for reply in range(4):
             step(batch, (move, reply))
-            mine, theirs = batch.world.boards.snakes["alive"][0]
+            mine, theirs = batch.kernel_args.boards.snakes["alive"][0]
             if not (mine and theirs):
                 outcomes.append(WIN - ply if mine else ply - WIN if theirs else DRAW)
             elif ply + 1 == depth:

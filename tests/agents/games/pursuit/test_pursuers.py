@@ -67,7 +67,7 @@ def test_the_patrol_laps_clockwise_from_any_start(actions):
     agent, (observations, _), track = snake_agents.make("patrol", envs), envs.reset(seed=0), []
     for _ in range(3000):
         observations = envs.step(agent.predict(observations)[0])[0]
-        tanks = envs.batch.world.boards.entities[:, 0]
+        tanks = envs.batch.kernel_args.boards.entities[:, 0]
         track.append(tanks["x"] - 400 + 1j * (tanks["y"] - 240))
     settled = np.array(track[700:])
     turns = np.angle(settled[1:] / settled[:-1])  # y runs down, so clockwise is positive

@@ -77,7 +77,7 @@ def test_boards_seats_and_bots_are_asked_at_once(new_bot):
     envs = gym.make_vec("SnakeBattle-v0", 2, opponents=[one, one, other])
     envs.reset(seed=0)
     envs.step([0, 0])
-    assert (envs.unwrapped.batch.world.boards.snakes["heading"][:, 1:] == 3).all()
+    assert (envs.unwrapped.batch.kernel_args.boards.snakes["heading"][:, 1:] == 3).all()
     envs.close()
 
 
