@@ -241,6 +241,14 @@ def functions_reached(function: FunctionType) -> list[FunctionType]:
     return list(graph._digests)
 
 
+def code_size(function: FunctionType) -> int:
+    """The bytes of code in `function` and all that it calls, a guide to the time to compile it."""
+    graph = CodeGraph({}, {})
+    graph.describe(function)
+    reached = {callee for each in (graph, *graph._within.values()) for callee in each._digests}
+    return sum(len(callee.__code__.co_code) for callee in reached)
+
+
 def instructions_of(code: CodeType) -> Iterator[dis.Instruction]:
     """The bytecode of a function, and of its comprehensions and inner functions."""
     yield from dis.get_instructions(code)

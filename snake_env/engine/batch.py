@@ -75,7 +75,8 @@ class Batch:
         )
         #: Held round every kernel: one that read a board while it changed could run for ever.
         self.lock = Lock()
-        _ = self.run_pass  # so that a function of the user's that does not compile fails now
+        if game.own_observation or game.own_reward:
+            _ = self.run_pass  # so that a user's function that does not compile fails now
         agents = make_opponents(game.outside_opponents(), self)
         self.opponents = [*agents, *game.plug_ins(self.started_boards)]
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from snake_agents.cli import head_start
 from snake_agents.cli.arguments import (
     AGENT_HELP,
     MOVE_TIMEOUT,
@@ -47,6 +48,7 @@ def list_games(
 
 @app.command("eval")
 def evaluate(
+    context: typer.Context,
     game: Game,
     own_agents: Annotated[
         list[str] | None,
@@ -74,6 +76,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Rank agents on the same starts."""
+    if not ray and (own_agents or len(agents or ()) != 1):
+        context.with_resource(head_start.for_ranking(workers))
     from snake_agents.cli.tables import print_ranking, print_searches
     from snake_agents.evaluation.ranking import baselines, rank
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from snake_agents.cli import head_start
 from snake_agents.cli.arguments import (
     AsJson,
     Episodes,
@@ -39,6 +40,7 @@ Settings = Annotated[
 
 @app.command()
 def train(
+    context: typer.Context,
     game: Game,
     run: Annotated[Path | None, typer.Argument(hidden=True)] = None,
     algo: Algo = None,
@@ -62,6 +64,8 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a policy, save it as a run, and rank it beside baselines."""
+    if not resume:
+        context.with_resource(head_start.for_training(game))
     from snake_agents.cli.tables import print_ranking
     from snake_agents.evaluation.episodes import check_episodes
     from snake_agents.evaluation.ranking import rank

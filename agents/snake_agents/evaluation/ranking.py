@@ -17,6 +17,7 @@ from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import guard_opponents, parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource
 from snake_agents.support.options import Options
+from snake_env.compiler.code_graph import code_size
 from snake_env.engine.batch import Batch
 from snake_env.engine.registry import find_id, make_game
 from snake_env.support import checks
@@ -98,7 +99,7 @@ def rank(
     queue = sorted(sources, key=baselines(game).__contains__)
     shares = None if ray else count_workers(workers)
     tasks = {}
-    for name in queue:
+    for name in _longest_first(queue, env_id):
         payload = Payload.of([sources[name]], options, is_remote=ray is not None)
         for part in _parts(episodes, sources[name], shares):
             tasks[name, part] = (payload, part, seed)
@@ -112,6 +113,19 @@ def rank(
     }
     ranked = dict(sorted(reports.items(), key=lambda item: _standing(item[1])))
     return Ranking(env_id, shown, episodes, seed, ranked, board)
+
+
+def _longest_first(names: list[str], env_id: str) -> list[str]:
+    """Planners by the code that they must compile, after all other agents, which may be wrong.
+
+    One that shares its kernel with an earlier one goes last, or a worker would only wait for it.
+    """
+    agents, sizes, seen = profile_of(env_id).agents, {}, set()
+    for name in names:
+        if decide := getattr(agents.get(name), "decide", None):
+            sizes[name] = 0 if decide in seen else code_size(decide)
+            seen.add(decide)
+    return sorted(names, key=lambda name: -sizes.get(name, math.inf))
 
 
 def _parts(episodes: int, source: AgentSource, workers: int | None) -> list[range]:

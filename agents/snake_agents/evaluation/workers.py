@@ -135,6 +135,26 @@ class _Worker:
         self._its_end.close()
 
 
+#: Workers that `head_start` has started, and that no tasks have claimed yet.
+_early_workers: list[_Worker] = []
+
+
+@contextlib.contextmanager
+def head_start(count: int, function: Callable, *arguments: object) -> Iterator[None]:
+    """Start workers before a command's own slow imports, and have each call `function`.
+
+    What comes of that is dropped: it is for importing and compiling. `run_tasks` takes them over.
+    """
+    try:
+        for _ in range(count):
+            _early_workers.append(_Worker())
+            _early_workers[-1].submit(cloudpickle.dumps((function, arguments)), trust=False)
+        yield
+    finally:
+        while _early_workers:
+            _early_workers.pop().close(kill=True)
+
+
 def _start_worker(pipe: Connection) -> None:
     os.dup2(2, 1)  # the parent's stdout is for its results
     del os.environ["PYTHONSAFEPATH"]
@@ -166,7 +186,7 @@ def _on_cores(calls: Mapping[Key, bytes], trust: bool, workers: int) -> Iterator
         while queue or running:
             while queue and len(running) < workers:
                 if not idle:
-                    started.append(_Worker())
+                    started.append(_early_workers.pop() if _early_workers else _Worker())
                     idle.append(started[-1])
                 key, worker = queue.popleft(), idle.pop()
                 running[worker.submit(calls[key], trust)] = key, worker

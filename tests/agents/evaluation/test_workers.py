@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from snake_agents import evaluate
+from snake_agents.evaluation import workers
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.workers import LostWorker, run_tasks
 from snake_agents.sources.parse import guard_opponents, parse_agent
@@ -197,3 +198,12 @@ def test_a_script_is_not_run_again_and_its_tasks_can_start_processes(tmp_path):
     )
     output = subprocess.check_output([sys.executable, "scripts/mine.py"], cwd=tmp_path, timeout=200)
     assert (output.strip(), (tmp_path / "log").read_text()) == (b"{'a': 3}", "ran")
+
+
+def test_a_worker_with_a_head_start_takes_the_tasks_and_one_that_is_not_needed_is_ended():
+    with workers.head_start(2, exec, "import os; os.environ['WARMED'] = 'yes'; 1 / 0"):
+        tasks = {"seen": ("__import__('os').environ.get('WARMED')",)}
+        assert dict(run_tasks(eval, tasks, 2, None)) == {"seen": "yes"}
+        (spare,) = workers._early_workers
+        (process,) = spare._pool._processes.values()
+    assert not process.is_alive() and not workers._early_workers

@@ -104,8 +104,16 @@ def test_a_built_in_agents_episode_is_the_same_in_a_replay(game):
             assert played_out(replay, episode) == (report.steps[episode], report.returns[episode])
 
 
-@pytest.mark.parametrize("code", [WANDERER, PREDICTOR], ids=["act", "predict"])
-@pytest.mark.parametrize("game", FOR_SEVERAL)
+@pytest.mark.parametrize(
+    ("game", "code"),
+    [
+        pytest.param(game, code, id=f"{game}-{style}")
+        for place, game in enumerate(sorted(FOR_SEVERAL))
+        for style, code in (("act", WANDERER), ("predict", PREDICTOR))
+        # Only in the colony do a seat's players come and go, so the other games take turns.
+        if game == "colony" or (style == "act") == (place == 0)
+    ],
+)
 def test_seats_give_the_same_games_to_a_file_its_class_and_its_guard(game, code):
     file, options = write("mine.py", code), short(game) | game_type(game).duel_options
     exec(code, written := {})

@@ -1,0 +1,33 @@
+"""Work for other cores while a command imports its own libraries."""
+
+import importlib
+from contextlib import AbstractContextManager
+
+#: More may have no task to do.
+_MOST_EARLY = 4
+
+
+def for_ranking(workers: int | None) -> AbstractContextManager[None]:
+    """The workers that will play the agents make their imports now."""
+    from snake_agents.evaluation.workers import count_workers, head_start
+
+    count = min(count_workers(workers), _MOST_EARLY)
+    module = "snake_agents.evaluation.ranking"
+    return head_start(count if count > 1 else 0, importlib.import_module, module)
+
+
+def for_training(game: str) -> AbstractContextManager[None]:
+    """A spare core compiles what the run is scored with, and the agents that it is ranked beside."""
+    from snake_agents.evaluation.workers import count_workers, head_start
+
+    return head_start(min(count_workers(None) - 1, 1), _compile_for_ranking, game)
+
+
+def _compile_for_ranking(game: str) -> None:
+    from snake_agents.evaluation.episodes import evaluate
+    from snake_agents.policies.net import rows_kernel
+    from snake_agents.profiles.registry import profile_of
+
+    rows_kernel()
+    for name in profile_of(game).baselines:
+        evaluate(name, game, 1, max_episode_steps=1)
