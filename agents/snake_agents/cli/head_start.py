@@ -17,7 +17,7 @@ def for_ranking(workers: int | None) -> AbstractContextManager[None]:
 
 
 def for_training(game: str) -> AbstractContextManager[None]:
-    """A spare core compiles what the run is scored with, and the agents that it is ranked beside."""
+    """A spare core compiles what scores the run, and the agents that it is ranked beside."""
     from snake_agents.evaluation.workers import count_workers, head_start
 
     return head_start(min(count_workers(None) - 1, 1), _compile_for_ranking, game)
