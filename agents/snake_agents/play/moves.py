@@ -13,6 +13,8 @@ from snake_env.engine.game import Game
 
 
 class Moves:
+    """Checks the moves of one game's agent, and turns their names into actions."""
+
     def __init__(self, game: Game) -> None:
         self._game, self._is_discrete = game, isinstance(game.action_space, spaces.Discrete)
         actions = game.as_actions(np.arange(len(game.action_names)))
@@ -49,7 +51,11 @@ class Moves:
             advice = f"the moves are {names}, or 0 to {self._count - 1}"
         else:
             advice = f"a move is {game.action_space.shape[0]} finite numbers, or one of {names}"
-        for mode in game.action_modes if isinstance(move, str) else ():
-            if str(move).lower() in game.as_seen_with({"actions": mode}).action_names:
+        if isinstance(move, np.ndarray) and self._is_discrete and move.size > 1:
+            return f"{advice}. An agent that is written for batches needs takes_batches = True"
+        if not isinstance(move, str):
+            return advice
+        for mode in game.action_modes:
+            if move.lower() in game.as_seen_with({"actions": mode}).action_names:
                 return f'{advice}. For this one, write OPTIONS = {{"actions": "{mode}"}} above it'
         return advice

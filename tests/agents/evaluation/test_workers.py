@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from snake_agents import evaluate
+from snake_agents import evaluate, train
 from snake_agents.evaluation import workers
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.workers import LostWorker, run_tasks
@@ -16,9 +16,8 @@ from snake_agents.sources.parse import guard_opponents, parse_agent
 from snake_agents.support.options import parse_grid
 from snake_agents.support.trust import is_trusting, trusting
 from snake_env.support.checks import BadValue
-from tests.helpers import DATA, keep_ray_at_home
+from tests.helpers import keep_ray_at_home
 
-STORED_RUN = DATA / "run-format-1"
 SWEEP = "sweep grid --algo neural --steps 3000 --vary size=4,(4,6) --seeds 2 --episodes 20 --json"
 CLUSTER = """
 import ray, sys
@@ -103,7 +102,8 @@ def test_eval_is_the_same_anywhere(snake, cluster, tmp_path):
     Path("pupils/helper.py").write_text("from random import randrange")
     Path("pupils/a.py").write_text("import helper\ndef act(board): return helper.randrange(3)")
     Path("level.txt").write_text("....\n.#..\n....")
-    agents = f"{STORED_RUN} pupils/a.py pupils/helper.py --agent random --move-timeout 20"
+    run = train("grid", "neural", steps=50, progress=False, obs="lookahead")  # it needs no torch
+    agents = f"{run} pupils/a.py pupils/helper.py --agent random --move-timeout 20"
     Path("pay.py").write_text("def steady(board, events): return 2.0")
     options = "--set level=level.txt --set rewards=pay.py:steady --set obs=lookahead"
     line = f"eval grid {agents} {options} --episodes 515 --json"

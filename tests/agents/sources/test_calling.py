@@ -127,6 +127,8 @@ def test_a_function_can_take_batches_or_return_an_agent_that_does():
     policy.takes_batches = True
     evaluate(policy, GRID, 3), evaluate(lambda env: Batched(), GRID, 3)
     assert shapes == {(3,), (1,)}
+    with pytest.raises(ValueError, match="needs takes_batches = True"):
+        evaluate(lambda obs: np.ones(len(obs), int), GRID, 1)
     (on_the_board := lambda board: 0).takes_batches = True
     with pytest.raises(ValueError, match="has takes_batches, but gets one board"):
         evaluate(on_the_board, GRID, 1)
