@@ -76,15 +76,8 @@ class GameEnv(OneBoardEnv, gym.Env):
         seen = np.empty(*batch.observation_layout)
         copy_seen = seen[0].copy if seen.ndim > 1 else functools.partial(seen.__getitem__, 0)
         self._views = (
-            *(
-                batch,
-                batch.kernel_args,
-                batch.run_pass,
-                seen,
-                outcome,
-                batch.scratches[0],
-                copy_seen,
-            ),
+            *(batch, batch.kernel_args, batch.run_pass),
+            *(seen, outcome, batch.scratches[0], copy_seen),
             *(batch.lock.acquire, batch.lock.release, outcome.rewards.data, outcome.causes.data),
             entries,
         )

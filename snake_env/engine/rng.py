@@ -42,4 +42,6 @@ def uniform(generator: Rng) -> float:
 
 def states_from(seeds: Iterable[object]) -> np.ndarray:
     """A generator state for each seed. Nearby seeds give unrelated streams."""
+    if isinstance(seeds, np.ndarray) and seeds.dtype == uint64:  # each is a valid seed
+        return scramble(seeds % uint64(_LARGEST_PRIME))
     return scramble(np.array([checks.seed(seed) % _LARGEST_PRIME for seed in seeds], uint64))

@@ -1,6 +1,5 @@
 """Plays a learner's episodes in the process that runs it, and notes them in a score table."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -124,7 +123,8 @@ class Scorer:
         board = QuickBoard(batch_of(env), observes=self._loaded.takes != "board")
         moves, opponents = Moves(board.batch.game), controllers_of(board.batch)
         game_seeds, agent_seeds = seeds[first:].T.tolist()
-        episodes = zip(game_seeds, states_from(game_seeds).tolist(), agent_seeds, strict=True)
+        states = states_from(seeds[first:, 0])
+        episodes = zip(game_seeds, states.tolist(), agent_seeds, strict=True)
         with self._loaded.imports(), RandomStreams() as streams:
             for row, (game_seed, state, agent_seed) in enumerate(episodes, first):
                 self._table[0] = row
@@ -141,21 +141,24 @@ class Scorer:
     def _play_episode(self, board: QuickBoard, env: Any, moves: Moves, seed: int, at: int) -> None:
         """Keeps the row that begins at `at` up to date."""
         table, watch, make = self._table, self._watch, self._loaded.make
-        began, total, predictor = watch.seconds, 0.0, None
-        ask: Callable[[], object]
+        began, total, noted_score, predictor = watch.seconds, 0.0, None, None
+        # A move is `ask(agent, seen)`. A `partial` for it would add a tenth to a step.
+        ask: Callable[[Any, Any], object]
         if self._loaded.takes == "board":
-            act = make.agent if type(make) is SharedInstance else watch.set_up(make, board.view)
-            ask = functools.partial(watch.move, act, board.view)  # type: ignore[arg-type]
+            agent = make.agent if type(make) is SharedInstance else watch.set_up(make, board.view)
+            ask, seen = watch.move, board.view
         else:
             predictor = PlayerPredictor(watch.set_up(make, env), env.unwrapped.action_masks, watch)
-            ask = functools.partial(_ask, predictor, board)
+            ask, agent, seen = _ask, predictor, board
             if isinstance(predictor.agent, Agent):
                 predictor.agent.seed([seed])
         step, checked = board.step, moves.action
         for steps in range(1, self._limit + 1):
-            reward, score, cause = step(checked(ask()))
-            total += reward
-            table[at + SCORE], table[at + STEPS], table[at + RETURN] = score, steps, total
+            reward, score, cause = step(checked(ask(agent, seen)))
+            table[at + STEPS] = steps
+            if reward or score != noted_score:
+                total, noted_score = total + reward, score
+                table[at + SCORE], table[at + RETURN] = score, total
             if predictor:
                 predictor.learn_from(reward, cause != 0)
             if cause:

@@ -116,7 +116,7 @@ class RandomStreams:
     def start(self, seed: int) -> None:
         """Seed all the generators now."""
         global _current_seed
-        _current_seed = seed = seed % 2**64
+        _current_seed = seed = seed & 0xFFFF_FFFF_FFFF_FFFF
         random.seed(seed)
         self._bits_state["state"]["state"] = seed * _SPREAD & _ALL_BITS
         np.random.set_state(self._bits_state)

@@ -8,6 +8,7 @@ import atexit
 import contextlib
 import functools
 import gc
+import importlib
 import multiprocessing
 import os
 import pickle
@@ -20,8 +21,10 @@ from multiprocessing.connection import Client, Connection, Listener
 
 import psutil
 
+from snake_agents.play.envs import learner_env
 from snake_agents.play.guard.inside import ProcessSettings, serve
 from snake_agents.profiles.registry import profile_of
+from snake_agents.sources.parse import parse_agent
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import GAMES, make_game
@@ -128,7 +131,10 @@ def main(key: bytes) -> None:
 def _warm_up(env_id: str) -> None:
     """Load what every process for this game would. No user's code runs here."""
     if env_id in GAMES:
+        parse_agent(_warm_up, env_id)  # a function is the last kind, so all are imported
         profile_of(env_id)
+        importlib.import_module("snake_agents.play.scorer")
+        learner_env(env_id, {}, "board")
         game = make_game(env_id)
         batch = Batch(game.with_open_seats() if isinstance(game, MultiplayerGame) else game, 1)
         batch.reset([0])
