@@ -17,17 +17,19 @@ def for_ranking(workers: int | None) -> AbstractContextManager[None]:
 
 
 def for_training(game: str) -> AbstractContextManager[None]:
-    """A spare core compiles what scores the run, and the agents that it is ranked beside."""
+    """A spare core compiles a dense net's kernels, and the agents that the run is ranked beside."""
     from snake_agents.evaluation.workers import count_workers, head_start
 
-    return head_start(min(count_workers(None) - 1, 1), _compile_for_ranking, game)
+    return head_start(min(count_workers(None) - 1, 1), _compile_ahead, game)
 
 
-def _compile_for_ranking(game: str) -> None:
+def _compile_ahead(game: str) -> None:
     from snake_agents.evaluation.episodes import evaluate
     from snake_agents.policies.net import rows_kernel
     from snake_agents.profiles.registry import profile_of
+    from snake_agents.training.fast import kernels
 
+    _ = kernels.forward.compiled, kernels.backward.compiled, kernels.adam.compiled
     rows_kernel()
     for name in profile_of(game).baselines:
         evaluate(name, game, 1, max_episode_steps=1)
