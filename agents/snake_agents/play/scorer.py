@@ -144,6 +144,7 @@ class Scorer:
         began, total, noted_score, predictor = watch.seconds, 0.0, None, None
         # A move is `ask(agent, seen)`. A `partial` for it would add a tenth to a step.
         ask: Callable[[Any, Any], object]
+        agent: Any
         if self._loaded.takes == "board":
             agent = make.agent if type(make) is SharedInstance else watch.set_up(make, board.view)
             ask, seen = watch.move, board.view
