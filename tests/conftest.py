@@ -11,7 +11,6 @@ from platformdirs import user_cache_dir
 from snake_agents.cli import main
 from snake_agents.evaluation import workers
 from snake_agents.support.garbage import collect_seldom
-from snake_env.support.threads import usable_cores
 
 # Processes with another home share the compiled kernels, and no test writes in the real one.
 os.environ["XDG_CACHE_HOME"] = user_cache_dir()
@@ -40,11 +39,6 @@ LONGEST_FILES = (
     "test_docs.py",
     "agents/evaluation/test_workers.py",
 )
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since a test often waits: for a server, or for another's kernel."""
-    return usable_cores() + 1
 
 
 def pytest_collection_modifyitems(items):
