@@ -199,8 +199,7 @@ def seat_options(source: AgentSource, game: Game, given: Options) -> Options:
     Beside a learner, whose `obs` and `actions` are its own, a file sees and acts as it would alone.
     """
     options = {key: value for key, value in vars(game.config).items() if key not in AGENT_OPTIONS}
-    is_file = source.is_hand_written and source.is_text
-    if is_file and isinstance(game, MultiplayerGame) and game.params.solo:
+    if source.is_code_file and isinstance(game, MultiplayerGame) and game.params.solo:
         usual = game.config_type()
         options |= {"obs": usual.obs, "actions": usual.actions}
     return options | {key: given[key] for key in source.default_options() if key in given}

@@ -30,4 +30,4 @@ def boards_at_once(game: Game) -> int:
 
 def needs_own_games(source: AgentSource) -> bool:
     """Whether its games are kept apart: a file's globals would mix them, and a fault end all."""
-    return bool(source.move_timeout) or (source.is_hand_written and source.is_text)
+    return bool(source.move_timeout) or source.is_code_file

@@ -46,7 +46,7 @@ class Rollout:
         cls, loaded: LoadedAgent, env: Env, watch: Stopwatch | None = None, limit: int | None = None
     ) -> Self:
         """The agent plays `env`, which must have been made with its options."""
-        learner = LocalController.of_learner(loaded.for_judging(), env, watch or Stopwatch())
+        learner = LocalController.of_learner(loaded, env, watch or Stopwatch())
         return cls(batch_of(env), learner, limit)
 
     @classmethod
@@ -63,8 +63,9 @@ class Rollout:
         `seeds` has a row for each board: its game's seed and its learner's. The agents in other
         seats are seeded from the game's.
         """
-        for controller in self.controllers if self.batch.started else ():
-            controller.restart()
+        if self.batch.started:
+            for controller in self.controllers:
+                controller.restart()
         game_seeds, learner_seeds = seeds.T.tolist()
         self.batch.reset(game_seeds)
         if self.learner:
@@ -100,6 +101,6 @@ class Rollout:
 def check_opponents(batch: Batch, episode: int) -> None:
     """Raise if one of a learner's guarded opponents has failed in this episode."""
     for opponent in controllers_of(batch):
-        for failure in opponent.failures.values():
-            failure = failure._replace(episode=episode)
+        if opponent.failures:
+            failure = next(iter(opponent.failures.values()))._replace(episode=episode)
             raise OpponentFailed(f"the opponent {opponent.name} failed: {failure}")

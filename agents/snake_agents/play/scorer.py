@@ -32,6 +32,11 @@ def rows_of(table: Shared, episodes: int) -> np.ndarray:
     return np.asarray(table)[1 : table_size(episodes)].reshape(episodes, len(COLUMNS))
 
 
+def plays_in_batches(takes: Input, batch_size: int | None) -> bool:
+    """An agent that takes observations gets batches only if their size is given."""
+    return takes == "batch" or (takes == "observation" and batch_size is not None)
+
+
 class Notes(NamedTuple):
     """What a report says of an agent, beside its table."""
 
@@ -57,8 +62,7 @@ class Scorer:
 
         With a `batch_size`, an agent that takes observations gets batches of that many boards.
         """
-        loaded = self._loaded
-        if loaded.takes == "board" or (loaded.takes == "observation" and batch_size is None):
+        if not plays_in_batches(self._loaded.takes, batch_size):
             self._play_one_by_one(numbers, seeds, first)
             return
         size = self._boards_at_once(batch_size)

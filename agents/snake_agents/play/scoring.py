@@ -17,6 +17,7 @@ from snake_agents.play.scorer import (
     WIN,
     Notes,
     Scorer,
+    plays_in_batches,
     rows_of,
     table_size,
 )
@@ -124,8 +125,7 @@ def score_guarded(
         if finished > done:
             guard.note_success(finished - done)
         done = finished
-        is_batched = takes == "batch" or (takes == "observation" and batch_size is not None)
-        if failure and is_batched and batch_size != 1:
+        if failure and plays_in_batches(takes, batch_size) and batch_size != 1:
             rows[done], batch_size = 0, 1
         elif failure:
             failure = failure._replace(step=int(rows[done, STEPS]), episode=block[done])

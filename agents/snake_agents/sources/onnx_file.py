@@ -97,6 +97,7 @@ class OnnxActor:
     def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         names = {node.name for node in self.session.get_outputs()}
         kinds: tuple[OutputKind, ...] = ("logits", "values")
-        for kind in filter(names.__contains__, kinds):
-            return kind, self._run([kind], actor_input)[0]
+        for kind in kinds:
+            if kind in names:
+                return kind, self._run([kind], actor_input)[0]
         return "actions", self._run(["action"], actor_input)[0]

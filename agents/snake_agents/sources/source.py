@@ -114,6 +114,11 @@ class AgentSource(ABC):
     #: Whether `name` is enough to find it again, in another process.
     is_text: ClassVar[bool] = True
 
+    @property
+    def is_code_file(self) -> bool:
+        """Whether it is a user's code that a file or module holds, and not a live object."""
+        return self.is_hand_written and self.is_text
+
     @classmethod
     @abstractmethod
     def parse(cls, agent: "AgentLike", env_id: str) -> Self | None:
