@@ -16,10 +16,10 @@ from snake_agents.cli import (
     sweep,
     tournament,
 )
-from snake_agents.cli.encoding import STAND_INS
 from snake_agents.cli.interrupts import answering_ctrl_c
 from snake_agents.cli.repeats import NoRepeats
 from snake_agents.cli.waiting import telling_notices, telling_waits
+from snake_agents.support.encoding import STAND_INS
 from snake_agents.support.garbage import collect_seldom
 from snake_env.support import checks
 

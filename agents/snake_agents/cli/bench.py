@@ -1,9 +1,7 @@
 """`snake bench`."""
 
-import itertools
 from pathlib import Path
-from statistics import fmean
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -24,10 +22,6 @@ from snake_agents.cli.sweep import Scores, raise_failures, tell_reused, tell_sav
 from snake_agents.support.files import check_output
 from snake_agents.support.options import parse_settings
 from snake_env.support.checks import BadValue
-
-if TYPE_CHECKING:
-    from snake_agents.evaluation.statistics import Estimate
-    from snake_agents.evaluation.suite.results import Results
 
 app = typer.Typer()
 
@@ -79,6 +73,7 @@ def bench(
     """Train on the suite's tasks, test on settings that are held out, and compare the methods."""
     from snake_agents.evaluation.csv_files import SCORES
     from snake_agents.evaluation.suite.results import PICTURE
+    from snake_agents.support.tables import print_tables
     from snake_agents.training.experiments import benchmark
 
     options = parse_settings(settings or [])
@@ -113,53 +108,9 @@ def bench(
         extras = {"failures": results.failures, "reused": results.reused}
         print_json(results.as_data() | files | extras)
     else:
-        _print_results(results)
+        print_tables(results.tables())
     tell_reused(results.reused, out)
     if csv:
         results.write_csv(csv)
     typer.echo(f"Saved the scores in {files['csv']}, and the plot in {files['plot']}", err=True)
     raise_failures(results.failures)
-
-
-def _print_results(results: "Results") -> None:
-    from snake_agents.cli.tables import print_table
-
-    agents = results.agents
-    rows = []
-    for task in results.tasks:
-        cells = [_cell(results, agent, task) for agent in agents]
-        rows.append([task, *cells, results.scale(task, "test").best_agent])
-    title = "test (training) scores, from random (0) to the best scripted agent (1)"
-    headings = [f" {agent}" for agent in agents]
-    print_table(f"{results.title}: {title}", ("task", *headings, "1 is"), rows, headings)
-    chances = [results.beats(*pair) for pair in itertools.pairwise(agents)]
-    rows = [
-        [
-            agent,
-            _figure(results.iqm(agent)),
-            f"{results.iqm(agent, 'train').value:.2f}",
-            _figure(results.gap(agent)),
-            _figure(chance) if chance else "",
-        ]
-        for agent, chance in itertools.zip_longest(agents, chances)
-    ]
-    numbers = ("test IQM", "training", "gap", "chance to beat the next")
-    print_table("Over all tasks, with 95% intervals", ("agent", *numbers), rows, numbers)
-    notes = {(entry.agent, entry.task): entry.note for entry in results.entries if entry.note}
-    if notes:
-        title = "Notes. A task that was not played (-) counts as 0"
-        print_table(title, ("agent", "task", "note"), ((*key, note) for key, note in notes.items()))
-
-
-def _cell(results: "Results", agent: str, task: str) -> str:
-    entries = results.entries_of(agent, task)
-    if not any(entry.scores for entry in entries):
-        return "-"
-    test = fmean(entry.scaled("test") for entry in entries)
-    train = fmean(entry.scaled("train") for entry in entries)
-    return f"{test:z.2f} ({train:z.2f})"
-
-
-def _figure(estimate: "Estimate") -> str:
-    interval = " [{:z.2f}, {:z.2f}]".format(*estimate.interval) if estimate.interval else ""
-    return f"{estimate.value:z.2f}{interval}"

@@ -4,9 +4,9 @@ import dataclasses
 import inspect
 from typing import Any
 
-from snake_agents.cli.tables import print_table
 from snake_agents.profiles.registry import agent_options, profile_of
 from snake_agents.support.options import Options
+from snake_agents.support.tables import Table, print_tables
 from snake_env.engine.registry import GAMES, find_id, game_type
 
 
@@ -41,8 +41,8 @@ def _describe(env_id: str) -> dict[str, Any]:
 
 
 def print_games(games: list[dict[str, Any]]) -> None:
-    rows = ((game["name"], game["id"], _settings(game["presets"])) for game in games)
-    print_table("Games", ("name", "ID", "preset options"), rows)
+    rows = [(game["name"], game["id"], _settings(game["presets"])) for game in games]
+    tables = [Table("Games", ("name", "ID", "preset options"), rows)]
     # IDs that differ only in their presets share the tables of the first.
     for name in dict.fromkeys(game["game"] for game in games):
         game = next(game for game in games if game["game"] == name)
@@ -54,8 +54,11 @@ def print_games(games: list[dict[str, Any]]) -> None:
             (key, _settings(agent["options"]), agent["summary"])
             for key, agent in game["agents"].items()
         ]
-        print_table(f"Options of {game['name']}", ("option", "default", "meaning"), options)
-        print_table(f"Agents for {game['name']}", ("agent", "options", "plays"), agents)
+        tables += [
+            Table(f"Options of {game['name']}", ("option", "default", "meaning"), options),
+            Table(f"Agents for {game['name']}", ("agent", "options", "plays"), agents),
+        ]
+    print_tables(tables)
 
 
 def _text(value: object) -> str:

@@ -66,11 +66,12 @@ def train(
     """Train a policy, save it as a run, and rank it beside baselines."""
     if not resume:
         context.with_resource(head_start.for_training(game))
-    from snake_agents.cli.tables import print_ranking
     from snake_agents.evaluation.episodes import check_episodes
     from snake_agents.evaluation.ranking import rank
+    from snake_agents.evaluation.report_tables import ranking_tables
     from snake_agents.sources.parse import parse_agent
     from snake_agents.storage import runs
+    from snake_agents.support.tables import print_tables
     from snake_agents.training import plan, trainer
     from snake_agents.training.held_out import BEST
 
@@ -107,6 +108,6 @@ def train(
         about_best = {"run": best, "steps": at, **report.summary()}
         print_json({"run": str(folder), BEST: about_best, **ranking.as_data()})
         return
-    print_ranking(ranking)
+    print_tables(ranking_tables(ranking))
     if at < record["steps"]:
         typer.echo(f"The checkpoint {best}, of step {at:,}, scores {report.mean_score:.1f}.")

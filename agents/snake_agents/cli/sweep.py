@@ -20,7 +20,7 @@ from snake_agents.cli.arguments import (
 from snake_agents.cli.learning import Algo, Device, Minutes, SelfPlay, Settings, Steps
 from snake_agents.support.files import check_output
 from snake_agents.support.options import parse_grid
-from snake_env.engine.registry import find_game, find_id
+from snake_env.engine.registry import find_game
 
 app = typer.Typer()
 
@@ -75,7 +75,7 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Train every combination of settings on several seeds, and rank the combinations."""
-    from snake_agents.cli.tables import print_sweep
+    from snake_agents.support.tables import print_tables
     from snake_agents.training.experiments import sweeps
 
     fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
@@ -102,7 +102,7 @@ def sweep(
         rows = [row.as_data() for row in result.rows]
         print_json({"rows": rows, "failures": result.failures, "reused": result.reused})
     else:
-        print_sweep(result, f"{find_id(game)}, {episodes} episodes a run")
+        print_tables(result.tables())
     tell_reused(result.reused, out)
     if csv and result.rows:
         result.write_csv(csv)

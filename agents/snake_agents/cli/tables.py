@@ -11,10 +11,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from snake_agents.cli.encoding import printable
 from snake_agents.evaluation.ranking import Ranking
 from snake_agents.evaluation.report import Report
 from snake_agents.play.failures import Failure
+from snake_agents.support.encoding import printable
 
 if TYPE_CHECKING:
     from snake_agents.training.experiments.sweeps import Sweep

@@ -13,6 +13,7 @@ from snake_agents.play.rollout import Rollout
 from snake_agents.play.seeds import episode_seeds
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike
+from snake_agents.support.tables import Note, Part, Table, decimals_for, shown_as_tables
 from snake_agents.support.trust import trusting
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import game_type, make_game
@@ -21,6 +22,7 @@ from snake_env.support import checks
 _POINTS = 200
 
 
+@shown_as_tables
 class Duel(NamedTuple):
     """What `duel` returns.
 
@@ -38,6 +40,14 @@ class Duel(NamedTuple):
     board: str
     #: For each agent, the games that it forfeited under a guard.
     failures: tuple[list[Failure], list[Failure]]
+    #: The two agents' names.
+    agents: tuple[str, str]
+    #: What `standings` counts: "cells" or "score".
+    standing: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.board}, {len(self.seeds)} seeds from both sides"
 
     @property
     def share(self) -> float:
@@ -59,6 +69,26 @@ class Duel(NamedTuple):
         if low > 0.5:
             return 0
         return 1 if high < 0.5 else None
+
+    def tables(self) -> list[Part]:
+        """Each agent's mean standing and share, the verdict, and the first forfeits."""
+        means = self.standings.mean(axis=(0, 1))
+        decimals, rows = decimals_for(means), []
+        for side, name in enumerate(self.agents):
+            shares = np.array([self.share, *(self.interval or ())])
+            share, *ends = 1 - shares if side else shares
+            interval = " to ".join(f"{end:.1%}" for end in sorted(ends))
+            rows.append((name, f"{means[side]:.{decimals}f}", f"{share:.1%}", interval))
+        numbers = (f"{self.standing} at the end", "share", "95%")
+        verdict = "too close to call" if self.winner is None else f"{self.agents[self.winner]} wins"
+        games = 2 * len(self.seeds)
+        forfeits = [
+            Note(f"{name} forfeited {len(own)} of {games} games: {own[0]}", own[0].traceback)
+            for name, own in zip(self.agents, self.failures, strict=True)
+            if own
+        ]
+        table = Table(self.title, ("agent", *numbers), rows, numbers, [f"Verdict: {verdict}"])
+        return [table, *forfeits]
 
 
 def duel(
@@ -100,7 +130,10 @@ def duel(
                     failed[side, number] = of_both
     of_first, of_second = (list(filter(None, own)) for own in zip(*failed.values(), strict=True))
     starts, board = episode_seeds(seed, range(seeds))[:, 0], describe_config(env_id, options)
-    return Duel(steps, shares, standings, starts, board, (of_first, of_second))
+    names = sources[0].name, sources[1].name
+    return Duel(
+        steps, shares, standings, starts, board, (of_first, of_second), names, game.standing
+    )
 
 
 def _play(rollout: Rollout, seats: list[range], steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

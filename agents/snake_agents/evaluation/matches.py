@@ -7,6 +7,7 @@ import numpy as np
 
 from snake_agents.evaluation.config import config_for, describe_config
 from snake_agents.evaluation.episodes import check_episodes
+from snake_agents.evaluation.report import interval_of
 from snake_agents.play import failures
 from snake_agents.play.failures import Failure
 from snake_agents.play.games import failures_in, game_for, rollouts
@@ -14,11 +15,13 @@ from snake_agents.play.rollout import Rollout, one_a_seat
 from snake_agents.play.seeds import episode_seeds
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike
+from snake_agents.support.tables import Note, Part, Table, decimals_for, margin, shown_as_tables
 from snake_agents.support.trust import trusting
 from snake_env.support import checks
 from snake_env.teams.team import everyone_in
 
 
+@shown_as_tables
 class Match(NamedTuple):
     """What `match` returns. Each array has a row for each episode, and a column for each agent."""
 
@@ -33,6 +36,32 @@ class Match(NamedTuple):
     board: str
     #: For each agent, its first failure under a guard.
     failures: list[Failure | None]
+    #: The agents' names.
+    agents: list[str]
+
+    def tables(self) -> list[Part]:
+        """Each agent's mean score and its mean counts, and the first failures."""
+        decimals = decimals_for(self.scores.mean(axis=0))
+        counts = {cause: count for cause, count in self.counts.items() if count.any()}
+        rows = [
+            (
+                name,
+                f"{self.scores[:, agent].mean():.{decimals}f}",
+                margin(interval_of(self.scores[:, agent]), decimals),
+                *(f"{count[:, agent].mean():.2f}" for count in counts.values()),
+            )
+            for agent, name in enumerate(self.agents)
+        ]
+        title, numbers = (
+            f"{self.board}, means of {len(self.seeds)} games",
+            ("score", "95%", *counts),
+        )
+        notes = [
+            Note(f"{name}: {failure}", failure.traceback)
+            for name, failure in zip(self.agents, self.failures, strict=True)
+            if failure
+        ]
+        return [Table(title, ("agent", *numbers), rows, numbers), *notes]
 
 
 def match(
@@ -78,7 +107,8 @@ def match(
                 counts[failure.cause][number, agent] = 1
                 first_failures[agent] = first_failures[agent] or failure
     seeds = episode_seeds(seed, range(episodes))[:, 0]
-    return Match(scores, counts, seats, seeds, describe_config(env_id, options), first_failures)
+    board, names = describe_config(env_id, options), [source.name for source in sources]
+    return Match(scores, counts, seats, seeds, board, first_failures, names)
 
 
 def _run_counting_causes(rollout: Rollout) -> np.ndarray:

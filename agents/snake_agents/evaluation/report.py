@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from snake_agents.evaluation.report_tables import failure_notes, ranking_table
 from snake_agents.play.failures import Failure
+from snake_agents.support.tables import Part, shown_as_tables
 from snake_env.support.checks import BadValue
 
 _BY_EPISODE = ("scores", "steps", "returns", "wins", "causes", "seeds")
@@ -39,6 +41,7 @@ class Gap(NamedTuple):
         return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
 
 
+@shown_as_tables
 @dataclass(frozen=True, eq=False)
 class Report:
     """How one agent did, as `evaluate` returns it. Each array has one entry for each episode."""
@@ -69,6 +72,8 @@ class Report:
     failure: Failure | None = None
     #: The last episodes, which count as 0 because the agent did not load or was given up.
     unplayed: int = 0
+    #: The agent's name in the report's table.
+    agent: str = "agent"
 
     @property
     def mean_score(self) -> float:
@@ -121,14 +126,10 @@ class Report:
             "unplayed": self.unplayed,
         }
 
-    def __repr__(self) -> str:
-        margin = "" if self.interval is None else f" ± {self.interval[1] - self.mean_score:.1f}"
-        own = "".join(f", with its own {key}={value}" for key, value in self.agent_options.items())
-        return (
-            f"<Report of {len(self.scores)} episodes of {self.board}{own}: "
-            f"score {self.mean_score:.1f}{margin}, {self.win_rate:.0%} won, "
-            f"{self.steps.mean():.0f} steps{f'; {self.failure}' if self.failure else ''}>"
-        )
+    def tables(self) -> list[Part]:
+        """Its row, as in a ranking, and its first failure."""
+        title, reports = f"{self.board}, {len(self.scores)} episodes", {self.agent: self}
+        return [ranking_table(title, reports), *failure_notes(reports)]
 
 
 def join_reports(parts: Sequence[Report]) -> Report:

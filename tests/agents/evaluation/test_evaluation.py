@@ -79,7 +79,9 @@ def test_the_interval_is_students():
 
 def test_a_duels_interval_stays_among_the_possible_shares():
     shares = np.array([1.0, 1, 0.4]).reshape(3, 1, 1)
-    ahead, behind = (Duel(None, it, None, None, "", None) for it in (shares, 1 - shares))
+    ahead, behind = (
+        Duel(None, it, None, None, "", None, ("a", "b"), "score") for it in (shares, 1 - shares)
+    )
     assert ahead.interval == (0, 1) == behind.interval and ahead.winner is None
 
 

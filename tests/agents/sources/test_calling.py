@@ -202,7 +202,7 @@ def test_a_keyword_wins_over_a_scripts_global_but_not_over_a_files_or_a_classs()
         evaluate(act, GRID, 1)
     for agent in (script["Own"], "mine.py:Own"):
         report = evaluate(agent, GRID, 1, **relative)
-        assert f"{GRID}, with its own actions=absolute:" in repr(report)
+        assert "plays with its own actions=absolute" in repr(report)
 
 
 def test_the_table_shows_an_agents_own_options(snake):

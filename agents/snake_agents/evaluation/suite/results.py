@@ -13,9 +13,11 @@ import numpy as np
 from snake_agents.evaluation import statistics
 from snake_agents.evaluation.csv_files import SCORES, write_csv
 from snake_agents.evaluation.statistics import Estimate
+from snake_agents.evaluation.suite.tables import suite_tables
 from snake_agents.evaluation.suite.tasks import SETTINGS, VERSION, Scale, scale_of
 from snake_agents.storage.runs import Point
 from snake_agents.support.files import read_file, reading, write_files
+from snake_agents.support.tables import Table, shown_as_tables
 from snake_env.support.checks import BadValue
 
 INDEX, PICTURE = "bench.json", "bench.png"
@@ -43,7 +45,8 @@ class Entry(NamedTuple):
         return scale.of(self.scores[setting]) if self.scores else 0.0
 
 
-@dataclass(frozen=True, repr=False)
+@shown_as_tables
+@dataclass(frozen=True)
 class Results:
     """What `bench` returns. Every agent has an entry for each task and each of its seeds."""
 
@@ -204,6 +207,5 @@ class Results:
             _ = results.agents[0]  # so that a damaged file fails here
         return results
 
-    def __repr__(self) -> str:
-        figures = ", ".join(f"{agent} {self.iqm(agent).value:.2f}" for agent in self.agents)
-        return f"<{self.title}: IQM of {figures}>"
+    def tables(self) -> list[Table]:
+        return suite_tables(self)

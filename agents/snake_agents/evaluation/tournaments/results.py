@@ -12,9 +12,11 @@ import numpy as np
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.tournaments.ratings import rate
 from snake_agents.evaluation.tournaments.records import Result
+from snake_agents.evaluation.tournaments.tables import cross_table, failure_notes, ratings_table
 from snake_agents.play.failures import Failure
 from snake_agents.play.seeds import episode_seeds
 from snake_agents.support.options import Options
+from snake_agents.support.tables import Part, shown_as_tables
 
 
 class Standing(NamedTuple):
@@ -39,6 +41,7 @@ class Standing(NamedTuple):
     withdrawn: bool
 
 
+@shown_as_tables
 class Tournament(NamedTuple):
     """What `tournament` returns."""
 
@@ -65,6 +68,11 @@ class Tournament(NamedTuple):
     def title(self) -> str:
         starts = f"{self.seeds} starts" if self.seeds > 1 else "1 start"
         return f"{self.board}, {len(self.games):,} games from {starts}, seed {self.seed}"
+
+    def tables(self) -> list[Part]:
+        """The ratings, the cross table and the failures."""
+        crossed = [cross_table(self)] if self.games else []
+        return [ratings_table(self), *crossed, *failure_notes(self)]
 
     def as_data(self) -> dict[str, object]:
         agents = [standing._asdict() for standing in self.agents]

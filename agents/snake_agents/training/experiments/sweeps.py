@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
@@ -19,10 +20,20 @@ from snake_agents.evaluation.store import Layout, open_store, result_key
 from snake_agents.storage import runs
 from snake_agents.support.files import read_file, reading, replacing_files, write_files
 from snake_agents.support.options import Options, nested
+from snake_agents.support.tables import (
+    Note,
+    Part,
+    Table,
+    decimals_for,
+    margin,
+    percent,
+    shown_as_tables,
+)
 from snake_agents.support.trust import trusting
 from snake_agents.training.experiments import jobs
 from snake_agents.training.experiments.jobs import MAX_RUNS, RESULT
 from snake_agents.training.plan import Plan, differences, goal_of, plan_run
+from snake_env.engine.registry import find_id
 from snake_env.support import checks
 
 #: The name of each setting of the last finished sweep in a folder, and the folders of its runs.
@@ -54,13 +65,35 @@ class Row(NamedTuple):
         }
 
 
+@shown_as_tables
 class Sweep(NamedTuple):
+    """What `sweep` returns."""
+
     #: Best first.
     rows: list[Row]
     #: By run, why it did not finish.
     failures: dict[str, str]
     #: How many runs the folder already held.
     reused: int
+    title: str
+
+    def tables(self) -> list[Part]:
+        """A row for each combination, and the runs that failed."""
+        decimals = decimals_for(fmean(row.scores) for row in self.rows)
+        rows = [
+            (
+                row.name,
+                f"{fmean(row.scores):.{decimals}f}",
+                margin(interval_of(np.array(row.scores)), decimals),
+                percent(fmean(row.win_rates)),
+                str(len(row.runs)),
+                row.runs[0],
+            )
+            for row in self.rows
+        ]
+        numbers = ("score", "95% over seeds", "won", "seeds")
+        notes = [Note(f"{run} failed: {why}") for run, why in self.failures.items()]
+        return [Table(self.title, ("settings", *numbers, "first run"), rows, numbers), *notes]
 
     def write_csv(self, path: Path) -> None:
         """Write a table with a row for each run."""
@@ -163,7 +196,8 @@ def sweep(
 
         rows = map(_row, shown, (_finished(out, names) for names in names_by_point))
         ranked = sorted((row for row in rows if row.runs), key=lambda row: -np.mean(row.scores))
-        result = Sweep(ranked, {str(run): str(error) for run, error in errors.items()}, reused)
+        failures = {str(run): str(error) for run, error in errors.items()}
+        result = Sweep(ranked, failures, reused, f"{find_id(env_id)}, {episodes} episodes a run")
         if ranked:
             with replacing_files(out) as drafts:
                 result.write_csv(drafts / SCORES)
