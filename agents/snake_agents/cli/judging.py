@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -26,7 +26,6 @@ from snake_agents.cli.arguments import (
 from snake_agents.support import files
 from snake_agents.support.files import check_output
 from snake_agents.support.trust import trusting
-from snake_env.engine.registry import game_type
 
 app = typer.Typer()
 
@@ -78,8 +77,9 @@ def evaluate(
     """Rank agents on the same starts."""
     if not ray and (own_agents or len(agents or ()) != 1):
         context.with_resource(head_start.for_ranking(workers))
-    from snake_agents.cli.tables import print_ranking, print_searches
     from snake_agents.evaluation.ranking import baselines, rank
+    from snake_agents.evaluation.report_tables import ranking_tables, searches_table
+    from snake_agents.support.tables import print_tables
 
     if csv:
         check_output(csv, (".csv",))
@@ -90,9 +90,9 @@ def evaluate(
     if as_json:
         print_json(ranking.as_data())
     else:
-        print_ranking(ranking)
+        print_tables(ranking_tables(ranking))
         if search:
-            print_searches(ranking)
+            print_tables([searches_table(ranking.reports)])
     if csv:
         ranking.write_csv(csv)
         typer.echo(f"Saved the episodes in {csv}", err=True)
@@ -117,8 +117,8 @@ def duel(
     as_json: AsJson = False,
 ) -> None:
     """Set two agents against each other, and judge by their share of the cells or the score."""
-    from snake_agents.cli.tables import print_failures
     from snake_agents.evaluation import duels, plots
+    from snake_agents.support.tables import print_tables
 
     path = files.check_output(plot or files.first_free("duel", ".png"), plots.KINDS)
     options = game_options(game, settings)
@@ -126,16 +126,15 @@ def duel(
         result = duels.duel(
             first, second, game, seeds, seed, move_timeout=move_timeout, trust=trust, **options
         )
-    kind: Any = game_type(game)  # `duel` has refused any but a `MultiplayerGame`
-    names, title = [first, second], f"{result.board}, {seeds} seeds from both sides"
-    plots.plot_duel(result, names, title, kind.standing, path)
+    names = [first, second]
+    plots.plot_duel(result, names, result.title, result.standing, path)
     means = result.standings.mean(axis=(0, 1)).tolist()
     winner = None if result.winner is None else names[result.winner]
     if as_json:
         figures = {
             "share": result.share,
             "interval": result.interval,
-            f"mean_{kind.standing}": means,
+            f"mean_{result.standing}": means,
             "board": result.board,
             "seed": seed,
             "forfeits": [
@@ -147,13 +146,5 @@ def duel(
             {"agents": names, "seeds": seeds, **figures, "winner": winner, "plot": str(path)}
         )
         return
-    interval = " (95%: {:.1%} to {:.1%})".format(*result.interval) if result.interval else ""
-    typer.echo(
-        f"{title}\nMean {kind.standing} at the end: {first} {means[0]:.1f}, {second} {means[1]:.1f}"
-    )
-    typer.echo(f"Share of {first}: {result.share:.1%}{interval}")
-    typer.echo(f"Verdict: {'too close to call' if winner is None else f'{winner} wins'}")
-    for name, failures in zip(names, result.failures, strict=True):
-        if failures:
-            print_failures({f"{name} forfeited {len(failures)} of {2 * seeds} games": failures[0]})
+    print_tables(result.tables())
     typer.echo(f"Saved the plot in {path}", err=True)

@@ -1,11 +1,9 @@
 """`snake tournament`."""
 
-import math
 import shlex
-import shutil
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -26,9 +24,6 @@ from snake_agents.cli.arguments import (
     working,
 )
 from snake_agents.support import files
-
-if TYPE_CHECKING:
-    from snake_agents.evaluation.tournaments.results import Standing, Tournament
 
 app = typer.Typer()
 
@@ -64,6 +59,7 @@ def tournament(
 ) -> None:
     """Let every agent meet every other, and rate them."""
     from snake_agents.evaluation import plots, tournaments
+    from snake_agents.support.tables import print_tables
 
     if plot or not out:
         files.check_output(plot or files.first_free("tournament", ".png"), plots.KINDS)
@@ -90,9 +86,7 @@ def tournament(
     if as_json:
         print_json(result.as_data() | {"plot": str(picture)})
     else:
-        _print_standings(result)
-        _print_cross_table(result)
-        _print_failures(result)
+        print_tables(result.tables())
     if plot or not out:
         tournaments.plot_tournament(result, picture)
     if csv:
@@ -116,74 +110,3 @@ class _ProgressPrinter:
         if total >= 200 and 10 * done // total > self.tenths:
             self.tenths = 10 * done // total
             print(f"Played {done:,} of {total:,} games", file=sys.stderr)
-
-
-def _print_standings(result: "Tournament") -> None:
-    from snake_agents.cli.tables import print_table
-
-    rows = []
-    for place, standing in enumerate(result.agents, 1):
-        below = result.agents[place] if place < len(result.agents) else None
-        rows.append(
-            (
-                str(place),
-                standing.agent,
-                f"{standing.rating:.0f}",
-                f"±{standing.interval[1] - standing.rating:.0f}" if standing.interval else "",
-                _lead(standing, below),
-                "" if standing.share is None else f"{standing.share:.0%}",
-                "" if standing.mean_score is None else f"{standing.mean_score:.1f}",
-                str(standing.games),
-                _forfeits(standing),
-            )
-        )
-    numbers = ("rating", "95%", "lead", "points", "score", "games")
-    print_table(result.title, ("#", "agent", *numbers, "forfeits"), rows, ("#", *numbers))
-    if any(row[4].endswith("?") for row in rows):
-        typer.echo(" ? this lead over the next agent may be chance\n")
-
-
-def _lead(standing: "Standing", below: "Standing | None") -> str:
-    if below is None or standing.withdrawn:
-        return ""
-    mark = " " if below.agent in standing.beats else "?"
-    return f"{abs(standing.rating - below.rating):.0f}{mark}"
-
-
-def _forfeits(standing: "Standing") -> str:
-    if standing.withdrawn:
-        return f"all: {', '.join(standing.causes)}"
-    return ", ".join(f"{cause} {count}" for cause, count in standing.causes.items())
-
-
-def _print_cross_table(result: "Tournament") -> None:
-    """Print it in as many blocks of columns as the terminal needs."""
-    from snake_agents.cli.tables import print_table
-
-    if not result.games:
-        return
-    seated = [standing.agent for standing in result.agents if not standing.withdrawn]
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
-    longest = max(map(len, seated), default=0)
-    fitting = max((width - min(longest, width // 2) - 10) // 5, 1)
-    title = "The percentage of points that each row took from each column"
-    for first in range(0, len(seated), fitting):
-        columns = range(len(seated))[first : first + fitting]
-        rows = (
-            (str(row + 1), name, *(_cell(result.cross_table[row, column]) for column in columns))
-            for row, name in enumerate(seated)
-        )
-        places = [str(column + 1) for column in columns]
-        print_table(title, ("#", "agent", *places), rows, ("#", *places))
-
-
-def _cell(share: float) -> str:
-    return "-" if math.isnan(share) else f"{100 * share:.0f}"
-
-
-def _print_failures(result: "Tournament") -> None:
-    from snake_agents.cli.tables import print_failures
-
-    for standing in result.agents:
-        where = "" if standing.failed_in is None else f", game {standing.failed_in}"
-        print_failures({standing.agent + where: standing.failure})

@@ -52,7 +52,7 @@ def evaluate(
         board = describe_config(env_id, options)
         options = guard_opponents(options, env_id, move_timeout)
         report = play_episodes(source, numbers, seed, options, batch_size, max_episode_steps)
-    return dataclasses.replace(report, board=board)
+    return dataclasses.replace(report, board=board, agent=source.name)
 
 
 def play_episodes(
