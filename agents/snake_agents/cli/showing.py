@@ -33,7 +33,9 @@ Agents = Annotated[
     list[str] | None,
     typer.Option("--agent", metavar="AGENT", help=f"One for each seat, in order. {AGENT_HELP}"),
 ]
-Record = Annotated[Path | None, typer.Option(help="Save the first episode as a .gif or an .mp4.")]
+Record = Annotated[
+    Path | None, typer.Option(help="Save the first episode as an .html page, a .gif or an .mp4.")
+]
 
 
 def _say(text: str) -> None:
@@ -53,7 +55,7 @@ def play(
     """Play with the keyboard, in the first seat or that of `--agent human`. H hands over."""
     from snake_agents.viewer import window
     from snake_agents.viewer.live_game import LiveGame
-    from snake_agents.viewer.recorder import Recorder
+    from snake_agents.viewer.recorder import recorder_for
     from snake_agents.viewer.seating import seat_agents
 
     agents, options = agents or [HUMAN], game_options(game, settings)
@@ -61,7 +63,7 @@ def play(
         raise BadValue(f"the keyboard steers one seat, so only one agent can be {HUMAN}")
     seat = agents.index(HUMAN) if HUMAN in agents else 0
     agents = [default_agents(game)[0] if agent == HUMAN else agent for agent in agents]
-    recorder = Recorder(record) if record else None
+    recorder = recorder_for(record) if record else None
     seed = secrets.randbits(32) if seed is None else seed
     window.require_display()
     with trusting(trust):
@@ -104,10 +106,10 @@ def watch(
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     trust: Trust = False,
 ) -> None:
-    """Watch agents in a window, or with --record, save a video with no display."""
+    """Watch agents in a window, or with --record, save a page or a video with no display."""
     from snake_agents.viewer.live_game import LiveGame
     from snake_agents.viewer.logged_game import LoggedGame
-    from snake_agents.viewer.recorder import Recorder
+    from snake_agents.viewer.recorder import recorder_for
     from snake_agents.viewer.seating import seat_agents
 
     if replay and (tournament or settings or worst or episode is not None):
@@ -124,7 +126,7 @@ def watch(
         agents = [] if replay else [default_agents(game)[0]]
     seed = seed or 0
     options = game_options(game, settings)
-    recorder = Recorder(record) if record else None
+    recorder = recorder_for(record) if record else None
     if not (recorder or differences):
         from snake_agents.viewer import window
 
@@ -153,10 +155,7 @@ def watch(
                     recorder.film(show, last)
                 _say(f"Saved {record}")
                 return
-            viewer = window.Viewer(show, goes_on=episode is None and not replay)
-            if last is not None:
-                viewer.show_the_end(last)
-            viewer.run()
+            window.open_on(show, last, goes_on=episode is None and not replay)
 
 
 def _worst(

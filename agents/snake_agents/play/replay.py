@@ -1,13 +1,16 @@
 """Sets a scored episode up again on one board, for a caller who steps it."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Self
+
+import numpy as np
 
 from snake_agents.core.agent import batch_of
 from snake_agents.play.controller import Controller, LocalController, Place
 from snake_agents.play.envs import learner_env
+from snake_agents.play.failures import Failure
 from snake_agents.play.guard.guard import Guard
 from snake_agents.play.guard.inside import MakeHandler
 from snake_agents.play.guard.seats import (
@@ -17,6 +20,7 @@ from snake_agents.play.guard.seats import (
     with_own_actions,
 )
 from snake_agents.play.rollout import Rollout, Sides
+from snake_agents.play.runner import Runner
 from snake_agents.play.scorer import Scorer, table_size
 from snake_agents.play.scoring import BLOCK, score_guarded, score_here
 from snake_agents.play.seeds import episode_seeds
@@ -28,7 +32,7 @@ from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
 from snake_env.support import checks
 from snake_env.support.waits import notice, waiting_for
-from snake_env.teams.team import LonePlayer
+from snake_env.teams.team import LonePlayer, Team
 
 
 class Replay:
@@ -98,6 +102,17 @@ class Replay:
         _note_if_inexact(source, takes)
         return cls(Rollout(batch, learner), seed, catch_up)
 
+    @classmethod
+    def of_moves(
+        cls, env_id: str, options: Options, seed: int, moves: np.ndarray, failure: Failure | None
+    ) -> Self:
+        """As `evaluate` played it, from the learner's moves and the failure that followed them."""
+        batch = Batch(make_game(env_id, **options), 1)
+        learner = Controller("", batch)
+        runner = _RecordedRunner(LonePlayer(batch), moves, failure, learner.failures)
+        learner.places.append(Place(runner))
+        return cls(Rollout(batch, learner), seed)
+
     def reset(self, episode: int) -> None:
         """Begin an episode. A file first plays the earlier ones of its block, unless it just has.
 
@@ -115,6 +130,32 @@ class Replay:
 
     def close(self) -> None:
         self.rollout.close()
+
+
+class _RecordedRunner(Runner):
+    """Plays a list of moves. After the last it reports the `failure`, if there was one."""
+
+    def __init__(
+        self, team: Team, moves: np.ndarray, failure: Failure | None, failures: dict[int, Failure]
+    ) -> None:
+        self.team, self._moves, self._failure, self._failures = team, moves, failure, failures
+
+    def play(self, starts: np.ndarray) -> np.ndarray:
+        step = self.team.batch.episodes["steps"][0]
+        if step < len(self._moves):
+            return self._moves[step : step + 1]
+        if self._failure:
+            self._failures[0] = self._failure
+        return self.team.zero_actions()
+
+    def learn_from(self, rewards: np.ndarray, dones: np.ndarray) -> None:
+        pass
+
+    def seed(self, boards: Sequence[int], seeds: Sequence[int]) -> None:
+        pass
+
+    def restart(self) -> None:
+        pass
 
 
 def _note_if_inexact(source: AgentSource, takes: Input) -> None:

@@ -47,7 +47,7 @@ def bytes_of(scene: Scene) -> int:
 
 
 class History:
-    """An episode's moments. Past `MAX_BYTES`, it drops every other one of the older ones."""
+    """An episode's moments. Past `MAX_BYTES`, the older ones lose their drawings, then thin out."""
 
     def __init__(self, first: Moment) -> None:
         self._moments, self._bytes = [first], 0
@@ -65,11 +65,18 @@ class History:
     def add(self, moment: Moment) -> None:
         self._bytes += self.latest.size()
         if self._bytes > MAX_BYTES:
-            spared = max(len(self._moments) * 3 // 4, 1)
-            self._moments[:spared] = self._moments[:spared:2]
-            self._bytes = sum(kept.size() for kept in self._moments)
+            self._make_room()
         self._moments.append(moment)
         self._at = len(self._moments) - 1
+
+    def _make_room(self) -> None:
+        drawn = [kept for kept in self._moments if kept.drawings]
+        for kept in drawn[: len(drawn) // 2]:
+            kept.drawings.clear()
+        if sum(map(Moment.size, self._moments)) > MAX_BYTES * 7 // 8:
+            older = max(len(self._moments) * 3 // 4, 1)
+            self._moments[:older] = self._moments[:older:2]
+        self._bytes = sum(map(Moment.size, self._moments))
 
     def move(self, moments: int) -> None:
         self._at = min(max(self._at + moments, 0), len(self._moments) - 1)

@@ -1,6 +1,5 @@
 """An episode that is being played or watched: its agents, its past, and who has the keyboard."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,24 +7,29 @@ import numpy as np
 from snake_agents.core import thoughts
 from snake_agents.core.agent import Agent
 from snake_agents.core.overlay import Position
+from snake_agents.core.thoughts import Bars
 from snake_agents.play.controller import Place
 from snake_agents.play.failures import Failure
 from snake_agents.play.replay import Replay
 from snake_agents.profiles.registry import profile_of
 from snake_agents.viewer.deaths import Death, DeathWatch
 from snake_agents.viewer.history import History, Moment
-from snake_agents.viewer.marks import draw_death, draw_rings, draw_thoughts, lay_over
+from snake_agents.viewer.marks import draw_death, draw_rings, draw_thoughts, empty_like, lay_over
 from snake_agents.viewer.shot import DIM, Shot
 from snake_env.engine.batch import Batch
 from snake_env.engine.multiplayer import MultiplayerGame
-from snake_env.engine.scene import Words
+from snake_env.engine.scene import Scene, Words
 from snake_env.views.view import View
 
+NOT_KEPT = "Its thoughts on this step were not kept."
 _SECONDS_OF_A_CROSS = 2
 
 
 class LiveGame:
     """An episode on show. Agents choose right after a step, so a picture shows their next move."""
+
+    #: The step at which the game began. A log may begin later.
+    first_step = 0
 
     def __init__(
         self,
@@ -46,10 +50,13 @@ class LiveGame:
         self.with_thoughts = with_thoughts
         #: Whether the selected agent draws on every step, for one who may go back and look.
         self.keeps_thoughts = False
+        #: The seats that draw on every step in any case.
+        self.drawing_seats: Sequence[int] = ()
         self._deaths, game = DeathWatch(self.batch), self.game
         game = game.with_open_seats() if isinstance(game, MultiplayerGame) else game
         #: A board for looking at the past, which leaves the game and its agents as they are.
         self._screen = Batch(game, 1)
+        self._on_screen: Moment | None = None
         self.reset(episode)
 
     def reset(self, episode: int) -> None:
@@ -57,7 +64,7 @@ class LiveGame:
         self._begin()
         self.episode = episode
         self._failures: dict[int, Failure | None] = {}
-        self._blank = dataclasses.replace(self.game.draw(self.batch.view(0)), status=[])
+        self._blank = empty_like(self.game.draw(self.batch.view(0)))
         self.forget_keys()
         self.history = History(self._new_moment([]))
         self._think()
@@ -86,7 +93,9 @@ class LiveGame:
         return self._view_of(self.history.shown)
 
     def _view_of(self, moment: Moment) -> View:
-        self._screen.set_states([0], [moment.state], None)
+        if moment is not self._on_screen:
+            self._screen.set_states([0], [moment.state], None)
+            self._on_screen = moment
         return self._screen.view(0)
 
     @property
@@ -98,6 +107,9 @@ class LiveGame:
     def by_hand(self, by_hand: bool) -> None:
         self._by_hand = by_hand
         self._think()
+
+    def _is_by_hand(self, seat: int) -> bool:
+        return self.by_hand and seat == self.selected
 
     def forget_keys(self) -> None:
         self.keys = self._profile.keys(self._place(self.selected).team.batch.game)
@@ -119,7 +131,7 @@ class LiveGame:
         return agent.sliders() if agent and not self.by_hand else {}
 
     def player_label(self, seat: int) -> str:
-        name = "you" if self.by_hand and seat == self.selected else self._names[seat]
+        name = "you" if self._is_by_hand(seat) else self._names[seat]
         if self.game.seats > 1 and (failure := self.history.shown.failure_of(seat)):
             name += f" ({failure.cause})"
         return f"{seat + 1}: {name}" if self.game.seats > 1 else name
@@ -139,7 +151,9 @@ class LiveGame:
             history.move(1)
             return
         if self.keeps_thoughts:
-            self._keep_drawing()
+            self.keep_drawing(self.selected)
+        for seat in self.drawing_seats:
+            self.keep_drawing(seat)
         history.add(self._next_moment())
         self._think()
 
@@ -192,15 +206,15 @@ class LiveGame:
             if self._report and is_new:
                 self._report(f"{self._names[seat]}: {failure}\n{failure.traceback}".rstrip())
 
-    def _keep_drawing(self) -> None:
-        """Store the selected agent's drawing in the latest moment; it cannot draw a past one."""
-        moment, seat = self.history.latest, self.selected
-        if self.by_hand or moment.has_ended or seat in moment.drawings:
+    def keep_drawing(self, seat: int) -> None:
+        """Store the agent's drawing in the latest moment; it cannot draw a past one."""
+        moment = self.history.latest
+        if self._is_by_hand(seat) or moment.has_ended or seat in moment.drawings:
             return
-        drawing = dataclasses.replace(self._blank, shapes=[], labels=[], below=None)
+        drawing = empty_like(self._blank)
         moment.drawings[seat], agent = drawing, self._agent(seat)
         if agent and len(self._place(seat).team) and (bars := agent.draw_thoughts(drawing)):
-            moment.thoughts.setdefault(seat, []).append(bars)
+            moment.thoughts.setdefault(seat, []).extend([bars] if isinstance(bars, Bars) else bars)
 
     def _steer_by_hand(self, move: str) -> None:
         """Make this move in the selected seat; of several players there, the oldest makes it."""
@@ -222,25 +236,50 @@ class LiveGame:
         return self._profile.overlay.crash_site(before, after, seat, move, moves)
 
     def shot(self) -> Shot:
-        moment, view, overlay = self.history.shown, self.view, self._profile.overlay
-        scene, seat = self.game.draw(view), self.selected
-        shows_thoughts = self.with_thoughts and not self.by_hand and not moment.has_ended
-        if shows_thoughts:
-            self._keep_drawing()
-        shown = moment.thoughts.get(seat, []) if shows_thoughts else []
-        bars, notes = draw_thoughts(scene, overlay, shown)
-        if shows_thoughts and seat in moment.drawings:
-            lay_over(scene, moment.drawings[seat])
-        elif shows_thoughts and self._agent(seat):
-            notes.append(Words("It was not selected on this step. Backspace plays it again.", DIM))
-        if self.game.seats > 1 and not moment.has_ended:
-            # The keyboard and a learner steer the oldest, and a net's outputs are the youngest's.
-            heads = overlay.heads(view, seat)
-            is_oldest = self.by_hand or (self._deaths.has_learner and not seat)
-            draw_rings(scene, overlay, heads[:1] if is_oldest else heads[-1:])
-        for death in moment.deaths:
-            if moment.step - death.step < _SECONDS_OF_A_CROSS * self.game.fps:
-                draw_death(scene, overlay, death, overlay.heads(view, death.seat))
+        """The shown moment with all that is drawn over it. A page keeps those layers apart."""
+        shot, seat = self.plain_shot(), self.selected
+        if self.with_thoughts and not self.by_hand:
+            self.keep_drawing(seat)
+            bars, notes = self.draw_thoughts(shot.scene, seat)
+            if self.lacks_drawing(seat):
+                notes.append(Words(f"{NOT_KEPT} Backspace plays it again.", DIM))
+            shot = shot._replace(bars=bars, notes=[*shot.notes, *notes])
+        self.draw_ring(shot.scene, seat)
+        self.draw_deaths(shot.scene)
+        return shot
+
+    def plain_shot(self) -> Shot:
+        """The game's own scene, with the caption."""
+        moment = self.history.shown
         event = moment.deaths[-1].words(self.game.seats > 1) if moment.deaths else ""
         names = list(map(self.player_label, range(self.game.seats)))
-        return Shot(scene, names, f"episode {self.episode}, step {moment.step}", event, bars, notes)
+        when = f"episode {self.episode}, step {moment.step}"
+        return Shot(self.game.draw(self.view), names, when, event)
+
+    def draw_thoughts(self, scene: Scene, seat: int) -> tuple[list[Bars], list[Words]]:
+        """Draw what the seat's agent thought, and return the bars and notes for the panel."""
+        moment = self.history.shown
+        shown = [] if moment.has_ended else moment.thoughts.get(seat, [])
+        for_the_panel = draw_thoughts(scene, self._profile.overlay, shown)
+        if seat in moment.drawings:
+            lay_over(scene, moment.drawings[seat])
+        return for_the_panel
+
+    def lacks_drawing(self, seat: int) -> bool:
+        """Whether the seat's agent can draw its thoughts, but those of this step were not kept."""
+        moment = self.history.shown
+        return not moment.has_ended and seat not in moment.drawings and bool(self._agent(seat))
+
+    def draw_ring(self, scene: Scene, seat: int) -> None:
+        """Where there are several players, ring this one."""
+        if self.game.seats > 1 and not self.history.shown.has_ended:
+            # The keyboard and a learner steer the oldest, and a net's outputs are the youngest's.
+            heads = self._profile.overlay.heads(self.view, seat)
+            is_oldest = self._is_by_hand(seat) or (self._deaths.has_learner and not seat)
+            draw_rings(scene, self._profile.overlay, heads[:1] if is_oldest else heads[-1:])
+
+    def draw_deaths(self, scene: Scene) -> None:
+        moment, overlay = self.history.shown, self._profile.overlay
+        for death in moment.deaths:
+            if moment.step - death.step < _SECONDS_OF_A_CROSS * self.game.fps:
+                draw_death(scene, overlay, death, overlay.heads(self.view, death.seat))

@@ -47,9 +47,9 @@ class LoggedGame(LiveGame):
 
     def _begin(self) -> None:
         self._log.turns[0].lay_out(self.batch)
-        self._first = int(self.batch.episodes["steps"][0])
+        self.first_step = int(self.batch.episodes["steps"][0])
         #: The last step that is as in the log.
-        self._last = self._first + len(self._log.turns) - 1
+        self._last = self.first_step + len(self._log.turns) - 1
         self._has_left = False
         #: By step and seat, what the agent would have played.
         self._advice: dict[int, dict[int, str]] = {}
@@ -65,7 +65,7 @@ class LoggedGame(LiveGame):
             self._has_left, self._last = True, min(self._last, latest.step)
         if self._has_left:
             return super()._next_moment()
-        turn = latest.step - self._first
+        turn = latest.step - self.first_step
         now, then = self._log.turns[turn : turn + 2]
         view, overlay = self.batch.view(0), self._profile.overlay
         sites = {seat: overlay.heads(view, seat) for seat in now.moves.keys() - then.moves.keys()}
@@ -79,7 +79,7 @@ class LoggedGame(LiveGame):
         super()._think()
         moment = self.history.latest
         if self._has_agents and not (self._has_left or self.by_hand or moment.has_ended):
-            seats = self._log.turns[moment.step - self._first].moves
+            seats = self._log.turns[moment.step - self.first_step].moves
             self._advice[moment.step] = {
                 seat: self._log.move_of(self.batch, seat)
                 for seat in seats
@@ -90,27 +90,27 @@ class LoggedGame(LiveGame):
         """The logged move beside the agent's, in words, and whether they are known to differ."""
         if step > self._last or (advised := self._advice.get(step, {}).get(seat)) is None:
             return None
-        played = self._log.turns[step - self._first].moves[seat]
+        played = self._log.turns[step - self.first_step].moves[seat]
         did = f"played {played}" if played else "went out"
         would = "agrees" if advised == played else f"would play {advised}"
         differ = played not in (advised, None)
         return f"{self._names[seat]} {did}; {self._agents[seat]} {would}", differ
 
-    def shot(self) -> Shot:
-        shot, step = super().shot(), self.steps
+    def plain_shot(self) -> Shot:
+        shot, step = super().plain_shot(), self.steps
         seats = sorted(self.seats, key=lambda seat: seat != self.selected)
         compared = [*filter(None, (self._comparison(step, seat) for seat in seats))][:_MOST_NOTES]
         notes = [Words(text, ALARM if differ else DIM) for text, differ in compared]
         when = f"{self._path.name}, turn {step}"
         if step > self._last:
             when += ", played on"
-        return shot._replace(when=when, notes=[*notes, *shot.notes])
+        return shot._replace(when=when, notes=notes)
 
     def differences(self) -> Iterator[str]:
         """Play to the end. A line for each move that differs or was a last one, then the totals."""
         same, known = [0] * len(self._names), [0] * len(self._names)
         while not self.is_over:
-            for seat, played in self._log.turns[self.steps - self._first].moves.items():
+            for seat, played in self._log.turns[self.steps - self.first_step].moves.items():
                 if compared := self._comparison(self.steps, seat):
                     if played:
                         known[seat] += 1

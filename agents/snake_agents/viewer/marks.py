@@ -13,6 +13,11 @@ from snake_env.engine.scene import BACKGROUND, WHITE, Scene, Words
 ALARM = (255, 110, 100)
 
 
+def empty_like(scene: Scene) -> Scene:
+    """A scene of the same field, with nothing on it."""
+    return Scene(scene.size, scene.room, [], scene.chequered, scene.margin)
+
+
 def lay_over(scene: Scene, drawing: Scene) -> None:
     scene.shapes += drawing.shapes
     scene.labels += drawing.labels

@@ -14,7 +14,7 @@ from snake_env.rendering.picture import MARGIN
 
 WIDTH = 280
 _LETTERS, _LABEL, _BAR_WIDTH, _BAR_HEIGHT, _ROOM = 13, 84, 120, 13, WIDTH - MARGIN
-_TRACK = (43, 52, 69)
+TRACK = (43, 52, 69)
 
 
 class Track(NamedTuple):
@@ -31,6 +31,27 @@ class Track(NamedTuple):
         return min(max((x - self.x) / self.width, 0), 1)
 
 
+class BarRow(NamedTuple):
+    name: str
+    figure: str
+    #: Where zero and the value lie, as shares of the track.
+    zero: float
+    end: float
+
+
+def rows_of(bars: Bars, is_centred: bool = False) -> list[BarRow]:
+    """The bars on one scale. Its middle is zero if any value is negative, or if `is_centred`."""
+    finite = [value for value in bars.values.values() if math.isfinite(value)]
+    high = max([1, *map(abs, finite)])
+    low = -1 if is_centred or min(finite, default=0) < 0 else 0
+    rows = []
+    for name, value in bars.values.items():
+        figure = f"{value:.2f}" if abs(value) < 100 else f"{value:.3g}"
+        end = 0 if math.isnan(value) else min(max(value / high, low), 1)
+        rows.append(BarRow(name, figure, -low / (1 - low), (end - low) / (1 - low)))
+    return rows
+
+
 class Panel:
     """The panel's pixels. Each call draws below the last, and what does not fit is left out."""
 
@@ -44,7 +65,7 @@ class Panel:
     def _bar(self, track: Track, ends: Sequence[float], is_chosen: bool = False) -> Track:
         row = self.pixels[track.y : track.y + _BAR_HEIGHT, track.x : track.x + track.width]
         start, stop = sorted(round((track.width - 2) * share) for share in ends)
-        row[:], row[:, start : stop + 2] = _TRACK, FOOD if is_chosen else PLAYERS[0]
+        row[:], row[:, start : stop + 2] = TRACK, FOOD if is_chosen else PLAYERS[0]
         self._y += LINE
         return track
 
@@ -60,16 +81,10 @@ class Panel:
         """Draw the bars and return where they lie. With one `chosen`, they are sliders, -1 to 1."""
         self._y += LINE // 2
         self.note(Words(bars.title))
-        finite = [value for value in bars.values.values() if math.isfinite(value)]
-        high = max([1, *map(abs, finite)])
-        low = -high if chosen is not None or min(finite, default=0) < 0 else 0
         tracks = []
-        for place, (name, value) in enumerate(bars.values.items()):
+        for place, (name, figure, *ends) in enumerate(rows_of(bars, chosen is not None)):
             self._write(name, 0, _LABEL - 4, FOOD if place == chosen else DIM)
-            figure = f"{value:.2f}" if abs(value) < 100 else f"{value:.3g}"
             self._write(figure, _LABEL + _BAR_WIDTH + 6, WIDTH, DIM)
-            end = 0 if math.isnan(value) else min(max(value, low), high)
-            ends = [(point - low) / (high - low) for point in (0, end)]
             tracks.append(self._bar(Track(_LABEL, self._y + 2, _BAR_WIDTH), ends, place == chosen))
         return tracks
 

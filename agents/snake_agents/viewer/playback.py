@@ -1,12 +1,20 @@
 """The pace at which a game is shown: paused, running, hurrying to its end or going back."""
 
 import time
+from typing import Protocol
 
 from snake_agents.viewer.live_game import LiveGame
-from snake_agents.viewer.recorder import Recorder
 
 FRAMES_A_SECOND, _PAUSE_AT_THE_END = 60, 2.0
-_SPEEDS = (0.1, 0.25, 0.5, 0.7, 1, 1.5, 2, 4, 8, 16, 64, 256)
+SPEEDS = (0.1, 0.25, 0.5, 0.7, 1, 1.5, 2, 4, 8, 16, 64, 256)
+
+
+class Recorder(Protocol):
+    """Follows a game in the window, and then saves it."""
+
+    def note(self, show: LiveGame) -> None: ...
+
+    def save(self) -> None: ...
 
 
 class Playback:
@@ -18,7 +26,7 @@ class Playback:
         show.keeps_thoughts = True
         # A player gets time to find the keys, and in a slow game a pace that a person can keep.
         self.is_paused = self._awaits_player = show.by_hand
-        self.speed = _SPEEDS.index(0.7 if show.by_hand and show.game.fps < 20 else 1)
+        self.speed = SPEEDS.index(0.7 if show.by_hand and show.game.fps < 20 else 1)
         self._steps_due = self._over_for = 0.0
         #: While it hurries to the end: how many moves before that it will show.
         self._last_moves: int | None = None
@@ -38,7 +46,7 @@ class Playback:
 
     def _advance(self, seconds: float) -> None:
         show, deadline = self.show, time.perf_counter() + 1 / FRAMES_A_SECOND
-        self._steps_due += seconds * show.game.fps * _SPEEDS[self.speed]
+        self._steps_due += seconds * show.game.fps * SPEEDS[self.speed]
         while self._steps_due >= 1 and time.perf_counter() < deadline:
             self._steps_due -= 1
             self._step()
@@ -88,7 +96,7 @@ class Playback:
             self._pause(awaits_player=True)
 
     def _change_speed(self, notches: int) -> None:
-        self.speed = min(max(self.speed + notches, 0), len(_SPEEDS) - 1)
+        self.speed = min(max(self.speed + notches, 0), len(SPEEDS) - 1)
 
     def _pace(self) -> str:
         if self._last_moves is not None:
@@ -97,4 +105,4 @@ class Playback:
             return "game over"
         if self._awaits_player and self.show.by_hand:
             return "your first key starts"
-        return f"speed {_SPEEDS[self.speed]:g}x" + (", paused" if self.is_paused else "")
+        return f"speed {SPEEDS[self.speed]:g}x" + (", paused" if self.is_paused else "")

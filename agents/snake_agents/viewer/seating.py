@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from snake_agents.evaluation.config import config_for
+from snake_agents.play.failures import Failure
 from snake_agents.play.games import game_for
 from snake_agents.play.replay import Replay
 from snake_agents.play.rollout import Sides, one_a_seat
@@ -11,6 +14,7 @@ from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import guard_opponents, parse_agent, parse_opponent
 from snake_agents.sources.source import AgentLike
 from snake_agents.support.options import Options
+from snake_env.engine.game import Game
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import make_game
 from snake_env.support.checks import BadValue
@@ -40,8 +44,7 @@ def seat_agents(
     if not 1 <= len(agents) <= game.seats:
         seats = "one seat" if game.seats == 1 else f"{game.seats} seats"
         raise BadValue(f"this {game.name} game has {seats}, and cannot take {len(agents)} agents")
-    others = game.opponents_by_seat() if isinstance(game, MultiplayerGame) else {}
-    seated = [*sources, *(others[seat] for seat in range(len(agents), game.seats))]
+    seated = _with_opponents(sources, game)
     if isinstance(game, MultiplayerGame) and not (as_evaluated and len(agents) == 1):
         built_in = game.built_in_opponent
         if built_in in profile_of(game).agents or built_in not in seated:
@@ -49,8 +52,26 @@ def seat_agents(
             return seat_sides(sides, seed, options)
         options = options | {"opponents": seated[1:]}  # only the game can steer its own opponent
     options = guard_opponents(config_for(env_id, sources[:1], options), env_id, move_timeout)
-    names = [str(parse_opponent(agent, env_id) or agent) for agent in seated]
-    return Seating(Replay.of_learner(sources[0], options, seed), names)
+    return Seating(Replay.of_learner(sources[0], options, seed), _names_of(seated, env_id))
+
+
+def seat_moves(
+    env_id: str, options: Options, seed: int, moves: np.ndarray, name: str, failure: Failure | None
+) -> Seating:
+    """A learner's recorded moves take the first seat, and the game's opponents the rest."""
+    options = {key: value for key, value in options.items() if key != "obs"}  # it may be code
+    replay = Replay.of_moves(env_id, options, seed, moves, failure)
+    opponents = _with_opponents([name], replay.game)[1:]
+    return Seating(replay, [name, *_names_of(opponents, env_id)])
+
+
+def _with_opponents(first: Sequence[AgentLike], game: Game) -> list[AgentLike]:
+    others = game.opponents_by_seat() if isinstance(game, MultiplayerGame) else {}
+    return [*first, *(others[seat] for seat in range(len(first), game.seats))]
+
+
+def _names_of(agents: Sequence[AgentLike], env_id: str) -> list[str]:
+    return [str(parse_opponent(agent, env_id) or agent) for agent in agents]
 
 
 def seat_sides(sides: Sides, seed: int, options: Options) -> Seating:

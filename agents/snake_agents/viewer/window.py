@@ -8,8 +8,7 @@ from snake_agents.core.thoughts import Bars
 from snake_agents.support.ctrl_c import noting_ctrl_c
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.panel import WIDTH, Panel, Track
-from snake_agents.viewer.playback import FRAMES_A_SECOND, Playback
-from snake_agents.viewer.recorder import Recorder
+from snake_agents.viewer.playback import FRAMES_A_SECOND, Playback, Recorder
 from snake_agents.viewer.shot import DIM
 from snake_env.engine.scene import Words
 from snake_env.rendering.window import has_display, pygame, surface_of
@@ -24,11 +23,10 @@ _HOLD = 0.35
 _RESERVED = ("escape", "h", "tab")
 
 
-def require_display() -> None:
+def require_display(instead: str = "run: snake watch GAME --record game.html") -> None:
     if not has_display():
         raise OSError(
-            "there is no display to open a window on; to make a video instead, "
-            "run: snake watch GAME --record out.gif"
+            f"there is no display to open a window on; to save a replay instead, {instead}"
         )
 
 
@@ -182,6 +180,14 @@ class Viewer(Playback):
             ("R", "the next episode"),
             ("Esc", "quit"),
         ]
+
+
+def open_on(show: LiveGame, last: int | None, goes_on: bool) -> None:
+    """Watch until the window is closed. With `last`, it starts so many moves before the end."""
+    viewer = Viewer(show, goes_on=goes_on)
+    if last is not None:
+        viewer.show_the_end(last)
+    viewer.run()
 
 
 def _name_of(event: pygame.Event) -> str:

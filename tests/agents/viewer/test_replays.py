@@ -16,7 +16,7 @@ from snake_agents.core.keys import Keys
 from snake_agents.profiles.registry import profile_of
 from snake_agents.viewer import history, window
 from snake_agents.viewer.marks import ALARM
-from snake_agents.viewer.recorder import Recorder
+from snake_agents.viewer.video import VideoRecorder
 from snake_env.engine.registry import GAMES, game_type, make_game
 from snake_env.engine.scene import Words
 from snake_env.rendering.picture import place_of, usual_size
@@ -230,7 +230,7 @@ def test_a_tournaments_game_is_the_one_that_was_played(snake, monkeypatch):
     with Path("results/games.csv").open(encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file) if row["game"] == "3"]
     shown = []
-    monkeypatch.setattr(Recorder, "film", lambda _, show, last: shown.append(played_out(show)))
+    monkeypatch.setattr(VideoRecorder, "film", lambda _, show, last: shown.append(played_out(show)))
     snake("watch arena --tournament results --episode 3 --record a.gif")
     seats = zip(shown[0].shot().names, shown[0].view.snakes, strict=True)
     assert [(name[3:], str(it.score)) for name, it in seats] == [

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from snake_agents import Agent, evaluate, record
-from snake_agents.viewer import recorder as film
+from snake_agents.viewer import video
 from snake_agents.viewer.gif import save_gif
 from snake_agents.viewer.history import bytes_of
 from snake_agents.viewer.window import Viewer
@@ -119,7 +119,7 @@ def test_every_frame_of_a_gif_is_as_pillow_would_show_it_alone(tmp_path, colours
 
 def test_a_recording_of_large_frames_keeps_fewer(tmp_path, monkeypatch):
     size = bytes_of(live("zigzag", "grid", size=4).shot().scene)
-    monkeypatch.setattr(film, "MAX_BYTES", 12 * size)
+    monkeypatch.setattr(video, "MAX_BYTES", 12 * size)
     with Image.open(record("zigzag", "grid", tmp_path / "out.gif", size=4)) as gif:
         assert 2 < gif.n_frames <= 13 < evaluate("zigzag", "grid", 1, size=4).steps[0]
 
@@ -132,13 +132,13 @@ def test_ctrl_c_closes_the_window_and_keeps_the_recording(tmp_path, monkeypatch)
     pygame.display.init()
     monkeypatch.setattr(Viewer, "frame", frame)
     with pytest.raises(KeyboardInterrupt):
-        Viewer(live("zigzag", "grid"), film.Recorder(tmp_path / "out.gif")).run()
+        Viewer(live("zigzag", "grid"), video.VideoRecorder(tmp_path / "out.gif")).run()
     with Image.open(tmp_path / "out.gif") as gif:
         assert gif.n_frames == 2
 
 
 def test_a_long_game_is_sped_up_to_fit_and_is_the_one_evaluated(tmp_path, monkeypatch):
-    monkeypatch.setattr(film, "MAX_FRAMES", 20)
+    monkeypatch.setattr(video, "MAX_FRAMES", 20)
     record("zigzag", "grid", tmp_path / "out.gif", 7, size=4)
     show = played_out(live("zigzag", "grid", seed=7, size=4))
     assert show.steps == evaluate("zigzag", "grid", 1, 7, size=4).steps[0] > 40
