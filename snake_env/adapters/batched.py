@@ -1,6 +1,7 @@
 """What the adapters of a whole batch share."""
 
 import functools
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,8 +11,10 @@ from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from snake_env.adapters.board_arrays import BoardArrays
+from snake_env.adapters.state_bank import StateBank
 from snake_env.adapters.vector_info import InfoWriter
 from snake_env.engine.batch import Batch
+from snake_env.engine.snapshots import State
 from snake_env.support import checks
 from snake_env.support.checks import BadValue
 
@@ -40,6 +43,33 @@ class ShowsBoards:
         return BoardArrays(self.batch)
 
 
+class SavesBoards(ABC):
+    """Gives an env of many boards its `get_state`, `set_state` and `state_bank`."""
+
+    batch: Batch
+
+    def get_state(self) -> list[State]:
+        """Each board's whole game as it stands, its generator included."""
+        return list(map(self.batch.get_state, range(self.batch.count)))
+
+    def set_state(self, state: State | Sequence[State], seed: Seeds = None) -> np.ndarray:
+        """Restore a state for each board, or one state on all, and return the observations."""
+        count = self.batch.count
+        states: Any = state if isinstance(state, list | tuple) else [state] * count
+        if len(states) != count:
+            raise BadValue(f"{count} envs need {count} states, not {len(states)}")
+        self.batch.set_states(range(count), states, seeds_for(seed, count))
+        return self._observe_restored()
+
+    def state_bank(self, size: int) -> StateBank:
+        """A new bank of `size` empty slots, in which to save this env's boards for a search."""
+        return StateBank(self.batch, size, self._observe_restored)
+
+    @abstractmethod
+    def _observe_restored(self, boards: np.ndarray | None = None) -> np.ndarray:
+        """The observations of these boards, or of all, after states were put on them."""
+
+
 def seeds_for(seed: Seeds, count: int) -> Sequence[int | None] | None:
     """A seed for each board. Under one seed s, board i plays as the single env under s + i."""
     if seed is None:
@@ -65,7 +95,7 @@ def batched_space(space: spaces.Space, count: int) -> spaces.Space:
     return batched
 
 
-class BatchVectorEnv(ShowsBoards, VectorEnv):
+class BatchVectorEnv(ShowsBoards, SavesBoards, VectorEnv):
     """A Gymnasium vector env with this many rows, each a board or a player."""
 
     def __init__(self, batch: Batch, rows: int, numeric_info: bool) -> None:

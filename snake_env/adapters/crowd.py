@@ -7,7 +7,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
-from snake_env.adapters.batched import BatchVectorEnv, Seeds, ShowsBoards, Step, seeds_for
+from snake_env.adapters.batched import (
+    BatchVectorEnv,
+    SavesBoards,
+    Seeds,
+    ShowsBoards,
+    Step,
+    seeds_for,
+)
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Outcome
 from snake_env.engine.multiplayer import MultiplayerGame
@@ -97,8 +104,15 @@ class CrowdVectorEnv(BatchVectorEnv):
     def action_masks(self) -> np.ndarray:
         return self._padded.action_masks()
 
+    def _observe_restored(self, boards: np.ndarray | None = None) -> np.ndarray:
+        observations = self._padded.results().observations
+        if boards is None:
+            return observations
+        first_rows = np.arange(self._padded.slots) * self.batch.count
+        return observations[np.add.outer(first_rows, boards).ravel()]
 
-class ChangingCrowd(ShowsBoards):
+
+class ChangingCrowd(ShowsBoards, SavesBoards):
     """As a vector env with next-step autoreset, but the rows are players, who come and go.
 
     `info["board"]` and `info["id"]` tell who is in each row. A player that leaves the game is
@@ -112,6 +126,9 @@ class ChangingCrowd(ShowsBoards):
         self.everyone = everyone_in(batch)
         self._numeric_info = checks.flag("numeric_info", numeric_info)
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(num_envs={self.batch.count})"
+
     @property
     def unwrapped(self) -> "ChangingCrowd":
         return self
@@ -120,8 +137,20 @@ class ChangingCrowd(ShowsBoards):
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         _reset_all(self.batch, seed, options)
+        return self.observe()
+
+    def observe(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """The observations and `info` of all the rows, which change when a board is restored."""
         observations, *_, info = self._results(*self.everyone.results())
         return observations, info
+
+    def _observe_restored(self, boards: np.ndarray | None = None) -> np.ndarray:
+        observations = self.everyone.observe()
+        if boards is None:
+            return observations
+        starts, stops = self.everyone.roster.boards.searchsorted([boards, boards + 1]).tolist()
+        by_board = [observations[rows] for rows in map(slice, starts, stops)]
+        return np.concatenate([observations[:0], *by_board])
 
     def step(self, actions: ArrayLike) -> Step:
         return self._results(*self.everyone.step(np.asarray(actions), reset_ended=True))

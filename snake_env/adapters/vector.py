@@ -1,6 +1,5 @@
 """Any game as a native Gymnasium vector env."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +10,6 @@ from snake_env.adapters.batched import BatchVectorEnv, Seeds, Step, seeds_for
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Game, Outcome
 from snake_env.engine.registry import load_game
-from snake_env.engine.snapshots import State
 from snake_env.rendering.renderer import METADATA, Renderer, metadata_for
 from snake_env.support import checks
 from snake_env.support.checks import BadValue
@@ -117,17 +115,10 @@ class GameVectorEnv(BatchVectorEnv):
         """For each board, False for each action that dies at once; all True when every one does."""
         return self.batch.action_masks()
 
-    def get_state(self) -> list[State]:
-        """Each board's whole game as it stands, its generator included."""
-        return list(map(self.batch.get_state, range(self.num_envs)))
-
-    def set_state(self, state: State | Sequence[State], seed: Seeds = None) -> np.ndarray:
-        """Restore a state for each board, or one state on all, and return the observations."""
-        states: Any = state if isinstance(state, list | tuple) else [state] * self.num_envs
-        if len(states) != self.num_envs:
-            raise BadValue(f"{self.num_envs} envs need {self.num_envs} states, not {len(states)}")
-        self.batch.set_states(range(self.num_envs), states, seeds_for(seed, self.num_envs))
-        return self._handed_out(self.batch.observe()[0])
+    def _observe_restored(self, boards: np.ndarray | None = None) -> np.ndarray:
+        if boards is None:
+            return self._handed_out(self.batch.observe()[0])
+        return self.batch.observe_some(boards)
 
     def render(self) -> Any:
         self._renderer.show(self.metadata["render_fps"])

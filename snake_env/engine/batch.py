@@ -15,6 +15,7 @@ from snake_env.engine.game import Game, Outcome
 from snake_env.engine.loop import KernelArguments
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.opponents import make_opponents, seed_opponents
+from snake_env.engine.packed_boards import Packer
 from snake_env.engine.snapshots import State
 from snake_env.support import checks
 from snake_env.support.checks import BadType
@@ -26,7 +27,7 @@ _NO_LIMIT = 2**63 - 1
 # Waking a thread takes as long as stepping about a thousand small boards. The work of a step is
 # counted in bytes of observation, plus the game's share for its rules.
 _WORK_FOR_A_THREAD = 1_000_000
-_REBUILT = ("run_pass", "scratches", "steered_outcome", "no_observations")
+_REBUILT = ("run_pass", "scratches", "steered_outcome", "no_observations", "most_threads", "packer")
 
 Observations = TypeVar("Observations")
 Results = tuple[np.ndarray, Outcome]
@@ -56,6 +57,7 @@ class Batch:
         self.count = count = checks.whole("the number of envs", count, 1, MAX_BOARDS)
         self._take_game(game)
         memory.check_memory(game, game.new_boards(game.params, 1), count, players)
+        self._has_given_threads = threads is not None
         if threads is None:
             work = count * (game.step_work + self.observation_bytes)
             worthwhile = work // _WORK_FOR_A_THREAD
@@ -233,16 +235,18 @@ class Batch:
             user_faults.check_in_space(self.game, results[0])
         return results
 
-    def _seed(self, boards: Sequence[int], generators: np.ndarray | None) -> None:
+    def _seed(self, boards: Sequence[int] | np.ndarray, generators: np.ndarray | None) -> None:
         if generators is not None:
             self.kernel_args.episodes["rng"][boards] = generators
-        seed_opponents(self.opponents, self.kernel_args.episodes, boards)
+        if self.opponents:
+            seed_opponents(self.opponents, self.episodes, np.asarray(boards).tolist())
 
     def _adopt(self, args: KernelArguments) -> None:
         """Switch to these arrays, which may have been widened for a larger board."""
         if args is not self.kernel_args:
             self.kernel_args = args
             vars(self).pop("scratches", None)
+            vars(self).pop("packer", None)
             for view in self._views.values():
                 view._detach()
 
@@ -317,6 +321,16 @@ class Batch:
                 raise user_faults.explained(self.game, error, [self.view(index)], None) from None
         return observations[0]
 
+    def observe_some(self, boards: np.ndarray) -> np.ndarray:
+        """What these boards show. Their indices are int64, and have been checked."""
+        observations = self.new_observations(len(boards))
+        try:
+            self.run(loop.observe_listed, boards, observations, self.scratches[0])
+        except Exception as error:
+            views = map(self.view, boards.tolist())
+            raise user_faults.explained(self.game, error, views, None) from None
+        return observations
+
     def new_masks(self, count: int) -> np.ndarray:
         self.require_started()
         if not self.is_discrete:
@@ -366,17 +380,27 @@ class Batch:
             game = self.game
             params = game.params if player is None else game.params._replace(player=player)
             view = game.view_type(self.started_boards, index, params, game.causes)
-            view._is_asked, self._views[index, player] = player is not None, view
+            view._is_asked, view._game = player is not None, game
+            self._views[index, player] = view
         return view
 
     @functools.cached_property
     def _identity(self) -> str:
         return snapshots.identity_of(self.game, self.kernel_args)
 
+    @functools.cached_property
+    def most_threads(self) -> int:
+        """The threads for work that is heavier than a step: as many as were asked for, or all."""
+        return self.threads if self._has_given_threads else usable_cores()
+
+    @functools.cached_property
+    def packer(self) -> Packer:
+        return Packer(self.episodes, self.boards)
+
     def get_state(self, index: int) -> State:
         with self.lock:
             self.require_started()
-            return snapshots.take(self.kernel_args, self._identity, index)
+            return snapshots.state_of(self.packer.rows_of(range(self.count)[index]), self._identity)
 
     def set_states(
         self, indices: Sequence[int], states: Sequence[State], seeds: Sequence[int | None] | None
@@ -384,12 +408,33 @@ class Batch:
         if len(indices) < self.count:
             self.require_started()
         generators = None if seeds is None else rng.states_from(seeds)
+        # A search puts one state on many boards, so each is checked only once.
+        distinct = {id(state): state for state in states}
+        slot_of = {key: slot for slot, key in enumerate(distinct)}
+        pairs = [
+            (slot_of[id(state)], range(self.count)[index])
+            for state, index in zip(states, indices, strict=True)
+        ]
+        slots, boards = np.array(pairs, np.int64).T.copy()
         with self.lock:
-            self._adopt(
-                snapshots.restore(self.game, self.kernel_args, self._identity, indices, states)
+            args, records = snapshots.records_of(
+                self.game, self.kernel_args, self._identity, list(distinct.values())
             )
-            self._seed(indices, generators)
-            self.hand_out(None)
+            self._adopt(args)
+            self.load(records, slots, boards, generators)
+
+    def load(
+        self,
+        records: np.ndarray,
+        slots: np.ndarray,
+        boards: np.ndarray,
+        generators: np.ndarray | None,
+    ) -> None:
+        """Put packed boards on these boards, with these generators or their own. Hold the lock."""
+        self.packer.load(records, slots, boards)
+        self.reset_counts[boards] += 1
+        self._seed(boards, generators)
+        self.hand_out(None)
 
 
 def _in_turn(jobs: list[Job], scratch: np.ndarray, start: int, stop: int) -> None:

@@ -110,3 +110,15 @@ def mask_actions(game: Game) -> Callable:
             fill_mask(is_fatal, params, pick(boards, i), masks[i])
 
     return fill_masks
+
+
+def observe_listed(game: Game) -> Callable:
+    observe = observer_of(game)
+
+    def observe_boards(
+        params: tuple, boards: tuple, listed: np.ndarray, out: np.ndarray, scratch: np.ndarray
+    ) -> None:
+        for row in range(np.uintp(len(listed))):
+            observe(params, pick(boards, listed[row]), scratch, out, row)
+
+    return observe_boards

@@ -20,7 +20,11 @@ def observation_bytes(game: Game) -> int:
 
 def check_memory(game: Game, board: Iterable[np.ndarray], count: int, players: int = 1) -> None:
     """Refuse a batch that is too large. `board` is a batch of one, with `players` observers."""
-    each = sum(array.nbytes for array in board) + players * observation_bytes(game)
+    check_bytes(count, sum(array.nbytes for array in board) + players * observation_bytes(game))
+
+
+def check_bytes(count: int, each: int) -> None:
+    """Refuse `count` boards of `each` bytes, if they are too many."""
     if count * each > MAX_BYTES:
         raise BadValue(
             f"{count} boards of this size would take {count * each / 2**30:.1f} GiB; "

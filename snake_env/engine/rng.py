@@ -42,6 +42,13 @@ def uniform(generator: Rng) -> float:
 
 def states_from(seeds: Iterable[object]) -> np.ndarray:
     """A generator state for each seed. Nearby seeds give unrelated streams."""
-    if isinstance(seeds, np.ndarray) and seeds.dtype == uint64:  # each is a valid seed
-        return scramble(seeds % uint64(_LARGEST_PRIME))
+    if isinstance(seeds, np.ndarray) and seeds.dtype.kind in "iu" and seeds.min(initial=0) >= 0:
+        return scramble(seeds.astype(uint64) % uint64(_LARGEST_PRIME))
     return scramble(np.array([checks.seed(seed) % _LARGEST_PRIME for seed in seeds], uint64))
+
+
+def states_after(seed: object, offsets: np.ndarray) -> np.ndarray:
+    """The generator states of the seeds `seed + offsets`, for int64 offsets of 0 or more."""
+    if (first := checks.seed(seed)) < 2**63:
+        return states_from(offsets.astype(uint64) + uint64(first))
+    return states_from(first + offset for offset in offsets.tolist())

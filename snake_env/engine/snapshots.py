@@ -10,8 +10,9 @@ import numpy as np
 
 from snake_env.compiler.intrinsics import pick
 from snake_env.engine.game import AGENT_OPTIONS, Game
-from snake_env.engine.loop import EPISODE, KernelArguments
-from snake_env.engine.memory import copy_rows, widened
+from snake_env.engine.loop import KernelArguments
+from snake_env.engine.memory import widened
+from snake_env.engine.packed_boards import record_type
 from snake_env.support.checks import BadType, BadValue
 
 
@@ -52,44 +53,36 @@ def identity_of(game: Game, args: KernelArguments) -> str:
     return hashlib.sha256(repr((game.name, options, layout)).encode()).hexdigest()[:16]
 
 
-def take(args: KernelArguments, identity: str, index: int) -> State:
-    rows = tuple([array[index].tobytes() for array in (args.episodes, *args.boards)])
+def state_of(rows: tuple[bytes, ...], identity: str) -> State:
     return State(identity, rows, _checksum(rows))
 
 
-def restore(
-    game: Game,
-    args: KernelArguments,
-    identity: str,
-    indices: Sequence[int],
-    states: Sequence[State],
-) -> KernelArguments:
-    """Put the states on these boards. Returns `args`, or a copy with wider arrays."""
-    # A search puts one state on many boards, so each is unpacked only once.
-    places: dict[int, list[int]] = {}
-    for index, state in zip(indices, states, strict=True):
-        places.setdefault(id(state), []).append(index)
-    distinct = {id(state): state for state in states}.values()
-    saved = [_unpack(game, args, identity, state) for state in distinct]
-    for _, board in saved:
-        args = widened(game, args, board)
-    for chosen, (episode, board) in zip(places.values(), saved, strict=True):
-        where = slice(chosen[0], chosen[0] + 1) if len(chosen) == 1 else np.array(chosen)
-        args.episodes[where] = episode
-        for array, row in zip(args.boards, board, strict=True):
-            copy_rows(row, array, where)
-        args.reset_counts[where] += 1
-    return args
+def records_of(
+    game: Game, args: KernelArguments, identity: str, states: Sequence[State]
+) -> tuple[KernelArguments, np.ndarray]:
+    """Check the states, and pack them. Also returns `args`, or a copy with arrays that fit them."""
+    by_lengths: dict[tuple[int, ...], State] = {}
+    for state in states:
+        _check(state, identity)
+        by_lengths[tuple(map(len, state.rows))] = state
+    for state in by_lengths.values():
+        args = widened(game, args, _board_of(state, args))
+    lengths = [array[:1].nbytes for array in (args.episodes, *args.boards)]
+    content = bytearray().join(
+        row.ljust(length, b"\0")
+        for state in states
+        for row, length in zip(state.rows, lengths, strict=True)
+    )
+    records = np.frombuffer(content, record_type(args.episodes, args.boards))
+    boards = args.boards._make(records[name] for name in (records.dtype.names or ())[1:])
+    for index in range(len(records)):
+        game.check_restored(pick(boards, index))
+    return args, records
 
 
-def _unpack(
-    game: Game, args: KernelArguments, identity: str, state: State
-) -> tuple[np.ndarray, tuple]:
-    """The state's episode and board, each as a batch of one."""
-    _check(state, identity)
-    board = args.boards._make(
+def _board_of(state: State, args: KernelArguments) -> tuple:
+    """The state's board, as a batch of one."""
+    return args.boards._make(
         np.frombuffer(row, array.dtype).reshape((1, -1, *array.shape[2:])[: array.ndim])
         for row, array in zip(state.rows[1:], args.boards, strict=True)
     )
-    game.check_restored(pick(board, 0))
-    return np.frombuffer(state.rows[0], EPISODE), board
