@@ -22,6 +22,7 @@ from snake_agents.cli.waiting import telling_notices, telling_waits
 from snake_agents.support.encoding import STAND_INS
 from snake_agents.support.garbage import collect_seldom
 from snake_env.support import checks
+from snake_env.support.caller import running_command
 
 app = typer.Typer(
     cls=NoRepeats,
@@ -41,7 +42,7 @@ def main() -> None:
             stream.reconfigure(errors=STAND_INS)
     collect_seldom()
     try:
-        with answering_ctrl_c(), telling_waits(), telling_notices():
+        with running_command(), answering_ctrl_c(), telling_waits(), telling_notices():
             app(prog_name="snake")
     except Exception as error:
         if not isinstance(error, checks.BadInput | OSError):

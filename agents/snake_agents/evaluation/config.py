@@ -9,6 +9,7 @@ from snake_agents.storage import runs
 from snake_agents.support.options import Options
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_game, find_id, game_type, make_game
+from snake_env.support.caller import phrased
 from snake_env.support.checks import BadInput, BadValue
 
 
@@ -50,7 +51,8 @@ def config_for(
             continue
         values = [_comparable(stored.recorded.get(key, defaults[key])) for stored in records]
         if any(value != values[0] for value in values):
-            advice = advice or f"choose with --set {key}=..."
+            choice = phrased(command=f"--set {key}=...", python=f"{key}=...")
+            advice = advice or f"choose with {choice}"
             raise DifferentConfigs(f"these runs trained with different {key}; {advice}")
         if values[0] != _comparable(defaults[key]):
             shared[key] = trained[0][key]

@@ -27,6 +27,7 @@ from snake_agents.support.files import (
     write_files,
 )
 from snake_env.support import checks
+from snake_env.support.caller import phrased
 
 ATTEMPT = "attempt.json"
 Result = TypeVar("Result", contravariant=True)
@@ -87,7 +88,7 @@ def open_store(folder: Path, layout: Layout, resume: bool) -> Iterator[str]:
     folder.mkdir(parents=True, exist_ok=True)
     check_writable(folder)
     _latest_attempt(folder, layout)  # a folder that is refused gets no lock file
-    refusal = f"another command is writing to {folder}; wait for it, or give another folder"
+    refusal = f"another process is writing to {folder}; wait for it, or give another folder"
     with locked(folder, refusal):
         attempt = _latest_attempt(folder, layout)
         if attempt is None or not resume:
@@ -95,7 +96,7 @@ def open_store(folder: Path, layout: Layout, resume: bool) -> Iterator[str]:
             write_files(folder, {ATTEMPT: msgspec.json.encode(attempt)})
         with advising_on_ctrl_c(
             f"Interrupted. The results that finished are in {folder}. "
-            "To go on, run it again with --resume (in Python: resume=True)."
+            f"To go on, run it again with {phrased(command='--resume', python='resume=True')}."
         ):
             yield attempt.id
 

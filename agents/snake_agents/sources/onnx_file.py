@@ -51,7 +51,7 @@ class OnnxSource(SavedSource):
         return Packed("policy.onnx", {"policy.onnx": read_file(Path(self.name))})
 
     def _opened(self) -> tuple["OnnxActor", runs.StoredOptions]:
-        with reading(path := Path(self.name), "a policy from `snake export`"):
+        with reading(path := Path(self.name), "a policy that this package exported"):
             actor = OnnxActor(read_file(path))
             texts = actor.session.get_modelmeta().custom_metadata_map
             metadata = {key: json.loads(texts[key]) for key in {"game", "options", *texts}}

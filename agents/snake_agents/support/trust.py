@@ -14,6 +14,7 @@ import platformdirs
 
 from snake_agents.support.files import digest_of
 from snake_env.support import checks
+from snake_env.support.caller import phrased
 
 _TRUSTING = ContextVar("trusting", default=False)
 #: The second is what platformdirs raises for a user who has no home folder.
@@ -26,9 +27,10 @@ class NeedsTrust(checks.BadValue):
 
 
 def refusal(reason: str) -> NeedsTrust:
+    option = phrased(command="--trust", python="trust=True, or use `with snake_agents.trusting():`")
     return NeedsTrust(
         f"{reason}. That could run any code or call any address; if you trust its author, "
-        "give --trust (in Python: trust=True, or `with snake_agents.trusting():`)"
+        f"give {option}"
     )
 
 

@@ -22,6 +22,7 @@ from snake_agents.training.trial import as_references, files_opened_by
 from snake_env.engine.game import Game
 from snake_env.engine.registry import find_id, make_game
 from snake_env.support import checks
+from snake_env.support.caller import phrased
 from snake_env.support.extras import needs_extra
 
 with needs_extra("train"):
@@ -153,7 +154,8 @@ def _metadata(
 
 def _known(env_id: str | None) -> str:
     if env_id is None:
-        raise checks.BadValue("this model does not say which game it plays; give --game (env_id)")
+        option = phrased(command="--game", python="env_id")
+        raise checks.BadValue(f"this model does not say which game it plays; give {option}")
     return env_id
 
 

@@ -66,7 +66,7 @@ def test_resuming_continues_the_latest_attempt_and_keeps_the_tables_until_it_end
     finished = tables()
     with pytest.raises(KeyboardInterrupt):
         bench_mine("greedy", monkeypatch, on_run=interrupt)
-    assert "--resume" in capsys.readouterr().err and tables() == finished
+    assert "resume=True" in capsys.readouterr().err and tables() == finished
     with pytest.raises(BadValue, match="a task must be"):  # a mistake begins no attempt
         bench_mine("greedy", monkeypatch, tasks=["wall"])
     resumed = bench_mine("greedy", monkeypatch, resume=True)
@@ -171,7 +171,7 @@ def test_a_folder_belongs_to_one_command(snake):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_folder_takes_one_command_at_a_time(snake, command):
     with open_store(Path("out"), Layout(command, "index", print, ()), resume=False):
-        assert "another command is writing to out" in snake(f"{COMMANDS[command]} --out out")
+        assert "another process is writing to out" in snake(f"{COMMANDS[command]} --out out")
 
 
 def test_no_link_in_a_folder_is_written_through(snake):

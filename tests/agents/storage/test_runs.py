@@ -93,7 +93,7 @@ def test_a_run_outlives_its_network_and_runs_it_only_for_its_owner(stranger):
 
     stranger(), has_run()
     for use in (played, lambda it: resume(it, steps=20_000), lambda it: export(it, "a.onnx")):
-        with pytest.raises(NeedsTrust, match=r"net\.py:Net.*--trust"):
+        with pytest.raises(NeedsTrust, match=r"net\.py:Net.*trust=True"):
             use(run)
     assert not has_run()
     assert played(run, trust=True) == after

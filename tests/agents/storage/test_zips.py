@@ -129,7 +129,7 @@ def test_what_playing_does_not_need_is_never_run(zipped, tmp_path):
 def test_code_where_it_is_needed_is_refused_and_not_run(key, zipped, tmp_path):
     trap = Touches(tmp_path / "ran")
     rewrite(zipped, **{key: {"net_arch": [trap]} if key == "policy_kwargs" else trap})
-    with pytest.raises(NeedsTrust, match=f"{key}.*--trust"):
+    with pytest.raises(NeedsTrust, match=f"{key}.*trust=True"):
         evaluate(zipped, GRID, 2)
     assert not trap.path.exists()
 
