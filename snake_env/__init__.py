@@ -3,7 +3,9 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from snake_env.adapters.cell_pictures import register_cell_pictures
 from snake_env.engine.registry import register, register_installed_games
+from snake_env.support.notebook import in_notebook
 
 if TYPE_CHECKING:
     from snake_env import sb3
@@ -37,3 +39,5 @@ def __getattr__(name: str) -> Any:
 
 
 register_installed_games()
+if in_notebook():
+    register_cell_pictures()

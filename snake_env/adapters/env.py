@@ -30,6 +30,9 @@ class OneBoardEnv:
         """A live, read-only view of what a player can see."""
         return self.batch.view(0)
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def get_state(self) -> State:
         """The whole game as it stands, its generator included."""
         return self.batch.get_state(0)

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import copy
 import functools
+import io
 import logging
+import time
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Game
+from snake_env.engine.scene import Scene
 from snake_env.support import checks
+from snake_env.support.notebook import LiveOutput, in_notebook
 
 if TYPE_CHECKING:
     from pygame import Clock
@@ -19,6 +23,8 @@ if TYPE_CHECKING:
     from snake_env.rendering.window import Window
 
 METADATA: dict[str, Any] = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 12}
+#: The least seconds between two frames in a notebook. A faster game skips frames.
+_CELL_PAUSE = 0.03
 
 
 def metadata_for(game: Game) -> dict[str, Any]:
@@ -34,6 +40,27 @@ def _tell_of_no_display() -> None:
     )
 
 
+def png_of(scene: Scene) -> bytes:
+    from PIL import Image
+
+    from snake_env.rendering.picture import picture_of
+
+    Image.fromarray(picture_of(scene)).save(png := io.BytesIO(), "png")
+    return png.getvalue()
+
+
+class _CellScreen:
+    """One picture in a notebook's cell, in place of a window."""
+
+    def __init__(self) -> None:
+        self._output, self._next_at = LiveOutput(_CELL_PAUSE), 0.0
+
+    def show(self, scene: Scene, fps: float) -> None:
+        time.sleep(max(self._next_at - time.monotonic(), 0))
+        self._next_at = time.monotonic() + (1 / fps if fps else 0)
+        self._output.show(lambda: {"image/png": png_of(scene), "text/plain": "The board"})
+
+
 class Renderer:
     """Shows the boards of a batch in one of Gymnasium's render modes."""
 
@@ -43,9 +70,10 @@ class Renderer:
         self._batch, self._mode = batch, mode
         self._window: Window | None = None
         self._text_clock: Clock | None = None
+        self._cell: _CellScreen | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_window": None, "_text_clock": None}
+        return {**vars(self), "_window": None, "_text_clock": None, "_cell": None}
 
     def frame(self, index: int) -> str | np.ndarray | None:
         """Board `index` as text or pixels; None in the other modes."""
@@ -58,11 +86,18 @@ class Renderer:
     def _picture(self, index: int) -> np.ndarray:
         from snake_env.rendering.picture import picture_of
 
-        return picture_of(self._batch.game.draw(self._batch.view(index)))
+        return picture_of(self._scene(index))
+
+    def _scene(self, index: int) -> Scene:
+        return self._batch.game.draw(self._batch.view(index))
 
     def show(self, fps: float) -> None:
-        """In `human` mode, put the first board in the window or, with no display, print it."""
+        """In `human` mode, show the first board in a notebook's cell, a window, or else as text."""
         if self._mode != "human":
+            return
+        if in_notebook():
+            self._cell = self._cell or _CellScreen()
+            self._cell.show(self._scene(0), fps)
             return
         from snake_env.rendering.window import Window, has_display, pygame
 

@@ -29,6 +29,9 @@ class BatchVecEnv(ShowsBoards, VecEnv):
         self.metadata |= {"render_fps": batch.game.fps}  # type: ignore[dict-item]
         self._started_at = time.time()
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.spec.id}, num_envs={self.num_envs})"
+
     def _infos(self, columns: dict[str, np.ndarray]) -> list[Info]:
         if self.has_lazy_infos:
             return LazyInfos(columns, _USUAL_INFO)  # type: ignore[return-value]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from importlib.metadata import requires
 
 from snake_env.support.checks import BadInput
+from snake_env.support.notebook import in_notebook
 
 
 class MissingExtra(BadInput, ModuleNotFoundError):
@@ -35,5 +36,7 @@ def _install_line(extra: str) -> str:
         for requirement in map(Requirement, requires("snake-gymnasium") or ())
         if requirement.marker and requirement.marker.evaluate({"extra": extra})
     ]
+    if in_notebook():
+        return f"%pip install {' '.join(packages)}"
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f"{python} -m pip install {' '.join(packages)}"

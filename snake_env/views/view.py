@@ -3,12 +3,16 @@
 import ctypes
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 
 from snake_env.views.label import label
 from snake_env.views.lazy import read_only
+
+if TYPE_CHECKING:
+    from snake_env.engine.game import Game
 
 _TEXT_COLUMNS = 60
 
@@ -22,6 +26,8 @@ class View:
 
     #: False where the view is for nobody in particular.
     _is_asked = True
+    #: The game that can draw it.
+    _game: "Game"
 
     def __init__(
         self, boards: Callable[[], tuple], index: int, params: Any, causes: tuple[str, ...]
@@ -39,6 +45,17 @@ class View:
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_arrays"}
+
+    def __str__(self) -> str:
+        """The public fields. A game's view may give a map instead."""
+        names = (name for name in fields_of(type(self)) if not name.startswith("_"))
+        return "\n".join(f"{name}: {getattr(self, name)}" for name in names)
+
+    def __repr__(self) -> str:
+        try:
+            return f"<{type(self).__name__}\n{self}\n>"
+        except ResetNeeded:
+            return f"<{type(self).__name__}, before the first reset>"
 
     @property
     def cause(self) -> str | None:

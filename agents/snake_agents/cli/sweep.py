@@ -78,7 +78,7 @@ def sweep(
     from snake_agents.support.tables import print_tables
     from snake_agents.training.experiments import sweeps
 
-    fixed = {"algo": algo or "ppo", "steps": steps, "minutes": minutes, "self_play": self_play}
+    fixed = {"algo": algo or "ppo", "self_play": self_play}
     out = out or Path("runs", f"sweep-{find_game(game).name}")
     if csv:
         check_output(csv, (".csv",))
@@ -87,6 +87,8 @@ def sweep(
             game,
             parse_grid(vary or []),
             out,
+            steps=steps,
+            minutes=minutes,
             fixed=fixed | game_options(game, settings, "recipe"),
             seeds=seeds,
             seed=seed,

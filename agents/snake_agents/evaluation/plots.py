@@ -1,5 +1,6 @@
 """The pictures of results."""
 
+import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -109,9 +110,20 @@ def _is_held_out(point: Mapping[str, float]) -> bool:
     return "games" in point
 
 
-@rc_context(NAMES_ARE_TEXT)
 def plot_run(curve: Curve, training: Curve, title: str, path: Path) -> None:
-    """Save the plot of one run: its held-out curve, over that of its training games."""
+    """Save the plot of one run in its folder, where a link must not lead the file elsewhere."""
+    save_figure(_run_figure(curve, training, title), path, follow_link=False)
+
+
+def run_png(curve: Curve, training: Curve, title: str) -> bytes:
+    """The plot of one run, at the size for a notebook."""
+    _run_figure(curve, training, title).savefig(png := io.BytesIO(), format="png", dpi=100)
+    return png.getvalue()
+
+
+@rc_context(NAMES_ARE_TEXT)
+def _run_figure(curve: Curve, training: Curve, title: str) -> Figure:
+    """The plot of one run: its held-out curve, over that of its training games."""
     figure, axes = _new_plot(title, "mean score")
     training = [*(point for point in curve if not _is_held_out(point)), *training]
     held_out = [point for point in curve if _is_held_out(point)]
@@ -120,7 +132,7 @@ def plot_run(curve: Curve, training: Curve, title: str, path: Path) -> None:
     axes.legend(frameon=False, fontsize=8)
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    save_figure(figure, path, follow_link=False)  # it goes into a run's folder
+    return figure
 
 
 @rc_context(NAMES_ARE_TEXT)

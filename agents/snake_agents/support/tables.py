@@ -1,5 +1,6 @@
 """Results as tables, described once and shown in a terminal, as plain text or as HTML."""
 
+import base64
 import dataclasses
 import re
 import textwrap
@@ -47,7 +48,15 @@ class Note:
     detail: str = ""
 
 
-Part = Table | Note
+@dataclasses.dataclass(frozen=True)
+class Picture:
+    """It shows in HTML alone."""
+
+    png: bytes
+    description: str
+
+
+Part = Table | Note | Picture
 
 
 class HasTables(Protocol):
@@ -108,9 +117,7 @@ def as_text(parts: Iterable[Part]) -> str:
 
 def as_html(parts: Iterable[Part]) -> str:
     """A fragment of a page. It sets no colour, so it takes those of the page or the theme."""
-    body = "\n".join(
-        _table_html(part) if isinstance(part, Table) else _note_html(part) for part in parts
-    )
+    body = "\n".join(map(_part_html, parts))
     # These classes keep MathJax 2 and 3, which notebooks run, from taking $...$ for a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
 
@@ -145,6 +152,8 @@ def _print(parts: Iterable[Part], console: "Console") -> None:
 
     ends_in_words = False
     for part in parts:
+        if isinstance(part, Picture):
+            continue
         if isinstance(part, Note):
             console.print(clean(f"\n{part.heading}"), style="bold", soft_wrap=True)
             if part.detail:
@@ -214,6 +223,11 @@ def _table_html(table: Table) -> str:
     )
 
 
-def _note_html(note: Note) -> str:
-    detail = f"<pre>{_html(note.detail)}</pre>" if note.detail else ""
-    return f"<p><strong>{_html(note.heading)}</strong></p>{detail}"
+def _part_html(part: Part) -> str:
+    if isinstance(part, Table):
+        return _table_html(part)
+    if isinstance(part, Picture):
+        source = f"data:image/png;base64,{base64.b64encode(part.png).decode()}"
+        return f'<img src="{source}" alt="{_html(part.description)}" width="640">'
+    detail = f"<pre>{_html(part.detail)}</pre>" if part.detail else ""
+    return f"<p><strong>{_html(part.heading)}</strong></p>{detail}"

@@ -12,8 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from rich.console import Console
-from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
 from snake_agents.evaluation.plots import plot_run
 from snake_agents.profiles.algorithms import ALGORITHMS
@@ -26,7 +24,10 @@ from snake_agents.support.options import Options
 from snake_agents.training.held_out import BEST, HeldOutGames
 from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.monitor import TrainingMonitor
+from snake_agents.training.progress import progress_of
+from snake_agents.training.run_folder import title_of
 from snake_env.support import checks
+from snake_env.support.caller import phrased
 from snake_env.support.extras import needs_extra
 
 if TYPE_CHECKING:
@@ -112,15 +113,6 @@ class Session:
 
     def _run(self, shows_progress: bool) -> None:
         record, folder = self._record, self._folder
-        title = f"{record['algo'].upper()} on {record['env_id']}"
-        columns = (TimeElapsedColumn(), TextColumn("{task.fields[at]}"))
-        self._bar = Progress(
-            *Progress.get_default_columns(),
-            *columns,
-            console=Console(stderr=True),
-            disable=not shows_progress,
-        )
-        self._task = self._bar.add_task(title, total=1, at="")
         with ExitStack() as stack:
             stack.callback(self._held_out.close)
             if self._new_writer:
@@ -128,16 +120,19 @@ class Session:
                 logs = folder / runs.TENSORBOARD
                 writer = self._new_writer(logs, purge_step=record["steps"] + 1)
                 self._writer = stack.enter_context(writer)
-            stack.enter_context(self._bar)
+            self._show = stack.enter_context(progress_of(record, folder, shows_progress))
+            self._show_progress()
             stack.enter_context(np.errstate(over="ignore", invalid="ignore"))  # `Diverged` tells
             self._learn()
             self._on_mark()
             self._save()
-            self._bar.update(self._task, at="playing the last policy")
+            self._show(self._monitor.progress, "playing the last policy")
             self._held_out.finish(self._is_interrupted)
+            self._show_progress()
             self._save_record()
         with replacing_files(folder) as draft:
-            plot_run(record["curve"], record.get("training_curve", []), title, draft / runs.CURVE)
+            training = record.get("training_curve", [])
+            plot_run(record["curve"], training, title_of(record), draft / runs.CURVE)
 
     def _learn(self) -> None:
         try:
@@ -156,22 +151,27 @@ class Session:
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._save()
         self._held_out.advance(self._monitor)
+        self._show_progress()
         return not self._is_interrupted()
+
+    def _show_progress(self) -> None:
+        curve = self._record["curve"]
+        self._show(self._monitor.progress, f"score {curve[-1]['score']:.1f}" if curve else "")
 
     def _check_finite(self) -> None:
         if not self._learner.is_finite():
             raise self._divergence()
 
     def _divergence(self) -> Diverged:
+        rate = phrased(command="--set recipe.learning_rate", python='recipe={"learning_rate": ...}')
         return Diverged(
             f"training diverged: by step {self._record['steps']:,} its numbers were no longer "
             f"finite. The run keeps its checkpoint of step {self._saved_steps:,}. "
-            "Try smaller rewards, or a lower recipe.learning_rate"
+            f"Try smaller rewards, or a lower rate with {rate}"
         )
 
     def _on_mark(self) -> None:
         self._check_finite()
-        self._bar.update(self._task, completed=self._monitor.progress)
         now = self._record["steps"], self._record["seconds"]
         if (score := self._monitor.take_score()) is not None:
             self._record.setdefault("training_curve", []).append({"steps": now[0], "score": score})
@@ -182,7 +182,6 @@ class Session:
             self._log(self._learner.metrics() | {"time/fps": steps / seconds}, now[0])
 
     def _on_point(self, point: Point) -> None:
-        self._bar.update(self._task, at=f"score {point['score']:.1f}")
         self._log({key: point[key] for key in ("score", "win_rate")}, point["steps"])
 
     def _log(self, figures: dict[str, float], steps: float) -> None:

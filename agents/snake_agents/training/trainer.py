@@ -15,9 +15,11 @@ from snake_agents.support.files import LOCK, locked
 from snake_agents.support.trust import trusting
 from snake_agents.training.learner import POOL, SOAP
 from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of
+from snake_agents.training.run_folder import RunFolder
 from snake_agents.training.session import Session
 from snake_env.engine.registry import find_game
 from snake_env.support import checks
+from snake_env.support.caller import phrased
 
 #: What a run can leave if it is killed before its first checkpoint, besides drafts.
 _BEFORE_A_CHECKPOINT = (LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL, SOAP)
@@ -38,14 +40,15 @@ def train(
     trust: bool = False,
     progress: bool = True,
     **options: object,
-) -> Path:
-    """Train on the game `env_id` with these options, and return the run's folder.
+) -> RunFolder:
+    """Train on the game `env_id` with these options, and return the run's folder as a `Path`.
 
     `algo` names the algorithm. It runs for `steps` or `minutes`; by default, for the steps of its
     recipe, the settings that were tuned for the game. `recipe` replaces some of those. `out` is the
     folder, by default a new one under runs/. With `self_play` it trains against itself, and with
     `tensorboard` it writes logs. `trust` lets opponents that others trained run the code that they
-    hold. Ctrl-C saves the run as it stands before it interrupts.
+    hold. `progress` shows a bar, and in a notebook the curve too. Ctrl-C, or interrupting the
+    notebook's kernel, first saves the run as it stands.
     """
     with trusting(trust):
         plan = plan_run(env_id, algo, options, recipe or {}, goal_of(steps, minutes), self_play)
@@ -63,7 +66,7 @@ def train(
     if progress and bundle:
         names = sorted({path.split("/", 2)[2] for path in bundle})
         print(f"{folder / runs.HELD} has copies of {', '.join(names)}", file=sys.stderr)
-    return folder
+    return RunFolder(folder)
 
 
 def resume(
@@ -75,7 +78,7 @@ def resume(
     device: str = "cpu",
     trust: bool = False,
     progress: bool = True,
-) -> Path:
+) -> RunFolder:
     """Go on from a run's last checkpoint, to its goal or to these steps or minutes in all.
 
     A run that someone else trained with code of their own needs `trust`.
@@ -94,7 +97,7 @@ def resume(
                 f"{record['seconds'] / 60:.1f} minutes; give more steps or minutes in all"
             )
         _run_until_ctrl_c(session_in(folder, record, device), folder, progress)
-    return folder
+    return RunFolder(folder)
 
 
 def session_in(
@@ -112,9 +115,12 @@ def _run_until_ctrl_c(
     with noting_ctrl_c() as presses:  # so that no model is saved half-way through an update
         session.run(folder, shows_progress, lambda: bool(presses), bundle)
     if presses:
-        command = shlex.join(["snake", "train", "--resume", folder.as_posix()])
+        call = phrased(
+            command=f"snake train --resume {shlex.quote(folder.as_posix())}",
+            python=f"snake_agents.resume({folder.as_posix()!r})",
+        )
         is_finished = runs.is_finished(runs.read_record(folder))
-        advice = f"The run is whole, in {folder}" if is_finished else f"To go on: {command}"
+        advice = f"The run is whole, in {folder}" if is_finished else f"To go on: {call}"
         print(f"Interrupted. {advice}", file=sys.stderr)
         raise KeyboardInterrupt
 

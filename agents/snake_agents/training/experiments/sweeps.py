@@ -141,6 +141,8 @@ def sweep(
     grid: Mapping[str, Sequence[object]],
     out: str | os.PathLike,
     *,
+    steps: int | None = None,
+    minutes: float | None = None,
     fixed: Mapping[str, object] | None = None,
     seeds: int = 3,
     seed: int = 0,
@@ -154,7 +156,8 @@ def sweep(
 ) -> Sweep:
     """Train every combination of the values in `grid` on several seeds, and rank the combinations.
 
-    `grid` has a list of values for each key, and `fixed` one value for all runs. Keys are `algo`,
+    Each run trains for `steps` or `minutes`, as in `train`. `grid` has a list of values for each
+    key, which replace those given for all runs, and `fixed` has one value for all. Keys are `algo`,
     `steps`, `minutes`, `self_play`, a game option, or `recipe.` and a setting. The result's `rows`
     are the combinations, best first, each with its runs and their mean scores in `episodes` games.
 
@@ -166,6 +169,10 @@ def sweep(
     out, episodes, seed = Path(out), check_episodes(episodes), checks.seed(seed)
     training_seeds = range(seed, seed + checks.whole("seeds", seeds, 1))
     jobs.check_device(device, ray)
+    fixed = dict(fixed or {})
+    for key, goal in {"steps": steps, "minutes": minutes}.items():
+        if goal is not None and fixed.setdefault(key, goal) != goal:
+            raise checks.BadValue(f"{key} is {goal!r}, but {fixed[key]!r} in fixed; give it once")
     for key, values in grid.items():
         if isinstance(values, str) or not hasattr(values, "__len__"):
             raise checks.BadType(f"the values of {key} must be a list, not {values!r}")
@@ -173,7 +180,7 @@ def sweep(
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     compares_algos = len({str(point.get("algo")) for point in points}) > 1
     with trusting(trust):
-        plans = [_plan(env_id, {**(fixed or {}), **point}, compares_algos) for point in points]
+        plans = [_plan(env_id, fixed | point, compares_algos) for point in points]
         versions = list(map(jobs.versions_of_plan, plans))
     for plan in plans:
         jobs.check_installed(plan.record["algo"], ray)
