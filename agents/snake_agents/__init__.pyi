@@ -31,3 +31,4 @@ from .training.fast.ppo import share_layers as share_layers
 from .training.trainer import resume as resume
 from .training.trainer import train as train
 from .viewer.recorder import record as record
+from .viewer.recorder import watch as watch
