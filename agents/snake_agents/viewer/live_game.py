@@ -268,7 +268,8 @@ class LiveGame:
     def lacks_drawing(self, seat: int) -> bool:
         """Whether the seat's agent can draw its thoughts, but those of this step were not kept."""
         moment = self.history.shown
-        return not moment.has_ended and seat not in moment.drawings and bool(self._agent(seat))
+        can_draw = self._agent(seat) and not (moment.has_ended or self._is_by_hand(seat))
+        return bool(can_draw) and seat not in moment.drawings
 
     def draw_ring(self, scene: Scene, seat: int) -> None:
         """Where there are several players, ring this one."""

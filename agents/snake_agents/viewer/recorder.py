@@ -1,6 +1,9 @@
 """`record` and `watch`, and the choice between a page and a video."""
 
+import functools
 import os
+import sys
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -74,8 +77,9 @@ def watch(
     if not in_notebook():
         from snake_agents.viewer import window
 
-        window.require_display(instead='call snake_agents.record(agent, game, "game.html")')
-    with trusting(trust), _live(agent, env_id, seed, episode, move_timeout, options) as show:
+        window.require_display()
+    say = functools.partial(print, file=sys.stderr)
+    with trusting(trust), _live(agent, env_id, seed, episode, move_timeout, options, say) as show:
         show.with_thoughts = thoughts
         if in_notebook():
             clip = film(show, last)
@@ -92,7 +96,8 @@ def _live(
     episode: int | None,
     move_timeout: float | None,
     options: Options,
+    report: Callable[[str], None] | None = None,
 ) -> closing[LiveGame]:
     agents = agent if isinstance(agent, list | tuple) else [agent]
     seating = seat_agents(agents, env_id, seed, options, move_timeout, episode is not None)
-    return closing(LiveGame(*seating, episode or 0))
+    return closing(LiveGame(*seating, episode or 0, report=report))

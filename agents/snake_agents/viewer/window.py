@@ -12,6 +12,7 @@ from snake_agents.viewer.playback import FRAMES_A_SECOND, Playback, Recorder
 from snake_agents.viewer.shot import DIM
 from snake_env.engine.scene import Words
 from snake_env.rendering.window import has_display, pygame, surface_of
+from snake_env.support.caller import phrased
 
 _SLIDER_STEP, _LEAST_SIZE, _LEAST_USUAL_HEIGHT = 0.05, (WIDTH + 200, 280), 560
 #: The pixels that a title bar and a task bar take from the screen's height.
@@ -23,11 +24,13 @@ _HOLD = 0.35
 _RESERVED = ("escape", "h", "tab")
 
 
-def require_display(instead: str = "run: snake watch GAME --record game.html") -> None:
+def require_display() -> None:
     if not has_display():
-        raise OSError(
-            f"there is no display to open a window on; to save a replay instead, {instead}"
+        advice = phrased(
+            command="run: snake watch GAME --record game.html",
+            python='call snake_agents.record(agent, game, "game.html")',
         )
+        raise OSError(f"there is no display to open a window on; to save a replay, {advice}")
 
 
 class Viewer(Playback):

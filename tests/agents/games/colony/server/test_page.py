@@ -1,14 +1,11 @@
 """The live page, in a real browser. The tests make the ticks themselves."""
 
-import os
-import shutil
 import socket
 import threading
 import time
 
 import pytest
 import uvicorn
-from selenium import webdriver
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
@@ -84,22 +81,6 @@ class Page:
             })""",
             *names,
         )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    programs = [shutil.which(name) for name in ("chromium", "chromedriver")]
-    if None in programs:
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = programs[0]
-    flags = (
-        "headless disable-gpu disable-background-networking disable-component-update no-first-run"
-    )
-    for flag in flags.split() + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(programs[1])) as driver:
-        yield driver
 
 
 @pytest.fixture
