@@ -24,7 +24,8 @@ class UserFunction:
     """A function of a board. Calling it runs it as plain Python, which helps in finding faults."""
 
     kind: ClassVar[str]
-    second_argument: ClassVar[str]
+    #: The names of what it takes after the board.
+    arguments: ClassVar[tuple[str, ...]]
     __name__: str
 
     def __init__(self, function: Callable) -> None:
@@ -34,13 +35,13 @@ class UserFunction:
         self.function: FunctionType = plain
         functools.update_wrapper(self, self.function, updated=())
         try:
-            inspect.signature(self.function).bind(None, None)
+            inspect.signature(self.function).bind("board", *self.arguments)
         except TypeError:
-            raise BadType(f"{self} must take (board, {self.second_argument})") from None
+            raise BadType(f"{self} must take (board, {', '.join(self.arguments)})") from None
         self._given_as: str | None = None
 
-    def __call__(self, board: object, argument: object) -> object:
-        return self.function(board, argument)
+    def __call__(self, board: object, *arguments: object) -> object:
+        return self.function(board, *arguments)
 
     def __repr__(self) -> str:
         return f"the {self.kind} {self.__name__}"
@@ -86,11 +87,11 @@ def _restore(kind: type[UserFunction], function: bytes, more: dict[str, object])
 
 
 class Reward(UserFunction):
-    kind, second_argument = "reward", "events"
+    kind, arguments = "reward", ("events",)
 
 
 class Observation(UserFunction):
-    kind, second_argument = "observation", "out"
+    kind, arguments = "observation", ("out",)
 
     def __init__(self, function: Callable, space: spaces.Space) -> None:
         super().__init__(function)

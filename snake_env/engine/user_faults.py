@@ -1,4 +1,4 @@
-"""What to say when a user's observation or reward goes wrong."""
+"""What to say when a user's observation, reward or heuristic goes wrong."""
 
 import builtins
 import contextlib
@@ -30,6 +30,8 @@ _REFUSED = {
 }
 _UNCHECKED = ("flat", "itemset", "ctypes", "as_strided", "_arrays", "_params")
 _NOT_THE_USERS = (Path(__file__).resolve().parents[1], Path(numba.__file__).resolve().parent)
+#: A user's function, and its arguments.
+Call = tuple[UserFunction, tuple]
 _UNSUPPORTED, _LONGEST_REASON = "Numba does not support something in it", 300
 
 
@@ -37,23 +39,29 @@ def _functions_of(game: Game) -> list[UserFunction]:
     return [user for user in (game.own_reward, game.own_observation) if user is not None]
 
 
+def compiling(game: Game) -> contextlib.AbstractContextManager[None]:
+    return compiling_functions(_functions_of(game))
+
+
 @contextlib.contextmanager
-def compiling(game: Game) -> Iterator[None]:
+def compiling_functions(users: list[UserFunction]) -> Iterator[None]:
     """Turns Numba's pages on a user's function into one sentence, with the line."""
-    _screen(game, _unsafe)
+    _screen(users, _unsafe)
     try:
         yield
     except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
-        if not _functions_of(game):
+        if not users:
             raise
-        _screen(game, _recursion)
+        _screen(users, _recursion)
         report = re.sub(r"\x1b\[\d*m| #[0-9a-f]{8}\b", "", str(error))  # colours, and types' tags
-        raise BadValue(_why_not(_functions_of(game), report)) from None
+        raise BadValue(_why_not(users, report)) from None
 
 
-def _screen(game: Game, objection: Callable[[FunctionType, Instruction], str | None]) -> None:
+def _screen(
+    users: list[UserFunction], objection: Callable[[FunctionType, Instruction], str | None]
+) -> None:
     """Refuse the first instruction of the user's code to which there is an objection."""
-    for user in _functions_of(game):
+    for user in users:
         for function in functions_reached(user.function):
             for step in instructions_of(function.__code__):
                 if reason := objection(function, step):
@@ -91,7 +99,7 @@ def _why_not(users: list[UserFunction], text: str) -> str:
     """One sentence from the text of Numba's error."""
     user = next((user for user in users if f"<function {user.__name__}_" in text), users[0])
     own_place = (user.function.__code__.co_filename, user.function.__code__.co_firstlineno)
-    if found := re.search(r"(an observation|a reward) must .*", text):
+    if found := re.search(r"(an observation|a reward|a heuristic) must .*", text):
         return f"{next(user for user in users if found[1].endswith(user.kind))}: {found[0]}"
     # Numba nests one report in another, each further indented. The innermost comes first.
     for place in re.finditer(r'^( *)File "(.+)", line (\d+):$', text, re.MULTILINE):
@@ -110,26 +118,32 @@ def explained(
     game: Game, error: Exception, views: Iterable[View], outcome: Outcome | None
 ) -> Exception:
     """`error` with the user's line, found by running their functions again as plain Python."""
-    users = _functions_of(game)
+    return explained_by(_functions_of(game), error, _calls(game, views, outcome))
+
+
+def _calls(game: Game, views: Iterable[View], outcome: Outcome | None) -> Iterator[Call]:
+    for row, view in enumerate(views):
+        for user in _functions_of(game):
+            if isinstance(user, Observation):
+                yield user, (view, np.zeros(user.space.shape or 1, user.space.dtype))
+            elif outcome is not None:
+                yield user, (view, events_reader(game)(outcome, row))
+
+
+def explained_by(users: list[UserFunction], error: Exception, calls: Iterable[Call]) -> Exception:
+    """`error` with the line at which the first of these calls fails in the same way."""
     if not users or isinstance(error, BadInput):
         return error
     kind = BadIndex if isinstance(error, IndexError) else type(error)
-    for row, view in enumerate(views):
-        for user in users:
-            if isinstance(user, Observation):
-                argument = np.zeros(user.space.shape or 1, user.space.dtype)
-            elif outcome is not None:
-                argument = events_reader(game)(outcome, row)
-            else:
-                continue
-            try:
-                user(view, argument)
-            except type(error) as again:
-                own, *inner = traceback.extract_tb(again.__traceback__)[2:]
-                place = [own, *(frame for frame in inner if frame.filename == own.filename)][-1]
-                return kind(f"{user}, at line {place.lineno} of {place.filename}: {again}")
-            except Exception:  # Python and Numba differ here, and this is not the fault sought
-                continue
+    for user, arguments in calls:
+        try:
+            user(*arguments)
+        except type(error) as again:
+            own, *inner = traceback.extract_tb(again.__traceback__)[2:]
+            place = [own, *(frame for frame in inner if frame.filename == own.filename)][-1]
+            return kind(f"{user}, at line {place.lineno} of {place.filename}: {again}")
+        except Exception:  # Python and Numba differ here, and this is not the fault sought
+            continue
     return kind(f"{' or '.join(map(repr, users))}: {error}")
 
 

@@ -24,7 +24,7 @@ def observer_of(game: Game) -> Callable:
     """`game.logic.observe`, or the user's observation in the same form."""
     if game.own_observation is None:
         return game.logic.observe
-    function, view_of = _checked(game.own_observation), viewer_for(game.view_type, game.causes)
+    function, view_of = checked_copy(game.own_observation), viewer_for(game.view_type, game.causes)
     is_one_number = game.observation_space.shape == ()
 
     @inlined
@@ -40,14 +40,14 @@ def rewarder_of(game: Game) -> Callable:
     """`(params, board, outcome, i)` sets `outcome.rewards[i]` by the user's reward, if any."""
     if game.own_reward is None:
         return lambda params, board, outcome, i: None
-    function, view_of = _checked(game.own_reward), viewer_for(game.view_type, game.causes)
-    events_of = events_reader(game)
+    function, view_of = checked_copy(game.own_reward), viewer_for(game.view_type, game.causes)
+    events_of, as_number = events_reader(game), number_check(game.own_reward.kind)
     complaint = f"{game.own_reward} gave NaN or infinity; a reward must be a finite number"
 
     @inlined
     def set_reward(params: tuple, board: tuple, outcome: Outcome, i: int) -> None:
         events = events_of(outcome, i)
-        reward = _as_number(function(suited_to(function, view_of(params, board), events), events))
+        reward = as_number(function(suited_to(function, view_of(params, board), events), events))
         if not math.isfinite(reward):
             raise BadValue(complaint)
         outcome.rewards[i] = reward
@@ -72,7 +72,7 @@ def events_reader(game: Game) -> Callable:
     return events_of
 
 
-def _checked(user: UserFunction) -> Callable:
+def checked_copy(user: UserFunction) -> Callable:
     """A copy of the user's function that compiles with Python's checks."""
     own = user.function
     twin = FunctionType(own.__code__, own.__globals__, None, own.__defaults__, own.__closure__)
@@ -87,8 +87,14 @@ def _returns_nothing(typing: TypingContext, result: types.Type) -> tuple | None:
     return types.none(result), lambda context, *_: context.get_dummy_value()
 
 
-@intrinsic
-def _as_number(typing: TypingContext, result: types.Type) -> tuple | None:
-    if not isinstance(result, types.Integer | types.Float | types.Boolean):
-        raise TypingError("a reward must return one number on every path")
-    return types.float64(types.float64), lambda _, __, ___, args: args[0]
+@functools.cache
+def number_check(kind: str) -> Callable:
+    """For kernels: makes a float of what a user's function of this kind returns, or refuses it."""
+
+    @intrinsic
+    def as_number(typing: TypingContext, result: types.Type) -> tuple | None:
+        if not isinstance(result, types.Integer | types.Float | types.Boolean):
+            raise TypingError(f"a {kind} must return one number on every path")
+        return types.float64(types.float64), lambda _, __, ___, args: args[0]
+
+    return as_number

@@ -7,8 +7,14 @@ from typing import Self
 
 from snake_agents.profiles import registry
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
+from snake_agents.storage.bundle import Packed, pack_code
+from snake_agents.support.files import digest_of
 from snake_agents.support.options import Options, parse_agent_options
+from snake_env.support.checks import BadValue
 from snake_env.support.waits import notice
+from snake_env.user_files.opened_files import OpenedFiles
+from snake_env.user_files.packing import code_files
+from snake_env.user_files.references import is_reference
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +28,30 @@ class BuiltInSource(AgentSource):
         return cls(env_id, agent)
 
     def load(self, options: Options) -> LoadedAgent:
-        name, _, settings = self.name.partition(":")
-        make = functools.partial(registry.make, name, **parse_agent_options(settings))
-        return LoadedAgent(make, "batch", options)
+        name, settings = self._parts()
+        return LoadedAgent(functools.partial(registry.make, name, **settings), "batch", options)
+
+    def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
+        """Those of the code that an option names, as in "astar:heuristic=mine.py:estimate"."""
+        name, settings = self._parts()
+        keys = [key for key, value in settings.items() if is_reference(value)]
+        if len(keys) > 1:
+            raise BadValue(f"{self.name} can be kept or sent with only one option that names code")
+        if not keys or not (packed := pack_code(settings.pop(keys[0]), opened)).files:
+            return super().files(options)
+        others = "".join(f"{key}={value!r}," for key, value in settings.items())
+        return packed._replace(prefix=f"{name}:{others}{keys[0]}=")
+
+    def digest(self, options: Options) -> str:
+        files = [item for reference in self._references() for item in code_files(reference).items()]
+        return digest_of(dict(files))[:16]
 
     def runs_user_code(self) -> bool:
-        return False
+        return bool(self._references())
+
+    def _parts(self) -> tuple[str, Options]:
+        name, _, settings = self.name.partition(":")
+        return name, parse_agent_options(settings)
+
+    def _references(self) -> list[str]:
+        return list(filter(is_reference, self._parts()[1].values()))

@@ -22,6 +22,12 @@ class Packed(NamedTuple):
     files: Files
     #: The file of code that was copied, and then those that its options name.
     originals: Sequence[Path] = ()
+    #: If the entry is the value of a built-in agent's option, the text before it.
+    prefix: str = ""
+
+    def text_for(self, path: str) -> str:
+        """What stands for it once its entry lies at this path."""
+        return f"{self.prefix}{path!r}" if self.prefix else path
 
 
 def pack_code(
@@ -52,7 +58,7 @@ class Bundle(Files):
         self.update({f"{folder}/{path}": content for path, content in packed.files.items()})
         if packed.originals:
             self.originals[folder] = packed.originals
-        return f"{folder}/{packed.entry}" if packed.entry else folder
+        return packed.text_for(f"{folder}/{packed.entry}" if packed.entry else folder)
 
     def add_code(self, code: object) -> str:
         """Hold a reference's or an object's code, and return the reference to the copy."""

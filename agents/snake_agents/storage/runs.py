@@ -102,6 +102,8 @@ class _Required(msgspec.Struct):
 _DEEPEST = 50
 # These ask for trust themselves when they are opened, if they need it.
 _HELD_MODEL = re.compile(rf"{HELD}/[0-9a-f]+(/{re.escape(MODEL)}|/{re.escape(NET)})?")
+#: A built-in agent whose last option names a held file, as `Packed.text_for` writes it.
+_HELD_OPTION = re.compile(rf"""(.+=)['"]({HELD}/.+)['"]""")
 
 
 def claim_folder(out: Path | None, name: str) -> Path:
@@ -284,6 +286,8 @@ def _located(folder: Path, value: object) -> object:
 
 
 def _absolute(folder: Path, text: str) -> str:
+    if option := _HELD_OPTION.fullmatch(text):
+        return f"{option[1]}{_absolute(folder, option[2])!r}"
     return f"{folder.resolve().as_posix()}/{text}" if text.startswith(f"{HELD}/") else text
 
 
@@ -317,7 +321,7 @@ def held_for(folder: Path, value: object) -> Files:
 
 
 def _held_folders(value: object) -> set[str]:
-    matches = (re.match(rf"<?({HELD}/[0-9a-f]+)(/|$)", text) for text in _texts(value))
+    matches = (re.search(rf"""(?:^<?|=['"])({HELD}/[0-9a-f]+)\b""", text) for text in _texts(value))
     return {match[1] for match in matches if match}
 
 

@@ -13,9 +13,12 @@ from snake_env.support import checks
 NAMES = ("manhattan", "euclidean", "direction")
 MANHATTAN, EUCLIDEAN, DIRECTION = range(len(NAMES))
 # From a cell, in the search of that number: the way to the food that is fewest steps off, and the
-# least squared distance to any.
+# least squared distance to any. `own` is a user's estimate, or 0 until that is asked for.
 BEARING = np.dtype(
-    [*[(name, np.int64) for name in ("search", "down", "right", "steps")], ("squared", np.float64)]
+    [
+        *[(name, np.int64) for name in ("search", "down", "right", "steps")],
+        *[(name, np.float64) for name in ("squared", "own")],
+    ]
 )
 
 
@@ -24,7 +27,13 @@ def parse_heuristic(heuristic: str | Sequence[str]) -> tuple[int, int]:
     names = heuristic if isinstance(heuristic, list | tuple) else str(heuristic).split("+")
     if len(names) not in (1, 2):
         raise checks.BadValue(f"heuristic must be one name or two, not {heuristic!r}")
-    kinds = [NAMES.index(checks.choice("heuristic", name, NAMES)) for name in names]
+    for name in names:
+        if name not in NAMES:
+            raise checks.BadValue(
+                f"heuristic must be one of {', '.join(NAMES)}, or a function of your own, "
+                f"as in mine.py:estimate, not {name!r}"
+            )
+    kinds = [NAMES.index(name) for name in names]
     return kinds[0], kinds[-1]
 
 
@@ -47,11 +56,20 @@ def take_bearing(params: Params, board: Board, bearing: np.record, cell: int) ->
     for slot in range(board.state.food_count):
         down, right = way_between(params, board, cell, board.foods[slot])
         least = min(least, float(down * down + right * right))
-    bearing.squared = least
+    bearing.squared, bearing.own = least, 0.0
 
 
 @inlined
-def estimate(bearing: np.record, heading: int, kind: int) -> float:
+def built_in_estimate(
+    params: Params, board: Board, bearing: np.record, node: np.record, kinds: tuple[int, int]
+) -> float:
+    """The mean of two of our heuristics, for a node of a search."""
+    first, second = kinds
+    return (_estimate(bearing, node.heading, first) + _estimate(bearing, node.heading, second)) / 2
+
+
+@inlined
+def _estimate(bearing: np.record, heading: int, kind: int) -> float:
     if kind == MANHATTAN:
         return bearing.steps
     if kind == EUCLIDEAN:

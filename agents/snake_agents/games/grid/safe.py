@@ -7,7 +7,7 @@ import numpy as np
 
 from snake_agents.core.planner import Fallback, Planner, PlannerState
 from snake_agents.games.grid.escape import escaping_action, new_escape
-from snake_agents.games.grid.heuristics import MANHATTAN
+from snake_agents.games.grid.heuristics import MANHATTAN, built_in_estimate
 from snake_agents.games.grid.lanes import has_exit, keeps_to_lanes, lanes_are_whole, lay_lanes
 from snake_agents.games.grid.moves import action_toward, may_head, noise
 from snake_agents.games.grid.plan import LanePlan, adopt, new_lane_plans, next_heading, still_holds
@@ -131,7 +131,7 @@ def safe_meal(params: Params, board: Board, tools: Tools, exits: np.ndarray) -> 
     """
     guide, budget = (MANHATTAN, MANHATTAN), int(np.int64(board.state.frame))
     query = Query(BEST_FIRST, guide, False, budget, NEVER, NEVER, ANY_HEADING)
-    result = search(params, board, tools.space, query, exits)
+    result = search(params, board, tools.space, query, exits, built_in_estimate)
     size = write_path(tools.space.nodes, result.node, tools.trial) if result.found else 0
     # Where no hunger ends the game, one last meal is better than circling for ever.
     gives_up = board.state.patience == NEVER and board.state.hunger > 8 * board.state.room

@@ -3,12 +3,13 @@
 The body moves as the search goes: a node's snake is its last `length` head cells.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64, uintp
 
-from snake_agents.games.grid.heuristics import BEARING, MANHATTAN, estimate, food_from
+from snake_agents.games.grid.heuristics import BEARING, MANHATTAN, food_from
 from snake_agents.games.grid.lanes import ALL_EXITS, has_exit
 from snake_agents.games.grid.moves import can_reverse
 from snake_agents.kit.heap import heap_pop, heap_push
@@ -89,9 +90,17 @@ def new_workspace(cells: int, budget: int) -> Workspace:
 
 @compiled
 def search(
-    params: Params, board: Board, space: Workspace, query: Query, exits: np.ndarray
+    params: Params,
+    board: Board,
+    space: Workspace,
+    query: Query,
+    exits: np.ndarray,
+    estimate: Callable,
 ) -> Result:
-    """Search toward any food, leaving each cell only by its `exits`."""
+    """Search toward any food, leaving each cell only by its `exits`.
+
+    `estimate` guides A*, and has the form of `built_in_estimate`.
+    """
     state, nodes = board.state, space.nodes
     space.searches[0] += 1
     root, tail_weight = nodes[0], uint64(1)
@@ -139,8 +148,7 @@ def search(
             to_go = 0.0
             if query.order == BEST_FIRST:
                 bearing = food_from(params, board, space.bearings, space.searches[0], cell)
-                first, second = query.heuristics
-                to_go = (estimate(bearing, heading, first) + estimate(bearing, heading, second)) / 2
+                to_go = estimate(params, board, bearing, child, query.heuristics)
                 if query.shorter_than != NEVER and depth + to_go > longest:
                     continue
             if note_state(board, space, query, child):
@@ -228,13 +236,18 @@ def write_path(nodes: np.ndarray, index: int, headings: np.ndarray) -> int:
 
 
 @compiled
-def longest_survival(params: Params, board: Board, space: Workspace, budget: int) -> int:
-    """The heading that lives longest; of those that outlive the body, the one nearest to food."""
+def longest_survival(
+    params: Params, board: Board, space: Workspace, budget: int, estimate: Callable
+) -> int:
+    """The heading that lives longest; of those that outlive the body, the one nearest to food.
+
+    `estimate` is not called, but with the caller's own, `search` is compiled only once.
+    """
     horizon, share = board.state.length + 1, max(budget // 3, 1)
     best, best_rank = board.state.heading, (0, 0)
     for heading in range(4):
         query = Query(DEPTH_FIRST, (MANHATTAN, MANHATTAN), True, share, NEVER, horizon, heading)
-        result = search(params, board, space, query, space.all_exits)
+        result = search(params, board, space, query, space.all_exits, estimate)
         steps = horizon if result.found else space.nodes[result.node].depth
         distance = food_distance(params, board, neighbour(params, board, board.state.head, heading))
         if (steps, -distance) > best_rank:

@@ -1,14 +1,21 @@
 """The agents `dfs`, `bfs` and `astar`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snake_agents.core.agent import Env
 from snake_agents.core.planner import Planner, PlannerState
-from snake_agents.games.grid.heuristics import DIRECTION, MANHATTAN, parse_heuristic
+from snake_agents.games.grid.heuristics import (
+    DIRECTION,
+    MANHATTAN,
+    built_in_estimate,
+    parse_heuristic,
+)
 from snake_agents.games.grid.moves import action_toward
+from snake_agents.games.grid.own_heuristic import Heuristic
 from snake_agents.games.grid.plan import Plan, adopt, new_plans, next_heading, still_holds
 from snake_agents.games.grid.search import (
     ANY_HEADING,
@@ -26,8 +33,10 @@ from snake_agents.games.grid.search import (
 from snake_agents.games.grid.thoughts import draw_plan
 from snake_env.compiler.jit import inlined
 from snake_env.engine.scene import PLAYERS, Scene, centres_of
+from snake_env.engine.user_faults import compiling_functions
 from snake_env.grid.board import NEVER, Board, Params
 from snake_env.support import checks
+from snake_env.user_files.references import is_reference
 
 COUNTS = ("searches", "nodes", "paths", "path_steps", "ran_out")
 _SPARE_BUDGET, _NODES_A_CALL = 1000, 2**21
@@ -41,25 +50,30 @@ class Tools(NamedTuple):
     space: Workspace
 
 
-@inlined
-def follow_search(params: Params, board: Board, plan: Plan, tools: Tools, is_new: bool) -> int:
-    notes = plan.notes
-    if is_new:
-        notes.searches = notes.nodes = notes.paths = notes.path_steps = notes.ran_out = 0
-    if is_new or not still_holds(plan, params, board):
-        notes.earlier = tools.space.searches[0]  # the searches before those for this plan
-        size = plan_path(params, board, plan, tools)
-        notes.searches += 1
-        notes.paths += size > 0
-        notes.path_steps += size
-        if not size:
-            plan.headings[0] = longest_survival(params, board, tools.space, tools.budget)
-        adopt(plan, board, max(size, 1))
-    return action_toward(params, board, next_heading(plan))
+def search_follower(estimate: Callable) -> Callable:
+    """A planner's `decide`, whose searches use this heuristic."""
+
+    @inlined
+    def follow_search(params: Params, board: Board, plan: Plan, tools: Tools, is_new: bool) -> int:
+        notes, space = plan.notes, tools.space
+        if is_new:
+            notes.searches = notes.nodes = notes.paths = notes.path_steps = notes.ran_out = 0
+        if is_new or not still_holds(plan, params, board):
+            notes.earlier = space.searches[0]  # the searches before those for this plan
+            size = plan_path(params, board, plan, tools, estimate)
+            notes.searches += 1
+            notes.paths += size > 0
+            notes.path_steps += size
+            if not size:
+                plan.headings[0] = longest_survival(params, board, space, tools.budget, estimate)
+            adopt(plan, board, max(size, 1))
+        return action_toward(params, board, next_heading(plan))
+
+    return follow_search
 
 
 @inlined
-def plan_path(params: Params, board: Board, plan: Plan, tools: Tools) -> int:
+def plan_path(params: Params, board: Board, plan: Plan, tools: Tools, estimate: Callable) -> int:
     """Write a path to food in the plan, and return its length; 0 if none is found.
 
     Visiting each cell once is cheap, and misses only paths that wait for the body to move away.
@@ -68,7 +82,7 @@ def plan_path(params: Params, board: Board, plan: Plan, tools: Tools) -> int:
     size, budget = NEVER, tools.budget
     for whole_states in (False, True):
         query = Query(tools.order, tools.heuristics, whole_states, budget, size, NEVER, ANY_HEADING)
-        result = search(params, board, tools.space, query, tools.space.all_exits)
+        result = search(params, board, tools.space, query, tools.space.all_exits, estimate)
         budget -= result.expanded
         plan.notes.nodes += result.expanded
         plan.notes.ran_out += result.ran_out
@@ -84,7 +98,7 @@ def plan_path(params: Params, board: Board, plan: Plan, tools: Tools) -> int:
 
 
 class Searcher(Planner):
-    decide = follow_search
+    decide = search_follower(built_in_estimate)
     order: int
     heuristics = (MANHATTAN, MANHATTAN)
 
@@ -127,9 +141,33 @@ class AStar(Searcher):
     """A* search: shortest paths to food, found with few nodes."""
 
     order = BEST_FIRST
+    own: Heuristic | None = None
 
     def __init__(
-        self, env: Env, heuristic: str | Sequence[str] = "manhattan", budget: int | None = None
+        self,
+        env: Env,
+        heuristic: str | Sequence[str] | Callable = "manhattan",
+        budget: int | None = None,
     ) -> None:
-        self.heuristics = parse_heuristic(heuristic)
+        if callable(heuristic) or is_reference(heuristic):
+            self.own = Heuristic.of(heuristic)
+        else:
+            self.heuristics = parse_heuristic(heuristic)
         super().__init__(env, budget)
+
+    def decider(self) -> Callable:
+        return (
+            search_follower(self.own.compiled(self.batch.game)) if self.own else super().decider()
+        )
+
+    def compile(self) -> Callable:
+        with compiling_functions([self.own] if self.own else []):
+            return super().compile()
+
+    def act(self, observations: ArrayLike, count: int) -> np.ndarray:
+        try:
+            return super().act(observations, count)
+        except Exception as error:
+            if self.own is None:
+                raise
+            raise self.own.explained(error, self.batch) from None
