@@ -309,7 +309,9 @@ def test_memory_that_only_a_later_episode_changes_is_replayed():
     assert played_out(replay_of_episodes(source, GRID, 0, {}), 4)[0] == report.steps[4]
 
 
-@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda it: it.stem)
+@pytest.mark.parametrize(
+    "file", [EXAMPLES / f"{game}.py" for game in AGENTS], ids=lambda it: it.stem
+)
 def test_a_starter_beats_random_and_takes_any_seat(file):
     game, options = file.stem, {"max_episode_steps": 1500 if file.stem == "pursuit" else 150}
     scores = [evaluate(it, game, 3, **options).mean_score for it in (file, "random")]
