@@ -21,4 +21,4 @@ def steer_continuous(params: Params, board: Board, action: np.ndarray) -> None:
 def steer_built_in(params: Params, board: Board) -> None:
     for seat in range(len(board.snakes)):
         if params.built_in[seat] and board.snakes[seat].alive:
-            board.snakes[seat].turn = TURNS[fuzzy_action(params, board, seat, 1.0)]
+            board.snakes[seat].turn = TURNS[fuzzy_action(params, board, seat)]

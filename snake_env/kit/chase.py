@@ -67,6 +67,7 @@ def pick_target(
         usual.devotion,
         usual.max_angle,
         usual.max_time,
+        usual.spread,
     )
     distances, angles = targets.distances[:count], targets.angles[:count]
     target = choose(chooser, distances, angles, notes.target, float(now - notes.since))

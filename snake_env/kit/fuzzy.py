@@ -45,6 +45,8 @@ class Chooser(NamedTuple):
     #: A target farther off the heading, in degrees, or chased for longer, is ruled out.
     max_angle: float = math.inf
     max_time: float = math.inf
+    #: The angle off the heading, in degrees, at which a target's angle factor falls to 0.
+    spread: float = 90.0
 
 
 @inlined
@@ -54,7 +56,7 @@ def appeal(chooser: Chooser, distance: float, angle: float, time: float) -> floa
         return -math.inf
     return (
         chooser.distance * membership(distance, chooser.reach, 0.0)
-        + chooser.angle * membership(abs(angle), 90.0, 0.0)
+        + chooser.angle * membership(abs(angle), chooser.spread, 0.0)
         + chooser.time * membership(time, 0.0, chooser.devotion)
     )
 

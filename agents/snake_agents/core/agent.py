@@ -131,7 +131,7 @@ class Agent(ABC):
         """The agent's statistics of the current episodes: by name, a number for each board."""
         return {}
 
-    def draw_thoughts(self, scene: Scene) -> Bars | None:
+    def draw_thoughts(self, scene: Scene) -> Bars | list[Bars] | None:
         """Draw what lay behind its last move on the first board; return any bars to show."""
         return None
 

@@ -8,6 +8,12 @@ from snake_env.engine.scene import FOOD, WHITE, Scene, Words
 from snake_env.kit.chase import WEIGHTS, Targets
 
 
+def slider_weights(distance: float, angle: float, time: float) -> tuple[float, float, float]:
+    """A chooser's weights in the same ratios, scaled to the sliders' range of -1 to 1."""
+    largest = max(abs(distance), abs(angle), abs(time)) or 1
+    return distance / largest, angle / largest, time / largest
+
+
 def weight_sliders(notes: np.ndarray) -> dict[str, np.ndarray]:
     return {name: notes[name][:1] for name in WEIGHTS}
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from snake_agents.base.server import Server
 from snake_agents.core.agent import Agent, Env, SeatEnv, batch_of
+from snake_agents.kit.fuzzy_planner import FuzzyPlanner
 from snake_agents.profiles.profile import GameProfile
 from snake_env.engine.game import Game
 from snake_env.engine.registry import GAMES, game_type
@@ -35,6 +36,8 @@ def is_built_in(agent: object, env_id: str) -> bool:
 
 def agent_options(agent: type[Agent]) -> dict[str, object]:
     """Each option of an agent, with its default."""
+    if issubclass(agent, FuzzyPlanner):
+        return agent.defaults._asdict()
     _, *options = inspect.signature(agent).parameters.values()
     return {option.name: option.default for option in options}
 

@@ -78,7 +78,7 @@ def search_turns(params: Params, board: Board, memory: None, tools: Tools, is_ne
                 deepest = made if child.steps > nodes[deepest].steps else deepest
                 cost = int((child.steps + to_go / params.speed) * _PRECISION)
                 queued, made = heap_push(queue, queued, (cost << _INDEX_BITS) + made), made + 1
-    return nodes[deepest].first if deepest else fuzzy_action(params, board, params.player, 1.0)
+    return nodes[deepest].first if deepest else fuzzy_action(params, board, params.player)
 
 
 class AStar(Planner):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snake_agents.core.planner import Planner, PlannerState
+from snake_agents.core.planner import PlannerState
 from snake_agents.games.arena.forecast import (
     HORIZON,
     Forecast,
@@ -16,8 +16,15 @@ from snake_agents.games.arena.forecast import (
     new_forecast,
     probe,
 )
-from snake_agents.games.arena.quarry import Shortlist, choose_pellet, new_shortlist, steps_to
-from snake_agents.kit.chooser import draw_appeals, weight_sliders
+from snake_agents.games.arena.quarry import (
+    Settings,
+    Shortlist,
+    choose_pellet,
+    new_shortlist,
+    steps_to,
+)
+from snake_agents.kit.chooser import draw_appeals, slider_weights, weight_sliders
+from snake_agents.kit.fuzzy_planner import FuzzyPlanner
 from snake_env.arena.board import TURNS, Board, Params
 from snake_env.arena.opponent import fuzzy_action
 from snake_env.compiler.jit import compiled, inlined
@@ -36,6 +43,7 @@ _PER_STEP_LOST, _PER_GRAZE, _PER_CUT_OFF = 10.0, 0.2, 0.3
 class Tools(NamedTuple):
     forecast: Forecast
     shortlist: Shortlist
+    settings: Settings
 
 
 class Leg(NamedTuple):
@@ -51,7 +59,7 @@ class Leg(NamedTuple):
 def hunt(params: Params, board: Board, chase: Chase, tools: Tools, is_new: bool) -> int:
     make_forecast(params, board, tools.forecast)
     me = board.snakes[params.player]
-    pellet = choose_pellet(params, board, chase, tools.shortlist, is_new)
+    pellet = choose_pellet(params, board, tools.settings, chase, tools.shortlist, is_new)
     start, best, least, best_loss = Pose(me.x, me.y, me.dx, me.dy), 0, math.inf, 0
     for turn_steps in _FIRST_TURNS:
         for action in range(0 if turn_steps <= 1 or turn_steps == _FIRST_LEG else 1, 3):
@@ -63,7 +71,7 @@ def hunt(params: Params, board: Board, chase: Chase, tools: Tools, is_new: bool)
             if cost + _PER_STEP_LOST * lost < least:
                 best, least, best_loss = action, cost + _PER_STEP_LOST * lost, lost
     # When the forecast leaves no move at all, it is too pessimistic to help.
-    return best if best_loss < HORIZON - 2 else fuzzy_action(params, board, params.player, 1.0)
+    return best if best_loss < HORIZON - 2 else fuzzy_action(params, board, params.player)
 
 
 @inlined
@@ -113,13 +121,17 @@ def homing_turn(pose: Pose, pellet: Point, sin: float) -> float:
     return 0.0 if 2 * abs(right) < sin * (x * pose.dx + y * pose.dy) else math.copysign(1.0, right)
 
 
-class Hunter(Planner):
+class Hunter(FuzzyPlanner):
     """Flies trial turns among forecast bones, toward the pellet that the fuzzy chooser picks."""
 
     decide = hunt
+    defaults = Settings()
 
     def new_state(self, boards: Board) -> PlannerState:
-        return PlannerState(new_chases(len(boards.state)), Tools(new_forecast(), new_shortlist()))
+        settings = self.settings
+        weights = slider_weights(settings.distance, settings.angle, settings.time)
+        chases = new_chases(len(boards.state), weights)
+        return PlannerState(chases, Tools(new_forecast(), new_shortlist(), settings))
 
     def draw_thoughts(self, scene: Scene) -> None:
         food, (targets, pellets, _) = self.batch.view(0).food, self.planner_state.tools.shortlist

@@ -20,6 +20,16 @@ _LEAD_TO_WIN, _LOST_RACE, _WON_RACE = 4.0, 44.0, -8.0
 _LONGEST_DETOUR, _DISCOUNT, _CLOSE_CALL = 25.0, 0.6, 2.0
 
 
+class Settings(NamedTuple):
+    """The hunter's options, which are those of its chooser. Times are in steps."""
+
+    distance: float = 1.0
+    angle: float = 1.0
+    time: float = 1.0
+    spread: float = 90.0
+    devotion: float = 10.0
+
+
 class Shortlist(NamedTuple):
     targets: Targets
     #: The nearest pellets and rivals, as `rank_nearest` lists them.
@@ -33,7 +43,12 @@ def new_shortlist() -> Shortlist:
 
 @compiled
 def choose_pellet(
-    params: Params, board: Board, chase: Chase, shortlist: Shortlist, is_new: bool
+    params: Params,
+    board: Board,
+    settings: Settings,
+    chase: Chase,
+    shortlist: Shortlist,
+    is_new: bool,
 ) -> Point:
     """The position of the pellet to go for; with no pellets, the middle of the field."""
     me, (targets, pellets, rivals) = board.snakes[params.player], shortlist
@@ -54,7 +69,16 @@ def choose_pellet(
             targets.distances[slot] = math.inf
     across = length_of(params.width, params.height) / params.speed + math.tau / params.turn_rate
     reach = 2 * across + _LOST_RACE
-    chooser = Chooser(reach, _CLOSE_CALL, _CLOSE_CALL, reach, 10.0, math.inf, math.inf)
+    chooser = Chooser(
+        reach,
+        _CLOSE_CALL,
+        _CLOSE_CALL,
+        reach,
+        settings.devotion,
+        math.inf,
+        math.inf,
+        settings.spread,
+    )
     follow_marks(chase.notes, targets, count, is_new)
     target = pick_target(chooser, chase.notes, targets, count, board.state.steps, is_new)
     if target < 0:

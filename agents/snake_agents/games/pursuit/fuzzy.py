@@ -8,7 +8,8 @@ import numpy as np
 from snake_agents.core.agent import Env
 from snake_agents.core.planner import PlannerState
 from snake_agents.games.pursuit.steering import TankPlanner, steer
-from snake_agents.kit.chooser import draw_appeals, weight_sliders
+from snake_agents.kit.chooser import draw_appeals, slider_weights, weight_sliders
+from snake_agents.kit.fuzzy_planner import checked_extent
 from snake_env.compiler.jit import inlined
 from snake_env.engine.scene import WHITE, Scene
 from snake_env.kit.chase import Targets, new_chases, new_targets
@@ -18,6 +19,8 @@ from snake_env.pursuit.behaviours import behave
 from snake_env.pursuit.board import CHASE_IT, TICKS_A_SECOND, WANDER, Board, Params
 from snake_env.pursuit.opponent import RIVAL, marked, pick_mouse
 from snake_env.support import checks
+
+_DEVOTION = RIVAL.devotion / TICKS_A_SECOND
 
 
 class Hunt(NamedTuple):
@@ -63,13 +66,18 @@ class Fuzzy(TankPlanner):
         time: float = 1.0,
         max_angle: float | None = None,
         max_time: float | None = None,
+        reach: float = RIVAL.reach,
+        spread: float = RIVAL.spread,
+        devotion: float = _DEVOTION,
     ) -> None:
         given = {"distance": distance, "angle": angle, "time": time}
-        weights = np.array([checks.number(name, weight) for name, weight in given.items()])
-        self._weights = tuple(weights / (np.abs(weights).max() or 1))
+        self._weights = slider_weights(*map(checks.number, given, given.values()))
         self._chooser = RIVAL._replace(
             max_angle=_limit("max_angle", max_angle),
             max_time=_limit("max_time", max_time) * TICKS_A_SECOND,
+            reach=checked_extent("reach", reach),
+            spread=checked_extent("spread", spread),
+            devotion=checked_extent("devotion", devotion) * TICKS_A_SECOND,
         )
         super().__init__(env)
 
@@ -95,8 +103,14 @@ class Rival(Fuzzy):
 
     decide = hunt_as_rival
 
-    def __init__(self, env: Env) -> None:
-        super().__init__(env)
+    def __init__(
+        self,
+        env: Env,
+        reach: float = RIVAL.reach,
+        spread: float = RIVAL.spread,
+        devotion: float = _DEVOTION,
+    ) -> None:
+        super().__init__(env, reach=reach, spread=spread, devotion=devotion)
 
 
 def _limit(name: str, value: float | None) -> float:
