@@ -64,7 +64,7 @@ class Clip:
 
     def element(self, fills_page: bool = False) -> str:
         """HTML for the player. The page also needs `player_script()`, once for all its players."""
-        data = {**self._settings, "chunks": self._chunks}
+        data = {**self._settings, "chunks": [chunk._asdict() for chunk in self._chunks]}
         # JSON is full of double quotes, which cost nothing inside single ones.
         text = html.escape(json.dumps(data, separators=(",", ":")), False).replace("'", "&#39;")
         attributes = f"class='snake-replay' data-clip='{text}'" + " data-fills-page" * fills_page

@@ -18,11 +18,13 @@ from snake_env.engine.scene import Scene, Words, colour_of
 MAX_BYTES = 1_950_000
 #: The seats whose thoughts are kept.
 MAX_SEATS = 16
-#: A chunk is unpacked at once, so it holds only about this many shapes and letters for each seat.
+#: A chunk is unpacked at once, so it holds only about this many shapes and short words.
 _CHUNK_ITEMS = 2**17
 #: Thoughts that nobody asked for are given up once a game's steps have taken this many bytes.
 _MOST_DRAWN_UNASKED = 2**30
 _MOST_LETTERS, _MOST_PANEL_ROWS = 1000, 50
+#: A label that lies further off is written at the picture's edge all the same.
+_FAR = 2**15
 
 
 class PageRecorder:
@@ -65,13 +67,31 @@ def clip_of(show: LiveGame, seats: Sequence[int], last: int | None = None) -> Cl
     history, shown = show.history, show.steps
     history.seek(history.latest.step)
     shot = show.plain_shot()
+    chunks, has_thoughts = _last_chunks(show, seats)
+    history.seek(shown)
+    settings = {
+        "fps": float(show.game.fps),
+        "room": list(map(int, shot.scene.room)),
+        "colours": list(map(css_colour, colour_of(range(show.game.seats)))),
+        "seats": list(seats),
+        "isCut": chunks[0].first > show.first_step,
+        "last": last,
+        "hasThoughts": has_thoughts,
+        "withThoughts": show.with_thoughts,
+        "notKept": _words(Words(NOT_KEPT, DIM)),
+    }
+    return Clip(f"{show.game.name}: {', '.join(shot.names)}", settings, chunks)
+
+
+def _last_chunks(show: LiveGame, seats: Sequence[int]) -> tuple[list[Chunk], bool]:
+    """As many chunks as fit, up to the shown step, and whether any agent showed a thought."""
     chunks: list[Chunk] = []
     room, room_for_thoughts = MAX_BYTES, MAX_BYTES // 2
     has_thoughts = False
     for first, (boards, *by_seat) in _runs_backward(show, seats):
         has_thoughts |= any(_has_thoughts(frame) for frames in by_seat for frame in frames)
         chunk = Chunk(first, len(boards), pack(boards), {})
-        room -= len(json.dumps(chunk))
+        room -= len(json.dumps(chunk._asdict()))
         if room < 0 and chunks:
             break
         if room_for_thoughts > 0:
@@ -81,19 +101,7 @@ def clip_of(show: LiveGame, seats: Sequence[int], last: int | None = None) -> Cl
             if room_for_thoughts > 0:
                 chunk, room = chunk._replace(thoughts=thoughts), room - size
         chunks.append(chunk)
-    history.seek(shown)
-    settings = {
-        "fps": show.game.fps,
-        "room": shot.scene.room,
-        "colours": list(map(css_colour, colour_of(range(show.game.seats)))),
-        "seats": list(seats),
-        "isCut": chunks[-1].first > show.first_step,
-        "last": last,
-        "hasThoughts": has_thoughts,
-        "withThoughts": show.with_thoughts,
-        "notKept": _words(Words(NOT_KEPT, DIM)),
-    }
-    return Clip(f"{show.game.name}: {', '.join(shot.names)}", settings, chunks[::-1])
+    return chunks[::-1], has_thoughts
 
 
 def _runs_backward(show: LiveGame, seats: Sequence[int]) -> Iterator[tuple[int, list[list[Frame]]]]:
@@ -106,7 +114,7 @@ def _runs_backward(show: LiveGame, seats: Sequence[int]) -> Iterator[tuple[int, 
     while True:
         step = show.steps
         steps.append(frames := _frames(show, seats))
-        items += max(sum(frame.counts()) + len(str(frame.fields)) // 4 for frame in frames)
+        items += sum(sum(frame.counts()) + len(str(frame.fields)) // 4 for frame in frames)
         show.history.move(-1)
         is_first = show.steps != step - 1
         if is_first or items > _CHUNK_ITEMS:
@@ -171,7 +179,7 @@ def _labels(scene: Scene) -> list[list[object]]:
     """Each label's text, colour, x and y. JSON has no numbers but finite ones."""
     unit = unit_for(scene)
     return [
-        [*_words(words), *(round(float(length) / unit) for length in point)]
+        [*_words(words), *(round(min(max(float(x) / unit, -_FAR), _FAR)) for x in point)]
         for point, words in scene.labels
         if np.isfinite(point).all()
     ]

@@ -15,7 +15,7 @@ class Painter {
     this.#context = canvas.getContext("2d");
   }
 
-  /** `seat` is the selected player's frame, if there is one. Its ring shows without its thoughts. */
+  /** `seat` is the selected player's frame, if it was kept. Its ring is always shown. */
   paint(board, seat, withThoughts) {
     const thoughts = withThoughts ? seat : undefined;
     const context = this.#context;
@@ -98,8 +98,9 @@ class Painter {
     const letters = LABEL_LETTERS * devicePixelRatio;
     context.font = `bold ${letters}px system-ui, sans-serif`;
     const [width, height] = [context.measureText(text).width, 1.25 * letters];
-    const left = clamp(place.x + x * unit * place.scale - width / 2, 0, this.#canvas.width - width);
-    const top = clamp(place.y + y * unit * place.scale - height / 2, 0, this.#canvas.height - height);
+    const scale = unit * place.scale;
+    const left = clamp(place.x + x * scale - width / 2, 0, this.#canvas.width - width);
+    const top = clamp(place.y + y * scale - height / 2, 0, this.#canvas.height - height);
     context.fillStyle = COLOURS.background;
     context.fillRect(left, top, width, height);
     context.fillStyle = colour;

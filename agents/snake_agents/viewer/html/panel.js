@@ -3,11 +3,12 @@
 class Panel {
   #part;
   #players;
+  #notKept;
 
-  /** `part(name)` finds an element of the player. `select(seat)` is called for a click on a name. */
+  /** `part(name)` finds an element of the player. A click on a name calls `select(seat)`. */
   constructor(part, {colours, seats, notKept}, select) {
     this.#part = part;
-    this.notKept = notKept;
+    this.#notKept = notKept;
     this.#players = colours.map((colour, seat) => {
       const canBeSelected = seats.length > 1 && seats.includes(seat);
       const player = textIn(canBeSelected ? "button" : "div", "", colour);
@@ -28,9 +29,9 @@ class Panel {
       if (player.textContent !== board.names[number]) player.textContent = board.names[number];
       if (player.onclick) player.setAttribute("aria-pressed", number === selected);
     });
-    const thoughts = withThoughts ? seat ?? {bars: [], notes: [this.notKept]} : {bars: [], notes: []};
-    const notes = [...board.notes, ...thoughts.notes].map((words) => textIn("p", ...words));
-    part("thoughts").replaceChildren(...thoughts.bars.map(chartOf), ...notes);
+    const {bars = [], notes = []} = withThoughts ? seat ?? {notes: [this.#notKept]} : {};
+    const lines = [...board.notes, ...notes].map((words) => textIn("p", ...words));
+    part("thoughts").replaceChildren(...bars.map(chartOf), ...lines);
   }
 }
 

@@ -13,6 +13,7 @@ const KEYS = {
   "+": "faster", "=": "faster", "-": "slower",
   t: "think",
   p: "nextPlayer",
+  Escape: "leave",
 };
 
 class Player extends HTMLElement {
@@ -40,6 +41,7 @@ class Player extends HTMLElement {
     faster: () => this.#changeSpeed(1),
     slower: () => this.#changeSpeed(-1),
     think: () => this.#select(this.#seat, !this.#withThoughts),
+    leave: () => this.#leave(),
     nextPlayer: () => {
       const seats = this.#clip.seats;
       this.#select(seats[(seats.indexOf(this.#seat) + 1) % seats.length], this.#withThoughts);
@@ -59,6 +61,7 @@ class Player extends HTMLElement {
     this.#size.observe(this.#part("picture"));
     // On the window and while capturing, so as to come before a notebook's own shortcuts.
     addEventListener("keydown", this.#onKey, true);
+    addEventListener("pointerdown", this.#onPressAnywhere, true);
   }
 
   disconnectedCallback() {
@@ -66,6 +69,7 @@ class Player extends HTMLElement {
     this.#sight.disconnect();
     this.#size.disconnect();
     removeEventListener("keydown", this.#onKey, true);
+    removeEventListener("pointerdown", this.#onPressAnywhere, true);
   }
 
   #part = (name) => this.shadowRoot.getElementById(name);
@@ -86,7 +90,8 @@ class Player extends HTMLElement {
     part("player").style.setProperty("--height", clip.room[1]);
     part("cut").textContent = clip.isCut ? `Only the end is kept, from step ${first} on.` : "";
     part("think").hidden = !clip.hasThoughts;
-    part("speed").append(...SPEEDS.map((speed) => new Option(`${speed}×`, speed, false, speed === 1)));
+    part("speed").append(...SPEEDS.map((speed) => new Option(`${speed}\u00d7`, speed)));
+    part("speed").value = 1;
     Object.assign(part("timeline"), {min: first, max: last});
     part("timeline").oninput = ({target}) => this.#pauseAt(target.valueAsNumber);
     for (const button of this.shadowRoot.querySelectorAll("button[name]")) {
@@ -116,12 +121,11 @@ class Player extends HTMLElement {
     picture.onpointercancel = () => (press = null);
   }
 
-  /** While it has the focus, plain keys are its own. Ctrl-S, Shift-Enter and Esc stay the page's. */
+  /** While it has the focus, plain keys are its own. Ctrl-S and Shift-Enter stay the page's. */
   #onKey = (event) => {
     const isOurs = event.composedPath().includes(this) || "fillsPage" in this.dataset;
     const isModified = event.ctrlKey || event.metaKey || event.altKey;
-    const isForThePage = event.key === "Escape" || (event.key === "Enter" && event.shiftKey);
-    if (!isOurs || isModified || isForThePage) return;
+    if (!isOurs || isModified || (event.key === "Enter" && event.shiftKey)) return;
     event.stopPropagation();
     const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
     if (action) {
@@ -129,6 +133,18 @@ class Player extends HTMLElement {
       this.#actions[action]();
     }
   };
+
+  /** JupyterLab leaves the focus where it is after a click on the rest of the same cell. */
+  #onPressAnywhere = (event) => {
+    if (!event.composedPath().includes(this)) this.#leave();
+  };
+
+  /** Hand the keys to what lies round the player, such as a notebook's cell. */
+  #leave() {
+    if (!this.shadowRoot.activeElement) return;
+    this.shadowRoot.activeElement.blur();
+    this.closest("[tabindex]")?.focus({preventScroll: true});
+  }
 
   #playOrPause() {
     this.#isPlaying = !this.#isPlaying;

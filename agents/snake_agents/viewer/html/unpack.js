@@ -10,7 +10,7 @@ class Steps {
   #unpacked = new Map();
 
   constructor(chunks) {
-    this.#chunks = chunks.map(([first, steps, board, thoughts]) => ({first, steps, board, thoughts}));
+    this.#chunks = chunks;
     this.first = this.#chunks[0].first;
     this.last = this.#chunks.at(-1).first + this.#chunks.at(-1).steps - 1;
   }
