@@ -77,7 +77,7 @@ def evaluate(
     """Rank agents on the same starts."""
     if not ray and (own_agents or len(agents or ()) != 1):
         context.with_resource(head_start.for_ranking(workers))
-    from snake_agents.evaluation.ranking import baselines, rank
+    from snake_agents.evaluation.ranking import baselines, rank, write_episodes
     from snake_agents.evaluation.report_tables import ranking_tables, searches_table
     from snake_agents.support.tables import print_tables
 
@@ -94,7 +94,7 @@ def evaluate(
         if search:
             print_tables([searches_table(ranking.reports)])
     if csv:
-        ranking.write_csv(csv)
+        write_episodes([ranking], csv)
         typer.echo(f"Saved the episodes in {csv}", err=True)
 
 

@@ -1,6 +1,7 @@
 """Plays any agent on the same starts as every other."""
 
 import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from snake_agents.evaluation.config import config_for, describe_config
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.play.scorer import CAUSE, RETURN, SCORE, SECONDS, STEPS, WIN
 from snake_agents.play.scoring import Scores, cause_names, score_episodes
+from snake_agents.play.tape import Played, worst_of
 from snake_agents.sources.parse import guard_opponents, parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource
 from snake_agents.support.options import Options
@@ -55,6 +57,15 @@ def evaluate(
     return dataclasses.replace(report, board=board, agent=source.name)
 
 
+class Evidence(NamedTuple):
+    """What is kept of an agent's play, to show to its author."""
+
+    #: The worst episode, with its moves.
+    worst: Played | None
+    #: Under a guard, the start of what it printed.
+    printed: str
+
+
 def play_episodes(
     source: AgentSource,
     numbers: range,
@@ -64,6 +75,18 @@ def play_episodes(
     max_episode_steps: int | None = None,
 ) -> Report:
     """Play the episodes of `seed` that have these `numbers`, with exactly these `options`."""
+    return play_with_evidence(source, numbers, seed, options, batch_size, max_episode_steps)[0]
+
+
+def play_with_evidence(
+    source: AgentSource,
+    numbers: range,
+    seed: int,
+    options: Options,
+    batch_size: int | None = None,
+    max_episode_steps: int | None = None,
+    keeps_moves: bool = False,
+) -> tuple[Report, Evidence]:
     game = make_game(source.env_id, **options)
     if batch_size is not None:
         batch_size = checks.whole("batch_size", batch_size, 1)
@@ -71,8 +94,11 @@ def play_episodes(
     if max_episode_steps is not None:
         limit = checks.whole("max_episode_steps", max_episode_steps, 1, 2**62)
     causes = np.array(cause_names(source.env_id))
-    blocks = score_episodes(source, options, numbers, seed, limit, batch_size)
-    return join_reports([_report(game, causes, scores) for scores in blocks])
+    reports, evidence = [], Evidence(None, "")
+    for scores in score_episodes(source, options, numbers, seed, limit, batch_size, keeps_moves):
+        reports.append(_report(game, causes, scores))
+        evidence = Evidence(worst_of(filter(None, (evidence.worst, scores.worst))), scores.printed)
+    return join_reports(reports), evidence
 
 
 def check_episodes(episodes: int, name: str = "episodes", most: int = MAX_EPISODES) -> int:

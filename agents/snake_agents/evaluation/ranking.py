@@ -2,24 +2,26 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from snake_agents.evaluation.config import config_for, describe_config, options_in_effect
 from snake_agents.evaluation.csv_files import write_csv
-from snake_agents.evaluation.episodes import check_episodes, play_episodes
+from snake_agents.evaluation.episodes import Evidence, check_episodes, play_with_evidence
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.workers import count_workers, run_tasks
 from snake_agents.play.scoring import BLOCK
 from snake_agents.profiles.registry import profile_of
-from snake_agents.sources.parse import guard_opponents, parse_agent
+from snake_agents.sources.parse import guard_opponents
 from snake_agents.sources.source import AgentLike, AgentSource
+from snake_agents.sources.submissions.classes import parse_agents
 from snake_agents.support.options import Options
 from snake_env.compiler.code_graph import code_size
 from snake_env.engine.batch import Batch
-from snake_env.engine.registry import find_id, make_game
+from snake_env.engine.registry import make_game
 from snake_env.support import checks
 
 
@@ -31,6 +33,9 @@ class Ranking(NamedTuple):
     seed: int
     reports: dict[str, Report]
     board: str
+    #: The options as the agents got them, and by name what is kept of each agent's play.
+    played_options: Options
+    evidence: dict[str, Evidence]
 
     def as_data(self) -> dict[str, object]:
         rows, reports = [], list(self.reports.items())
@@ -52,11 +57,7 @@ class Ranking(NamedTuple):
             "seeds": reports[0][1].seeds.tolist(),
         }
 
-    def write_csv(self, path: Path) -> None:
-        header = ("agent", "episode", "seed", "score", "steps", "return", "won", "cause", "board")
-        write_csv(path, header, self._rows())
-
-    def _rows(self) -> Iterator[tuple[object, ...]]:
+    def episode_rows(self) -> Iterator[tuple[object, ...]]:
         for name, report in self.reports.items():
             figures = (report.seeds, report.scores, report.steps, report.returns)
             columns = [
@@ -64,6 +65,11 @@ class Ranking(NamedTuple):
             ]
             for episode, row in enumerate(zip(*columns, strict=True)):
                 yield name, episode, *row, self.board
+
+
+def write_episodes(rankings: Sequence[Ranking], path: Path) -> None:
+    header = ("agent", "episode", "seed", "score", "steps", "return", "won", "cause", "board")
+    write_csv(path, header, (row for ranking in rankings for row in ranking.episode_rows()))
 
 
 def baselines(game: str) -> list[str]:
@@ -81,11 +87,55 @@ def rank(
     move_timeout: float | None = None,
 ) -> Ranking:
     """Play the same episodes with each agent. Options that are not given come from the runs."""
-    env_id, episodes, seed = find_id(game), check_episodes(episodes), checks.seed(seed)
-    sources = {
-        source.name: source
-        for source in (parse_agent(agent, env_id, move_timeout) for agent in agents)
-    }
+    sources = parse_agents(agents, game, move_timeout)
+    return rank_on_boards(sources, episodes, seed, [options], workers, ray, move_timeout)[0]
+
+
+def rank_on_boards(
+    agents: Sequence[AgentSource],
+    episodes: int,
+    seed: int,
+    boards: Sequence[Options],
+    workers: int | None = 1,
+    ray: str | None = None,
+    move_timeout: float | None = None,
+    keep_moves_of: Collection[str] = (),
+) -> list[Ranking]:
+    """As `rank`, for each of several sets of options. `keep_moves_of` has names of agents."""
+    env_id, episodes, seed = agents[0].env_id, check_episodes(episodes), checks.seed(seed)
+    sources = {source.name: source for source in agents}
+    rankings = [_unplayed(sources, options, episodes, seed, move_timeout) for options in boards]
+    # Among full equals, the user's own agents are listed first.
+    queue = sorted(sources, key=baselines(env_id).__contains__)
+    shares, tasks = None if ray else count_workers(workers), {}
+    for name in _longest_first(queue, env_id):
+        for board, ranking in enumerate(rankings):
+            payload = Payload.of([sources[name]], ranking.played_options, is_remote=ray is not None)
+            for part in _parts(episodes, sources[name], shares):
+                tasks[board, name, part] = (payload, part, seed, name in keep_moves_of)
+    played = {}
+    for key, result in run_tasks(_play_part, tasks, 1 if len(tasks) == 1 else workers, ray):
+        if isinstance(result, Exception):
+            raise result
+        played[key] = result
+    parts = defaultdict[tuple[int, str], list[tuple[Report, Evidence]]](list)
+    for key in tasks:
+        parts[key[:2]].append(played[key])
+    return [
+        _with_results(ranking, {name: parts[board, name] for name in queue})
+        for board, ranking in enumerate(rankings)
+    ]
+
+
+def _unplayed(
+    sources: Mapping[str, AgentSource],
+    options: Options,
+    episodes: int,
+    seed: int,
+    move_timeout: float | None,
+) -> Ranking:
+    """A ranking with its options settled and checked, and no results yet."""
+    env_id = next(iter(sources.values())).env_id
     options = config_for(env_id, sources.values(), options)
     board, checked = describe_config(env_id, options), make_game(env_id, **options).options()
     shown = {
@@ -95,24 +145,19 @@ def rank(
     options = guard_opponents(options, env_id, move_timeout)
     if "opponents" in options:  # a mistake there is no agent's fault
         Batch(make_game(env_id, **options), 1).close()
-    # Among full equals, the user's own agents are listed first.
-    queue = sorted(sources, key=baselines(game).__contains__)
-    shares = None if ray else count_workers(workers)
-    tasks = {}
-    for name in _longest_first(queue, env_id):
-        payload = Payload.of([sources[name]], options, is_remote=ray is not None)
-        for part in _parts(episodes, sources[name], shares):
-            tasks[name, part] = (payload, part, seed)
-    played = {}
-    for key, report in run_tasks(_play_part, tasks, 1 if len(tasks) == 1 else workers, ray):
-        if isinstance(report, Exception):
-            raise report
-        played[key] = dataclasses.replace(report, board=board)
-    reports = {
-        name: join_reports([played[key] for key in tasks if key[0] == name]) for name in queue
-    }
+    return Ranking(env_id, shown, episodes, seed, {}, board, options, {})
+
+
+def _with_results(ranking: Ranking, parts: Mapping[str, list[tuple[Report, Evidence]]]) -> Ranking:
+    reports, evidence = {}, {}
+    for name, own in parts.items():
+        report = join_reports([report for report, _ in own])
+        reports[name] = dataclasses.replace(report, board=ranking.board, agent=name)
+        # Not the worst of all parts, since those after it was given up do not count.
+        kept = (seen.worst for _, seen in own if seen.worst and seen.worst.episode == report.worst)
+        evidence[name] = Evidence(next(kept, None), own[0][1].printed)
     ranked = dict(sorted(reports.items(), key=lambda item: _standing(item[1])))
-    return Ranking(env_id, shown, episodes, seed, ranked, board)
+    return ranking._replace(reports=ranked, evidence=evidence)
 
 
 def _longest_first(names: list[str], env_id: str) -> list[str]:
@@ -138,9 +183,11 @@ def _parts(episodes: int, source: AgentSource, workers: int | None) -> list[rang
     return [range(episodes)[first : first + size] for first in range(0, episodes, size)]
 
 
-def _play_part(payload: Payload, numbers: range, seed: int) -> Report:
+def _play_part(
+    payload: Payload, numbers: range, seed: int, keeps_moves: bool
+) -> tuple[Report, Evidence]:
     with payload.opened() as ((source,), options):
-        return play_episodes(source, numbers, seed, options)
+        return play_with_evidence(source, numbers, seed, options, keeps_moves=keeps_moves)
 
 
 def _standing(report: Report) -> tuple[float, ...]:

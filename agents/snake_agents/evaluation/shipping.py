@@ -41,13 +41,13 @@ class Payload(NamedTuple):
             return cls(env_id, sources, options, False)
 
         def packed(source: AgentSource) -> AgentSource | _PackedAgent:
-            return (
-                _PackedAgent(source.files(options), source.move_timeout) if source.path else source
-            )
+            if source.is_text and (found := source.files(options)).files:
+                return _PackedAgent(found, source.move_timeout)
+            return source
 
         def packed_opponent(opponent: AgentLike) -> AgentLike | _PackedAgent:
             source = parse_opponent(opponent, env_id)
-            return packed(source) if source and source.path else opponent
+            return made if source and (made := packed(source)) is not source else opponent
 
         game, sent = make_game(env_id, **options), Options()
         checked, loaded = game.options(), vars(game.config)
@@ -72,7 +72,7 @@ class Payload(NamedTuple):
                     return packed.entry
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
                 write_files(folder, packed.files)
-                return str(folder / packed.entry)
+                return packed.text_for(str(folder / packed.entry))
 
             def unpacked(agent: Any) -> Any:
                 if isinstance(agent, _PackedAgent):

@@ -12,6 +12,7 @@ from snake_agents.play.moves import Moves
 from snake_agents.play.predictor import PlayerPredictor
 from snake_agents.play.rollout import Rollout, check_opponents
 from snake_agents.play.stopwatch import Shared, Stopwatch
+from snake_agents.play.tape import Tape
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import FreshCopy, Input, LoadedAgent, SharedInstance
 from snake_agents.support.random_streams import RandomStreams
@@ -49,11 +50,20 @@ class Scorer:
     """An agent that takes batches plays in a `Rollout`. Any other takes a faster path."""
 
     def __init__(
-        self, env_id: str, limit: int, loaded: LoadedAgent, watch: Stopwatch, table: Shared
+        self,
+        env_id: str,
+        limit: int,
+        loaded: LoadedAgent,
+        watch: Stopwatch,
+        table: Shared,
+        has_tape: bool = False,
     ) -> None:
-        """`limit` is the most steps of an episode."""
+        """`limit` is the most steps of an episode. If it `has_tape`, that follows the table."""
         self._env_id, self._limit, self._watch, self._table = env_id, limit, watch, table
         self._loaded = loaded.for_judging()
+        self._tape = None
+        if has_tape:
+            self._tape = Tape(table, make_game(env_id, **loaded.options).action_space.shape)
         self._envs: dict[tuple[str, int], Env] = {}
         self._learns, self._counts = False, list[dict[str, np.ndarray]]()
 
@@ -108,11 +118,23 @@ class Scorer:
             rows[:, CAUSE], rows[0, SECONDS] = episodes["cause"], watch.seconds - began
 
         rollout.reset(seeds)
+        tape, moves = self._tape, list[np.ndarray]()
+        # A failure counts only on a batch of one, so only its moves must outlast a kill.
+        record = tape.recording(lambda action: None) if tape and len(rows) == 1 else None
         for _ in rollout.steps():
+            if tape:
+                actions = np.asarray(rollout.sides[0].places[0].actions)
+                moves.append(actions.astype(np.int16 if batch.is_discrete else np.float64))
+                if record:
+                    record(actions[0].tolist())
             if loaded.is_hand_written:  # it may fail on the next step
                 note_results()
         note_results()
         check_opponents(batch, first_number)
+        if tape:
+            row = int(np.lexsort((rows[:, STEPS], rows[:, SCORE]))[0])
+            own = np.array([actions[row] for actions in moves])
+            tape.keep_if_worst(rows[row, SCORE], int(rows[row, STEPS]), first_number + row, own)
         runner = rollout.sides[0].places[0].runner
         self._take_note(runner.agent, runner.learns)
 
@@ -136,7 +158,10 @@ class Scorer:
                     opponent.restart()
                 board.reset(game_seed, state)
                 streams.start(agent_seed)
-                self._play_episode(board, env, moves, agent_seed, table_size(row))
+                self._play_episode(board, env, moves, agent_seed, at := table_size(row))
+                if self._tape:
+                    score, steps = self._table[at + SCORE], int(self._table[at + STEPS])
+                    self._tape.keep_if_worst(score, steps, numbers[row])
                 if opponents:
                     check_opponents(board.batch, numbers[row])
         for opponent in opponents:
@@ -157,7 +182,8 @@ class Scorer:
             ask, agent, seen = _ask, predictor, board
             if isinstance(predictor.agent, Agent):
                 predictor.agent.seed([seed])
-        step, checked = board.step, moves.action
+        step = self._tape.recording(board.step) if self._tape else board.step
+        checked = moves.action
         for steps in range(1, self._limit + 1):
             reward, score, cause = step(checked(ask(agent, seen)))
             table[at + STEPS] = steps

@@ -7,10 +7,12 @@
 - `takes_batches = True` asks for arrays of observations.
 """
 
+import ast
 import functools
 import inspect
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -48,10 +50,26 @@ def main_agent_of(module: ModuleType, name: str) -> Callable:
     }
     if len(classes) == 1:
         return classes.pop()
+    if not classes and _defines_act_under_main(module):
+        raise BadValue(
+            f'{name} defines its agent under `if __name__ == "__main__":`, which does not run '
+            "when a file is imported. Move it out of that block, to the left margin"
+        )
     if not classes:
         raise BadValue(f"{name} has no function act(board), and no class with act or predict")
     names = sorted(kind.__name__ for kind in classes)
     raise BadValue(f"{name} has {' and '.join(names)}; name one, as {name}:{names[0]}")
+
+
+def _defines_act_under_main(module: ModuleType) -> bool:
+    if not (file := getattr(module, "__file__", None)) or not file.lower().endswith(".py"):
+        return False
+    return any(
+        isinstance(node, ast.FunctionDef) and node.name in ("act", "predict")
+        for block in ast.parse(Path(file).read_bytes()).body
+        if isinstance(block, ast.If) and "__main__" in ast.unparse(block.test)
+        for node in ast.walk(block)
+    )
 
 
 def method_of(agent: object) -> Callable | None:

@@ -16,6 +16,7 @@ KINDS = (
     "built_in:BuiltInSource",
     "url:UrlSource",
     "code:CodeSource",
+    "submissions.source:SubmissionSource",
     "onnx_file:OnnxSource",
     "saved:SavedSource",
     "made_agent:MadeSource",

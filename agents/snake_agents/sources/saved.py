@@ -78,25 +78,9 @@ class SavedSource(AgentSource):
         return Packed("", files | record_file(record | {"options": options, "curve": []}))
 
     def _checked_path(self) -> Path:
-        """Refuses code in a folder, a zip or a notebook, which would pass for a damaged model."""
+        """Refuses a file such as agent.py.txt, which would pass for a damaged model."""
         path = Path(self.name)
-        if path.is_dir() and not (path / runs.RECORD).exists():
-            if (path / "agent.py").is_file():
-                raise BadValue(f"{path} is a folder; name its file, as {path / 'agent.py'}")
-            if any(path.glob("*.py")):
-                raise BadValue(f"{path} is a folder; name its files, as {path / '*.py'}")
-        elif path.is_file() and path.suffix.lower() != ".npz":
-            _check_is_a_model(path)
+        is_other_file = path.is_file() and path.suffix.lower() not in (".npz", ".zip")
+        if is_other_file and not zipfile.is_zipfile(path):
+            raise BadValue(f"{path} is no saved model, and a file of code must end in .py")
         return path
-
-
-def _check_is_a_model(path: Path) -> None:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = archive.namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        if path.suffix.lower() == ".zip":  # its reader says what is wrong
-            return
-        raise BadValue(f"{path} is no saved model, and a file of code must end in .py") from None
-    if "data" not in names and any(name.endswith(".py") for name in names):
-        raise BadValue(f"{path} holds code and no model; unpack it, and name the agent's file")

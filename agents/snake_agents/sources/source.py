@@ -108,6 +108,8 @@ class AgentSource(ABC):
     path: Path | None = field(default=None, kw_only=True)
     #: The seconds that a move may take. With these, it plays in a guarded process.
     move_timeout: float | None = field(default=None, kw_only=True)
+    #: Under a guard, how many characters of what it prints are shown.
+    most_printed: int = field(default=50_000, kw_only=True)
 
     #: Whether a user wrote it in Python. Only such an agent is guarded.
     is_hand_written: ClassVar[bool] = False
@@ -118,6 +120,26 @@ class AgentSource(ABC):
     def is_code_file(self) -> bool:
         """Whether it is a user's code that a file or module holds, and not a live object."""
         return self.is_hand_written and self.is_text
+
+    @property
+    def location(self) -> str | None:
+        """The text that finds it from any working folder; None for a Python object."""
+        if self.path:
+            return str(Path(self.name).expanduser().absolute())
+        return self.name if self.is_text else None
+
+    @property
+    def working_folder(self) -> Path | None:
+        """Where it plays under a guard, if not in the caller's folder."""
+        return None
+
+    def located(self, text: str) -> str:
+        """A message or a traceback of its own, with the places in it as its author knows them."""
+        return text
+
+    def named(self, name: str) -> Self:
+        """The same agent under this name, if it is of a kind that is not found by its name."""
+        return self
 
     @classmethod
     @abstractmethod

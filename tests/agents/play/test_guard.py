@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -148,20 +147,10 @@ def test_a_usual_mistake_comes_with_its_cure(code, advice):
     assert advice in evaluate("class/alice.py", GRID, 1, move_timeout=20).failure.message
 
 
-@pytest.mark.parametrize(
-    ("name", "advice"),
-    [
-        ("class", "name its files, as class/*.py"),
-        ("class/dave", "name its file, as class/dave/agent.py"),
-        ("class/bob.py.txt", "must end in .py"),
-        ("dave.zip", "unpack it"),
-    ],
-)
-def test_code_in_another_form_is_not_taken_for_a_model(snake, name, advice):
-    write_files(Path("class"), dict.fromkeys(("alice.py", "bob.py.txt", "dave/agent.py"), b""))
-    shutil.make_archive("dave", "zip", "class/dave")
-    assert advice in snake(f"eval grid {name}")
-    assert advice in snake(f"eval arena --agent random --set opponents={name}")
+def test_code_in_another_form_is_not_taken_for_a_model(snake):
+    Path("mine.py.txt").touch()
+    assert "must end in .py" in snake("eval grid mine.py.txt")
+    assert "must end in .py" in snake("eval arena --agent random --set opponents=mine.py.txt")
 
 
 @pytest.mark.parametrize("fault", ["1 / 0", "return 7", "os._exit(0)", "while True: pass"])
@@ -249,7 +238,7 @@ def test_nothing_outlives_a_killed_command(monkeypatch, request):
 
 
 def test_a_process_that_is_ended_at_once_leaves_no_file():
-    started = process.GuardedProcess(GRID, 1, 0, True)
+    started = process.GuardedProcess(parse_agent(sound(), GRID, 1), 0, True)
     assert os.fstat(started._file.fileno()).st_nlink == 0
     started.close()
 

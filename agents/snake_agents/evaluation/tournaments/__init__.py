@@ -34,6 +34,7 @@ from snake_agents.play.rollout import Rollout
 from snake_agents.sources.built_in import BuiltInSource
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource
+from snake_agents.sources.submissions.classes import is_class, parse_agents
 from snake_agents.support.files import replacing_files
 from snake_agents.support.options import Options
 from snake_agents.support.trust import trusting
@@ -43,11 +44,13 @@ from snake_env.support import checks
 from snake_env.support.checks import BadInput, BadType, BadValue
 
 PICTURE, LISTING = "cross-table.png", "games.csv"
+#: Agents in a list or by name, or the folder or zip of a class.
+Entrants = Iterable[AgentLike] | Mapping[str, AgentLike] | str | os.PathLike
 _LAYOUT = Layout("tournament", PLAN, read_plan, (GAMES, TRIALS, LISTING, PICTURE))
 
 
 def tournament(
-    agents: Iterable[AgentLike] | Mapping[str, AgentLike],
+    agents: Entrants,
     env_id: str,
     seeds: int = 5,
     seed: int = 0,
@@ -64,13 +67,15 @@ def tournament(
     """Let every agent meet every other in the game `env_id`, and rate them on the Elo scale.
 
     Each group of agents plays the same `seeds` starts, in each rotation of the seats.
-    `agents` are as `evaluate` takes them, in a list or by name. One that fails forfeits that game;
-    with `move_timeout=None` it raises instead. `workers=None` uses all cores.
+    `agents` are as `evaluate` takes them, in a list or by name. The folder or zip of a class, alone
+    or in the list, stands for each student in it. One that fails forfeits that game; with
+    `move_timeout=None` it raises instead. `workers=None` uses all cores.
 
     The folder `out` keeps each game, and a later call reuses it. A game that involves your own code
     is reused only with `resume`, which continues the latest call.
     """
-    named = _by_name(agents, env_id, move_timeout)
+    with trusting(trust):
+        named = _by_name(agents, env_id, move_timeout)
     env_id = find_id(env_id)
     seeds, seed = check_episodes(seeds, "seeds", MOST_SEEDS), checks.seed(seed)
     workers, folder = count_workers(workers), None if out is None else Path(out)
@@ -100,7 +105,7 @@ def tournament(
             title = describe_config(env_id, options)
             result = Tournament(env_id, plain, title, seed, seeds, *table, games, played)
             if folder:
-                sources = {name: _location(named[name]) for name in entrants}
+                sources = {name: named[name].location for name in entrants}
                 digests = {name: entrant.version.digest for name, entrant in entrants.items()}
                 plan = Plan(
                     FORMAT, env_id, plain, seed, seeds, move_timeout, sources, digests, tables
@@ -112,17 +117,18 @@ def tournament(
     return result
 
 
-def _by_name(
-    agents: Iterable[AgentLike] | Mapping[str, AgentLike], env_id: str, move_timeout: float | None
-) -> dict[str, AgentSource]:
+def _by_name(agents: Entrants, env_id: str, move_timeout: float | None) -> dict[str, AgentSource]:
+    if isinstance(agents, str | os.PathLike) and is_class(agents, env_id):
+        agents = [agents]
     if isinstance(agents, str | os.PathLike) or not isinstance(agents, Iterable):
-        raise BadType(f"a tournament takes a list of agents, and then the game, not {agents!r}")
+        raise BadType(
+            f"a tournament takes a list of agents or a class, and then the game, not {agents!r}"
+        )
     named = {}
     if isinstance(agents, Mapping):
         named = {str(key): parse_agent(agents[key], env_id, move_timeout) for key in agents}
     else:
-        for agent in agents:
-            source = parse_agent(agent, env_id, move_timeout)
+        for source in parse_agents(agents, env_id, move_timeout):
             name, numbers = source.name, itertools.count(2)
             while name in named and not source.is_text:  # two objects can have one name
                 name = f"{source.name} ({next(numbers)})"
@@ -167,10 +173,3 @@ def _enter(
                 raise
             unread[name] = Failure(ERROR, str(error))
     return entrants, unread
-
-
-def _location(source: AgentSource) -> str | None:
-    """The text that finds the agent from any working folder; None for a Python object."""
-    if source.path:
-        return str(Path(source.name).expanduser().absolute())
-    return source.name if source.is_text else None

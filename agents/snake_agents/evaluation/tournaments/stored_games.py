@@ -10,11 +10,12 @@ from typing import NamedTuple
 from snake_agents.evaluation.tournaments.records import PLAN, Plan, read_plan
 from snake_agents.evaluation.tournaments.schedule import fixtures
 from snake_agents.play.rollout import Sides, one_a_seat
+from snake_agents.profiles.registry import is_built_in
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentSource
 from snake_agents.support import trust
 from snake_agents.support.files import digest_of, read_file
-from snake_agents.support.options import Options
+from snake_agents.support.options import Options, parse_agent_options
 from snake_env.support import checks
 from snake_env.support.checks import BadInput, BadValue
 from snake_env.user_files.packing import files_of
@@ -41,12 +42,15 @@ def stored_game(folder: str | os.PathLike[str], number: int) -> StoredGame:
     seating, episode = games[checks.whole("the game's number", number, 0, len(games) - 1)]
     texts = [text for name in seating for text in (name, plan.sources[name] or name)]
     texts += map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', json.dumps(plan.options)))
+    for text in [text for text in texts if is_built_in(text, plan.env_id)]:
+        texts += map(str, parse_agent_options(text.partition(":")[2]).values())
     is_trusted = trust.is_trusting() or trust.is_own(trust.file_digest(folder / PLAN))
     code = next((text for text in texts if is_reference(text) or "://" in text), None)
+    sources = [] if code and not is_trusted else [_as_it_played(plan, name) for name in seating]
+    code = code or next((source.name for source in sources if source.is_hand_written), None)
     if code and not is_trusted:
         raise trust.refusal(f"the tournament in {folder} names {code}, and was not played by you")
-    sides = one_a_seat([_as_it_played(plan, name) for name in seating])
-    return StoredGame(plan.env_id, sides, plan.seed, episode, plan.options)
+    return StoredGame(plan.env_id, one_a_seat(sources), plan.seed, episode, plan.options)
 
 
 def _as_it_played(plan: Plan, name: str) -> AgentSource:
@@ -58,7 +62,7 @@ def _as_it_played(plan: Plan, name: str) -> AgentSource:
             source = parse_agent(text, plan.env_id, plan.move_timeout)
             has_no_files = text == location and not (source.path or source.is_hand_written)
             if has_no_files or _digest_for(plan, source) == plan.versions[name]:
-                return source
+                return source.named(name)
     raise BadValue(f"{name} has changed or gone since it played; run the tournament again")
 
 

@@ -11,7 +11,9 @@ import cloudpickle
 from snake_agents.core import thoughts
 from snake_agents.play.failures import TIMEOUT, Failed, Failure, OpponentFailed
 from snake_agents.play.guard.inside import Description, Job, MakeHandler
+from snake_agents.play.guard.printing import KEPT
 from snake_agents.play.guard.process import GuardedProcess
+from snake_agents.play.guard.working_folder import with_whole_paths
 from snake_agents.play.stopwatch import IS_WARMING_UP, SHARED, Shared
 from snake_agents.sources.source import AgentSource
 from snake_agents.support.options import Options
@@ -37,8 +39,9 @@ class Guard:
 
         `numbers` is how many floats the handlers share with this process.
         """
-        assert source.move_timeout
-        self._env_id, self._timeout, self._numbers = source.env_id, source.move_timeout, numbers
+        self._source, self._numbers, self._printed = source, numbers, ""
+        if source.working_folder:
+            options = with_whole_paths(options, source.env_id)
         self._job = cloudpickle.dumps(Job(source, find_game(source.env_id), options, handlers))
         self._process: GuardedProcess | None = None
         self._strikes, self._is_proven, self._may_warm_up = 0, False, True
@@ -56,6 +59,10 @@ class Guard:
     def is_running(self) -> bool:
         return self._process is not None and self._process.close.alive
 
+    def printed(self) -> str:
+        """The start of what the agent has printed, in all its processes."""
+        return (self._printed + (self._process.printed() if self._process else ""))[:KEPT]
+
     def __getstate__(self) -> dict[str, object]:
         """A copy starts a process of its own."""
         return vars(self) | {"_process": None, "shared": None}
@@ -64,12 +71,13 @@ class Guard:
         if self.given_up:
             raise Failed(self.given_up)
         if self._process is None or not self.is_running:
-            process = GuardedProcess(self._env_id, self._timeout, self._numbers, self._may_warm_up)
+            self._printed = self.printed()
+            process = GuardedProcess(self._source, self._numbers, self._may_warm_up)
             self._process, self.shared = process, process.shared[len(SHARED) :]
             try:
                 self.description = _result(process.ask(self._job))
             except Failed as failed:
-                self.given_up = failed.failure
+                self.given_up = self._located(failed.failure)
                 if self.given_up.cause == TIMEOUT:
                     self.given_up = self.given_up._replace(message="it did not finish loading")
                 self.close()
@@ -89,10 +97,14 @@ class Guard:
         try:
             return _result(process.ask(pickle.dumps((method, arguments, thoughts.is_watched()), 5)))
         except Failed as failed:
-            failed.failure = failure = failed.failure._replace(step=0)
+            failed.failure = failure = self._located(failed.failure)._replace(step=0)
             if failure.cause == TIMEOUT and process.shared[IS_WARMING_UP]:
                 self._may_warm_up = False
             raise
+
+    def _located(self, failure: Failure) -> Failure:
+        message, traceback = map(self._source.located, (failure.message, failure.traceback))
+        return failure._replace(message=message, traceback=traceback)
 
     def reload_if_changed(self) -> None:
         """If the agent may have changed its globals, it is loaded anew for the next call."""

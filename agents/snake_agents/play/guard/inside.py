@@ -2,7 +2,6 @@
 
 import contextlib
 import faulthandler
-import io
 import mmap
 import operator
 import os
@@ -12,17 +11,18 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
-from typing import IO, NamedTuple, TextIO
+from pathlib import Path
+from typing import IO, NamedTuple
 
 from snake_agents.core import thoughts
 from snake_agents.play.failures import Failure, OpponentFailed
+from snake_agents.play.guard.printing import KEPT, NamedOutput
 from snake_agents.play.stopwatch import LOADING, SHARED, GuardedStopwatch, Shared, Stopwatch
 from snake_agents.sources.source import AgentSource, Input, LoadedAgent
 from snake_agents.support.options import Options
 from snake_agents.support.trust import trusting
 from snake_env.engine import registry
 
-_MOST_PRINTED = 50_000
 #: Makes an object whose methods the guard calls. Its last argument is memory that both can read.
 MakeHandler = Callable[[LoadedAgent, Stopwatch, Shared], object]
 
@@ -35,10 +35,12 @@ class ProcessSettings(NamedTuple):
     environment: dict[str, str]
     trust: bool
     env_id: str
-    #: The bytes of numbers that both can read.
+    #: The bytes that both can read: numbers, and then what the agent has printed.
     shared_size: int
     timeout: float
     may_warm_up: bool
+    name: str
+    most_printed: int
 
 
 class Job(NamedTuple):
@@ -64,30 +66,10 @@ class Description(NamedTuple):
         return cls(loaded.takes, loaded.own_options(given), loaded.for_judging() is not loaded)
 
 
-def map_numbers(file: IO[bytes], size: int) -> Shared:
-    return memoryview(mmap.mmap(file.fileno(), size)).cast("d")
-
-
-class _LimitedOutput(io.TextIOBase):
-    """A stream that stops at `_MOST_PRINTED`. Thirty agents that print would bury the table."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream, self._left = stream, _MOST_PRINTED
-
-    def write(self, text: str) -> int:
-        if self._left >= 0:
-            self._stream.write(text[: self._left])
-            self._left -= 0 if thoughts.is_watched() else len(text)
-            if self._left < 0:
-                self._stream.write("\n[the rest of what this agent prints is left out]\n")
-            self._stream.flush()
-        return len(text)
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._stream, name)
-
-    def fileno(self) -> int:
-        return self._stream.fileno()
+def map_shared(file: IO[bytes], size: int) -> tuple[Shared, memoryview]:
+    """The numbers, and the room for what is printed."""
+    memory = memoryview(mmap.mmap(file.fileno(), size))
+    return memory[:-KEPT].cast("d"), memory[-KEPT:]
 
 
 def serve(connection: Connection, settings: ProcessSettings) -> None:
@@ -95,20 +77,22 @@ def serve(connection: Connection, settings: ProcessSettings) -> None:
     os.chdir(settings.folder)
     sys.path[:], sys.argv[:] = settings.path, ["agent"]
     os.environ.update(settings.environment)
-    sys.stdout = sys.stderr = _LimitedOutput(sys.stderr)
     with contextlib.suppress(EOFError, OSError), trusting(settings.trust):
-        shared = _share_file(connection, settings.shared_size)
+        shared, printed = _share_file(connection, settings.shared_size)
+        output = NamedOutput(sys.stderr, printed, settings.name, settings.most_printed)
+        sys.stdout = sys.stderr = output
         watch, pid = GuardedStopwatch(shared, settings.timeout, settings.may_warm_up), os.getpid()
         guest = _Guest(watch, shared[len(SHARED) :])
         reply = _answer(watch.within, (LOADING, guest.load, connection.recv_bytes()), False)
         while os.getpid() == pid:  # a process that the agent forked must not answer
+            output.flush()
             connection.send_bytes(pickle.dumps(reply))
             method, arguments, is_watched = pickle.loads(connection.recv_bytes())
             reply = _answer(operator.attrgetter(method)(guest), arguments, is_watched)
     os._exit(0)  # whatever threads the agent started
 
 
-def _share_file(connection: Connection, size: int) -> Shared:
+def _share_file(connection: Connection, size: int) -> tuple[Shared, memoryview]:
     """Share a file with the guard: the numbers, and after them the stack, if this process dies.
 
     Once both have it open, it loses its name, so that no way of ending leaves it behind.
@@ -120,7 +104,7 @@ def _share_file(connection: Connection, size: int) -> Shared:
         if sys.platform != "win32":
             faulthandler.register(signal.SIGTERM, stack, all_threads=False, chain=True)
         connection.send((os.getpid(), file.name))
-        shared = map_numbers(file, size)
+        shared = map_shared(file, size)
         connection.recv()
     connection.send("unlinked")
     return shared
@@ -136,6 +120,9 @@ class _Guest:
         job: Job = pickle.loads(pickled_job)
         if (game := job.registration).env_id not in registry.GAMES:
             registry.register(game.env_id, game.game, game.name, envs=None, **game.presets)
+        if folder := job.source.working_folder:
+            sys.path[:] = [str(Path(entry).absolute()) for entry in sys.path]
+            os.chdir(folder)
         self._loaded = loaded = job.source.load(job.options)
         self._late_helpers = self._for_good.enter_context(loaded.imports())
         self._as_loaded = loaded.state_digest()

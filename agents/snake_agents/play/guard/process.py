@@ -16,9 +16,11 @@ import psutil
 
 from snake_agents.play import stopwatch
 from snake_agents.play.failures import ERROR, TIMEOUT, Failed, Failure, is_ours
-from snake_agents.play.guard.inside import ProcessSettings, map_numbers
+from snake_agents.play.guard.inside import ProcessSettings, map_shared
 from snake_agents.play.guard.launcher import kill_descendants, launcher
+from snake_agents.play.guard.printing import KEPT
 from snake_agents.play.stopwatch import DEADLINE, SHARED
+from snake_agents.sources.source import AgentSource
 from snake_agents.support.trust import is_trusting
 
 #: How much a process may grow, in bytes.
@@ -31,16 +33,20 @@ _LENIENCE = 0.05
 class GuardedProcess:
     """A new process, which is ended if it misses its deadline or takes too much memory."""
 
-    def __init__(self, env_id: str, timeout: float, numbers: int, may_warm_up: bool) -> None:
-        """`timeout` is for a move, and `numbers` is how many floats the two processes share."""
-        self._size = size = 8 * (len(SHARED) + numbers)
+    def __init__(self, source: AgentSource, numbers: int, may_warm_up: bool) -> None:
+        """For `source`, which it has yet to load. The two processes share `numbers` floats."""
+        timeout = source.move_timeout
+        assert timeout
+        self._size = size = 8 * (len(SHARED) + numbers) + KEPT
         here = (str(Path.cwd()), sys.path, dict(os.environ), is_trusting())
-        settings = ProcessSettings(*here, env_id, size, timeout, may_warm_up)
+        printing = (source.name, source.most_printed)
+        settings = ProcessSettings(*here, source.env_id, size, timeout, may_warm_up, *printing)
         self.connection = launcher().start(settings)
         pid, name = self.connection.recv()
         # Windows opens another process's temporary file only as a temporary one.
         self._file = os.fdopen(os.open(name, os.O_RDWR | getattr(os, "O_TEMPORARY", 0)), "r+b")
-        self.process, self.shared = psutil.Process(pid), map_numbers(self._file, size)
+        self.process = psutil.Process(pid)
+        self.shared, self._printed = map_shared(self._file, size)
         self.connection.send("opened")
         self.connection.recv()  # it must not be killed while the file has a name
         parts = (os.getpid(), self.connection, self.process, self._file)
@@ -49,6 +55,10 @@ class GuardedProcess:
         self._replies.register(self.connection, selectors.EVENT_READ)
         self._timeout, self._checked_at = timeout, perf_counter()
         self._most_memory = self.process.memory_info().rss + MOST_MEMORY
+
+    def printed(self) -> str:
+        """The start of what it has printed. That outlasts the process."""
+        return bytes(self._printed).rstrip(b"\0").decode(errors="ignore")
 
     def ask(self, request: bytes) -> Any:
         """Its reply. If none can come, it is ended, and `Failed` is raised."""
