@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from typing import Annotated
@@ -11,6 +12,7 @@ import typer
 
 from snake_agents.support.options import Options, parse_settings
 from snake_env.engine.registry import game_type
+from snake_env.support.checks import BadValue
 from snake_env.support.waits import waiting_for
 
 AGENT_HELP = (
@@ -18,6 +20,7 @@ AGENT_HELP = (
     "package.module:Name, a run's folder, a saved model or a bot's URL."
 )
 MOVE_TIMEOUT = 1.0
+_NEXT_SETTING = re.compile(r",?\s+(?=[\w.]+\s*=)")
 
 Game = Annotated[str, typer.Argument(help="A game's ID or short name, such as grid.")]
 Settings = Annotated[
@@ -61,6 +64,17 @@ def game_options(game: str, settings: list[str] | None, *also: str) -> Options:
     options = parse_settings(settings or [])
     game_type(game).check_option_names([key for key in options if key not in also])
     return options
+
+
+def board_options(game: str, settings: list[str] | None, boards: list[str] | None) -> list[Options]:
+    """Parse each `--board`, whose options win over those of `--set`."""
+    parsed = list[Options]()
+    for board in boards or ["default"]:
+        own = [] if board.strip().lower() == "default" else _NEXT_SETTING.split(board.strip())
+        if (options := game_options(game, [*(settings or []), *own])) in parsed:
+            raise BadValue(f"the board {board!r} is given twice")
+        parsed.append(options)
+    return parsed
 
 
 def print_json(data: object) -> None:

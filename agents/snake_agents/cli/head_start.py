@@ -12,7 +12,7 @@ def for_ranking(workers: int | None) -> AbstractContextManager[None]:
     from snake_agents.evaluation.workers import count_workers, head_start
 
     count = min(count_workers(workers), _MOST_EARLY)
-    module = "snake_agents.evaluation.ranking"
+    module = "snake_agents.marking.review"
     return head_start(count if count > 1 else 0, importlib.import_module, module)
 
 

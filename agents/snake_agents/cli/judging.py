@@ -19,12 +19,12 @@ from snake_agents.cli.arguments import (
     Settings,
     Trust,
     Workers,
+    board_options,
     game_options,
     print_json,
     working,
 )
 from snake_agents.support import files
-from snake_agents.support.files import check_output
 from snake_agents.support.trust import trusting
 
 app = typer.Typer()
@@ -53,7 +53,7 @@ def evaluate(
         list[str] | None,
         typer.Argument(
             metavar="[AGENT]...",
-            help="Agent files or saved runs, to rank beside the baselines.",
+            help="Agent files, runs, or a class as a folder or zip, to rank beside the baselines.",
             show_default=False,
         ),
     ] = None,
@@ -64,8 +64,23 @@ def evaluate(
     episodes: Episodes = 100,
     seed: Seed = 0,
     settings: Settings = None,
+    boards: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--board",
+            metavar="OPTIONS",
+            help='A board to rank on, as "walls=12 food=3" or default. Repeatable.',
+        ),
+    ] = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     csv: Annotated[Path | None, typer.Option(help="Save a row for each episode here.")] = None,
+    marks: Annotated[Path | None, typer.Option(help="Save a row for each student here.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Save a page with the ranking and the worst episodes here.")
+    ] = None,
+    feedback: Annotated[
+        Path | None, typer.Option(help="Save a page for each student in this folder.")
+    ] = None,
     search: Annotated[
         bool, typer.Option("--search", help="Also show nodes, path length and time of searches.")
     ] = False,
@@ -74,28 +89,33 @@ def evaluate(
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Rank agents on the same starts."""
+    """Rank agents on the same starts, or mark a class."""
     if not ray and (own_agents or len(agents or ()) != 1):
         context.with_resource(head_start.for_ranking(workers))
-    from snake_agents.evaluation.ranking import baselines, rank, write_episodes
-    from snake_agents.evaluation.report_tables import ranking_tables, searches_table
+    from snake_agents.evaluation.ranking import baselines
+    from snake_agents.evaluation.report_tables import searches_table
+    from snake_agents.marking.marks import Marks
+    from snake_agents.marking.outputs import Outputs
+    from snake_agents.marking.tables import class_tables
+    from snake_agents.sources.submissions.classes import parse_agents
     from snake_agents.support.tables import print_tables
 
-    if csv:
-        check_output(csv, (".csv",))
     names = [*(own_agents or []), *(agents or baselines(game))]
-    options = game_options(game, settings)
+    options, outputs = board_options(game, settings, boards), Outputs(csv, marks, html, feedback)
     with working("Playing"), trusting(trust):
-        ranking = rank(game, names, episodes, seed, options, workers, ray, move_timeout)
+        sources = parse_agents(names, game, move_timeout)
+        outputs.check(sources)
+        result = Marks.play(
+            sources, options, episodes, seed, workers, ray, move_timeout, outputs.has_replays
+        )
     if as_json:
-        print_json(ranking.as_data())
+        print_json({"boards": result.as_data()} if boards else result.as_data()[0])
     else:
-        print_tables(ranking_tables(ranking))
+        print_tables(class_tables(result))
         if search:
-            print_tables([searches_table(ranking.reports)])
-    if csv:
-        write_episodes([ranking], csv)
-        typer.echo(f"Saved the episodes in {csv}", err=True)
+            print_tables(searches_table(ranking.reports) for ranking in result.rankings)
+    for line in outputs.write(result):
+        typer.echo(line, err=True)
 
 
 @app.command()

@@ -24,6 +24,7 @@ from snake_agents.cli.arguments import (
     working,
 )
 from snake_agents.support import files
+from snake_agents.support.trust import trusting
 
 app = typer.Typer()
 
@@ -31,7 +32,10 @@ app = typer.Typer()
 @app.command()
 def tournament(
     game: Game,
-    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=AGENT_HELP)],
+    agents: Annotated[
+        list[str],
+        typer.Argument(metavar="AGENT...", help=f"{AGENT_HELP} Or a class's folder or zip."),
+    ],
     seeds: Annotated[
         int,
         typer.Option(
@@ -51,6 +55,9 @@ def tournament(
     csv: Annotated[
         Path | None, typer.Option(help="Save a row for each seat of each game here.")
     ] = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Save a page with the ratings and the cross table here.")
+    ] = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     workers: Workers = None,
     ray: Ray = None,
@@ -59,10 +66,18 @@ def tournament(
 ) -> None:
     """Let every agent meet every other, and rate them."""
     from snake_agents.evaluation import plots, tournaments
+    from snake_agents.marking import outputs, pages
+    from snake_agents.sources.submissions.classes import is_class
     from snake_agents.support.tables import print_tables
 
-    if plot or not out:
-        files.check_output(plot or files.first_free("tournament", ".png"), plots.KINDS)
+    own_picture = plot or (None if out else files.first_free("tournament", ".png"))
+    with trusting(trust):
+        classes = [Path(agent) for agent in agents if is_class(agent, game)]
+    outputs.check_apart([out, own_picture, csv, html], classes)
+    if own_picture:
+        files.check_output(own_picture, plots.KINDS)
+    if html:
+        outputs.check_replaceable(html, ".html")
     if csv:
         files.check_output(csv, (".csv",))
     options = game_options(game, settings)
@@ -91,6 +106,9 @@ def tournament(
         tournaments.plot_tournament(result, picture)
     if csv:
         result.write_csv(csv)
+    if html:
+        outputs.write_page(html, pages.tournament_page(result))
+        typer.echo(f"Saved the tables in {html}", err=True)
     if as_json:
         return
     counts = f"Played {result.played:,} of {len(result.games):,} games and reused {result.reused:,}"

@@ -2,14 +2,13 @@
 
 import dataclasses
 import math
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from snake_agents.evaluation.config import config_for, describe_config, options_in_effect
 from snake_agents.evaluation.csv_files import write_csv
-from snake_agents.evaluation.episodes import Evidence, check_episodes, play_with_evidence
+from snake_agents.evaluation.episodes import check_episodes, play_episodes
 from snake_agents.evaluation.report import Report, join_reports
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.workers import count_workers, run_tasks
@@ -24,6 +23,10 @@ from snake_env.engine.batch import Batch
 from snake_env.engine.registry import make_game
 from snake_env.support import checks
 
+#: Plays some of an agent's episodes in a worker, and returns their report and anything else. It
+#: takes the agent's name, and then what `play_episodes` takes.
+Play = Callable[[str, AgentSource, range, int, Options], tuple[Report, object]]
+
 
 class Ranking(NamedTuple):
     env_id: str
@@ -33,11 +36,10 @@ class Ranking(NamedTuple):
     seed: int
     reports: dict[str, Report]
     board: str
-    #: The options as the agents got them, and by name what is kept of each agent's play.
-    played_options: Options
-    evidence: dict[str, Evidence]
+    #: By name, what its `Play` returned beside each part of the report.
+    extras: dict[str, list[Any]]
 
-    def as_data(self) -> dict[str, object]:
+    def as_data(self) -> dict[str, Any]:
         rows, reports = [], list(self.reports.items())
         for place, (name, report) in enumerate(reports, 1):
             gaps = [(other, report.gap_to(theirs)) for other, theirs in reports[place:]]
@@ -87,77 +89,62 @@ def rank(
     move_timeout: float | None = None,
 ) -> Ranking:
     """Play the same episodes with each agent. Options that are not given come from the runs."""
-    sources = parse_agents(agents, game, move_timeout)
-    return rank_on_boards(sources, episodes, seed, [options], workers, ray, move_timeout)[0]
+    sources, boards = parse_agents(agents, game, move_timeout), [(options, _play_plainly)]
+    return rank_on_boards(sources, episodes, seed, boards, workers, ray, move_timeout)[0]
 
 
 def rank_on_boards(
     agents: Sequence[AgentSource],
     episodes: int,
     seed: int,
-    boards: Sequence[Options],
+    boards: Sequence[tuple[Options, Play]],
     workers: int | None = 1,
     ray: str | None = None,
     move_timeout: float | None = None,
-    keep_moves_of: Collection[str] = (),
 ) -> list[Ranking]:
-    """As `rank`, for each of several sets of options. `keep_moves_of` has names of agents."""
+    """As `rank`, for each of several sets of options, with the function that plays them."""
     env_id, episodes, seed = agents[0].env_id, check_episodes(episodes), checks.seed(seed)
     sources = {source.name: source for source in agents}
-    rankings = [_unplayed(sources, options, episodes, seed, move_timeout) for options in boards]
+    settled = [config_for(env_id, sources.values(), options) for options, _ in boards]
+    guarded = [guard_opponents(options, env_id, move_timeout) for options in settled]
+    for options in guarded:
+        game = make_game(env_id, **options)
+        if "opponents" in options:  # a mistake there is no agent's fault
+            Batch(game, 1).close()
     # Among full equals, the user's own agents are listed first.
     queue = sorted(sources, key=baselines(env_id).__contains__)
     shares, tasks = None if ray else count_workers(workers), {}
     for name in _longest_first(queue, env_id):
-        for board, ranking in enumerate(rankings):
-            payload = Payload.of([sources[name]], ranking.played_options, is_remote=ray is not None)
+        for board, (options, (_, play)) in enumerate(zip(guarded, boards, strict=True)):
+            payload = Payload.of([sources[name]], options, is_remote=ray is not None)
             for part in _parts(episodes, sources[name], shares):
-                tasks[board, name, part] = (payload, part, seed, name in keep_moves_of)
+                tasks[board, name, part] = (play, name, payload, part, seed)
     played = {}
     for key, result in run_tasks(_play_part, tasks, 1 if len(tasks) == 1 else workers, ray):
         if isinstance(result, Exception):
             raise result
         played[key] = result
-    parts = defaultdict[tuple[int, str], list[tuple[Report, Evidence]]](list)
-    for key in tasks:
-        parts[key[:2]].append(played[key])
-    return [
-        _with_results(ranking, {name: parts[board, name] for name in queue})
-        for board, ranking in enumerate(rankings)
-    ]
+    results: list[dict[str, list]] = [{name: [] for name in queue} for _ in boards]
+    for board, name, part in tasks:
+        results[board][name].append(played[board, name, part])
+    return [_ranking(env_id, *board, seed) for board in zip(settled, results, strict=True)]
 
 
-def _unplayed(
-    sources: Mapping[str, AgentSource],
-    options: Options,
-    episodes: int,
-    seed: int,
-    move_timeout: float | None,
+def _ranking(
+    env_id: str, options: Options, results: Mapping[str, list[tuple[Report, Any]]], seed: int
 ) -> Ranking:
-    """A ranking with its options settled and checked, and no results yet."""
-    env_id = next(iter(sources.values())).env_id
-    options = config_for(env_id, sources.values(), options)
     board, checked = describe_config(env_id, options), make_game(env_id, **options).options()
     shown = {
         key: value if isinstance(value, str | list) else checked[key]
         for key, value in options_in_effect(env_id, options).items()
     }
-    options = guard_opponents(options, env_id, move_timeout)
-    if "opponents" in options:  # a mistake there is no agent's fault
-        Batch(make_game(env_id, **options), 1).close()
-    return Ranking(env_id, shown, episodes, seed, {}, board, options, {})
-
-
-def _with_results(ranking: Ranking, parts: Mapping[str, list[tuple[Report, Evidence]]]) -> Ranking:
-    reports, evidence = {}, {}
-    for name, own in parts.items():
-        report = join_reports([report for report, _ in own])
-        reports[name] = dataclasses.replace(report, board=ranking.board, agent=name)
-        # Not the worst of all parts, since those after it was given up do not count.
-        kept = (seen.worst for _, seen in own if seen.worst and seen.worst.episode == report.worst)
-        evidence[name] = Evidence(next(kept, None), own[0][1].printed)
-    ranked = dict(sorted(reports.items(), key=lambda item: _standing(item[1])))
-    return ranking._replace(reports=ranked, evidence=evidence)
+    reports, extras = {}, {}
+    for name, parts in results.items():
+        report = join_reports([report for report, _ in parts])
+        reports[name] = dataclasses.replace(report, board=board, agent=name)
+        extras[name] = [extra for _, extra in parts]
+    ranked = dict(sorted(reports.items(), key=lambda item: standing(item[1])))
+    return Ranking(env_id, shown, len(report.scores), seed, ranked, board, extras)
 
 
 def _longest_first(names: list[str], env_id: str) -> list[str]:
@@ -184,12 +171,18 @@ def _parts(episodes: int, source: AgentSource, workers: int | None) -> list[rang
 
 
 def _play_part(
-    payload: Payload, numbers: range, seed: int, keeps_moves: bool
-) -> tuple[Report, Evidence]:
+    play: Play, name: str, payload: Payload, numbers: range, seed: int
+) -> tuple[Report, object]:
     with payload.opened() as ((source,), options):
-        return play_with_evidence(source, numbers, seed, options, keeps_moves=keeps_moves)
+        return play(name, source, numbers, seed, options)
 
 
-def _standing(report: Report) -> tuple[float, ...]:
+def _play_plainly(
+    name: str, source: AgentSource, numbers: range, seed: int, options: Options
+) -> tuple[Report, None]:
+    return play_episodes(source, numbers, seed, options), None
+
+
+def standing(report: Report) -> tuple[float, ...]:
     """The key to sort by: the score, then the absence of failures, then the fewest steps."""
     return -report.mean_score, report.failure is not None, report.unplayed, report.steps.mean()

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from snake_agents.evaluation.plots import save_figure
 from snake_agents.evaluation.tournaments.results import Tournament
+from snake_env.support.fonts import USUAL, fonts_for
 
 _LONGEST_NAME = 40
 #: In a larger table the numbers would be too small to read, and take most of the time.
@@ -28,16 +29,19 @@ def plot_tournament(result: Tournament, path: Path) -> None:
     figure.suptitle(result.title, parse_math=False, wrap=True, fontsize=11)
     _draw_table(table, result.cross_table[:seated, :seated], font_size=min(27 * cell, 12))
     labels = [f"{name}  {place:>2}" for place, name in enumerate(names, 1)]
-    table.set_yticks(range(len(names)), labels, parse_math=False, fontsize=min(36 * cell, 9))
+    failures = (standing.failure.message for standing in result.agents if standing.failure)
+    family = [USUAL, *(font.name for font in fonts_for("".join([*names, *failures])))]
+    lettering = {"parse_math": False, "fontsize": min(36 * cell, 9), "family": family}
+    table.set_yticks(range(len(names)), labels, **lettering)
     table.set_ylim(len(names) - 0.5, -0.5)
     for row, standing in enumerate(result.agents):
         if standing.withdrawn and (failure := standing.failure):
             why = _shortened(f"{failure.cause}: {failure.message}", int(14 * (width + 3)))
-            text = table.text(-0.4, row, why, color=_FAILS, fontsize=min(36 * cell, 9))
-            text.set(va="center", parse_math=False, in_layout=False)
+            text = table.text(-0.4, row, why, color=_FAILS)
+            text.set(va="center", in_layout=False, **lettering)
     _draw_ratings(ratings, result, seated, min(60 * cell, 9))
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script gets boxes
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # no installed font has that script
         save_figure(figure, path)
 
 
