@@ -89,7 +89,7 @@ def rank(
     move_timeout: float | None = None,
 ) -> Ranking:
     """Play the same episodes with each agent. Options that are not given come from the runs."""
-    sources, boards = parse_agents(agents, game, move_timeout), [(options, _play_plainly)]
+    sources, boards = parse_agents(agents, game, move_timeout), [(options, play_plainly)]
     return rank_on_boards(sources, episodes, seed, boards, workers, ray, move_timeout)[0]
 
 
@@ -177,9 +177,10 @@ def _play_part(
         return play(name, source, numbers, seed, options)
 
 
-def _play_plainly(
+def play_plainly(
     name: str, source: AgentSource, numbers: range, seed: int, options: Options
 ) -> tuple[Report, None]:
+    """The `Play` that returns only the report."""
     return play_episodes(source, numbers, seed, options), None
 
 

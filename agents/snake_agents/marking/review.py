@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from snake_agents.evaluation.episodes import play_episodes, play_with_evidence
+from snake_agents.evaluation.episodes import play_with_evidence
+from snake_agents.evaluation.ranking import play_plainly
 from snake_agents.evaluation.report import Report
 from snake_agents.marking.advice import advice_for
 from snake_agents.play.tape import Played
@@ -40,7 +41,7 @@ def play_and_review(
 ) -> tuple[Report, Review]:
     """A `Play` for `rank_on_boards`."""
     if isinstance(source, BuiltInSource):
-        return play_episodes(source, numbers, seed, options), Review()
+        return play_plainly(name, source, numbers, seed, options)[0], Review()
     report, evidence = play_with_evidence(source, numbers, seed, options, keeps_moves=with_replay)
     advice = advice_for(source, report, seed, options) if with_advice and not numbers[0] else None
     review = Review(advice, evidence.printed)
@@ -61,7 +62,8 @@ def _player(name: str, env_id: str, options: Options, seed: int, worst: Played) 
     if worst.moves is None:
         raise BadValue("it was too long to keep")
     episode = (seed, worst.episode, worst.moves)
-    return clip_of_moves(env_id, options, *episode, name, worst.failure, LAST_MOVES).element()
+    clip = clip_of_moves(env_id, options, *episode, name, worst.failure, LAST_MOVES, worst.score)
+    return clip.element()
 
 
 def joined(parts: Sequence[Review], report: Report) -> Review:

@@ -41,6 +41,7 @@ from snake_agents.support.trust import trusting
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import find_id, make_game
 from snake_env.support import checks
+from snake_env.support.caller import phrased
 from snake_env.support.checks import BadInput, BadType, BadValue
 
 PICTURE, LISTING = "cross-table.png", "games.csv"
@@ -80,7 +81,8 @@ def tournament(
     seeds, seed = check_episodes(seeds, "seeds", MOST_SEEDS), checks.seed(seed)
     workers, folder = count_workers(workers), None if out is None else Path(out)
     if checks.flag("resume", resume) and folder is None:
-        raise BadValue("a tournament can resume only from a folder; give it with --out (out=)")
+        option = phrased(command="--out", python="out=...")
+        raise BadValue(f"a tournament can resume only from a folder; give it with {option}")
     with trusting(trust):
         options = _multiplayer_options(env_id, options)
         entrants, withdrawn = _enter(named, options)
@@ -152,9 +154,10 @@ def _multiplayer_options(env_id: str, options: Options) -> Options:
 def _multiplayer(env_id: str, options: Options) -> MultiplayerGame:
     game = make_game(env_id, **options)
     if not isinstance(game, MultiplayerGame) or game.seats < 2:
+        ranker = phrased(command="snake eval", python="snake_agents.evaluate")
         raise BadValue(
             f"a tournament needs several players, and {describe_config(env_id, options)} has one; "
-            "rank these agents with `snake eval`"
+            f"rank these agents with `{ranker}`"
         )
     return game
 

@@ -14,7 +14,7 @@ from snake_agents.sources.submissions.source import SubmissionSource, holds_work
 from snake_env.engine.registry import find_id
 
 #: The characters of what each student prints that reach the terminal, from each process.
-_MOST_PRINTED = 300
+_MOST_PRINTED = 200
 #: For work that cannot be read: only under a guard does it get a row, and not stop the class.
 _ANY_TIMEOUT = 1.0
 
