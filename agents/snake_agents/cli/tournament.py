@@ -66,7 +66,7 @@ def tournament(
 ) -> None:
     """Let every agent meet every other, and rate them."""
     from snake_agents.evaluation import plots, tournaments
-    from snake_agents.marking import outputs, pages
+    from snake_agents.marking import outputs
     from snake_agents.sources.submissions.classes import is_class
     from snake_agents.support.tables import print_tables
 
@@ -107,7 +107,9 @@ def tournament(
     if csv:
         result.write_csv(csv)
     if html:
-        outputs.write_page(html, pages.tournament_page(result))
+        from snake_agents.marking.pages import tournament_page
+
+        outputs.write_page(html, tournament_page(result))
         typer.echo(f"Saved the tables in {html}", err=True)
     if as_json:
         return

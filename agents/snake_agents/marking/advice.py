@@ -91,14 +91,17 @@ def advice_for(source: AgentSource, report: Report, seed: int, options: Options)
     for slip in _slips(source.env_id, is_absolute):
         guarded = {"move_timeout": source.move_timeout, "most_printed": 0}
         corrected = _Corrected(source.env_id, source.name, source, slip.meant, **guarded)
-        scores = play_episodes(corrected, _EPISODES, seed, options, None, _STEPS).scores
+        trial = play_episodes(corrected, _EPISODES, seed, options, None, _STEPS)
+        if trial.unplayed:
+            break
+        scores = trial.scores
         if _is_clearly_above(scores, random) and _is_clearly_above(scores, report.scores):
             trials[slip] = scores.mean()
     if not trials:
         return None
     slip = max(trials, key=trials.__getitem__)
     return (
-        f"It does no better than random. {slip.advice} With that mended, it scored "
+        f"It hardly does better than random. {slip.advice} With that mended, it scored "
         f"{trials[slip]:.1f} in the first {_STEPS} steps of {len(_EPISODES)} trial episodes."
     )
 

@@ -13,8 +13,12 @@ _PREDICT = re.compile(rb"^[ \t]*def +predict *\(", re.MULTILINE)
 _MOST_LISTED = 6
 
 
+def defines_act(code: bytes) -> bool:
+    return bool(_ACT.search(code))
+
+
 def defines_an_agent(code: bytes) -> bool:
-    return bool(_ACT.search(code) or _PREDICT.search(code))
+    return defines_act(code) or bool(_PREDICT.search(code))
 
 
 def agent_among(code: Mapping[str, bytes], models: Collection[str]) -> str | None:
@@ -27,7 +31,7 @@ def agent_among(code: Mapping[str, bytes], models: Collection[str]) -> str | Non
     folders = tuple(f"{model}/" for model in models)
     own = [path for path in code if not path.startswith(folders)]
     candidates = (
-        [path for path in own if _ACT.search(code[path])]
+        [path for path in own if defines_act(code[path])]
         or [path for path in own if _PREDICT.search(code[path])]
         or [model for model in models if not model.startswith(folders)]
     )

@@ -2,9 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 
-from snake_agents.sources.submissions.agent_file import defines_an_agent
+from snake_agents.sources.submissions.agent_file import defines_act, defines_an_agent
 from snake_agents.sources.submissions.entries import CODE, Entry, Unpacker
 from snake_agents.sources.submissions.names import Student
 from snake_agents.sources.submissions.notebooks import script_of
@@ -17,9 +18,10 @@ _COPY = re.compile(r" ?\(\d+\)$")
 
 
 class LooseFiles:
-    """A helper holds no agent, and a loose file of code imports it or has its name in quotes."""
+    """A helper is what a loose file of code imports, or has the name of in quotes."""
 
-    def __init__(self, students: Sequence[Student]) -> None:
+    def __init__(self, students: Sequence[Student], has_one_author: bool = False) -> None:
+        """Unless all the files have one author, one that defines `act` is no helper."""
         loose = [student for student in students if student.is_loose]
         self._uses = {student.name: _names_used_by(student.entries) for student in loose}
         used = set[str]().union(*(names - {name} for name, names in self._uses.items()))
@@ -27,7 +29,8 @@ class LooseFiles:
         self.helpers = {
             student.name: student.entries
             for student in loose
-            if _is_among(student.entries, used) and not holds_an_agent(student.entries)
+            if _is_among(student.entries, used)
+            and (has_one_author or not _holds(student.entries, defines_act))
         }
 
     def helpers_of(self, student: Student) -> list[Entry]:
@@ -51,11 +54,17 @@ class LooseFiles:
 
 def holds_an_agent(entries: Sequence[Entry]) -> bool:
     """What cannot be read may hold one."""
+    return _holds(entries, defines_an_agent, or_a_model=True)
+
+
+def _holds(
+    entries: Sequence[Entry], test: Callable[[bytes], bool], or_a_model: bool = False
+) -> bool:
     try:
         unpacked = Unpacker(entries)
         files = unpacked.files
         code = (_code_of(path, files[path]) for path in files if path.lower().endswith(CODE))
-        return bool(unpacked.damaged) or any(map(defines_an_agent, code))
+        return bool(unpacked.damaged or (or_a_model and unpacked.models)) or any(map(test, code))
     except (BadValue, OSError):
         return True
 
@@ -73,7 +82,7 @@ def _names_used_by(entries: Sequence[Entry]) -> set[str]:
                 (content,) = Unpacker([entry]).files.values()
                 text = _code_of(entry.name, content).decode(errors="replace")
                 modules = ",".join(map("".join, _IMPORT.findall(text)))
-                for module in re.findall(r"(?:^|,) *(\w+)", modules):
+                for module in set(re.findall(r"(?:^|,) *(\w+)", modules)) - sys.stdlib_module_names:
                     names |= {module, f"{module}.py"}
                 names.update(_QUOTED.findall(text))
     return names

@@ -6,10 +6,13 @@ its constants. Magics are left out, and so is any statement that plays or trains
 
 import ast
 import bisect
+import itertools
 import re
 import symtable
+import textwrap
+import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +24,7 @@ from snake_env.support.checks import BadValue
 
 #: Of a whole notebook, and of the code in it.
 MOST_BYTES, MOST_CODE = 2**26, 2**18
+_MOST_VISITS = 100_000
 #: A statement plays if it calls one of these methods, or one of these functions of the package.
 _PLAYING_METHODS = {"step", "learn", "act", "predict"}
 _PLAYING_FUNCTIONS = set("evaluate watch record duel match tournament train resume sweep".split())  # noqa: SIM905
@@ -29,6 +33,7 @@ _PYTHON_CELL = re.compile(r"\s*(?!\s|%%(?!(time|capture)\b))")
 _MAGIC = re.compile(r"^([ \t]*)(%+\w|!(?!=)|\w+ *= *[%!]|pip install|\?|[\w.]+\?+$).*", re.M)
 _DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *=", re.M)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
@@ -61,15 +66,22 @@ class _Statement:
     #: Its lines in the cell, from 0, and its tree. A cell that does not parse is one, with no tree.
     lines: range
     nodes: list[ast.stmt]
-    #: The globals that it reads, binds and changes, and what it calls. In a function's definition,
-    #: the last two are of its body.
+    #: The globals that it reads, binds and changes, and what it calls. For the definition of a
+    #: function, the last two are what its body does.
     reads: set[str] = field(default_factory=set)
     binds: set[str] = field(default_factory=set)
     changes: set[str] = field(default_factory=set)
     calls: set[str] = field(default_factory=set)
+    #: The globals that the functions in it read, whenever those are called.
+    reads_later: set[str] = field(default_factory=set)
 
     def is_a(self, *kinds: type) -> bool:
         return bool(self.nodes) and isinstance(self.nodes[0], kinds)
+
+    def replaces(self, name: str) -> bool:
+        """Whether it is sure to bind the name, so that what came before no longer counts."""
+        kinds = (ast.Assign, ast.With, *_IMPORTS, *_DEFINITIONS)
+        return name in self.binds and (not self.nodes or self.is_a(*kinds))
 
     @property
     def is_agent(self) -> bool:
@@ -87,8 +99,9 @@ def script_of(name: str, content: bytes) -> Script:
     sources = ["".join(cell.source) if cell.cell_type == "code" else "" for cell in cells]
     if sum(map(len, sources)) + len(sources) > MOST_CODE:
         raise BadValue(f"{name} has more than the limit of {MOST_CODE:,} characters of code")
-    texts = [_without_magics(re.sub("\r\n?", "\n", source)).split("\n") for source in sources]
-    statements = [found for cell, text in enumerate(texts) for found in _statements(cell, text)]
+    with warnings.catch_warnings(action="ignore"):  # they are given when the code is loaded
+        texts = [_without_magics(re.sub("\r\n?", "\n", source)).split("\n") for source in sources]
+        statements = [found for cell, text in enumerate(texts) for found in _statements(cell, text)]
     kept, left_out = _needed(_with_own_options(statements))
     shown = {(statement.cell, line) for statement in kept for line in statement.lines}
     lines, starts = list[str](), []
@@ -111,9 +124,7 @@ def _without_magics(source: str) -> str:
         return ""
     if _tree_of(source):
         return source
-    if re.fullmatch(r"[ \t]+\S.*\s*", source):  # IPython takes a single line that is indented
-        return source.strip()
-    return _MAGIC.sub(r"\1pass", source)
+    return _MAGIC.sub(r"\1pass", textwrap.dedent(source))
 
 
 def _statements(cell: int, text: list[str]) -> list[_Statement]:
@@ -141,25 +152,41 @@ def _note_names(statement: _Statement, code: str) -> None:
         for symbol in scope.get_symbols():
             if scope is module or symbol.is_global():
                 if symbol.is_referenced():
-                    statement.reads.add(symbol.get_name())
+                    is_later = isinstance(scope, symtable.Function)
+                    (statement.reads_later if is_later else statement.reads).add(symbol.get_name())
                 if symbol.is_assigned() or symbol.is_imported():
                     written = statement.binds if scope is module else statement.changes
                     written.add(symbol.get_name())
-    if statement.is_a(ast.For):  # its variables are its own, whatever other loops call theirs
-        statement.reads -= _names_in(statement.nodes[0].target)  # type: ignore[attr-defined]
     for node in (inner for top in statement.nodes for inner in ast.walk(top)):
-        changed: list[ast.expr] = []
         match node:
             case ast.Call(func=function):
                 statement.calls.add(_dotted(function))
+            case ast.For(target=own) | ast.withitem(optional_vars=ast.expr() as own):
+                if not statement.is_a(*_DEFINITIONS):  # other statements may use the same name
+                    statement.reads -= _names_in(own)
+    if not statement.is_a(*_DEFINITIONS):
+        statement.reads |= statement.reads_later
+    statement.changes |= _changed_in(statement.nodes) & (statement.reads | statement.reads_later)
+
+
+def _changed_in(nodes: Iterable[ast.stmt], fillers: Container[str] = ("shuffle",)) -> set[str]:
+    """The names whose objects get an item or an attribute, or are told to do something.
+
+    `fillers` are the functions that change their arguments.
+    """
+    changed = list[ast.expr]()
+    for node in (inner for top in nodes for inner in ast.walk(top)):
+        match node:
             case ast.Subscript(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
-                changed = [node]
+                changed.append(node)
             case ast.Expr(value=ast.Call(func=function, args=arguments)):
-                is_shown = _dotted(function).partition(".")[0] in ("print", "display", "plt")
-                changed = [function] if isinstance(function, ast.Attribute) else []
-                changed += [] if is_shown else arguments
-        owners = {_dotted(part).partition(".")[0] for part in changed}
-        statement.changes |= owners & statement.reads
+                name = _dotted(function).rpartition(".")[2]
+                if name in fillers:
+                    changed += arguments
+                # To save an untrained model would overwrite the one that was handed in.
+                elif isinstance(function, ast.Attribute) and not name.startswith(("save", "dump")):
+                    changed.append(function)
+    return {_dotted(part).partition(".")[0] for part in changed}
 
 
 def _names_in(node: ast.AST) -> set[str]:
@@ -188,22 +215,28 @@ def _with_own_options(statements: list[_Statement]) -> list[_Statement]:
 
 def _needed(statements: list[_Statement]) -> tuple[set[_Statement], list[str]]:
     """The statements to run, and a line for each that is needed but plays."""
-    playing, writers = _playing(statements), _writers(statements)
-    waiting = ["OPTIONS", "*"]
-    agents = [statement for statement in statements if statement.is_agent]
-    if any("act" in statement.binds for statement in agents):
-        waiting.append("act")
-    else:
-        waiting += _agent_classes(statements)
+    playing, writers, end = _playing(statements), _writers(statements), len(statements)
+    has_act = any("act" in statement.binds for statement in statements)
+    roots = ["OPTIONS", "*", *(["act"] if has_act else sorted(_agent_classes(statements)))]
+    # Each name with the place of the statement that needs its value.
+    waiting = [(name, end) for name in roots]
     kept, left_out, seen = set[_Statement](), dict[_Statement, str](), set(waiting)
-    for name in waiting:
-        for statement in writers[name]:
-            if statement in playing:
+    visits = itertools.count()
+    for name, needed_at in waiting:
+        earlier = writers[name][: bisect.bisect_left(writers[name], needed_at)]
+        for place in reversed(earlier):
+            if (statement := statements[place]) in playing:
                 left_out.setdefault(statement, name)
-            elif statement not in kept:
-                kept.add(statement)
-                waiting += sorted(statement.reads - seen)
-                seen |= statement.reads
+                continue
+            kept.add(statement)
+            wanted = set(itertools.product(statement.reads_later, (needed_at, end)))
+            wanted = wanted.union((read, place) for read in statement.reads) - seen
+            waiting += sorted(wanted)
+            seen |= wanted
+            if next(visits) > _MOST_VISITS:
+                raise BadValue("a notebook this long cannot be taken apart; hand in a .py file")
+            if statement.replaces(name):
+                break
     return kept, [
         f"Cell {statement.cell + 1}, line {statement.lines.start + 1} sets {name}, which the agent "
         "uses, but it plays or trains and so was not run. Save what is learned in a file, and "
@@ -222,24 +255,29 @@ def _agent_classes(statements: list[_Statement]) -> set[str]:
     return names
 
 
-def _writers(statements: list[_Statement]) -> defaultdict[str, list[_Statement]]:
-    """By name, the statements that bind or change it. Those under "*" are always needed."""
+def _writers(statements: list[_Statement]) -> defaultdict[str, list[int]]:
+    """By name, the places of the statements that bind or change it. "*" is always needed."""
     imported = {name for found in statements if found.is_a(*_IMPORTS) for name in found.binds}
-    functions = _functions(statements)
-    writers = defaultdict[str, list[_Statement]](list)
-    for statement in statements:
+    functions = {
+        name: found for found in statements if found.is_a(*_FUNCTIONS) for name in found.binds
+    }
+    fillers = {
+        node.name
+        for node in (found.nodes[0] for found in functions.values())
+        if isinstance(node, _FUNCTIONS)
+        and _changed_in([node]) & {arg.arg for arg in node.args.args}
+    }
+    writers = defaultdict[str, list[int]](list)
+    for place, statement in enumerate(statements):
         names = set(statement.binds)
-        if not statement.is_a(*_FUNCTIONS, ast.ClassDef):
+        if not statement.is_a(*_DEFINITIONS):
             called = [functions[name] for name in statement.calls & functions.keys()]
-            changes = statement.changes.union(*(function.changes for function in called))
-            names |= changes - imported - functions.keys()
+            changes = statement.changes | _changed_in(statement.nodes, fillers) & statement.reads
+            names |= changes.union(*(function.changes for function in called)) - imported
         if statement.calls & {"sys.path.append", "sys.path.insert"} or _imports_all(statement):
             names.add("*")
         for name in names:
-            # A cell that does not parse is no fault, if a later one defines the name again.
-            if writers[name] and not writers[name][-1].nodes and name in statement.binds:
-                writers[name].pop()
-            writers[name].append(statement)
+            writers[name].append(place)
     return writers
 
 
@@ -249,10 +287,6 @@ def _imports_all(statement: _Statement) -> bool:
         and (node.module == "__future__" or node.names[0].name == "*")
         for node in statement.nodes
     )
-
-
-def _functions(statements: Iterable[_Statement]) -> dict[str, _Statement]:
-    return {name: found for found in statements if found.is_a(*_FUNCTIONS) for name in found.binds}
 
 
 def _playing(statements: list[_Statement]) -> set[_Statement]:
@@ -269,7 +303,7 @@ def _playing(statements: list[_Statement]) -> set[_Statement]:
         for statement in callers.pop(call, ()):
             playing.add(statement)
             waiting += statement.binds if statement.is_a(*_FUNCTIONS) else ()
-    return {statement for statement in playing if not statement.is_a(*_FUNCTIONS, ast.ClassDef)}
+    return {statement for statement in playing if not statement.is_a(*_DEFINITIONS)}
 
 
 def _package_calls(statements: list[_Statement]) -> Iterator[str]:

@@ -35,17 +35,15 @@ class Roster:
         students = students_in([entry for entry in entries if entry.name not in aside])
         if len(students) > MOST_STUDENTS:
             raise BadValue(f"{folder.name} holds more than the limit of {MOST_STUDENTS:,} students")
-        if _is_one_students(students):
-            students, aside = [Student(folder.name, entries)], []
-            if len(entries) > 1:
-                notice(f"{folder.name} has one agent, so all in it is taken as one student's")
         self._loose = LooseFiles(students)
-        aside += [entry.name for entries in self._loose.helpers.values() for entry in entries]
-        if aside:
-            notice(
-                f"In {folder.name}, these are helpers or notes, and no students: {listed(aside)}"
-            )
         students = [student for student in students if not self._is_helper(student)]
+        aside += [entry.name for helper in self._loose.helpers.values() for entry in helper]
+        if _is_one_students(students):
+            if len(students) > 1:
+                notice(f"{folder.name} has one agent, so all in it is taken as one student's")
+            students = [Student(folder.name, entries)]
+        elif aside:
+            notice(f"In {folder.name}, these are helpers or notes and no students: {listed(aside)}")
         #: By their names, of which no two are alike.
         self.students = dict[str, Student]()
         for student, short in zip(students, with_short_names(students), strict=True):
@@ -59,7 +57,7 @@ class Roster:
         entries = student.entries
         if len(entries) == 1 and entries[0].listing and not is_model(entries[0]):
             return Work(entries[0].children())
-        return Work([*entries, *(self._loose.helpers_of(student) if student.is_loose else ())])
+        return Work(entries, self._loose.helpers_of(student) if student.is_loose else ())
 
 
 @contextlib.contextmanager

@@ -24,6 +24,9 @@ from snake_agents.support.options import Options
 from snake_env.support.checks import BadValue
 from snake_env.user_files.opened_files import OpenedFiles
 
+#: A loaded agent may outlive its source, and still read its files.
+_LOADED = set[Work]()
+
 
 @dataclass(frozen=True, eq=False)
 class SubmissionSource(AgentSource):
@@ -72,14 +75,15 @@ class SubmissionSource(AgentSource):
         try:
             return cls(env_id, name, reference, roster.work_of(name), path=path)
         except BadValue as error:
-            return cls(env_id, name, reference, None, str(error))
+            return cls(env_id, name, reference, None, str(error), path=path)
         except OSError as error:
             problem = f"{Path(error.filename or name).name} cannot be read: {error.strerror}"
-            return cls(env_id, name, reference, None, problem)
+            return cls(env_id, name, reference, None, problem, path=path)
 
     def load(self, options: Options) -> LoadedAgent:
         if self.work is None:
             raise BadValue(self.problem)
+        _LOADED.add(self.work)
         return parse_agent(self.work.file, self.env_id).load(options)
 
     @property
@@ -130,4 +134,5 @@ def _notebook_with_helpers(path: Path) -> Work:
     notebook = Student(path.name, [entry_at(path)], is_loose=True)
     beside = (entry for entry in entry_at(path.parent).children() if entry.suffix != ".ipynb")
     others = [Student(entry.name, [entry], is_loose=True) for entry in beside]
-    return Work([*notebook.entries, *LooseFiles([notebook, *others]).helpers_of(notebook)])
+    loose = LooseFiles([notebook, *others], has_one_author=True)
+    return Work(notebook.entries, loose.helpers_of(notebook))

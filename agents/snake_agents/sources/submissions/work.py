@@ -8,10 +8,10 @@ import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
-from snake_agents.sources.submissions.agent_file import agent_among, listed
+from snake_agents.sources.submissions.agent_file import agent_among, defines_an_agent, listed
 from snake_agents.sources.submissions.entries import Entry, Unpacker
 from snake_agents.sources.submissions.notebooks import Script, script_of
 from snake_agents.support.files import Files, digest_of
@@ -21,20 +21,23 @@ from snake_env.support.checks import BadValue
 class Work:
     """The folder is removed with this object. A pickled copy of it only borrows the folder."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], helpers: Sequence[Entry] = ()) -> None:
         """Raises `BadValue` or `OSError` if they cannot be read, or hold no single agent."""
-        unpacked = Unpacker(entries)
+        unpacked, helping = Unpacker([*entries, *helpers]), {entry.name for entry in helpers}
         files, problems = unpacked.files, unpacked.damaged
-        code = {path: files[path] for path in files if path.lower().endswith(".py")}
+        own = [path for path in files if path.partition("/")[0] not in helping]
+        code = {path: files[path] for path in own if path.lower().endswith(".py")}
         scripts = dict[str, Script]()
-        for path in (path for path in files if path.lower().endswith(".ipynb")):
+        for path in (path for path in own if path.lower().endswith(".ipynb")):
             try:
                 scripts[path] = script_of(path, files[path])
                 code[path] = scripts[path].code.encode(errors="replace")
             except BadValue as error:
                 problems.append(str(error))
         nets = [] if code else [path for path in files if path.lower().endswith(".npz")]
-        if (agent := agent_among(code, unpacked.models or nets)) is None:
+        models = [path for path in unpacked.models if path.partition("/")[0] not in helping]
+        agent = agent_among(code, models or nets)
+        if agent is None or (problems and agent in code and not defines_an_agent(code[agent])):
             held = f"it holds only {listed(files)}" if files else "it is empty"
             raise BadValue(problems[0] if problems else f"no file defines act(board); {held}")
         #: The path of the agent among the student's files.
