@@ -4,6 +4,7 @@ A trial plays the agent with its moves taken in another sense. It never counts t
 """
 
 import functools
+import operator
 import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -83,33 +84,45 @@ def advice_for(source: AgentSource, report: Report, seed: int, options: Options)
     is_slow = TIMEOUT in report.causes or report.seconds_per_move > _MOST_SECONDS_A_MOVE
     if is_slow or report.unplayed:
         return None
-    random = _random_scores(source.env_id, seed, cloudpickle.dumps(options))
-    if _is_clearly_above(report.scores, random):
+    # Among rivals, a weak agent's score is nearly always 0, and how long it lasts tells more.
+    has_rivals = make_game(source.env_id, **options).seats > 1
+    merit = operator.attrgetter("steps" if has_rivals else "scores")
+    random = merit(_random_report(source.env_id, seed, cloudpickle.dumps(options)))
+    if _is_clearly_above(merit(report), random):
         return None
     is_absolute = (options | report.agent_options).get("actions") == "absolute"
-    trials = {}
+    means = {}
     for slip in _slips(source.env_id, is_absolute):
-        guarded = {"move_timeout": source.move_timeout, "most_printed": 0}
-        corrected = _Corrected(source.env_id, source.name, source, slip.meant, **guarded)
-        trial = play_episodes(corrected, _EPISODES, seed, options, None, _STEPS)
-        if trial.unplayed:
+        corrected = _Corrected(
+            source.env_id,
+            source.name,
+            source,
+            slip.meant,
+            move_timeout=source.move_timeout,
+            most_printed=0,
+        )
+        if (trial := play_episodes(corrected, _EPISODES, seed, options, None, _STEPS)).unplayed:
             break
-        scores = trial.scores
-        if _is_clearly_above(scores, random) and _is_clearly_above(scores, report.scores):
-            trials[slip] = scores.mean()
-    if not trials:
+        merits = merit(trial)
+        beats_random = (
+            merits.mean() > random.mean() if has_rivals else _is_clearly_above(merits, random)
+        )
+        if beats_random and _is_clearly_above(merits, merit(report)):
+            means[slip] = merits.mean()
+    if not means:
         return None
-    slip = max(trials, key=trials.__getitem__)
+    slip = max(means, key=means.__getitem__)
+    result = "lasted {:.0f} steps" if has_rivals else "scored {:.1f}"
     return (
-        f"It hardly does better than random. {slip.advice} With that mended, it scored "
-        f"{trials[slip]:.1f} in the first {_STEPS} steps of {len(_EPISODES)} trial episodes."
+        f"It hardly does better than random. {slip.advice} With that mended, it "
+        f"{result.format(means[slip])} in trials of up to {_STEPS} steps."
     )
 
 
 @functools.lru_cache(maxsize=8)
-def _random_scores(env_id: str, seed: int, pickled_options: bytes) -> np.ndarray:
+def _random_report(env_id: str, seed: int, pickled_options: bytes) -> Report:
     options = pickle.loads(pickled_options)
-    return play_episodes(parse_agent("random", env_id), _EPISODES, seed, options).scores
+    return play_episodes(parse_agent("random", env_id), _EPISODES, seed, options)
 
 
 def _is_clearly_above(scores: np.ndarray, others: np.ndarray) -> bool:

@@ -6,6 +6,7 @@ from html import escape
 from importlib.resources import files
 
 from snake_agents.evaluation.report import Report
+from snake_agents.evaluation.report_tables import failure_notes
 from snake_agents.evaluation.tournaments.results import Tournament
 from snake_agents.marking import tables
 from snake_agents.marking.marks import Marks
@@ -53,7 +54,7 @@ def class_page(marks: Marks) -> str:
         reviews = zip(marks.boards, marks.reports(name), marks.reviews(name), strict=True)
         for board, report, review in reviews:
             if review.episode is not None:
-                summary = _tag("summary", f"{board}: {_worst(report)}")
+                summary = _tag("summary", f"On {board}, the {_worst(report)}")
                 body.append(f"<details>{summary}{_replay(review)}</details>")
     return _page("Ranking", [*body, player_script()])
 
@@ -67,9 +68,9 @@ def _feedback(marks: Marks, name: str) -> Iterator[str]:
     file, first = marks.file_of(name), marks.rankings[0]
     played = f"{file} played {first.episodes} episodes on each board, with seed {first.seed}."
     yield _tag("p", played if file else "Nothing that you handed in could be played.")
-    if (report := marks.first_failed(name)) and report.failure:
+    if report := marks.first_failed(name):
         yield _tag("h2", "The first failure")
-        yield as_html([tables.notes_for(marks, name)[0]])
+        yield as_html(failure_notes({report.board: report}))
     if advice := marks.advice(name):
         yield _tag("h2", "Advice")
         yield from (_tag("p", line) for line in advice)

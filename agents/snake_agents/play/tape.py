@@ -54,7 +54,7 @@ class Tape:
 
         def noted_step(action: int | np.ndarray) -> Result:
             if (place := next(places, None)) is not None:
-                in_play[place] = action  # type: ignore[call-overload]
+                in_play[place] = action
             return step(action)
 
         return noted_step

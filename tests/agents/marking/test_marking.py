@@ -7,14 +7,17 @@ from pathlib import Path
 
 import gymnasium as gym
 import pytest
+from matplotlib.ft2font import FT2Font
 
 from snake_agents import tournament
 from snake_agents.cli import main
 from snake_agents.evaluation.episodes import play_with_evidence
+from snake_agents.evaluation.tournaments.stored_games import stored_game
 from snake_agents.marking.marks import Marks
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.submissions.classes import parse_agents
 from snake_agents.support.files import files_under, write_files
+from snake_env.support.fonts import fonts_for
 from tests.helpers import ARENA, BATTLE, GRID, ROOT, run_python
 
 STARTER = (ROOT / "examples" / "agents" / "grid.py").read_text("utf-8")
@@ -215,6 +218,11 @@ def test_what_a_file_prints_carries_its_name():
     assert run_python(code).splitlines() == ["[mine.py] ab", "[mine.py] c"]
 
 
+def test_a_letter_that_the_usual_font_lacks_gets_another():
+    (font,) = fonts_for("Zoë の")  # matplotlib's own STIX has this one
+    assert FT2Font(font.fname).get_char_index(ord("の")) and not fonts_for("Zoë Студент")
+
+
 def test_a_tournament_takes_a_class_and_finds_its_students_again(snake):
     write_class(
         {"学生.py": "act = lambda board: 1", "two/a.py": "act = lambda board: 2", "<b>.pdf": ""}
@@ -226,7 +234,7 @@ def test_a_tournament_takes_a_class_and_finds_its_students_again(snake):
     assert not snake("watch arena --tournament results --episode 0 --record g.html").startswith(
         "snake:"
     )
-    assert "\\u5b66\\u751f" in Path("g.html").read_text()
+    assert {source.name for source, _ in stored_game("results", 0).sides} == {"two", "学生"}
     options = {"snakes": 2, "max_steps": 9, "move_timeout": 20, "out": "results", "resume": True}
     result = tournament("class", "arena", 1, **options)
     assert (result.played, result.reused) == (0, 2)
