@@ -228,6 +228,21 @@ def test_a_long_game_keeps_its_end_and_says_so(module, most, browser, tmp_path, 
     assert 0 < player.step < show.steps - 10
 
 
+def test_the_earliest_thoughts_make_room_for_steps(browser, tmp_path, monkeypatch):
+    def noisy(board):
+        snake_agents.show_label(np.random.default_rng(board.hunger).bytes(400).hex())
+        return "left"
+
+    monkeypatch.setattr(filming, "MAX_BYTES", 12_000)
+    monkeypatch.setattr(filming, "_CHUNK_ITEMS", 1500)
+    path = tmp_path / "game.html"
+    snake_agents.record(noisy, "grid", path, last=1, thoughts=True, patience=50)
+    player = Player.open(browser, path)
+    assert len(player.text("#thoughts")) == 800
+    player.press(Keys.HOME), player.reaches(0)
+    assert player.text("#thoughts") == "Its thoughts on this step were not kept."
+
+
 def test_a_won_game_is_small(tmp_path):
     path = snake_agents.record("safe", "grid", tmp_path / "won.html", size=12)
     assert path.stat().st_size < 300_000 and '"isCut":false' in path.read_text("utf-8")

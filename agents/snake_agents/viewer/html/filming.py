@@ -1,6 +1,5 @@
 """Turns the history of a `LiveGame` into a clip, from the end back, until the clip is full."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,8 +13,10 @@ from snake_agents.viewer.panel import rows_of
 from snake_agents.viewer.shot import DIM
 from snake_env.engine.scene import Scene, Words, colour_of
 
-#: For the steps, of which thoughts may take half. With the player, a page stays under 2 MB.
+#: With the player, a page stays under 2 MB. Of a full one, thoughts may take half.
 MAX_BYTES = 1_950_000
+#: At most, for the JSON in which a packed text stands.
+_BYTES_ROUND_A_TRACK = 60
 #: The seats whose thoughts are kept.
 MAX_SEATS = 16
 #: A chunk is unpacked at once, so it holds only about this many shapes and short words.
@@ -86,22 +87,30 @@ def clip_of(show: LiveGame, seats: Sequence[int], last: int | None = None) -> Cl
 def _last_chunks(show: LiveGame, seats: Sequence[int]) -> tuple[list[Chunk], bool]:
     """As many chunks as fit, up to the shown step, and whether any agent showed a thought."""
     chunks: list[Chunk] = []
-    room, room_for_thoughts = MAX_BYTES, MAX_BYTES // 2
-    has_thoughts = False
+    has_thoughts, keeps_thoughts = False, True
     for first, (boards, *by_seat) in _runs_backward(show, seats):
         has_thoughts |= any(_has_thoughts(frame) for frames in by_seat for frame in frames)
-        chunk = Chunk(first, len(boards), pack(boards), {})
-        room -= len(json.dumps(chunk._asdict()))
-        if room < 0 and chunks:
+        thoughts = dict(zip(seats, map(pack, by_seat), strict=True)) if keeps_thoughts else {}
+        chunks.append(Chunk(first, len(boards), pack(boards), thoughts))
+        for chunk in reversed(chunks):
+            if _size(chunks) <= MAX_BYTES or _size_of_thoughts(chunks) <= MAX_BYTES // 2:
+                break
+            chunk.thoughts.clear()
+            keeps_thoughts = False
+        if _size(chunks) > MAX_BYTES and len(chunks) > 1:
+            chunks.pop()
             break
-        if room_for_thoughts > 0:
-            thoughts = dict(zip(seats, map(pack, by_seat), strict=True))
-            size = len(json.dumps(thoughts))
-            room_for_thoughts = min(room_for_thoughts, room) - size
-            if room_for_thoughts > 0:
-                chunk, room = chunk._replace(thoughts=thoughts), room - size
-        chunks.append(chunk)
     return chunks[::-1], has_thoughts
+
+
+def _size(chunks: Sequence[Chunk]) -> int:
+    boards = sum(_BYTES_ROUND_A_TRACK + len(chunk.board) for chunk in chunks)
+    return boards + _size_of_thoughts(chunks)
+
+
+def _size_of_thoughts(chunks: Sequence[Chunk]) -> int:
+    tracks = (track for chunk in chunks for track in chunk.thoughts.values())
+    return sum(_BYTES_ROUND_A_TRACK + len(track) for track in tracks)
 
 
 def _runs_backward(show: LiveGame, seats: Sequence[int]) -> Iterator[tuple[int, list[list[Frame]]]]:
