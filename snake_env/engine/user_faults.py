@@ -52,7 +52,7 @@ def compiling_functions(users: list[UserFunction]) -> Iterator[None]:
     except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
         if not users:
             raise
-        _screen(users, _recursion)
+        _screen(users, _unexplained)
         report = re.sub(r"\x1b\[\d*m| #[0-9a-f]{8}\b", "", str(error))  # colours, and types' tags
         raise BadValue(_why_not(users, report)) from None
 
@@ -80,8 +80,10 @@ def _unsafe(function: FunctionType, step: Instruction) -> str | None:
     return _REFUSED.get(step.opname)
 
 
-def _recursion(function: FunctionType, step: Instruction) -> str | None:
-    """Objects to recursion, which Numba refuses without saying why. This search is slow."""
+def _unexplained(function: FunctionType, step: Instruction) -> str | None:
+    """Objects to what Numba refuses without a useful reason. This search is slow."""
+    if getattr(step.argval, "co_name", None) == "<genexpr>":
+        return "put the loop in square brackets, as in min([x for x in numbers])"
     callee = function.__globals__.get(step.argval) if step.opname == "LOAD_GLOBAL" else None
     if isinstance(callee, FunctionType) and function in functions_reached(callee):
         return "a function cannot call itself; use a loop, with a list of work to do"

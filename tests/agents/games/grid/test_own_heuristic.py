@@ -90,6 +90,7 @@ def test_a_fault_in_play_is_named(width, error, words):
         ("def other(board, row, column): return 1", "mine.py has no estimate"),
         ("def estimate(board, row, column): return rows", "line 1 of"),
         ("def estimate(board, row, column): return board.fod", "`def estimate"),
+        ("def estimate(b, row, column): return min(r for r, _ in b.food)", "square brackets"),
         ("def estimate(board, row, column): pass", "must return one number"),
     ],
 )
