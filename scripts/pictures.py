@@ -1,6 +1,7 @@
 """Draws the pictures in docs/img."""
 
 import json
+import math
 import os
 import tempfile
 from pathlib import Path
@@ -14,6 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 import snake_agents
+from snake_agents.fuzzy import membership
+from snake_agents.profiles.registry import agent_options, profile_of
 from snake_agents.viewer.gif import save_gif
 from snake_agents.viewer.live_game import LiveGame
 from snake_agents.viewer.logged_game import LoggedGame
@@ -37,6 +40,34 @@ SEARCH_LEVEL = """
     ..............
     ..............
 """
+#: By game and agent: for each option that bounds a membership, the statement and what is measured.
+MEMBERSHIPS = {
+    ("grid", "fuzzy"): {
+        "cramped_bounds": ("it is cramped", "free cells in reach / length"),
+        "room_bounds": ("it loses room", "cells cut off"),
+        "course_bounds": ("it is off course", "degrees from the food"),
+        "hunger_bounds": ("it is hungry", "steps unfed / cells"),
+    },
+    ("arena", "fuzzy"): {
+        "snake_bounds": ("a bone is near", "distance / sector radius"),
+        "density_bounds": ("bones are dense", "share of a full sector"),
+        "wall_bounds": ("a wall is near", "distance / sector radius"),
+    },
+    ("arena", "forager"): {
+        "snake_bounds": ("a bone is near", "distance / sector radius"),
+        "wall_bounds": ("a wall is near", "distance / sector radius"),
+        "head_bounds": ("a head is close", "distance / sensor radius"),
+        "facing_bounds": ("it faces us", "degrees off its heading"),
+        "in_way_bounds": ("it is in the way", "degrees from the sector"),
+        "aside_bounds": ("the pellet is to that side", "degrees"),
+        "edge_bounds": ("the pellet is by a wall", "distance / sensor radius"),
+    },
+    ("pursuit", "fuzzy"): {
+        "reach": ("the target is near", "distance"),
+        "spread": ("it is ahead", "degrees"),
+        "devotion": ("it is long chased", "seconds"),
+    },
+}
 
 
 def frame_after(name: str, steps: int, **options: Any) -> np.ndarray:
@@ -86,7 +117,7 @@ def draw_arena() -> None:
     show.select_next()
     show.with_thoughts = True
     # Stop when the sensor has something to show.
-    while not (bars := show.shot().bars) or sorted(bars[0].values.values())[1] < 0.2:
+    while sum(max(bars.values.values()) >= 0.2 for bars in show.shot().bars) < 2:
         show.step()
     imsave(FOLDER / "arena.png", np.hstack([picture_now(show), picture_of(show.shot().scene)]))
 
@@ -185,6 +216,28 @@ def draw_searches() -> None:
     figure.savefig(FOLDER / "searches.png")
 
 
+def draw_memberships(game: str, agent: str) -> None:
+    """The agent's membership functions, with its default options."""
+    defaults: dict[str, Any] = agent_options(profile_of(game).agents[agent])
+    plots = MEMBERSHIPS[game, agent]
+    columns, rows = min(len(plots), 4), math.ceil(len(plots) / 4)
+    figure = Figure(figsize=(2.3 * columns, 1.7 * rows), dpi=110, layout="constrained")
+    for place, (option, (statement, measure)) in enumerate(plots.items(), 1):
+        given = defaults[option]
+        bounds = {"reach": (given, 0), "spread": (given, 0), "devotion": (0, given)}.get(
+            option, given
+        )
+        values = np.sort([0, *bounds, 1.25 * max(bounds)])
+        axes = figure.add_subplot(rows, columns, place)
+        axes.plot(values, [membership(value, *bounds) for value in values], color="#0a64aa")
+        axes.set_title(f"{statement}\n{option}", size=9)
+        axes.set_xlabel(measure, size=9)
+        axes.set_xticks(bounds, [f"{bound:g}" for bound in bounds], size=9)
+        axes.set_yticks((0, 1), ("0", "1"), size=9)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(FOLDER / f"memberships-{game}-{agent}.png")
+
+
 if __name__ == "__main__":
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     pygame.display.init()
@@ -194,5 +247,7 @@ if __name__ == "__main__":
     draw_arena()
     draw_battle()
     draw_searches()
+    for game, agent in MEMBERSHIPS:
+        draw_memberships(game, agent)
     draw_games()
     draw_window()
