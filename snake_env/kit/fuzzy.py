@@ -1,7 +1,7 @@
 """Small pieces of fuzzy logic. They work in plain Python and in kernels alike."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ def membership(value: float, zero_at: float, one_at: float) -> float:
 
 
 @inlined
-def least_danger(threats_by_move: Sequence[Sequence[float]]) -> tuple[int, float]:
+def least_danger(threats_by_move: Iterable[Iterable[float]]) -> tuple[int, float]:
     """Min-max: the move whose greatest threat is least, and that threat. Ties go to the first."""
     best, least = 0, math.inf
     for move, threats in enumerate(threats_by_move):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64, uintp
 
+from snake_agents.games.grid.heuristics import built_in_estimate
 from snake_agents.games.grid.moves import action_toward
 from snake_agents.games.grid.plan import LanePlan
 from snake_agents.games.grid.search import Workspace, longest_survival, new_workspace
@@ -81,7 +82,9 @@ def escaping_action(
     """What a snake plays when no move leads to its tail: it coils until its body opens."""
     heading = way_out(params, board, escape)
     if heading == NO_WAY:
-        heading = longest_survival(params, board, escape.space, board.state.frame)
+        heading = longest_survival(
+            params, board, escape.space, board.state.frame, built_in_estimate
+        )
     return action_toward(params, board, heading)
 
 

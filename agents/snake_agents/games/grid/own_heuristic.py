@@ -40,7 +40,7 @@ class Heuristic(UserFunction):
         complaint = f"{self} gave NaN; a heuristic must give a number, which may be math.inf"
 
         @inlined
-        def at(view: GridView, position: tuple[int, int]) -> float:
+        def at(view: GridView, position: tuple[np.int64, np.int64]) -> float:
             return function(view, position[0], position[1])
 
         @inlined
