@@ -10,6 +10,8 @@ import pytest
 
 import snake_agents
 from snake_agents.evaluation.shipping import Payload
+from snake_agents.evaluation.tournaments.records import PLAN
+from snake_agents.evaluation.tournaments.stored_games import stored_game
 from snake_agents.evaluation.versions import version_of_agent
 from snake_agents.sources.parse import parse_agent
 from snake_agents.storage import runs
@@ -134,3 +136,11 @@ def test_a_run_holds_an_options_code_and_opens_it_only_with_trust(mine):
     with trusting():
         held = runs.StoredOptions(run, GRID, recorded).usable()["opponents"]
     assert "budget=900" in held and snake_agents.evaluate(held, GRID, 3).mean_score > 20
+
+
+def test_a_strangers_tournament_cannot_name_code_in_an_option(mine):
+    snake_agents.tournament(["random", "counting"], "arena", seeds=1, out="t", max_steps=2)
+    plan = Path("t", PLAN)
+    plan.write_text(plan.read_text().replace('"counting"', f'"{MINE}"'))
+    with pytest.raises(NeedsTrust, match=r"mine\.py"):
+        stored_game("t", 0)
