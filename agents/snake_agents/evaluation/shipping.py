@@ -23,7 +23,7 @@ from snake_env.user_files.references import is_reference
 @dataclasses.dataclass(frozen=True, eq=False)
 class _PackedAgent:
     packed: Packed
-    move_timeout: float | None
+    source: AgentSource
 
 
 class Payload(NamedTuple):
@@ -42,7 +42,7 @@ class Payload(NamedTuple):
 
         def packed(source: AgentSource) -> AgentSource | _PackedAgent:
             if source.is_text and (found := source.files(options)).files:
-                return _PackedAgent(found, source.move_timeout)
+                return _PackedAgent(found, source)
             return source
 
         def packed_opponent(opponent: AgentLike) -> AgentLike | _PackedAgent:
@@ -76,7 +76,10 @@ class Payload(NamedTuple):
 
             def unpacked(agent: Any) -> Any:
                 if isinstance(agent, _PackedAgent):
-                    return parse_agent(written(agent.packed), self.env_id, agent.move_timeout)
+                    text, source = written(agent.packed), agent.source
+                    return source.moved_to(text) or parse_agent(
+                        text, self.env_id, source.move_timeout
+                    )
                 return agent
 
             options = {

@@ -35,7 +35,7 @@ def parse_agent(agent: AgentLike, env_id: str, move_timeout: float | None = None
     if move_timeout is None or not checks.number("move_timeout", move_timeout, 0, 1e6):
         return source
     if source.is_hand_written and source.move_timeout is None:
-        return dataclasses.replace(source, move_timeout=move_timeout)
+        return dataclasses.replace(source, move_timeout=float(move_timeout))
     return source
 
 

@@ -141,6 +141,10 @@ class AgentSource(ABC):
         """The same agent under this name, if it is of a kind that is not found by its name."""
         return self
 
+    def moved_to(self, text: str) -> Self | None:
+        """Itself, with its `files` at another place; None if `text` alone stands for that."""
+        return None
+
     @classmethod
     @abstractmethod
     def parse(cls, agent: "AgentLike", env_id: str) -> Self | None:

@@ -1,5 +1,6 @@
 import io
 import json
+import math
 import pickle
 import zipfile
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from snake_agents import evaluate
+from snake_agents.evaluation.shipping import Payload
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.submissions import entries, notebooks
 from snake_agents.sources.submissions.classes import parse_agents
@@ -32,7 +34,10 @@ def zipped(files):
 
 
 def notebook(*cells):
-    code = [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]
+    code = [
+        {"cell_type": "code", "source": cell.splitlines(True), "outputs": [math.nan]}
+        for cell in cells
+    ]
     return json.dumps({"cells": [{"cell_type": "markdown", "source": "def act():"}, *code]})
 
 
@@ -189,6 +194,15 @@ def test_one_students_folder_or_zip_is_an_agent_everywhere():
         assert move_of(parse_agent(text, GRID)) == 2
     with pytest.raises(BadValue, match="no student nobody; it has mine, n, other"):
         parse_agent("class#nobody", GRID)
+
+
+def test_a_student_goes_whole_to_another_machine():
+    written(
+        {"one.ipynb": notebook(HELPED), "utils.py": "MOVE = 2\ndef predict(): 0", "two.pdf": ""}
+    )
+    payload = pickle.loads(pickle.dumps(Payload.of(parse_agents(["class"], GRID), {}, True)))
+    with payload.opened() as ((one, two), _):
+        assert (one.name, move_of(one)) == ("one", 2) and "two.pdf" in two.problem
 
 
 def test_code_that_a_strangers_run_passes_off_as_a_model_needs_trust():

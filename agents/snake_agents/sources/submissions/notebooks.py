@@ -7,6 +7,7 @@ its constants. Magics are left out, and so is any statement that plays or trains
 import ast
 import bisect
 import itertools
+import json
 import re
 import symtable
 import textwrap
@@ -95,7 +96,7 @@ def script_of(name: str, content: bytes) -> Script:
     if len(content) > MOST_BYTES:
         raise BadValue(f"{name} is over the limit of {MOST_BYTES >> 20} MiB; clear its outputs")
     with reading(Path(name), "a notebook"):
-        cells = msgspec.json.decode(content.decode("utf-8-sig"), type=_Notebook).cells
+        cells = msgspec.convert(json.loads(content), _Notebook).cells  # outputs may hold NaN
     sources = ["".join(cell.source) if cell.cell_type == "code" else "" for cell in cells]
     if sum(map(len, sources)) + len(sources) > MOST_CODE:
         raise BadValue(f"{name} has more than the limit of {MOST_CODE:,} characters of code")

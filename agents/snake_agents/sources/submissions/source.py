@@ -100,6 +100,9 @@ class SubmissionSource(AgentSource):
     def named(self, name: str) -> Self:
         return dataclasses.replace(self, name=name)
 
+    def moved_to(self, text: str) -> Self | None:
+        return self.work and dataclasses.replace(self, work=self.work.moved_to(Path(text)))
+
     def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
         return Packed("", self.work.files()) if self.work else Packed(self.name, {})
 

@@ -3,6 +3,7 @@
 There it finds only its own helpers, and whatever it writes leaves the teacher's folder as it is.
 """
 
+import copy
 import os
 import re
 import shutil
@@ -45,11 +46,23 @@ class Work:
         self._paths, self.script = list(files), scripts.get(agent)
         self.folder = Path(tempfile.mkdtemp(prefix="snake-work-")).resolve()
         weakref.finalize(self, _remove, self.folder, os.getpid())
-        #: What is loaded. A notebook's code gets a file beside it.
-        self.file = self.folder / (f"{agent}.py" if self.script else agent)
-        self._write(files | ({f"{agent}.py": code[agent]} if self.script else {}))
+        self._write(files)
+
+    @property
+    def file(self) -> Path:
+        """What is loaded. A notebook's code gets a file beside it."""
+        return self.folder / (f"{self.agent}.py" if self.script else self.agent)
+
+    def moved_to(self, folder: Path) -> "Work":
+        """The same work in a folder that has its `files`."""
+        moved = copy.copy(self)
+        moved.folder = folder.resolve()
+        moved._write({})
+        return moved
 
     def _write(self, files: Files) -> None:
+        if self.script:
+            files = files | {f"{self.agent}.py": self.script.code.encode(errors="replace")}
         for name, content in files.items():
             if not (path := self.folder / name).resolve().is_relative_to(self.folder):
                 raise BadValue(f"the path {name!r} leaves its folder")
