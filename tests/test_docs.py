@@ -133,3 +133,4 @@ assert abs(six - hand) < 10 and hand < search < best, reports
     NotebookClient(lesson, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [it.get("data", {}) for cell in lesson.cells for it in cell.get("outputs", [])]
     assert sum("image/png" in it for it in outputs) == 4
+    assert sum("<table" in it.get("text/html", "") for it in outputs) == 5

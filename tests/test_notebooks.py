@@ -146,9 +146,9 @@ def test_training_leaves_a_full_bar_and_a_curve(saved):
 
 
 def test_a_run_that_ends_its_cell_shows_its_curve_once(saved, folder):
-    page, score = saved["run"][-1].data["text/html"], runs.read_record(folder / "run")["best"]
+    page, record = saved["run"][-1].data["text/html"], runs.read_record(folder / "run")
     assert page.count("<img") == 1 and not pictures(saved["run"])
-    assert f">{score['steps']:,}<" in page
+    assert f">{record['steps']:,}<" in page
     assert list(saved["file"][0].data) == ["text/plain"]
 
 

@@ -33,10 +33,10 @@ class RunFolder(_LocalPath):
     """
 
     def tables(self) -> list[Part]:
-        """The scores of the last policy and of the best, on held-out games, and the curve."""
+        """The scores of the last policy and of any better one, on held-out games, and the curve."""
         record = runs.read_record(self)
         points = {"last": record["curve"][-1]} if record["curve"] else {}
-        if "best" in record:
+        if "best" in record and record["best"] not in points.values():
             points["best"] = record["best"]
         decimals = decimals_for(point["score"] for point in points.values())
         rows = [

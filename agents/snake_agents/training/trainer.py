@@ -20,6 +20,7 @@ from snake_agents.training.session import Session
 from snake_env.engine.registry import find_game
 from snake_env.support import checks
 from snake_env.support.caller import phrased
+from snake_env.support.notebook import in_notebook
 
 #: What a run can leave if it is killed before its first checkpoint, besides drafts.
 _BEFORE_A_CHECKPOINT = (LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL, SOAP)
@@ -65,7 +66,8 @@ def train(
                 _run_until_ctrl_c(session, folder, progress, bundle)
     if progress and bundle:
         names = sorted({path.split("/", 2)[2] for path in bundle})
-        print(f"{folder / runs.HELD} has copies of {', '.join(names)}", file=sys.stderr)
+        stream = sys.stdout if in_notebook() else sys.stderr  # a notebook shows stderr as an error
+        print(f"{folder / runs.HELD} has copies of {', '.join(names)}", file=stream)
     return RunFolder(folder)
 
 

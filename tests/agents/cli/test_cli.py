@@ -154,7 +154,7 @@ def test_a_bug_keeps_its_traceback(snake, monkeypatch, kind):
     def play(*arguments):
         raise kind("a bug")
 
-    monkeypatch.setattr(ranking, "play_episodes", play)
+    monkeypatch.setattr(ranking, "_play_part", play)
     with pytest.raises(kind, match="a bug"):
         snake("eval grid")
 
