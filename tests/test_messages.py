@@ -11,7 +11,14 @@ from snake_env.support.caller import running_command
 from tests.helpers import ROOT
 
 #: Only the command reaches these.
-COMMAND_ONLY = ("cli/*", "marking/*", "base/server.py", "commands.py", "web/app.py", "viewer/logged_game.py")
+COMMAND_ONLY = (
+    "cli/*",
+    "marking/*",
+    "base/server.py",
+    "commands.py",
+    "web/app.py",
+    "viewer/logged_game.py",
+)
 
 
 def texts_for_python(path):
