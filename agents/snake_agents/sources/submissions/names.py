@@ -10,7 +10,7 @@ from snake_agents.sources.submissions.entries import CODE, Entry, may_hold_work
 
 _MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 _CANVAS = re.compile(
-    r"(?P<name>\w*?)(_?LATE)?_(?P<id>\d{3,})_((?P<upload>\d{3,})_|(?=(text|link)\.html$))"
+    r"(?P<name>\w*?)(_?LATE|_late)?_(?P<id>\d{3,})_((?P<upload>\d{3,})_|(?=(text|link)\.html$))"
     r"(?P<file>.+)"
 )
 # The word before the time is "attempt" in the teacher's language.
@@ -39,7 +39,9 @@ def students_in(entries: Sequence[Entry]) -> list[Student]:
         elif found := _BLACKBOARD.fullmatch(entry.name):
             own = entry.renamed(found["file"] if found["file"].lstrip(".") else "attempt")
             attempts.setdefault(found["name"], {}).setdefault(found["time"], []).append(own)
-        elif (found := _canvas_name(entry)) and (uploads[found["upload"]] == 1 or not found[4]):
+        elif (found := _canvas_name(entry)) and (
+            uploads[found["upload"]] == 1 or not found["upload"]
+        ):
             key = (found["name"] or found["id"], found["id"])
             known.setdefault(key, []).extend(_before_canvas(entry.renamed(found["file"])))
         else:

@@ -101,7 +101,8 @@ class SubmissionSource(AgentSource):
         return dataclasses.replace(self, name=name)
 
     def moved_to(self, text: str) -> Self | None:
-        return self.work and dataclasses.replace(self, work=self.work.moved_to(Path(text)))
+        work = self.work.moved_to(Path(text)) if self.work else None
+        return dataclasses.replace(self, work=work)
 
     def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
         return Packed("", self.work.files()) if self.work else Packed(self.name, {})
