@@ -1,6 +1,7 @@
 """All that is known about playing the arena."""
 
 from snake_agents.games.arena.astar import AStar
+from snake_agents.games.arena.forager import Forager
 from snake_agents.games.arena.hunter import Hunter
 from snake_agents.games.arena.policy import ArenaPolicy
 from snake_agents.games.arena.recipes import recipes
@@ -12,6 +13,7 @@ PROFILE = GameProfile(
     agents={
         "counting": Counting,
         "fuzzy": Fuzzy,
+        "forager": Forager,
         "hunter": Hunter,
         "astar": AStar,
         "ppo": ArenaPolicy,
