@@ -39,6 +39,8 @@ USES = """
     with contextlib.redirect_stdout(sys.stderr):
         snake("list")
         snake("train miner --steps 60000 --out run --episodes 2")
+        planned = snake_agents.evaluate("mcts:simulations=200", "miner", 4)
+        assert planned.mean_score > 15, planned
         snake("watch miner --agent run --record miner.gif")
         pygame.display.init()
         keys = [pygame.Event(pygame.KEYDOWN, key=it) for it in (pygame.K_UP, pygame.K_ESCAPE)]

@@ -6,7 +6,6 @@ from numpy import uintp
 from snake_env.colony.board import (
     EMPTY,
     FOOD,
-    LEARNER,
     PATIENCE,
     PLAYING,
     SPLIT,
@@ -46,7 +45,7 @@ def tick(params: Params, board: Board, rng: Rng) -> int:
         go_hungry(params, board, snake_at(board, place))
         living += snake_at(board, place).length > 0
     balance_food(params, board, rng)
-    if not (board.snakes[LEARNER].length if params.solo else living):
+    if not (own_snake(params, board).length if params.solo else living):
         return STARVED
     if state.steps < params.max_steps:
         return PLAYING

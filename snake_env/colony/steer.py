@@ -26,7 +26,7 @@ def steer(params: Params, board: Board, action: int) -> None:
 
 @inlined
 def steer_built_in(params: Params, board: Board) -> None:
-    for place in range(1, board.state.listed * params.solo):  # the learner is the oldest
+    for place in range(board.state.listed * params.solo):
         snake = snake_at(board, place)
-        if params.built_in[snake.colony]:
+        if params.built_in[snake.colony] and board.roster[uintp(place)] != params.player:
             snake.action = greedy_action(board.cells, snake.head, params.stride)

@@ -53,7 +53,28 @@ class Fallback(NamedTuple):
     new_tools: Callable[[Any], object]
 
 
-class Planner(Agent):
+class BoardReader(Agent):
+    """An agent that decides from the boards of its own env, and not from observations."""
+
+    reads_the_board = True
+
+    def _attach(self, env: Env) -> None:
+        super()._attach(env)
+        self._sees_raw = all(map(_is_transparent, _wrappers(env)))
+
+    def _check_is_latest(self, observations: ArrayLike, count: int) -> None:
+        self.batch.require_started()
+        if count != self.batch.count or (
+            self._sees_raw
+            and not np.array_equal(np.ravel(observations), self.batch.observe()[0].ravel())
+        ):
+            raise BadValue(
+                "this is not the latest observation of the env that the agent was made for; "
+                "a planner reads that env's board, so make one for each env, with its wrappers"
+            )
+
+
+class Planner(BoardReader):
     """An agent whose moves come from a compiled function of the board."""
 
     #: Compiled: (params, board, memory, tools, is_new) -> action. It must give the same action
@@ -61,14 +82,12 @@ class Planner(Agent):
     decide: ClassVar[Callable]
     #: By the negative number that `decide`, or a fallback, returns in place of an action.
     fallbacks: ClassVar[Mapping[int, Fallback]] = {}
-    reads_the_board = True
     #: Ctrl-C has to wait for a kernel, so a thread gets only so many boards at a time. It is
     #: fewer for large boards, and a slow planner lowers it further in `new_state`.
     boards_a_call: int
 
     def _attach(self, env: Env) -> None:
         super()._attach(env)
-        self._sees_raw = all(map(_is_transparent, _wrappers(env)))
         self._fallback_kernels = Kernels()
         self._prepare()
 
@@ -142,17 +161,6 @@ class Planner(Agent):
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         """Convert what `decide` returned for each board to the env's actions."""
         return self.batch.game.as_actions(decided)
-
-    def _check_is_latest(self, observations: ArrayLike, count: int) -> None:
-        self.batch.require_started()
-        if count != self.batch.count or (
-            self._sees_raw
-            and not np.array_equal(np.ravel(observations), self.batch.observe()[0].ravel())
-        ):
-            raise BadValue(
-                "this is not the latest observation of the env that the agent was made for; "
-                "a planner reads that env's board, so make one for each env, with its wrappers"
-            )
 
 
 def _wrappers(env: Env) -> Iterator[Env]:

@@ -39,7 +39,7 @@ class DenseActor:
     has_memory = False
 
     def __init__(self, net: Net, form: DenseForm, action_space: spaces.Space) -> None:
-        self._net, self._form, self._action_space = net, form, action_space
+        self.net, self.form, self._action_space = net, form, action_space
         self.uses_masks = form.uses_masks
         rows_kernel()
 
@@ -48,10 +48,10 @@ class DenseActor:
         is_continuous = isinstance(self._action_space, spaces.Box)
         return (
             seen is not None
-            and seen.shape == tuple(self._form.shape)
-            and is_continuous == (self._form.outputs == "actions")
+            and seen.shape == tuple(self.form.shape)
+            and is_continuous == (self.form.outputs == "actions")
             and [spaces.flatdim(seen), spaces.flatdim(self._action_space)]
-            == self._net.sizes[[0, -1]].tolist()
+            == self.net.sizes[[0, -1]].tolist()
         )
 
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
@@ -59,12 +59,12 @@ class DenseActor:
         return (outputs.astype(np.float32) if kind == "actions" else outputs.argmax(axis=1)), ()
 
     def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
-        form, rows = self._form, actor_input.observations
+        form, rows = self.form, actor_input.observations
         if not form.shape:
-            rows = rows[:, None] == np.arange(self._net.sizes[0])
+            rows = rows[:, None] == np.arange(self.net.sizes[0])
         elif form.divisor != 1:
             rows = rows / np.float32(form.divisor)
-        units = forward_rows(self._net, rows, ACTIVATIONS[form.activation])
+        units = forward_rows(self.net, rows, ACTIVATIONS[form.activation])
         if form.outputs == "actions":
             assert isinstance(self._action_space, spaces.Box)
             low, high = self._action_space.low, self._action_space.high

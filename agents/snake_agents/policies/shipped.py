@@ -11,6 +11,7 @@ from gymnasium import spaces
 
 from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.core.thoughts import Bars
+from snake_agents.policies.dense import DenseActor, DenseForm
 from snake_agents.policies.net import RELU, Net, forward, load_net, outputs_of
 from snake_env.compiler.jit import inlined
 from snake_env.engine.game import Game
@@ -46,7 +47,9 @@ class Policy(Planner):
     def new_state(self, boards: tuple) -> PlannerState:
         """The net gets the observation that it trained on, whichever one the env gives."""
         net, about = load_net(self.file_for(self.batch.game))
-        seen_as = self.batch.game.as_seen_with(about["options"])
+        #: The `obs` and `actions` of its net.
+        self.own_options = about["options"]
+        seen_as = self.batch.game.as_seen_with(self.own_options)
         fitting = [spaces.flatdim(seen_as.observation_space), len(seen_as.action_names)]
         if net.sizes[[0, -1]].tolist() != fitting:
             raise ValueError(f"a net of layers {net.sizes.tolist()} does not fit this game")
@@ -56,6 +59,12 @@ class Policy(Planner):
             net, seen_as.params, observation, seen_as.new_scratch(boards), net.new_units()[0]
         )
         return PlannerState(None, tools)
+
+    def as_actor(self) -> DenseActor:
+        """Its net, for observations that are made with its `own_options`."""
+        net = self.planner_state.tools.net
+        form = DenseForm([net.sizes[0]], 1, "relu", "logits", uses_masks=False, squashes=False)
+        return DenseActor(net, form, spaces.Discrete(net.sizes[-1]))
 
     def decider(self) -> Callable:
         return _deciding_from(self._observe)

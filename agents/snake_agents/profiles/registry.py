@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import pkgutil
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,9 @@ from snake_env.support import checks
 
 if TYPE_CHECKING:
     from pettingzoo import ParallelEnv
+
+#: Agents for every game that are too slow to join a ranking unasked. Each is imported when named.
+_ONLY_BY_NAME = {"mcts": "snake_agents.planning.agent:Mcts"}
 
 
 def profile_of(game: str | Game | type[Game]) -> GameProfile:
@@ -31,7 +35,17 @@ def _profile(name: str) -> GameProfile:
 
 def is_built_in(agent: object, env_id: str) -> bool:
     """Whether it is the name of one of the game's agents, with or without options."""
-    return isinstance(agent, str) and agent.partition(":")[0] in profile_of(env_id).agents
+    return isinstance(agent, str) and agent.partition(":")[0] in agent_names(env_id)
+
+
+def agent_names(game: str | Game | type[Game]) -> list[str]:
+    """The agents of a game's profile, and then those that play only when they are named."""
+    return list({**profile_of(game).agents, **_ONLY_BY_NAME})
+
+
+def agent_type(game: str | Game | type[Game], name: str) -> type[Agent]:
+    checks.choice("the agent", name, agent_names(game))
+    return profile_of(game).agents.get(name) or pkgutil.resolve_name(_ONLY_BY_NAME[name])
 
 
 def agent_options(agent: type[Agent]) -> dict[str, object]:
@@ -52,8 +66,7 @@ def make(name: str, env: "Env | ParallelEnv", seat: int | None = None, **options
         env = SeatEnv(team_in(seat))
     elif seat is not None:
         raise checks.BadValue("seat is for a parallel env; in any other, the agent plays seat 0")
-    agents = profile_of(batch_of(env).game).agents
-    agent = agents[checks.choice("the agent", name, agents)]
+    agent = agent_type(batch_of(env).game, name)
     checks.known_options(f"the agent {name}", options, agent_options(agent))
     return agent(env, **options)
 

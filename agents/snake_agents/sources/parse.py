@@ -13,6 +13,7 @@ from snake_env.support import checks
 
 #: In the order in which they are asked.
 KINDS = (
+    "guided:GuidedSource",
     "built_in:BuiltInSource",
     "url:UrlSource",
     "code:CodeSource",

@@ -5,7 +5,7 @@ import zipfile
 from dataclasses import dataclass
 from os.path import exists  # unlike Path.exists, it takes text that is too long for a name
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from snake_agents.profiles import registry
 from snake_agents.sources.source import AgentLike, AgentSource, LoadedAgent
@@ -22,6 +22,9 @@ from snake_env.user_files.references import is_reference
 @dataclass(frozen=True, eq=False)
 class SavedSource(AgentSource):
     """Any text or path that no other kind has taken."""
+
+    #: The options of a run that its copy keeps.
+    kept_options: ClassVar[tuple[str, ...]] = saved.OWN_OPTIONS
 
     @classmethod
     def parse(cls, agent: AgentLike, env_id: str) -> Self | None:
@@ -73,7 +76,9 @@ class SavedSource(AgentSource):
             return Packed(name, files)
         record = runs.read_record(run)
         # Its own opponents stay behind, or a chain of runs would hold ever more of them.
-        options = {key: record["options"][key] for key in saved.OWN_OPTIONS}
+        options = {
+            key: record["options"][key] for key in self.kept_options if key in record["options"]
+        }
         files |= runs.held_for(run, [options, record["recipe"].get("network")])
         return Packed("", files | record_file(record | {"options": options, "curve": []}))
 

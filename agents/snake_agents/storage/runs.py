@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypedDict, cast
 
 import msgspec
 
-from snake_agents.profiles.registry import profile_of
+from snake_agents.profiles.registry import agent_names
 from snake_agents.support import trust
 from snake_agents.support.files import (
     Files,
@@ -260,7 +260,7 @@ def _is_plain(env_id: str, key: str, text: str) -> bool:
         return text in game_type(env_id).observations
     if key == "opponents":
         name, _, settings = text.partition(":")
-        if name not in profile_of(env_id).agents:
+        if name not in agent_names(env_id) or "policy" in settings:
             return _HELD_MODEL.fullmatch(text) is not None
         text = settings
     return key != "rewards" and not is_reference(text) and not re.search(r"[/\\:]|\.py", text)

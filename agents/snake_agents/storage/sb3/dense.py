@@ -57,6 +57,21 @@ def dense_of(policy: Any) -> tuple[Net, DenseForm]:
     )
 
 
+def dense_critic_of(policy: Any) -> Net | None:
+    """The weights of the critic of a dense policy; for a Q-network, that is its actor."""
+    try:
+        net, form = dense_of(policy)
+    except ValueError:
+        return None
+    if form.outputs == "values":
+        return net
+    modules = [*getattr(policy.mlp_extractor, "value_net", [None]), policy.value_net]
+    linears, between = modules[::2], {_ACTIVATIONS.get(type(module)) for module in modules[1::2]}
+    if between <= {form.activation} and all(type(module) is nn.Linear for module in linears):
+        return Net.of(list(map(_matrix_of, linears)))
+    return None
+
+
 def _modules_of(policy: Any) -> tuple[nn.Module, list[nn.Module]]:
     """The features extractor, and the layers after it."""
     if hasattr(policy, "action_net"):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import operator
 import threading
 import zipfile
@@ -24,6 +25,7 @@ from snake_agents.policies.wrappers import Normalize, Statistics, StoredStatisti
 from snake_agents.storage.sb3 import entries, vec_wrappers
 from snake_agents.storage.sb3.tensors import restore_optimizer, tensors_in
 from snake_agents.support.files import Files, read_file, reading, replacing, unzip
+from snake_env.support import checks
 
 #: Our member of a zip, which SB3 passes over. So weights and statistics are replaced as one.
 WRAPPERS = "wrappers.json"
@@ -43,6 +45,23 @@ class SavedModel:
     #: None if the zip does not tell.
     was_normalized: bool | None
     _members: Files
+
+    @property
+    def gamma(self) -> float | None:
+        with reading(self.path, _KIND):
+            gamma = json.loads(self._members["data"]).get("gamma")
+            return None if gamma is None else checks.number("gamma", gamma, 0, 1)
+
+    @property
+    def reward_scale(self) -> float | None:
+        """What VecNormalize divided its rewards by, or 1. None if the zip does not tell."""
+        with reading(self.path, _KIND):
+            if WRAPPERS not in self._members:
+                # Only a model that kept no raw observations is sure to have had no VecNormalize.
+                raw = json.loads(self._members["data"]).get(vec_wrappers.LAST_RAW)
+                return 1.0 if raw is None else None
+            returns = json.loads(self._members[WRAPPERS])["returns"]
+            return math.sqrt(StoredStatistics(**returns).var) if returns else 1.0
 
     def restore(self, model: BaseAlgorithm) -> None:
         """Put what was learned into a new model of the same form, and into its VecNormalize."""

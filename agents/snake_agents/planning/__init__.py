@@ -1,0 +1,1 @@
+"""The agent `mcts`, which plans in any game on copies of its boards."""
