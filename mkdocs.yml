@@ -26,7 +26,7 @@ nav:
   - index.md
   - Games: [environments.md, grid.md, battle.md, arena.md, colony.md, pursuit.md]
   - Your own code: [writing-agents.md, extending.md, own-game.md]
-  - Agents: [agents.md, classic-agents.md, battle-search.md, window.md]
+  - Agents: [agents.md, classic-agents.md, planning.md, battle-search.md, window.md, notebooks.md]
   - Learning: [training.md, recipes.md, runs.md, bench.md, cookbook.md]
   - Classes and leagues: [teachers.md, tournaments.md, battle-bots.md, server.md]
   - Look up: [performance.md, reference.md]
