@@ -1,3 +1,4 @@
+import cProfile
 import itertools
 import math
 from collections import Counter
@@ -7,7 +8,7 @@ import pytest
 
 from snake_agents.evaluation.tournaments.ratings import rate
 from snake_agents.evaluation.tournaments.records import Result
-from snake_agents.evaluation.tournaments.results import standings_of
+from snake_agents.evaluation.tournaments.results import Tournament, standings_of
 from snake_agents.evaluation.tournaments.schedule import draw_tables, fixtures
 from snake_agents.play.failures import Failure
 
@@ -39,6 +40,33 @@ def test_thirty_need_few_tables_and_one_more_only_adds_its_own():
     assert more[: len(tables)] == tables
     assert [NAMES[30] in it for it in more[len(tables) :]] == [True] * 10
     assert draw_tables(NAMES[:30], 4, more) == tables
+
+
+def test_the_tables_are_those_that_earlier_releases_drew():
+    tables = ["".join(table) for table in draw_tables("abcdefghi", 4)]
+    assert " ".join(tables) == "abcd efgh abei cdfi abgh cdgh cdef fghi abef"
+
+
+def test_work_grows_with_the_pairs_of_entrants():
+    def calls_for(count):
+        names, calls = [f"{number:02}" for number in range(count)], []
+
+        def counted(function, *arguments):
+            with cProfile.Profile() as profile:
+                result = function(*arguments)
+            calls.append(sum(entry.callcount for entry in profile.getstats()))
+            return result
+
+        seatings = fixtures(counted(draw_tables, names, 4), 2)
+        games = [Result(*fixture, [3, 1, 2, 0], [None] * 4, 9) for fixture in seatings]
+        table = counted(standings_of, names, games, {}, 2, 4)
+        result = Tournament("", {}, "", 0, 2, *table, games, 0)
+        counted(repr, result)
+        counted(result._repr_html_)
+        return np.array(calls)
+
+    calls_for(8)  # imports
+    assert (calls_for(48) < 13 * calls_for(16)).all()  # 9 times the pairs; a cube gives 27
 
 
 def test_three_wins_in_four_are_191_points():
