@@ -86,6 +86,8 @@ class Game(ABC):
     action_modes: ClassVar[tuple[str, ...]] = ("default",)
     #: For an option that is None by default, the options that are ignored once it is set.
     overrides: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    #: The options that can name files. `setup` puts what those hold in their place in `config`.
+    file_options: ClassVar[tuple[str, ...]] = ()
 
     #: The moves of the discrete action mode, in order.
     action_names: tuple[str, ...]

@@ -35,6 +35,7 @@ class Grid(Game):
         "layout": ("walls",),
         "size_range": ("size",),
     }
+    file_options = ("level",)
     config: GridConfig
     params: Params
 

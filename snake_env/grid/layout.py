@@ -1,5 +1,8 @@
 """Turns options and levels into the arrays that a reset copies from."""
 
+import functools
+from typing import Any
+
 import numpy as np
 
 from snake_env.compiler.intrinsics import pick
@@ -38,14 +41,8 @@ def make_params(
     layout: str | None = None,
 ) -> Params:
     """Random walls, or those of a `layout`, go on open levels, of which the smallest is first."""
-    cells = frame[0] * frame[1]
-    check_room(len(levels), cells)
-    # Rows a power of two long would put the heads of all boards in one set of the CPU's cache.
-    ring = ring_size((frame[0] - 2) * (frame[1] - 2)) + 16
-    foods = max(min(config.food, cells), *(level.text.count("*") for level in levels))
-    layouts = new_boards(len(levels), cells, ring, foods)
-    for index, level in enumerate(levels):
-        _lay_out(config, level, frame, pick(layouts, index))
+    make = _shared_layouts if len(levels) > 1 else _layouts
+    layouts = make(tuple(levels), frame, config.food, config.start_length, config.patience)
     params = Params(
         layouts=layouts,
         walls=walls,
@@ -73,7 +70,27 @@ def boards_for(params: Params, count: int) -> Board:
     return new_boards(count, cells.shape[1], body.shape[1], foods.shape[1])
 
 
-def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Board) -> None:
+def _layouts(
+    levels: tuple[Level, ...], frame: tuple[int, int], food: int, start_length: int, patience: Any
+) -> Board:
+    cells = frame[0] * frame[1]
+    check_room(len(levels), cells)
+    # Rows a power of two long would put the heads of all boards in one set of the CPU's cache.
+    ring = ring_size((frame[0] - 2) * (frame[1] - 2)) + 16
+    foods = max(min(food, cells), *(level.text.count("*") for level in levels))
+    layouts = new_boards(len(levels), cells, ring, foods)
+    for index, level in enumerate(levels):
+        _lay_out(level, frame, start_length, patience, pick(layouts, index))
+    return layouts
+
+
+#: Nothing writes to layouts, so the games that a command makes of one list can share them.
+_shared_layouts = functools.lru_cache(maxsize=1)(_layouts)
+
+
+def _lay_out(
+    level: Level, frame: tuple[int, int], start_length: int, patience: Any, board: Board
+) -> None:
     height, width = level.size
     symbols = np.frombuffer("".join(level.rows).encode(), "S1").reshape(height, width)
 
@@ -92,10 +109,10 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
         board.cells[body] = np.arange(1, length + 1)
         state["head"] = body[-1]
     else:
-        track = cells_at(find_track(field == EMPTY, field == FOOD, config.start_length))
-        if len(track) <= config.start_length:
+        track = cells_at(find_track(field == EMPTY, field == FOOD, start_length))
+        if len(track) <= start_length:
             raise BadValue(
-                f"start_length={config.start_length} leaves no safe first move on this {height}x"
+                f"start_length={start_length} leaves no safe first move on this {height}x"
                 f"{width} board; the longest snake found to fit is {max(len(track) - 1, 0)}"
             )
         board.body[: len(track)] = track
@@ -106,7 +123,7 @@ def _lay_out(config: GridConfig, level: Level, frame: tuple[int, int], board: Bo
     state["frame"], state["ring_mask"] = len(board.cells), ring_size(height * width) - 1
     state["room"], state["food_count"] = np.count_nonzero(field != WALL), len(foods)
     state["clock"], state["length"], state["heading"] = length, length, level.heading
-    state["level"], patience = NO_LEVEL, config.patience
+    state["level"] = NO_LEVEL
     state["patience"] = 2 * height * width if patience == "auto" else patience or NEVER
 
 

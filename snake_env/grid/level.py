@@ -1,5 +1,6 @@
 """Level text: reading it as people save it, and writing it."""
 
+import functools
 import itertools
 import math
 import os
@@ -40,10 +41,16 @@ class Level:
         return "\n".join(self.rows)
 
 
-def shipped_levels() -> list[str]:
-    return sorted(path.stem for path in _SHIPPED.glob("*.txt"))
+#: The levels of the latest list, by their text and `wrap`: a command makes one game many times.
+_latest_list: dict[tuple[str, bool], Level] = {}
 
 
+@functools.cache
+def shipped_levels() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in _SHIPPED.glob("*.txt")))
+
+
+@functools.cache
 def names_by_text() -> dict[str, str]:
     """From the text of each shipped level to its name."""
     return {_load(path, False, "level").text: path.stem for path in _SHIPPED.glob("*.txt")}
@@ -59,6 +66,8 @@ def load_levels(source: object, wrap: bool) -> list[Level]:
     for place, item in enumerate(source, 1):
         levels.append(_load(item, wrap, f"level {place}"))
         check_room(len(source), math.prod(levels[-1].size))  # before the rest are read
+    _latest_list.clear()
+    _latest_list.update({(level.text, wrap): level for level in levels})
     return levels
 
 
@@ -99,6 +108,8 @@ def _is_text(source: str) -> bool:
 def _parse(text: str, wrap: bool, label: str) -> Level:
     if len(text) > MAX_TEXT:
         raise BadValue(f"{label} is longer than the limit of {MAX_TEXT} characters")
+    if known := _latest_list.get((text.removesuffix("\n"), wrap)):
+        return known
     lines = text.removeprefix("\ufeff").splitlines()
     places = [place for place, line in enumerate(lines) if line.strip()]
     if not places:

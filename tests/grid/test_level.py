@@ -1,11 +1,16 @@
 import contextlib
 import io
+import os
+from collections import Counter
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
+from snake_agents import evaluate
+from snake_agents.evaluation.ranking import rank
+from snake_env.grid import layout, level
 from snake_env.grid.level import shipped_levels
 from tests.helpers import DATA, FORWARD, GRID, careful_action, started
 
@@ -215,3 +220,50 @@ def test_the_command_says_once_that_it_took_the_shipped_level(snake, tmp_path, l
         assert "greedy" in snake(f"eval grid --agent greedy --episodes 2 --set level={level}")
     line = "snake: maze is the shipped level; for the file of that name, write ./maze\n"
     assert errors.getvalue() == line * times
+
+
+@pytest.fixture
+def two_files(tmp_path):
+    files = [tmp_path / "first.txt", tmp_path / "second.txt"]
+    for file, text in zip(files, (">H..#*\n", ">H..#.*\n"), strict=True):
+        file.write_text(text)
+    return files
+
+
+@pytest.mark.parametrize(
+    "judge",
+    [
+        lambda files: evaluate(lambda board: 0, GRID, 2, level=files),
+        lambda files: rank(GRID, ["random", lambda board: 0], 2, 0, {"level": files}),
+    ],
+)
+def test_an_evaluation_reads_and_lays_out_each_level_once(monkeypatch, two_files, judge):
+    calls = Counter()
+
+    def count(owner, name, is_counted):
+        def counted(first, *more, **keywords):
+            calls[name] += is_counted(first)
+            return function(first, *more, **keywords)
+
+        function = getattr(owner, name)
+        monkeypatch.setattr(owner, name, counted)
+
+    level.names_by_text()
+    gym.make(GRID, level=[">H*", ">H.*"])  # whatever list an earlier test left is forgotten
+    count(Path, "open", two_files.__contains__)
+    count(level, "_trace_snake", lambda rows: len(rows) == 1)
+    count(layout, "_lay_out", lambda drawn: len(drawn.rows) == 1)
+    judge(two_files)
+    assert calls == {"open": 2, "_trace_snake": 2, "_lay_out": 2}
+
+
+def test_an_edit_shows_at_once_even_if_the_size_and_time_of_the_file_stay(two_files):
+    def lengths(**options):
+        return set(evaluate(lambda board: 0, GRID, 20, level=two_files, **options).steps)
+
+    assert lengths() == {3}
+    times = two_files[0].stat()
+    two_files[0].write_text(">H#..*\n")
+    os.utime(two_files[0], ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert lengths() == {1, 3}
+    assert lengths(patience=1) == {1}

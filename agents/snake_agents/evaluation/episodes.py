@@ -7,6 +7,7 @@ import numpy as np
 
 from snake_agents.evaluation.config import config_for, describe_config
 from snake_agents.evaluation.report import Report, join_reports
+from snake_agents.evaluation.shipping import with_files_read
 from snake_agents.play.scorer import CAUSE, RETURN, SCORE, SECONDS, STEPS, WIN
 from snake_agents.play.scoring import Scores, cause_names, score_episodes
 from snake_agents.play.tape import Played, worst_of
@@ -50,7 +51,7 @@ def evaluate(
     numbers, seed = range(check_episodes(episodes)), checks.seed(seed)
     source = parse_agent(agent, env_id, move_timeout)
     with trusting(trust):
-        options = config_for(env_id, [source], options)
+        options = with_files_read(env_id, config_for(env_id, [source], options))
         board = describe_config(env_id, options)
         options = guard_opponents(options, env_id, move_timeout)
         report = play_episodes(source, numbers, seed, options, batch_size, max_episode_steps)

@@ -10,7 +10,7 @@ from snake_agents.evaluation.config import config_for, describe_config, options_
 from snake_agents.evaluation.csv_files import write_csv
 from snake_agents.evaluation.episodes import check_episodes, play_episodes
 from snake_agents.evaluation.report import Report, join_reports
-from snake_agents.evaluation.shipping import Payload
+from snake_agents.evaluation.shipping import Payload, with_files_read
 from snake_agents.evaluation.workers import count_workers, run_tasks
 from snake_agents.play.scoring import BLOCK
 from snake_agents.profiles.registry import profile_of
@@ -106,7 +106,8 @@ def rank_on_boards(
     env_id, episodes, seed = agents[0].env_id, check_episodes(episodes), checks.seed(seed)
     sources = {source.name: source for source in agents}
     settled = [config_for(env_id, sources.values(), options) for options, _ in boards]
-    guarded = [guard_opponents(options, env_id, move_timeout) for options in settled]
+    as_read = [with_files_read(env_id, options) for options in settled]
+    guarded = [guard_opponents(options, env_id, move_timeout) for options in as_read]
     for options in guarded:
         game = make_game(env_id, **options)
         if "opponents" in options:  # a mistake there is no agent's fault
@@ -127,13 +128,17 @@ def rank_on_boards(
     results: list[dict[str, list]] = [{name: [] for name in queue} for _ in boards]
     for board, name, part in tasks:
         results[board][name].append(played[board, name, part])
-    return [_ranking(env_id, *board, seed) for board in zip(settled, results, strict=True)]
+    return [_ranking(env_id, *board, seed) for board in zip(settled, as_read, results, strict=True)]
 
 
 def _ranking(
-    env_id: str, options: Options, results: Mapping[str, list[tuple[Report, Any]]], seed: int
+    env_id: str,
+    options: Options,
+    as_read: Options,
+    results: Mapping[str, list[tuple[Report, Any]]],
+    seed: int,
 ) -> Ranking:
-    board, checked = describe_config(env_id, options), make_game(env_id, **options).options()
+    board, checked = describe_config(env_id, as_read), make_game(env_id, **as_read).options()
     shown = {
         key: value if isinstance(value, str | list) else checked[key]
         for key, value in options_in_effect(env_id, options).items()

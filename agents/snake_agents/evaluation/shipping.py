@@ -16,8 +16,16 @@ from snake_agents.support.files import write_files
 from snake_agents.support.options import Options
 from snake_agents.support.trust import trusting
 from snake_env.engine.game import AGENT_OPTIONS
-from snake_env.engine.registry import make_game
+from snake_env.engine.registry import game_type, make_game
 from snake_env.user_files.references import is_reference
+
+
+def with_files_read(env_id: str, options: Options) -> Options:
+    """The options with the text of the files that they name, so that no task reads those again."""
+    if keys := options.keys() & game_type(env_id).file_options:
+        config = make_game(env_id, **options).config
+        return options | {key: getattr(config, key) for key in keys}
+    return options
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
