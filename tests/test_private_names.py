@@ -8,11 +8,11 @@ import pytest
 import torch
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from snake_agents import FastDQN, FastMaskablePPO, FastPPO
+from snake_agents import FastDQN, FastMaskablePPO, FastPPO, FastRecurrentPPO
 from snake_agents.storage.sb3 import vec_wrappers
 from snake_env.adapters.batched import batched_space
 from snake_env.sb3 import make_vec_env
@@ -38,11 +38,13 @@ def private_names_in(kind):
     [
         (FastPPO, PPO, ON_POLICY),
         (FastMaskablePPO, MaskablePPO, ON_POLICY),
+        (FastRecurrentPPO, RecurrentPPO, ON_POLICY | {"_last_lstm_states"}),
         (FastDQN, DQN, OFF_POLICY),
     ],
 )
 def test_sb3_has_the_names_that_the_fast_algorithms_use(fast, stock, listed):
-    model = stock("MlpPolicy", make_vec_env(GRID, 1), **{"buffer_size": 9} if stock is DQN else {})
+    policy = "MlpLstmPolicy" if stock is RecurrentPPO else "MlpPolicy"
+    model = stock(policy, make_vec_env(GRID, 1), **{"buffer_size": 9} if stock is DQN else {})
     missing = listed - set(dir(model))
     assert not missing, f"{stock.__name__} no longer has {missing}; see training/fast/"
     unlisted = private_names_in(fast).intersection(dir(model)) - listed

@@ -28,6 +28,7 @@ from .training.fast.dqn import FastDQN as FastDQN
 from .training.fast.ppo import FastMaskablePPO as FastMaskablePPO
 from .training.fast.ppo import FastPPO as FastPPO
 from .training.fast.ppo import share_layers as share_layers
+from .training.fast.recurrent_ppo import FastRecurrentPPO as FastRecurrentPPO
 from .training.trainer import resume as resume
 from .training.trainer import train as train
 from .viewer.recorder import record as record

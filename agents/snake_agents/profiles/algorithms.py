@@ -22,6 +22,8 @@ class Algorithm(NamedTuple):
     #: What it needs from the extra `train`. A run records their versions.
     packages: tuple[str, ...] = ("stable-baselines3", "torch")
     has_self_play: bool = True
+    #: Its steps a second, roughly, as a share of the rate that its recipe assumes for a time limit.
+    relative_speed: float = 1.0
 
 
 ALGORITHMS = {
@@ -33,7 +35,10 @@ ALGORITHMS = {
         actions="discrete",
     ),
     "recurrent-ppo": Algorithm(
-        f"{_RECIPES}:RecurrentPpoRecipe", "sb3_contrib:RecurrentPPO", f"{_RECIPES}:recurrent_ppo"
+        f"{_RECIPES}:RecurrentPpoRecipe",
+        f"{_TRAINING}.fast.recurrent_ppo:FastRecurrentPPO",
+        f"{_RECIPES}:recurrent_ppo",
+        relative_speed=1 / 7,
     ),
     "a2c": Algorithm(f"{_RECIPES}:OnPolicyRecipe", "stable_baselines3:A2C", f"{_RECIPES}:a2c"),
     "dqn": Algorithm(f"{_RECIPES}:DqnRecipe", f"{_TRAINING}.fast.dqn:FastDQN", actions="discrete"),

@@ -270,11 +270,8 @@ def same_as_ppo(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
 
 
 def recurrent_ppo(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:
-    ppo = _with_shorter_horizon(_ppo_in(recipes))
-    steps = budget.in_steps(min(ppo.steps // 8, 1_000_000), 10_000)
-    envs = envs_for(steps, 6000, 128)
-    sizes = {"steps": steps, "envs": envs, "rollout_steps": 16, "batch_size": 8 * envs}
-    return _recast(ppo, RecurrentPpoRecipe, sizes | {"epochs": 2, "entropy": (0.01, 0.0)})
+    """PPO's settings, so that the two compare. Policy and value each read an LSTM of their own."""
+    return replace(RecurrentPpoRecipe(**vars(_ppo_in(recipes))), shared=False)
 
 
 def a2c(recipes: Mapping[str, Recipe], budget: Budget) -> Recipe:

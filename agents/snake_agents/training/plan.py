@@ -51,7 +51,11 @@ def plan_run(
     env_id = find_id(env_id)
     book = profile_of(env_id).recipes
     usual = book.options(make_game(env_id, **options), goal)
-    recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), goal)
+    budget = goal
+    if goal.seconds is not None:
+        speed = ALGORITHMS[checks.choice("algo", algo, ALGORITHMS)].relative_speed
+        budget = Budget(seconds=goal.seconds * speed)
+    recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), budget)
     recipe = recipes[checks.choice("algo", algo, recipes)].changed(changes)
     if is_compared:
         needed = {key: value for key, value in recipe.options.items() if key == "actions"}

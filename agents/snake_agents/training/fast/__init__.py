@@ -1,1 +1,1 @@
-"""`FastPPO` and `FastDQN`: Stable-Baselines3's algorithms with compiled updates."""
+"""Stable-Baselines3's PPO and DQN, and sb3-contrib's kinds of PPO, with compiled updates."""

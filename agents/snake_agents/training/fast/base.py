@@ -4,7 +4,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import torch
@@ -14,11 +14,13 @@ from threadpoolctl import threadpool_limits
 
 from snake_agents.training.fast import kernels
 from snake_agents.training.fast.hooks import Hooks
-from snake_agents.training.fast.nets import DenseNetwork, Network, Pass
+from snake_agents.training.fast.nets import DenseNetwork, Network
 from snake_agents.training.fast.soap import Soap
 from snake_agents.training.fast.typed_kernel import TypedKernel
 from snake_env.sb3 import GameVecEnv
 from snake_env.support.threads import run_split, usable_cores
+
+Job = TypeVar("Job")
 
 
 class FastAlgorithm(BaseAlgorithm):
@@ -26,6 +28,11 @@ class FastAlgorithm(BaseAlgorithm):
 
     max_grad_norm: float
     _loss_kernels: ClassVar[tuple[TypedKernel, ...]]
+    _net_kernels: ClassVar[tuple[TypedKernel, ...]] = (
+        kernels.forward,
+        kernels.backward,
+        kernels.adam,
+    )
     _built: Network | None = None
     _threads = 1
     #: If not 0, a dense net learns by SOAP in place of Adam, at this many times the learning rate.
@@ -69,8 +76,7 @@ class FastAlgorithm(BaseAlgorithm):
 
     def compile_kernels(self) -> None:
         """Compile now what the first update would otherwise compile."""
-        of_net = (kernels.forward, kernels.backward, kernels.adam)
-        for kernel in (*self._loss_kernels, *(of_net if self.is_dense else ())):
+        for kernel in (*self._loss_kernels, *(self._net_kernels if self.is_dense else ())):
             _ = kernel.compiled
 
     def learn(self, *args: Any, **kwargs: Any) -> Self:
@@ -91,7 +97,7 @@ class FastAlgorithm(BaseAlgorithm):
                 games.has_lazy_infos = True
             return super().learn(*args, **kwargs)  # type: ignore[safe-super]
 
-    def _run_passes(self, work: Callable[[Pass], object], passes: Sequence[Pass]) -> None:
+    def _run_passes(self, work: Callable[[Job], object], passes: Sequence[Job]) -> None:
         """Do the work of each pass, on whichever thread is free."""
         threads = max(min(self._threads, len(passes)), 1)
         run_split(_run_waiting, (work, iter(passes)), [None] * threads, 0)
@@ -108,7 +114,7 @@ class FastAlgorithm(BaseAlgorithm):
         return [*super()._excluded_save_params(), "_built", "_hooks", "_threads", "_soap"]
 
 
-def _run_waiting(work: Callable[[Pass], object], waiting: Iterator[Pass], *_: object) -> None:
+def _run_waiting(work: Callable[[Job], object], waiting: Iterator[Job], *_: object) -> None:
     for part in waiting:
         work(part)
 

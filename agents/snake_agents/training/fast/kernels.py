@@ -21,12 +21,12 @@ _LINE = 16
 
 
 @allocating  # only a view, but Numba returns none without reference counting
-def _matrix(numbers: np.ndarray, at: int, rows: int, columns: int) -> np.ndarray:
+def matrix_at(numbers: np.ndarray, at: int, rows: int, columns: int) -> np.ndarray:
     return numbers[at : at + rows * columns].reshape(rows, columns)
 
 
 @allocating
-def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
+def multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
     np.dot(left, right, product)
 
 
@@ -36,7 +36,7 @@ def forward(
 ) -> None:
     """Fill `units` with every layer's outputs for these `rows` of `inputs`."""
     count = len(rows)
-    below = _matrix(units, 0, count, inputs.shape[1])
+    below = matrix_at(units, 0, count, inputs.shape[1])
     # The rows lie far apart. Touching each cache line first lets the waits for memory overlap.
     for row in range(count):
         for unit in range(0, inputs.shape[1], _LINE):
@@ -47,10 +47,10 @@ def forward(
             target[unit] = source[unit]
     first = below.size
     for layer in tower:
-        matrix = _matrix(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        matrix = matrix_at(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
         biases, activation = weights[layer[AT] + matrix.size :], layer[ACTIVATION]
-        above = _matrix(units, first, count, layer[OUTPUTS])
-        _multiply(below, matrix.T, above)
+        above = matrix_at(units, first, count, layer[OUTPUTS])
+        multiply(below, matrix.T, above)
         for row in range(count):
             sums = above[row]
             if activation == RELU:
@@ -73,12 +73,12 @@ def backward(
     first = len(units) - count * tower[-1, OUTPUTS]
     for place in range(len(tower) - 1, -1, -1):
         layer = tower[place]
-        output_gradients = _matrix(units, first, count, layer[OUTPUTS])
+        output_gradients = matrix_at(units, first, count, layer[OUTPUTS])
         first -= count * layer[INPUTS]
-        below = _matrix(units, first, count, layer[INPUTS])
-        matrix = _matrix(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
-        _multiply(
-            output_gradients.T, below, _matrix(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        below = matrix_at(units, first, count, layer[INPUTS])
+        matrix = matrix_at(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        multiply(
+            output_gradients.T, below, matrix_at(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS])
         )
         of_biases = gradient[layer[AT] + matrix.size :]
         for unit in range(layer[OUTPUTS]):
@@ -89,7 +89,7 @@ def backward(
                 of_biases[unit] += of_row[unit]
         if place == 0:
             break
-        _multiply(output_gradients, matrix, _matrix(scratch, 0, count, layer[INPUTS]))
+        multiply(output_gradients, matrix, matrix_at(scratch, 0, count, layer[INPUTS]))
         hidden = units[first : first + below.size]
         if tower[place - 1, ACTIVATION] == RELU:
             for unit in range(len(hidden)):

@@ -58,8 +58,8 @@ class Layout(NamedTuple):
     owner: BaseModel
     extractors: Sequence[nn.Module]
     towers: Sequence[Tower]
-    #: From observations to the outputs of all towers, side by side.
-    compute: Callable[[torch.Tensor], torch.Tensor]
+    #: From observations to the outputs of all towers, side by side. Only torch's way needs it.
+    compute: Callable[[torch.Tensor], torch.Tensor] | None
     #: Trained with the net, but no part of it.
     log_std: nn.Parameter | None = None
 
@@ -96,9 +96,12 @@ class Network(Protocol):
 
 def network_for(layout: Layout, optimizer: torch.optim.Optimizer | None) -> Network:
     """A compiled network if the net is dense, or else torch's. With no optimizer it only plays."""
-    if _is_dense(layout) and (optimizer is None or _is_plain_adam(optimizer, layout.owner)):
-        return DenseNetwork(layout, optimizer)
-    return TorchNetwork(layout, optimizer)
+    kind = DenseNetwork if can_compile(layout, optimizer) else TorchNetwork
+    return kind(layout, optimizer)
+
+
+def can_compile(layout: Layout, optimizer: torch.optim.Optimizer | None) -> bool:
+    return _is_dense(layout) and (optimizer is None or _is_plain_adam(optimizer, layout.owner))
 
 
 def _is_dense(layout: Layout) -> bool:
@@ -209,7 +212,7 @@ class DenseNetwork:
     def passes(self, count: int, learning: bool) -> Sequence[Pass]:
         return self._prepared(count, learning)[0]
 
-    def _prepare(self, count: int, learning: bool) -> tuple[list["_DensePass"], np.ndarray]:
+    def _prepare(self, count: int, learning: bool) -> tuple[Sequence[Pass], np.ndarray]:
         parts = min(max(count // _LEAST_ROWS, 1), _MOST_PARTS)
         gradients = np.zeros((parts, len(self.weights) if learning else 0), float32)
         cuts = pairwise(count * part // parts for part in range(parts + 1))
@@ -241,29 +244,52 @@ class DenseNetwork:
         kernels.adam(gradient, self.weights, self._moments, self._steps, settings)
 
 
+class TowerPass:
+    """One tower's work on `count` rows."""
+
+    def __init__(
+        self, table: np.ndarray, weights: np.ndarray, gradient: np.ndarray, count: int
+    ) -> None:
+        self._table, self._weights, self._gradient, self._count = table, weights, gradient, count
+        widths = [table[0, kernels.INPUTS], *table[:, kernels.OUTPUTS]]
+        self._units = np.empty(count * sum(widths), float32)
+        layers = np.split(self._units, count * np.cumsum(widths[:-1]))
+        self._first_layer, self.outputs = (layers[at].reshape(count, -1) for at in (1, -1))
+        self._scratch = np.empty(count * max(widths[1:]), float32)
+
+    def forward(self, inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        kernels.forward(self._table, self._weights, inputs, rows, self._units)
+        return self.outputs
+
+    def backward(self) -> None:
+        kernels.backward(
+            self._table, self._weights, self._count, self._units, self._scratch, self._gradient
+        )
+
+    def find_input_gradients(self, out: np.ndarray) -> None:
+        """Carry the gradients on to the inputs, after `backward`."""
+        np.matmul(self._first_layer, weights_and_biases(self._table[0], self._weights)[0], out=out)
+
+
+def weights_and_biases(layer: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Views of a layer's part of a net's flat weights, or of their gradient."""
+    outputs, inputs, at = layer[[kernels.OUTPUTS, kernels.INPUTS, kernels.AT]]
+    end = at + outputs * inputs
+    return numbers[at:end].reshape(outputs, inputs), numbers[end : end + outputs]
+
+
 class _DensePass:
     def __init__(self, net: DenseNetwork, span: slice, gradient: np.ndarray) -> None:
         self.span, self.log_std_gradient = span, gradient[net.log_std_at :]
-        self._tables, self._weights, self._gradient = net.tables, net.weights, gradient
-        self._count = count = span.stop - span.start
-        widths = [[table[0, kernels.INPUTS], *table[:, kernels.OUTPUTS]] for table in net.tables]
-        self._units = [np.empty(count * sum(sizes), float32) for sizes in widths]
-        self._outputs = [
-            units[-count * sizes[-1] :].reshape(count, -1)
-            for units, sizes in zip(self._units, widths, strict=True)
-        ]
-        self._scratch = np.empty(count * max(max(sizes[1:]) for sizes in widths), float32)
+        count = span.stop - span.start
+        self._towers = [TowerPass(table, net.weights, gradient, count) for table in net.tables]
 
     def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
-        table, units = self._tables[tower], self._units[tower]
-        kernels.forward(table, self._weights, inputs, rows[self.span], units)
-        return self._outputs[tower]
+        return self._towers[tower].forward(inputs, rows[self.span])
 
     def backward(self) -> None:
-        for table, units in zip(self._tables, self._units, strict=True):
-            kernels.backward(
-                table, self._weights, self._count, units, self._scratch, self._gradient
-            )
+        for tower in self._towers:
+            tower.backward()
 
 
 class TorchNetwork:
@@ -298,6 +324,7 @@ class _TorchPass:
         )
 
     def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
+        assert self._layout.compute
         observations = torch.as_tensor(inputs[rows], device=self._layout.owner.device)
         with torch.set_grad_enabled(self._learning):
             self._outputs = self._layout.compute(observations)

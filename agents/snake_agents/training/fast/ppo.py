@@ -57,7 +57,9 @@ def _layout(policy: ActorCriticPolicy) -> Layout:
     return Layout(policy, extractors, towers, compute, getattr(policy, "log_std", None))
 
 
-class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
+class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
+    """The rollout and the update that the kinds of PPO share."""
+
     batch_size: int | None
     n_epochs: int
     clip_range: Any
@@ -77,6 +79,10 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
             return network_for(_layout(self.policy), self.policy.optimizer)
         return None
 
+    def _playing_network(self) -> Network:
+        """A network to finish a rollout with, where `_network` has just ceased to give one."""
+        return TorchNetwork(_layout(self.policy), None)
+
     def _log_std(self) -> np.ndarray:
         if isinstance(self.action_space, spaces.Discrete):
             return np.empty(0, float32)
@@ -90,7 +96,10 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         choices = self.action_space.n if isinstance(self.action_space, spaces.Discrete) else 0
         return np.ones((steps, choices), float32)
 
-    def _values_of(self, net: Network, observations: np.ndarray) -> np.ndarray:
+    def _values_of(
+        self, net: Network, observations: np.ndarray, cut: list[int] | None = None
+    ) -> np.ndarray:
+        """The values of each env's next observation, or of the last in the envs that were `cut`."""
         inputs, values = net.inputs(observations), np.empty(len(observations), float32)
         rows = np.arange(len(values))
 
@@ -119,7 +128,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         buffer.reset()
         callback.on_rollout_start()
         # The callback may have loaded other weights, or added a hook.
-        net = self._network() or TorchNetwork(_layout(self.policy), None)
+        net = self._network() or self._playing_network()
         self._features: list[tuple[np.ndarray, np.ndarray]] = []
         masks = self._masks().reshape(n_rollout_steps, self.n_envs, -1)
         draw = torch.rand if isinstance(space, spaces.Discrete) else torch.randn
@@ -146,6 +155,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
                     "rewards": rewards,
                     "dones": dones,
                     "infos": infos,
+                    **self._more_locals(),
                 }
             )
             if not callback.on_step():
@@ -154,15 +164,22 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
             buffer.rewards[step], buffer.episode_starts[step] = rewards, self._last_episode_starts
             if cut := [row for row in dones.nonzero()[0].tolist() if _was_cut_short(infos[row])]:
                 last = np.array([infos[row]["terminal_observation"] for row in cut])
-                buffer.rewards[step, cut] += self.gamma * self._values_of(net, last)
+                buffer.rewards[step, cut] += self.gamma * self._values_of(net, last, cut)
             buffer.pos = step + 1
-            self._last_obs, self._last_episode_starts = new_obs, dones
+            self._end_step(new_obs, dones)
         buffer.full = True
         values = torch.from_numpy(self._values_of(net, new_obs))
         buffer.compute_returns_and_advantage(values, dones)
         callback.update_locals({"values": values[:, None], "n_steps": n_rollout_steps})
         callback.on_rollout_end()
         return True
+
+    def _more_locals(self) -> dict[str, object]:
+        """What else callbacks see of the step that was just played."""
+        return {}
+
+    def _end_step(self, new_obs: np.ndarray, dones: np.ndarray) -> None:
+        self._last_obs, self._last_episode_starts = new_obs, dones
 
     def _play(
         self, net: Network, env: VecEnv, step: int, masks: np.ndarray, noise: np.ndarray
@@ -214,9 +231,7 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
         figures: list[np.ndarray] = []
         size, goes_on = self.batch_size or steps, True
         for _ in range(self.n_epochs):
-            # SB3's shuffle, which counts env by env. On Windows it comes in 32 bits.
-            shuffled = np.random.permutation(steps).astype(np.int64)
-            envs, times = np.divmod(shuffled, buffer.buffer_size)
+            envs, times = np.divmod(self._shuffled(steps), buffer.buffer_size)
             order, epoch_began = times * self.n_envs + envs, len(figures)
             for first in range(0, steps, size):
                 batch = order[first : first + size]
@@ -229,6 +244,10 @@ class _FastPpo(FastAlgorithm, OnPolicyAlgorithm):
             if not goes_on:
                 break
         self._record(np.array(figures), epoch_began, settings)
+
+    def _shuffled(self, steps: int) -> np.ndarray:
+        """An epoch's order, drawn as in SB3, which numbers the steps env by env."""
+        return np.random.permutation(steps).astype(np.int64)  # on Windows it comes in 32 bits
 
     def _rollout_inputs(self, net: Network) -> np.ndarray:
         """The net's inputs. The rollout's features are reused, unless the observations changed."""
@@ -306,9 +325,9 @@ def _action_masks(env: VecEnv) -> np.ndarray:
     return get_action_masks(env).reshape(env.num_envs, -1)
 
 
-class FastPPO(_FastPpo, PPO):  # type: ignore[misc]
+class FastPPO(BaseFastPpo, PPO):  # type: ignore[misc]
     """SB3's `PPO`, several times as fast on dense nets. `PPO.load` opens what it saves."""
 
 
-class FastMaskablePPO(_FastPpo, MaskablePPO):
+class FastMaskablePPO(BaseFastPpo, MaskablePPO):
     """sb3-contrib's `MaskablePPO`, sped up as `FastPPO` is. `MaskablePPO.load` opens its zips."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy import float32
 
 from snake_agents.training.fast import kernels as kernels
+from snake_agents.training.fast.nets import weights_and_biases
 
 _DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.99, 1e-7
 #: The updates between two searches for the axes, since a search is slow beside an update.
@@ -36,15 +37,12 @@ class _Side:
 
 class _Layer:
     def __init__(self, layer: np.ndarray) -> None:
-        self._shape = layer[kernels.OUTPUTS], layer[kernels.INPUTS]
-        self._span = slice(layer[kernels.AT], layer[kernels.AT] + np.prod(self._shape))
-        self._sides = {
-            axis: _Side(width) for axis, width in enumerate(self._shape) if width <= _WIDEST
-        }
+        self._layer, shape = layer, layer[[kernels.OUTPUTS, kernels.INPUTS]]
+        self._sides = {axis: _Side(width) for axis, width in enumerate(shape) if width <= _WIDEST}
 
     def sides(self, numbers: np.ndarray) -> list[tuple[_Side, np.ndarray]]:
         """Each side, with the layer's part of `numbers` as a matrix whose columns are that side."""
-        matrix = numbers[self._span].reshape(self._shape)
+        matrix, _ = weights_and_biases(self._layer, numbers)
         return [(side, matrix if axis else matrix.T) for axis, side in self._sides.items()]
 
 
