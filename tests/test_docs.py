@@ -3,8 +3,10 @@ import multiprocessing
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -35,6 +37,7 @@ SHORTENERS = {
     "bench": "--task walls --seeds 1 --episodes 2",
     "tournament": "--seeds 1 --set max_steps=20",
     "list": "",
+    "export": "",
     "watch": "--set max_steps=9",
 }
 
@@ -82,17 +85,39 @@ def test_an_example_runs_on_its_own(code, tmp_path, monkeypatch, fresh_processes
     assert process.exitcode == 0
 
 
-@pytest.mark.parametrize("page", sorted(filter(commands_of, PAGES)), ids=lambda page: page.name)
-def test_the_commands_of_a_page_run(page, snake, monkeypatch):
+@pytest.fixture
+def run_briefly(snake, monkeypatch):
     monkeypatch.setattr(
         TrainingMonitor, "progress", property(lambda it: min(it._record["steps"] / 2000, 1))
     )
-    for name, *arguments in commands_of(page):
+
+    def run(name, *arguments):
         line = " ".join([name, *arguments])
-        get_command(app).commands[name].make_context(name, arguments)
+        get_command(app).commands[name].make_context(name, list(arguments))
         if name in SHORTENERS and "--ray" not in line and (name != "watch" or "--record" in line):
             shortener = "" if name == "watch" and "grid" in line else SHORTENERS[name]
-            assert not snake(f"{line} {shortener}").startswith("snake: "), line
+            said = snake(f"{line} {shortener}")
+            assert isinstance(said, str) and not said.startswith("snake: "), line
+
+    return run
+
+
+@pytest.mark.parametrize("page", sorted(filter(commands_of, PAGES)), ids=lambda page: page.name)
+def test_the_commands_of_a_page_run(page, run_briefly):
+    for words in commands_of(page):
+        run_briefly(*words)
+
+
+def test_each_commands_help_has_examples_that_run(snake, run_briefly):
+    shutil.copytree(ROOT / "examples" / "agents", "examples/agents")
+    Path("class").mkdir(), shutil.copy("examples/agents/grid.py", "class/alice.py")
+    for name in get_command(app).commands:
+        text, _, examples = snake(f"{name} --help").partition("Examples:\n")
+        assert examples and "<bool>" not in text, name
+        for example in examples.splitlines():
+            assert example.split()[:2] == ["snake", name]
+            run_briefly(*example.split()[1:])
+    assert snake("--version") == f"snake-gymnasium {version('snake-gymnasium')}\n"
 
 
 def test_the_manual_has_examples_and_commands_to_test():

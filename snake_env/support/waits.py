@@ -35,11 +35,10 @@ def reasons() -> list[str]:
 
 
 def _import_in_progress() -> str:
-    """The outermost library whose code the main thread is running in order to import it."""
+    """One reason for any library whose code the main thread is running in order to import it."""
     innermost = sys._current_frames().get(threading.main_thread().ident or 0)
-    stack = list(traceback.walk_stack(innermost)) if innermost else []
-    for frame, _ in reversed(stack):
-        package = str(frame.f_globals.get("__name__", "__")).partition(".")[0]
-        if frame.f_code.co_name == "<module>" and not package.startswith(("_", "snake_")):
-            return f"importing {package}"
+    for frame, _ in traceback.walk_stack(innermost) if innermost else ():
+        module = str(frame.f_globals.get("__name__", "__"))
+        if frame.f_code.co_name == "<module>" and not module.startswith(("_", "snake_")):
+            return "loading libraries"
     return ""

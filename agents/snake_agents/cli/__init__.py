@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -16,6 +17,7 @@ from snake_agents.cli import (
     sweep,
     tournament,
 )
+from snake_agents.cli.arguments import examples
 from snake_agents.cli.interrupts import answering_ctrl_c
 from snake_agents.cli.repeats import NoRepeats
 from snake_agents.cli.waiting import telling_notices, telling_waits
@@ -26,13 +28,32 @@ from snake_env.support.caller import running_command
 
 app = typer.Typer(
     cls=NoRepeats,
-    help="Snake games for reinforcement learning.",
+    epilog=examples("snake list grid", "snake eval --help"),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    # Typer's tables give each flag a type, which reads as if it took a value.
+    rich_markup_mode=None,
 )
 for group in (judging, tournament, learning, sweep, plotting, bench, exporting, showing, serving):
     app.add_typer(group.app)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"snake-gymnasium {version('snake-gymnasium')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _snake(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Play snake games, and train and compare agents that play them."""
 
 
 def main() -> None:

@@ -16,40 +16,66 @@ from snake_env.support.checks import BadValue
 from snake_env.support.waits import waiting_for
 
 AGENT_HELP = (
-    "A name (astar, astar:heuristic=euclidean), a file (alice.py, bob.py:Planner), "
-    "package.module:Name, a run's folder, a saved model or a bot's URL."
+    "An agent is a built-in one's name (greedy), a Python file (alice.py), a class or function in "
+    "a file or module (bob.py:Planner), a run's folder, a saved model or a bot's URL."
 )
 MOVE_TIMEOUT = 1.0
 _NEXT_SETTING = re.compile(r",?\s+(?=[\w.]+\s*=)")
 
-Game = Annotated[str, typer.Argument(help="A game's ID or short name, such as grid.")]
+Game = Annotated[
+    str,
+    typer.Argument(help="The game: grid, walls, battle, arena, colony, pursuit, or its ID."),
+]
+GameForSeveral = Annotated[
+    str, typer.Argument(help="A game for several players: battle, arena, colony or pursuit.")
+]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="A game option, such as size=20. Repeatable."),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Set an option of the game; `snake list` shows them. Repeat it to set several.",
+    ),
 ]
-Seed = Annotated[int, typer.Option(help="Decides the games played.")]
-Episodes = Annotated[int, typer.Option(help="Episodes that each agent plays for the table.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
-Workers = Annotated[int | None, typer.Option(help="Processes; by default one for each core.")]
+Seed = Annotated[int, typer.Option(help="The same seed plays the same games.")]
+Episodes = Annotated[int, typer.Option(help="How many games each agent plays for its score.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for a program.")]
+Workers = Annotated[
+    int | None,
+    typer.Option(help="How many processes share the work. By default there is one for each core."),
+]
 Resume = Annotated[
     bool,
     typer.Option(
         "--resume",
-        help="Continue the last command in --out: reuse its results that involve your code too.",
+        help="Go on with the last command in --out. Results that came from your own code are then "
+        "reused too, unless its files have changed.",
     ),
 ]
-Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Do the work on the Ray cluster at ADDRESS.")
+]
 MoveTimeout = Annotated[
     float,
     typer.Option(
         min=0,
         metavar="SECONDS",
-        help="The time for one move of an agent file. 0 runs files unguarded, as for a debugger.",
+        help="How long an agent file may think about one move. With 0 there is no limit and no "
+        "guard, so that a debugger works.",
     ),
 ]
 Trust = Annotated[
-    bool, typer.Option("--trust", help="Let runs and models run the code that they hold or name.")
+    bool,
+    typer.Option(
+        "--trust",
+        help="Run the code in someone else's run or model, which can do all that you can.",
+    ),
 ]
+
+
+def examples(*commands: str) -> str:
+    """The end of a command's help. The backspace keeps Typer from joining the lines."""
+    return "\n  ".join(["\b\nExamples:", *commands])
 
 
 def default_agents(game: str) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from snake_agents.cli.arguments import (
     Resume,
     Trust,
     Workers,
+    examples,
     print_json,
     working,
 )
@@ -26,40 +27,49 @@ from snake_env.support.checks import BadValue
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog=examples("snake bench --quick --algo ppo --agent astar"))
 def bench(
     algos: Annotated[
         list[str] | None,
         typer.Option(
             "--algo",
-            help=f"{ALGOS} Or your function from a task to an agent, as mine.py:train. Repeatable.",
+            help=f"{ALGOS} It can also be your own function that takes a task and returns an "
+            "agent, such as mine.py:train. Repeat it to compare several.",
         ),
     ] = None,
     agents: Annotated[
         list[str] | None,
         typer.Option(
-            "--agent", metavar="AGENT", help=f"{AGENT_HELP} It is not trained. Repeatable."
+            "--agent",
+            metavar="AGENT",
+            help=f"Score this agent as it is, with no training. Repeat it for more. {AGENT_HELP}",
         ),
     ] = None,
-    seeds: Annotated[int, typer.Option(help="Runs for each task.")] = 3,
+    seeds: Annotated[int, typer.Option(help="How many times to train on each task.")] = 3,
     tasks: Annotated[
         list[str] | None,
-        typer.Option("--task", help="Only this task, such as mazes. Repeatable."),
+        typer.Option("--task", help="Run only this task, such as mazes. Repeat it for more."),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="A trial, with a twentieth of the steps.")
+        bool, typer.Option("--quick", help="Make a trial run, with a twentieth of the steps.")
     ] = False,
     episodes: Annotated[
-        int | None, typer.Option(help="For each run and setting; by default 100, or 30 if quick.")
+        int | None,
+        typer.Option(
+            help="How many games score each run. By default it is 100, or 30 with --quick."
+        ),
     ] = None,
     settings: Annotated[
         list[str] | None,
         typer.Option(
-            "--set", metavar="KEY=VALUE", help="A setting, as recipe.frames=4. Repeatable."
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change a setting of the training, such as recipe.frames=4. Repeat it for more.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="The folder for the results; by default runs/bench.")
+        Path | None,
+        typer.Option(help="Keep the results in this folder. By default it is runs/bench."),
     ] = None,
     resume: Resume = False,
     csv: Scores = None,
@@ -70,7 +80,10 @@ def bench(
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train on the suite's tasks, test on settings that are held out, and compare the methods."""
+    """Compare learning methods on a fixed suite of tasks.
+
+    Each method trains on each task, and is then tested in settings that it has not seen.
+    """
     from snake_agents.evaluation.csv_files import SCORES
     from snake_agents.evaluation.suite.results import PICTURE
     from snake_agents.support.tables import print_tables

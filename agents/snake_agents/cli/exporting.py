@@ -5,22 +5,26 @@ from typing import Annotated
 
 import typer
 
-from snake_agents.cli.arguments import Settings, Trust
+from snake_agents.cli.arguments import Settings, Trust, examples
 from snake_agents.support.options import parse_settings
 from snake_env.support import checks
 
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog=examples("snake export runs/first --out first.npz"))
 def export(
-    run: Annotated[Path, typer.Argument(help="A run's folder, or an SB3 zip.")],
-    out: Annotated[Path, typer.Option(help="A file that ends in .onnx or .npz.")],
-    game: Annotated[str | None, typer.Option(help="The game of a zip that is in no run.")] = None,
+    run: Annotated[Path, typer.Argument(help="A run's folder, or a zip that SB3 saved.")],
+    out: Annotated[
+        Path, typer.Option(help="The file to write: .onnx for ONNX, or .npz for plain weights.")
+    ],
+    game: Annotated[
+        str | None, typer.Option(help="Which game a zip plays. A run knows its own.")
+    ] = None,
     settings: Settings = None,
     trust: Trust = False,
 ) -> None:
-    """Write a trained policy as ONNX, or as plain weights that play without torch."""
+    """Save a trained policy as a file that needs no torch."""
     from snake_agents.training.exporting import export
 
     options = parse_settings(settings or [])

@@ -13,6 +13,7 @@ from snake_agents.cli.arguments import (
     AsJson,
     Episodes,
     Game,
+    GameForSeveral,
     MoveTimeout,
     Ray,
     Seed,
@@ -20,6 +21,7 @@ from snake_agents.cli.arguments import (
     Trust,
     Workers,
     board_options,
+    examples,
     game_options,
     print_json,
     working,
@@ -30,12 +32,12 @@ from snake_agents.support.trust import trusting
 app = typer.Typer()
 
 
-@app.command("list")
+@app.command("list", epilog=examples("snake list", "snake list arena --json"))
 def list_games(
-    game: Annotated[str | None, typer.Argument(help="Only this game.")] = None,
+    game: Annotated[str | None, typer.Argument(help="Show only this game.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the games with their options and agents."""
+    """Show the games, with their options and agents."""
     from snake_agents.cli.catalogue import describe_games, print_games
 
     games = describe_games(game)
@@ -45,21 +47,33 @@ def list_games(
         print_games(games)
 
 
-@app.command("eval")
+@app.command(
+    "eval",
+    epilog=examples(
+        "snake eval grid --agent astar --agent greedy --set size=8",
+        "snake eval grid examples/agents/astar.py",
+        "snake eval grid class/ --marks marks.csv --feedback notes/",
+    ),
+)
 def evaluate(
     context: typer.Context,
     game: Game,
     own_agents: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[AGENT]...",
-            help="Agent files, runs, or a class as a folder or zip, to rank beside the baselines.",
+            metavar="AGENT",
+            help="Your own agents, which are ranked beside the built-in ones. A folder or zip of "
+            "students' work stands for all of them.",
             show_default=False,
         ),
     ] = None,
     agents: Annotated[
         list[str] | None,
-        typer.Option("--agent", metavar="AGENT", help=f"{AGENT_HELP} Repeatable; by default all."),
+        typer.Option(
+            "--agent",
+            metavar="AGENT",
+            help=f"Rank this agent in place of the built-in ones. Repeat it for more. {AGENT_HELP}",
+        ),
     ] = None,
     episodes: Episodes = 100,
     seed: Seed = 0,
@@ -69,27 +83,35 @@ def evaluate(
         typer.Option(
             "--board",
             metavar="OPTIONS",
-            help='A board to rank on, as "walls=12 food=3" or default. Repeatable.',
+            help='Rank on a board with these options, such as "walls=12 food=3" or default. '
+            "Repeat it to rank on several in one table.",
         ),
     ] = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
-    csv: Annotated[Path | None, typer.Option(help="Save a row for each episode here.")] = None,
-    marks: Annotated[Path | None, typer.Option(help="Save a row for each student here.")] = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="Write a CSV file with a row for each episode.")
+    ] = None,
+    marks: Annotated[
+        Path | None, typer.Option(help="Write a CSV file with a row for each student.")
+    ] = None,
     html: Annotated[
-        Path | None, typer.Option(help="Save a page with the ranking and the worst episodes here.")
+        Path | None, typer.Option(help="Write a page with the ranking and each worst episode.")
     ] = None,
     feedback: Annotated[
-        Path | None, typer.Option(help="Save a page for each student in this folder.")
+        Path | None, typer.Option(help="Write a page for each student into this folder.")
     ] = None,
     search: Annotated[
-        bool, typer.Option("--search", help="Also show nodes, path length and time of searches.")
+        bool, typer.Option("--search", help="Also show how much work each agent's searches took.")
     ] = False,
     workers: Workers = None,
     ray: Ray = None,
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Rank agents on the same starts, or mark a class."""
+    """Score and rank agents, or mark a class.
+
+    Every agent plays the same starting positions, so that luck favours none of them.
+    """
     if not ray and (own_agents or len(agents or ()) != 1):
         context.with_resource(head_start.for_ranking(workers))
     from snake_agents.evaluation.ranking import baselines
@@ -118,25 +140,37 @@ def evaluate(
         typer.echo(line, err=True)
 
 
-@app.command()
+@app.command(epilog=examples("snake duel battle flood greedy", "snake duel colony greedy random"))
 def duel(
-    game: Game,
-    first: Annotated[str, typer.Argument(help=AGENT_HELP)],
-    second: Annotated[str, typer.Argument(help="Its opponent.")],
+    game: GameForSeveral,
+    first: Annotated[str, typer.Argument(help=f"One of the two agents. {AGENT_HELP}")],
+    second: Annotated[str, typer.Argument(help="The other agent.")],
     seeds: Annotated[
-        int, typer.Option("--seeds", "--episodes", help="Starts; each is played from both sides.")
+        int,
+        typer.Option(
+            "--seeds",
+            "--episodes",
+            help="How many starting positions to play. Each is played twice, with the seats swapped.",
+        ),
     ] = 50,
     seed: Seed = 0,
     settings: Settings = None,
     plot: Annotated[
         Path | None,
-        typer.Option("--plot", "--out", help="The plot of the shares; by default duel-N.png."),
+        typer.Option(
+            "--plot",
+            "--out",
+            help="Where to save the plot of how the games went. By default it is a new duel-N.png.",
+        ),
     ] = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Set two agents against each other, and judge by their share of the cells or the score."""
+    """Play two agents against each other.
+
+    It prints each one's share of the cells or the score, and whether the lead is just luck.
+    """
     from snake_agents.evaluation import duels, plots
     from snake_agents.support.tables import print_tables
 

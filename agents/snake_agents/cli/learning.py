@@ -12,6 +12,7 @@ from snake_agents.cli.arguments import (
     Game,
     Trust,
     default_agents,
+    examples,
     game_options,
     print_json,
     working,
@@ -22,23 +23,33 @@ from snake_env.support.checks import BadValue
 
 app = typer.Typer()
 
-ALGOS = f"One of {', '.join(ALGORITHMS)}; by default ppo."
+ALGOS = f"The algorithm is one of {', '.join(ALGORITHMS)}. By default it is ppo."
 Algo = Annotated[str | None, typer.Option(help=ALGOS)]
-Device = Annotated[str, typer.Option(help="Where torch trains the net, such as cuda.")]
-Steps = Annotated[int | None, typer.Option(help="Train for this many steps.")]
-Minutes = Annotated[float | None, typer.Option(help="Or train for this long.")]
-SelfPlay = Annotated[bool, typer.Option("--self-play", help="Play against its own past versions.")]
+Device = Annotated[str, typer.Option(help="The device on which torch trains, such as cuda.")]
+Steps = Annotated[int | None, typer.Option(help="Train for this many steps of the game.")]
+Minutes = Annotated[
+    float | None, typer.Option(help="Train for this many minutes, in place of --steps.")
+]
+SelfPlay = Annotated[
+    bool, typer.Option("--self-play", help="Train against the policy's own earlier versions.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option(
         "--set",
         metavar="KEY=VALUE",
-        help="A game option (size=20), or a setting (recipe.learning_rate=0.001). Repeatable.",
+        help="Set an option of the game, or a setting of the training such as "
+        "recipe.learning_rate=0.001. Repeat it to set several.",
     ),
 ]
 
 
-@app.command()
+@app.command(
+    epilog=examples(
+        "snake train grid --out runs/first",
+        "snake train grid --algo dqn --steps 500000 --set size=8",
+    )
+)
 def train(
     context: typer.Context,
     game: Game,
@@ -47,23 +58,34 @@ def train(
     steps: Steps = None,
     minutes: Minutes = None,
     out: Annotated[
-        Path | None, typer.Option(help="The run's folder; by default a new one under runs/.")
+        Path | None,
+        typer.Option(help="Save the run in this folder. By default it is a new one under runs/."),
     ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with a run: snake train --resume FOLDER.")
+        bool,
+        typer.Option(
+            "--resume", help="Go on with an earlier run. Give its folder in place of the game."
+        ),
     ] = False,
     self_play: SelfPlay = False,
     tensorboard: Annotated[
-        bool, typer.Option("--tensorboard", help="Log to FOLDER/tensorboard.")
+        bool,
+        typer.Option("--tensorboard", help="Write logs for TensorBoard into the run's folder."),
     ] = False,
     episodes: Episodes = 100,
-    seed: Annotated[int | None, typer.Option(help="Decides the training; by default 0.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="The same seed trains the same policy. By default it is 0.")
+    ] = None,
     settings: Settings = None,
     device: Device = "cpu",
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train a policy, save it as a run, and rank it beside baselines."""
+    """Train a policy and rank it beside built-in agents.
+
+    The policy is saved with its learning curve in a folder, called a run, which other commands take
+    as an agent. Ctrl-C saves it too.
+    """
     if not resume:
         context.with_resource(head_start.for_training(game))
     from snake_agents.evaluation.episodes import check_episodes

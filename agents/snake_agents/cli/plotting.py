@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from snake_agents.cli.arguments import Episodes, Trust, default_agents, working
+from snake_agents.cli.arguments import Episodes, Trust, default_agents, examples, working
 from snake_agents.support import files
 from snake_agents.support.trust import trusting
 from snake_env.support.checks import BadValue
@@ -13,22 +13,32 @@ from snake_env.support.checks import BadValue
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog=examples("snake plot runs/first --agent astar --out curve.png"))
 def plot(
     runs: Annotated[
-        list[Path], typer.Argument(help="The folders of runs and sweeps, or of benches.")
+        list[Path], typer.Argument(help="The folders to draw: runs and sweeps, or else benches.")
     ],
     out: Annotated[
-        Path | None, typer.Option(help="A .png, .svg or .pdf file; by default curves-N.png.")
+        Path | None,
+        typer.Option(
+            help="The .png, .svg or .pdf file to write. By default it is a new curves-N.png."
+        ),
     ] = None,
     agents: Annotated[
         list[str] | None,
-        typer.Option("--agent", metavar="AGENT", help="A baseline to draw as a line. Repeatable."),
+        typer.Option(
+            "--agent",
+            metavar="AGENT",
+            help="Draw this agent's score as a level line. Repeat it for more.",
+        ),
     ] = None,
     episodes: Episodes = 100,
     trust: Trust = False,
 ) -> None:
-    """Draw learning curves, with a band over the seeds of each setting and baselines as lines."""
+    """Draw the learning curves of runs in one picture.
+
+    The seeds of one setting in a sweep are drawn as one curve, with a band round it.
+    """
     from snake_agents.evaluation.plots import KINDS
     from snake_agents.evaluation.suite.picture import plot_results
     from snake_agents.evaluation.suite.results import INDEX, Results

@@ -12,6 +12,7 @@ from snake_agents.cli.arguments import (
     Settings,
     Trust,
     default_agents,
+    examples,
     game_options,
 )
 from snake_agents.support.options import split_setting
@@ -20,7 +21,7 @@ from snake_env.support.checks import BadValue
 
 app = typer.Typer()
 
-_GAME_HELP = "A game that has a server; by default the usual one."
+_GAME_HELP = "The game, which is colony or battle. By default it is colony."
 
 
 def _server_of(game: str | None) -> tuple[str, Server]:
@@ -32,41 +33,61 @@ def _server_of(game: str | None) -> tuple[str, Server]:
     return game, server
 
 
-@app.command()
+@app.command(epilog=examples("snake serve --agent greedy", "snake serve battle --agent minimax"))
 def serve(
     game: Annotated[str | None, typer.Argument(help=_GAME_HELP)] = None,
-    port: Annotated[int, typer.Option(help="0 takes a free one.")] = 8000,
-    host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(help="The port to listen on. With 0 it takes a free one.")
+    ] = 8000,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines connect.")
+    ] = "127.0.0.1",
     agents: Annotated[
         list[str] | None,
         typer.Option(
             "--agent",
             "--house",
             metavar="AGENT",
-            help=f"The agent that is served or, repeatably, a house bot. {AGENT_HELP}",
+            help="In the battle, the agent to serve. In the colony, a player on the server itself; "
+            f"repeat it for more. {AGENT_HELP}",
         ),
     ] = None,
-    tick: Annotated[float | None, typer.Option(help="Seconds between ticks.")] = None,
+    tick: Annotated[
+        float | None, typer.Option(help="In the colony, the seconds between steps.")
+    ] = None,
     per_address: Annotated[
-        int | None, typer.Option(help="Bots that one other machine may have.")
+        int | None,
+        typer.Option(help="In the colony, how many bots may join from one other machine."),
     ] = None,
     margin: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="How long before a game's timeout a bot answers."),
+        typer.Option(
+            metavar="SECONDS",
+            help="In the battle, how long before a game's timeout the bot answers at the latest.",
+        ),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(help="The moves that a bot thinks about at once.")
+        int | None, typer.Option(help="In the battle, how many moves the bot thinks about at once.")
     ] = None,
     about: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=TEXT", help="What a bot says of itself, such as author=me."),
+        typer.Option(
+            metavar="KEY=TEXT",
+            help="In the battle, what the bot says of itself, such as author=me.",
+        ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Decides the game; by default new.")] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(help="The same seed gives the same game. By default it is new each time."),
+    ] = None,
     settings: Settings = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     trust: Trust = False,
 ) -> None:
-    """Serve a game to bots and people, or an agent as a bot."""
+    """Run a colony server, or a Battlesnake bot.
+
+    People play on a colony server in their browsers, and programs join it over HTTP.
+    """
     from snake_agents.evaluation.config import config_for
     from snake_agents.sources.parse import parse_agent
 
@@ -86,17 +107,19 @@ def serve(
         server.serve(chosen, typer.echo)
 
 
-@app.command()
+@app.command(epilog=examples("snake join http://127.0.0.1:8000 --agent neural --name Ada"))
 def join(
-    url: Annotated[str, typer.Argument(help="The server's, such as http://127.0.0.1:8000.")],
-    agent: Annotated[str | None, typer.Option(help=AGENT_HELP)] = None,
+    url: Annotated[str, typer.Argument(help="The address that `snake serve` printed.")],
+    agent: Annotated[str | None, typer.Option(help=f"The agent that plays. {AGENT_HELP}")] = None,
     name: Annotated[str | None, typer.Option(help="The name to play under.")] = None,
-    ticks: Annotated[int | None, typer.Option(min=1, help="Leave after this many.")] = None,
-    game: Annotated[str | None, typer.Option(help=_GAME_HELP)] = None,
+    ticks: Annotated[int | None, typer.Option(min=1, help="Leave after this many steps.")] = None,
+    game: Annotated[
+        str | None, typer.Option(help="The server's game. By default it is colony.")
+    ] = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     trust: Trust = False,
 ) -> None:
-    """Play an agent on a server."""
+    """Let an agent play on a colony server."""
     from snake_agents.sources.parse import parse_agent
 
     game, server = _server_of(game)

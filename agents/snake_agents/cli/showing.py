@@ -15,6 +15,7 @@ from snake_agents.cli.arguments import (
     Settings,
     Trust,
     default_agents,
+    examples,
     game_options,
     working,
 )
@@ -31,7 +32,11 @@ app = typer.Typer()
 HUMAN = "human"
 Agents = Annotated[
     list[str] | None,
-    typer.Option("--agent", metavar="AGENT", help=f"One for each seat, in order. {AGENT_HELP}"),
+    typer.Option(
+        "--agent",
+        metavar="AGENT",
+        help=f"The agent in the first seat. Repeat it to fill the next seats. {AGENT_HELP}",
+    ),
 ]
 Record = Annotated[
     Path | None, typer.Option(help="Save the first episode as an .html page, a .gif or an .mp4.")
@@ -42,17 +47,23 @@ def _say(text: str) -> None:
     typer.echo(text, err=True)
 
 
-@app.command()
+@app.command(epilog=examples("snake play grid", "snake play battle --agent human --agent minimax"))
 def play(
     game: Game,
     agents: Agents = None,
-    seed: Annotated[int | None, typer.Option(help="Decides the games; by default new.")] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(help="The same seed gives the same games. By default it is new each time."),
+    ] = None,
     settings: Settings = None,
     record: Record = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     trust: Trust = False,
 ) -> None:
-    """Play with the keyboard, in the first seat or that of `--agent human`. H hands over."""
+    """Play a game yourself, with the keyboard.
+
+    You take the first seat, or that of `--agent human`. The key H lets an agent take over.
+    """
     from snake_agents.viewer import window
     from snake_agents.viewer.live_game import LiveGame
     from snake_agents.viewer.recorder import recorder_for
@@ -76,37 +87,63 @@ def play(
         _say(f"Saved {record}")
 
 
-@app.command()
+@app.command(
+    epilog=examples(
+        "snake watch grid --agent astar --thoughts",
+        "snake watch grid --agent greedy --worst --record worst.html",
+    )
+)
 def watch(
     game: Game,
     agents: Agents = None,
-    seed: Annotated[int | None, typer.Option(help="Decides the games; by default 0.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="The same seed gives the same games. By default it is 0.")
+    ] = None,
     settings: Settings = None,
     episode: Annotated[
-        int | None, typer.Option(min=0, help="Show exactly this episode of `snake eval`.")
+        int | None,
+        typer.Option(
+            min=0, help="Show the episode that has this number in `snake eval`, or in --tournament."
+        ),
     ] = None,
-    worst: Annotated[bool, typer.Option("--worst", help="Show `snake eval`'s worst.")] = False,
+    worst: Annotated[
+        bool, typer.Option("--worst", help="Show the agent's worst episode in `snake eval`.")
+    ] = False,
     episodes: Annotated[
-        int | None, typer.Option(help="Those that --worst looks through; by default 100.")
+        int | None,
+        typer.Option(help="How many episodes --worst looks through. By default it is 100."),
     ] = None,
     tournament: Annotated[
-        Path | None, typer.Option(help="A tournament's folder, of which --episode is a game.")
+        Path | None,
+        typer.Option(help="Show a game from this tournament's folder. --episode says which."),
     ] = None,
     replay: Annotated[
-        Path | None, typer.Option(help="A game's log. Agents are asked what they would play in it.")
+        Path | None,
+        typer.Option(
+            help="Show the game in this Battlesnake log, with the moves that --agent would make."
+        ),
     ] = None,
     differences: Annotated[
-        bool, typer.Option("--differences", help="For --replay: only list where they differ.")
+        bool,
+        typer.Option(
+            "--differences",
+            help="With --replay, only list the turns where --agent would move otherwise.",
+        ),
     ] = False,
     last: Annotated[
         int | None, typer.Option(min=0, help="Start this many moves before the end.")
     ] = None,
-    thoughts: Annotated[bool, typer.Option("--thoughts", help="Show what it thinks.")] = False,
+    thoughts: Annotated[
+        bool, typer.Option("--thoughts", help="Show what the agent weighs at each move.")
+    ] = False,
     record: Record = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     trust: Trust = False,
 ) -> None:
-    """Watch agents in a window, or with --record, save a page or a video with no display."""
+    """Watch agents play, in a window or as a recording.
+
+    With --record it opens no window, and so needs no display.
+    """
     from snake_agents.viewer.live_game import LiveGame
     from snake_agents.viewer.logged_game import LoggedGame
     from snake_agents.viewer.recorder import recorder_for

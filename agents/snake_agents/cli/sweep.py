@@ -13,6 +13,7 @@ from snake_agents.cli.arguments import (
     Resume,
     Trust,
     Workers,
+    examples,
     game_options,
     print_json,
     working,
@@ -25,7 +26,7 @@ from snake_env.engine.registry import find_game
 app = typer.Typer()
 
 Scores = Annotated[
-    Path | None, typer.Option("--csv", help="Also write the table scores.csv to this file.")
+    Path | None, typer.Option("--csv", help="Write a copy of the folder's scores.csv to this file.")
 ]
 
 
@@ -43,29 +44,32 @@ def raise_failures(failures: dict[str, str]) -> None:
         raise OSError(f"{len(failures)} runs failed, and a rerun tries them again; {folder}: {why}")
 
 
-@app.command()
+@app.command(epilog=examples("snake sweep grid --vary algo=ppo,dqn --set size=8"))
 def sweep(
     game: Game,
     vary: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="KEY=A,B,...", help="Values to try for algo, or for a key of --set. Repeatable."
+            metavar="KEY=A,B,...",
+            help="Try each of these values for algo, or for a key of --set. Repeat it to try every "
+            "combination.",
         ),
     ] = None,
-    seeds: Annotated[int, typer.Option(help="Runs for each combination.")] = 3,
+    seeds: Annotated[int, typer.Option(help="How many times to train each combination.")] = 3,
     algo: Algo = None,
     steps: Steps = None,
     minutes: Minutes = None,
     self_play: SelfPlay = False,
     out: Annotated[
-        Path | None, typer.Option(help="The folder for the results; by default runs/sweep-GAME.")
+        Path | None,
+        typer.Option(help="Keep the runs in this folder. By default it is runs/sweep-GAME."),
     ] = None,
     resume: Resume = False,
     csv: Scores = None,
     episodes: Episodes = 100,
     seed: Annotated[
         int,
-        typer.Option(help="Decides the games that score each run, and the first training seed."),
+        typer.Option(help="The seed of the first training, and of the games that score each run."),
     ] = 0,
     settings: Settings = None,
     workers: Workers = None,
@@ -74,7 +78,10 @@ def sweep(
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train every combination of settings on several seeds, and rank the combinations."""
+    """Train with several settings, and rank them.
+
+    Each is trained on several seeds. A later sweep into the same folder reuses finished runs.
+    """
     from snake_agents.support.tables import print_tables
     from snake_agents.training.experiments import sweeps
 

@@ -11,7 +11,7 @@ from snake_agents.cli.arguments import (
     AGENT_HELP,
     MOVE_TIMEOUT,
     AsJson,
-    Game,
+    GameForSeveral,
     MoveTimeout,
     Ray,
     Resume,
@@ -19,6 +19,7 @@ from snake_agents.cli.arguments import (
     Settings,
     Trust,
     Workers,
+    examples,
     game_options,
     print_json,
     working,
@@ -29,34 +30,48 @@ from snake_agents.support.trust import trusting
 app = typer.Typer()
 
 
-@app.command()
+@app.command(
+    epilog=examples(
+        "snake tournament battle flood greedy random",
+        "snake tournament arena hunter forager fuzzy --out results --html league.html",
+    )
+)
 def tournament(
-    game: Game,
+    game: GameForSeveral,
     agents: Annotated[
         list[str],
-        typer.Argument(metavar="AGENT...", help=f"{AGENT_HELP} Or a class's folder or zip."),
+        typer.Argument(
+            metavar="AGENT",
+            help=f"The agents that take part. {AGENT_HELP} A folder or zip of students' work "
+            "stands for all of them.",
+        ),
     ],
     seeds: Annotated[
         int,
         typer.Option(
             "--seeds",
             "--episodes",
-            help="Starting positions. Every agent plays each one from every seat.",
+            help="How many starting positions to play. Agents that meet play each from every seat.",
         ),
     ] = 5,
     seed: Seed = 0,
     settings: Settings = None,
-    out: Annotated[Path | None, typer.Option(help="Keep the results in this folder.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Keep the games in this folder, to watch or add to later.")
+    ] = None,
     resume: Resume = False,
     plot: Annotated[
         Path | None,
-        typer.Option(help="The cross table's picture; by default in --out, or tournament-N.png."),
+        typer.Option(
+            help="Where to save the picture of who beat whom. By default it goes in --out, or in a "
+            "new tournament-N.png."
+        ),
     ] = None,
     csv: Annotated[
-        Path | None, typer.Option(help="Save a row for each seat of each game here.")
+        Path | None, typer.Option(help="Write a CSV file with a row for each seat of each game.")
     ] = None,
     html: Annotated[
-        Path | None, typer.Option(help="Save a page with the ratings and the cross table here.")
+        Path | None, typer.Option(help="Write a page with the ratings and who beat whom.")
     ] = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     workers: Workers = None,

@@ -51,7 +51,7 @@ def test_a_wait_in_a_worker_is_told_once_and_on_stderr_whatever_the_temporary_fo
     (folder := tmp_path / ("long" * 30)).mkdir()  # too long for the name of a socket
     output, said = start(f"{line} --episodes 1 --json", tmp_path, TMPDIR=str(folder)).communicate()
     assert len(json.loads(output)["agents"]) == 2
-    assert said.count("snake: importing heavy...\n") == 1
+    assert said.count("snake: loading libraries...\n") == 1
 
 
 def test_a_reason_lasts_for_its_block():
