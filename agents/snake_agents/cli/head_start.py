@@ -25,7 +25,7 @@ def for_training(game: str) -> AbstractContextManager[None]:
 
 def _compile_ahead(game: str) -> None:
     from snake_agents.evaluation.episodes import evaluate
-    from snake_agents.policies.net import rows_kernel
+    from snake_agents.policies.frozen_net import rows_kernel
     from snake_agents.profiles.registry import profile_of
     from snake_agents.training.fast import kernels
 

@@ -13,7 +13,6 @@ from snake_agents.core.agent import Agent, Env
 from snake_agents.core.seat_streams import SeatStreams
 from snake_agents.core.thoughts import Bars
 from snake_agents.policies.net import (
-    LOGISTIC,
     Net,
     forward,
     load_net,
@@ -270,7 +269,7 @@ def choose_moves(
         board, seat, inputs = turn.roster.boards[row], turn.roster.seats[row], turn.inputs[row]
         for place in range(len(inputs)):
             is_finite &= abs(inputs[place]) < np.inf
-        turn.moves[row] = forward(net_of(brain, board, seat), inputs, brain.work[0], LOGISTIC)
+        turn.moves[row] = forward(net_of(brain, board, seat), inputs, brain.work[0])
         generator = generators[board, brain.columns[seat]]
         if explore and uniform(generator) < explore:
             turn.moves[row] = below(generator, brain.sizes[-1])

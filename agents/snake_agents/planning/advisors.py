@@ -14,8 +14,8 @@ from numba.extending import intrinsic
 from snake_agents.planning.guide import Guide
 from snake_agents.planning.search import Workspace
 from snake_agents.planning.tree import ROOT
-from snake_agents.policies.dense import ACTIVATIONS, DenseActor
-from snake_agents.policies.net import Net, forward
+from snake_agents.policies.dense import DenseActor
+from snake_agents.policies.frozen_net import FrozenNet, Units, best_output
 from snake_agents.policies.trained import ActorInput
 from snake_agents.policies.wrappers import Normalize, Stack, wrap
 from snake_env.compiler.intrinsics import pick
@@ -45,11 +45,10 @@ class DenseAdvisor(NamedTuple):
     mean: np.ndarray
     spread: np.ndarray
     clip: float
-    activation: int
-    actor: Net
-    actor_units: np.ndarray
-    critic: Net
-    critic_units: np.ndarray
+    actor: FrozenNet
+    actor_units: Units
+    critic: FrozenNet
+    critic_units: Units
     #: 0 if there is no critic.
     value_scale: float
 
@@ -73,7 +72,9 @@ class DenseAdvisor(NamedTuple):
             assert isinstance(wrapper, Normalize)
             mean, spread = wrapper.statistics.mean.astype(float), wrapper.scale().astype(float)
             clip = float(wrapper.clip)
-        critic = guide.critic.net if guide.critic and guide.critic.net else actor.net
+        critic = actor.frozen
+        if guide.critic and guide.critic.net:
+            critic = FrozenNet.of(guide.critic.net, critic.activation)
         return cls(
             observation,
             scratch,
@@ -81,11 +82,10 @@ class DenseAdvisor(NamedTuple):
             mean.ravel(),
             spread.ravel(),
             clip,
-            ACTIVATIONS[actor.form.activation],
-            actor.net,
-            actor.net.new_units()[0],
+            actor.frozen,
+            actor.frozen.new_units(),
             critic,
-            critic.new_units()[0],
+            critic.new_units(),
             guide.critic.scale if guide.critic else 0.0,
         )
 
@@ -104,14 +104,13 @@ class DenseAdvisor(NamedTuple):
             for place in range(len(own.mean)):
                 scaled = (own.inputs[place] - own.mean[place]) / own.spread[place]
                 own.inputs[place] = min(max(scaled, -own.clip), own.clip)
-            net, units = (own.critic, own.critic_units) if is_last else (own.actor, own.actor_units)
-            best = forward(net, own.inputs, units, own.activation)
-            outputs = units[-1 - net.sizes[-1] :]
             if is_last:
-                work.tree.nodes[node].value = own.value_scale * outputs[best]
+                best = best_output(own.critic, own.inputs, own.critic_units)
+                work.tree.nodes[node].value = own.value_scale * own.critic_units.outputs[best]
             else:
+                best_output(own.actor, own.inputs, own.actor_units)
                 for move in range(len(priors)):
-                    priors[move] = outputs[move]
+                    priors[move] = own.actor_units.outputs[move]
             return True
 
         return advise

@@ -1,5 +1,6 @@
 """A policy that was exported as plain weights. It plays without torch."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -7,7 +8,8 @@ from typing import get_args
 import numpy as np
 from gymnasium import spaces
 
-from snake_agents.policies.net import RELU, TANH, Net, forward_rows, rows_kernel
+from snake_agents.policies.frozen_net import FrozenNet, forward_rows, rows_kernel
+from snake_agents.policies.net import RELU, TANH, Net
 from snake_agents.policies.trained import ActorInput, OutputKind
 
 ACTIVATIONS = {"relu": RELU, "tanh": TANH}
@@ -43,6 +45,10 @@ class DenseActor:
         self.uses_masks = form.uses_masks
         rows_kernel()
 
+    @functools.cached_property
+    def frozen(self) -> FrozenNet:
+        return FrozenNet.of(self.net, ACTIVATIONS[self.form.activation])
+
     def fits(self, seen: spaces.Space | None) -> bool:
         """Whether the net suits this observation space and the game's actions."""
         is_continuous = isinstance(self._action_space, spaces.Box)
@@ -64,7 +70,7 @@ class DenseActor:
             rows = rows[:, None] == np.arange(self.net.sizes[0])
         elif form.divisor != 1:
             rows = rows / np.float32(form.divisor)
-        units = forward_rows(self.net, rows, ACTIVATIONS[form.activation])
+        units = forward_rows(self.frozen, rows)
         if form.outputs == "actions":
             assert isinstance(self._action_space, spaces.Box)
             low, high = self._action_space.low, self._action_space.high

@@ -1,11 +1,10 @@
 """A small dense net as plain numbers: compiled, with no torch, and stored without pickle."""
 
-import functools
 import io
 import json
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,14 +14,14 @@ from numpy import float32
 
 from snake_agents.support.files import read_file, reading, replacing, unzip
 from snake_env.compiler.intrinsics import dot
-from snake_env.compiler.jit import compiled, compiled_with, kernel
+from snake_env.compiler.jit import compiled, compiled_with
 from snake_env.support import checks
 from snake_env.support.checks import BadValue
 
 FORMAT = 3
 MAX_WEIGHTS = 2**24
-#: Activations. A net's outputs are linear, unless all its units are logistic.
-LINEAR, RELU, TANH, LOGISTIC = range(4)
+#: The activations of trained policies.
+LINEAR, RELU, TANH = range(3)
 
 
 class Net(NamedTuple):
@@ -103,11 +102,8 @@ def tanh(value: float32) -> float32:
 
 
 @compiled
-def forward(net: Net, inputs: np.ndarray, units: np.ndarray, activation: int) -> int:
-    """Fill in the units, and return the index of the largest output.
-
-    Every net that plays goes through this, a row at a time, so no move depends on its batch.
-    """
+def forward(net: Net, inputs: np.ndarray, units: np.ndarray) -> int:
+    """Fill in the units, all of them logistic, and return the index of the largest output."""
     sizes, at, first = net.sizes, 0, 0
     for place in range(sizes[0]):
         units[place] = inputs[place]
@@ -115,42 +111,12 @@ def forward(net: Net, inputs: np.ndarray, units: np.ndarray, activation: int) ->
         before = units[first : first + sizes[layer - 1] + 1]
         first += len(before)
         for unit in range(sizes[layer]):
-            total = dot(before, net.weights[at:])
+            units[first + unit] = 1 / (1 + math.exp(-dot(before, net.weights[at:])))
             at += len(before)
-            if activation == LOGISTIC:
-                total = 1 / (1 + math.exp(-total))
-            elif layer < len(sizes) - 1:
-                total = max(total, float32(0)) if activation == RELU else tanh(float32(total))
-            units[first + unit] = total
     best = 0
     for output in range(sizes[-1]):
         best = output if units[first + output] > units[first + best] else best
     return best
-
-
-def forward_rows(net: Net, inputs: np.ndarray, activation: int) -> np.ndarray:
-    """The outputs for each row of `inputs`."""
-    rows = np.require(inputs, float32, ["C", "W"]).reshape(len(inputs), net.sizes[0])
-    outputs = np.empty((len(rows), net.sizes[-1]), float32)
-    rows_kernel()(net, rows, activation, net.new_units()[0], outputs)
-    return outputs
-
-
-@functools.cache
-def rows_kernel() -> Callable:
-    """The kernel of `forward_rows`. Call this early to compile it before any move is timed."""
-    net, rows = Net.random([1, 1], 0), np.empty((1, 1), float32)
-    return kernel(_forward_rows, net, rows, RELU, net.weights, rows)
-
-
-def _forward_rows(
-    net: Net, rows: np.ndarray, activation: int, units: np.ndarray, outputs: np.ndarray
-) -> None:
-    first = len(units) - 1 - outputs.shape[1]
-    for row in range(len(rows)):
-        forward(net, rows[row], units, activation)
-        for output in range(outputs.shape[1]):
-            outputs[row, output] = units[first + output]
 
 
 def outputs_of(net: Net, units: np.ndarray) -> np.ndarray:
@@ -164,7 +130,7 @@ def train_output(
 ) -> None:
     """One step of gradient descent on half the squared error of one logistic output."""
     sizes, units, errors = net.sizes, work[0], work[1]
-    forward(net, inputs, units, LOGISTIC)
+    forward(net, inputs, units)
     first, end = len(units) - sizes[-1] - 1, len(net.weights)
     errors[first + output] = rate * (target - units[first + output])
     trained = range(output, output + 1)

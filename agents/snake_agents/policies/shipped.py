@@ -12,19 +12,20 @@ from gymnasium import spaces
 from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.core.thoughts import Bars
 from snake_agents.policies.dense import DenseActor, DenseForm
-from snake_agents.policies.net import RELU, Net, forward, load_net, outputs_of
+from snake_agents.policies.frozen_net import FrozenNet, Units, best_output
+from snake_agents.policies.net import RELU, load_net
 from snake_env.compiler.jit import inlined
 from snake_env.engine.game import Game
 from snake_env.engine.scene import Scene
 
 
 class Tools(NamedTuple):
-    net: Net
+    net: FrozenNet
     #: The rules of the game as the policy saw it in training.
     params: tuple
     observation: np.ndarray
     scratch: np.ndarray
-    units: np.ndarray
+    units: Units
 
 
 @functools.cache
@@ -32,7 +33,7 @@ def _deciding_from(observe: Callable) -> Callable:
     @inlined
     def follow_policy(params: tuple, board: tuple, memory: None, tools: Tools, is_new: bool) -> int:
         observe(tools.params, board, tools.scratch, tools.observation, 0)
-        return forward(tools.net, tools.observation[0], tools.units, RELU)
+        return best_output(tools.net, tools.observation[0], tools.units)
 
     return follow_policy
 
@@ -53,16 +54,16 @@ class Policy(Planner):
         fitting = [spaces.flatdim(seen_as.observation_space), len(seen_as.action_names)]
         if net.sizes[[0, -1]].tolist() != fitting:
             raise ValueError(f"a net of layers {net.sizes.tolist()} does not fit this game")
-        self._observe = seen_as.logic.observe
-        observation = np.zeros((1, net.sizes[0]), np.float32)
+        self._net, self._observe = net, seen_as.logic.observe
+        frozen, observation = FrozenNet.of(net, RELU), np.zeros((1, net.sizes[0]), np.float32)
         tools = Tools(
-            net, seen_as.params, observation, seen_as.new_scratch(boards), net.new_units()[0]
+            frozen, seen_as.params, observation, seen_as.new_scratch(boards), frozen.new_units()
         )
         return PlannerState(None, tools)
 
     def as_actor(self) -> DenseActor:
         """Its net, for observations that are made with its `own_options`."""
-        net = self.planner_state.tools.net
+        net = self._net
         form = DenseForm([net.sizes[0]], 1, "relu", "logits", uses_masks=False, squashes=False)
         return DenseActor(net, form, spaces.Discrete(net.sizes[-1]))
 
@@ -70,5 +71,4 @@ class Policy(Planner):
         return _deciding_from(self._observe)
 
     def draw_thoughts(self, scene: Scene) -> Bars:
-        tools = self.planner_state.tools
-        return Bars.of_logits(self.batch.game.action_names, outputs_of(tools.net, tools.units))
+        return Bars.of_logits(self.batch.game.action_names, self.planner_state.tools.units.outputs)

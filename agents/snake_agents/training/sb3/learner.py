@@ -16,7 +16,7 @@ from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize, VecTransposeImage
 
-from snake_agents.policies.net import rows_kernel
+from snake_agents.policies.frozen_net import rows_kernel
 from snake_agents.policies.trained import PolicyAgent
 from snake_agents.profiles.recipes import Sb3Recipe
 from snake_agents.storage import runs
