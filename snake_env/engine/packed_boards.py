@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from snake_env.compiler.jit import compiling, inlined, kernel
 from snake_env.compiler.numba_internals import BaseContext, Signature, TypingContext, cgutils
-from snake_env.compiler.prefetch import prefetch_row
+from snake_env.compiler.prefetch import prefetch, prefetch_row
 from snake_env.engine.memory import copy_rows
 
 #: The episodes and each array of the boards, seen as bytes, with a row for each board.
@@ -84,10 +84,12 @@ def _copy_all(
     parts: Parts, boards: np.ndarray, records: np.ndarray, slots: np.ndarray, saves: bool
 ) -> None:
     for pair in range(len(boards)):
-        prefetch_row(records, slots[min(pair + _AHEAD, len(slots) - 1)])
-        if saves:
+        later = slots[min(pair + _AHEAD, len(slots) - 1)]
+        if saves:  # it overwrites the record, so to fetch all of it first would be slower
+            prefetch(records, later * records.shape[1])
             pack(parts, boards[pair], records[slots[pair]])
         else:
+            prefetch_row(records, later)
             unpack(records[slots[pair]], parts, boards[pair])
 
 
