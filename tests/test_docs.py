@@ -55,7 +55,7 @@ EXAMPLES = [
 
 def commands_of(page):
     lines = "".join(blocks(page, "sh")).splitlines()
-    commands = (line.partition("#")[0].removeprefix("./run ").split() for line in lines)
+    commands = (line.partition("#")[0].removeprefix("python run ").split() for line in lines)
     return [words[1:] for words in commands if words[:1] == ["snake"]]
 
 

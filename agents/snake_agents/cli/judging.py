@@ -150,7 +150,7 @@ def duel(
         typer.Option(
             "--seeds",
             "--episodes",
-            help="How many starting positions to play. Each is played twice, with the seats swapped.",
+            help="How many starting positions to play. Each is played from both seats.",
         ),
     ] = 50,
     seed: Seed = 0,
