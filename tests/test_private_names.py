@@ -20,7 +20,7 @@ from tests.helpers import GRID
 
 SHARED = {"_excluded_save_params", "_last_obs", "_n_updates", "_update_info_buffer"}
 SHARED |= {"_custom_logger", "_update_learning_rate"}
-ON_POLICY = SHARED | {"_current_progress_remaining", "_last_episode_starts"}
+ON_POLICY = SHARED | {"_current_progress_remaining", "_last_episode_starts", "_stats_window_size"}
 OFF_POLICY = SHARED | {"_sample_action", "_store_transition", "_vec_normalize_env"}
 
 

@@ -137,6 +137,21 @@ class Batch:
         view.kernel_args = self.kernel_args._replace(params=game.params, actions=actions)
         return view
 
+    def part(self, span: slice) -> "Batch":
+        """Some of the boards, for one thread to step without opponents. Hold `lock` meanwhile."""
+        part, args = self.seen_as(self.game), self.kernel_args
+        part.kernel_args = args._replace(
+            boards=args.boards._make(array[span] for array in args.boards),
+            episodes=args.episodes[span],
+            reset_counts=args.reset_counts[span],
+            actions=args.actions[span],
+            chosen=args.chosen[span],
+        )
+        part.count, part.threads, part.lock = len(part.episodes), 1, Lock()
+        part.run_pass = self.run_pass
+        part._take_game(self.game)
+        return part
+
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name not in _REBUILT}
 

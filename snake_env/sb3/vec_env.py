@@ -1,5 +1,7 @@
 """Any game as a native Stable-Baselines3 `VecEnv`."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import gymnasium as gym
@@ -13,7 +15,8 @@ from snake_env.engine.registry import find_id, make_game
 from snake_env.engine.snapshots import State
 from snake_env.sb3.all_seats import AllSeatsVecEnv
 from snake_env.sb3.base import BatchVecEnv
-from snake_env.sb3.infos import as_dicts
+from snake_env.sb3.infos import Info, as_dicts
+from snake_env.sb3.lanes import Ends, Lane
 from snake_env.support import checks
 
 
@@ -124,6 +127,30 @@ class GameVecEnv(BatchVecEnv):
                 info["cause"] = self.batch.game.causes[cause]
             if not cause or cause == self.batch.game.logic.time_cause:
                 info["TimeLimit.truncated"] = True
+
+    @property
+    def can_split(self) -> bool:
+        """Whether `lanes` play as `step` does: nothing else must run between two steps."""
+        is_stock = type(self) is GameVecEnv and not {"step", "step_wait"} & set(vars(self))
+        return is_stock and not self.batch.opponents and self.render_mode != "human"
+
+    @contextmanager
+    def lanes(self, spans: Sequence[slice]) -> Iterator[list[Lane]]:
+        """A lane for each span of the envs. The fast algorithms play whole rollouts in them."""
+        with self.batch.lock:
+            self.batch.hand_out(None)
+            yield [Lane(self.batch, span, self._first_info) for span in spans]
+
+    def infos_of(self, ends: Ends) -> list[Info]:
+        """What SB3's statistics read in the last infos of these episodes."""
+        seconds, pairs = (
+            self._seconds(),
+            zip(ends.episodes.tolist(), ends.successes.tolist(), strict=True),
+        )
+        return [
+            {"episode": {"r": total_reward, "l": steps, "t": seconds}, "is_success": is_success}
+            for (_, steps, total_reward, _, _), is_success in pairs
+        ]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         boards = range(self.num_envs)

@@ -45,7 +45,17 @@ def _layout(net: QNetwork) -> Layout:
 
 
 class FastDQN(FastAlgorithm, DQN):
-    """SB3's `DQN`, several times as fast on dense nets. `DQN.load` opens what it saves."""
+    """SB3's `DQN`, several times as fast on dense nets. `DQN.load` opens what it saves.
+
+    It takes `DQN`'s arguments, and does the same maths. Set its attribute `soap_scale` to learn by
+    SOAP in place of Adam.
+
+    ```python
+    envs = snake_env.sb3.make_vec_env("SnakeGrid-v0", n_envs=256)
+    model = snake_agents.FastDQN("MlpPolicy", envs, batch_size=512, buffer_size=100_000)
+    model.learn(50_000).save("model.zip")
+    ```
+    """
 
     _loss_kernels = (losses.n_step_returns, losses.dqn_loss)
 

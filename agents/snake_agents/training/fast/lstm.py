@@ -82,7 +82,7 @@ def can_compile_lstm(policy: RecurrentActorCriticPolicy) -> bool:
 
 
 class LstmNetwork(DenseNetwork):
-    """A batch stays whole, so that its products are large. Each LSTM can have a thread."""
+    """To learn, a batch stays whole, since no sequence may be cut. Each LSTM can have a thread."""
 
     def __init__(
         self,
@@ -97,20 +97,9 @@ class LstmNetwork(DenseNetwork):
 
     def _prepare(self, count: int, learning: bool) -> tuple[Sequence[Pass], np.ndarray]:
         gradients = np.zeros((1, len(self.weights)), float32)
-        return [LstmPass(self, count, gradients[0])], gradients
-
-    def begin(
-        self, sequences: Sequences, memory: np.ndarray, episode_starts: np.ndarray, learning: bool
-    ) -> "LstmPass":
-        """Give the next pass its sequences. Each begins with its memory, or with a new episode."""
-        (part,) = self.passes(len(sequences.previous), learning)
-        assert isinstance(part, LstmPass)
-        part.sequences = sequences
-        before = part.before[..., : sequences.bounds[1], :]
-        before[:] = memory[: self.lstms]
-        if len(new := episode_starts.nonzero()[0]):
-            before[..., new, :] = 0
-        return part
+        spans = [slice(0, count)] if learning else self._spans(count)
+        run = self.run if learning and count >= _LEAST_ROWS else _run_in_turn
+        return [LstmPass(self, span, gradients[0], run) for span in spans], gradients
 
 
 class LstmPass:
@@ -118,9 +107,9 @@ class LstmPass:
 
     sequences: Sequences
 
-    def __init__(self, net: LstmNetwork, count: int, gradient: np.ndarray) -> None:
-        self.span, self.log_std_gradient = slice(0, count), gradient[net.log_std_at :]
-        self._run = net.run if count >= _LEAST_ROWS else _run_in_turn
+    def __init__(self, net: LstmNetwork, span: slice, gradient: np.ndarray, run: Runner) -> None:
+        self.span, self.log_std_gradient = span, gradient[net.log_std_at :]
+        self._run, count = run, span.stop - span.start
         #: The memory before and after each row.
         self.before, self.after = np.empty((2, net.lstms, 2, net.layers, count, net.width), float32)
         tables = iter(net.tables)
@@ -138,9 +127,17 @@ class LstmPass:
         self._towers_on = [towers] if net.lstms == 1 else [[tower] for tower in towers]
         self._in_order = np.arange(count)
 
+    def begin(self, sequences: Sequences, memory: np.ndarray, episode_starts: np.ndarray) -> None:
+        """Take the sequences for `forward`. Each begins with its memory, or with a new episode."""
+        self.sequences = sequences
+        before = self.before[..., : sequences.bounds[1], :]
+        before[:] = memory[: len(before)]
+        if len(new := episode_starts.nonzero()[0]):
+            before[..., new, :] = 0
+
     def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
         def climb(lstm: int) -> None:
-            below, order = inputs, rows
+            below, order = inputs, rows[self.span]
             for layer in self._stacks[lstm]:
                 below, order = layer.forward(below, order, self.sequences), self._in_order
             for top in self._towers_on[lstm]:

@@ -24,12 +24,16 @@ from snake_agents.training.fast import kernels as kernels
 from snake_env.sb3.extractor import HeadView
 from snake_env.support.checks import BadValue
 
+#: The places of the towers.
+ACTOR, CRITIC = 0, -1
 _ACTIVATIONS = {nn.ReLU: RELU, nn.Tanh: TANH}
 #: Their features depend on the observation alone, so they can be worked out once and kept.
 #: Any other extractor may draw noise, or act differently in training mode.
 _PURE_EXTRACTORS = (FlattenExtractor, HeadView)
-# A batch is cut by its size alone, so that the number of threads does not change the result.
-_LEAST_ROWS, _MOST_PARTS = 128, 32
+#: A batch is cut into a power of two of parts, each with at least these rows.
+_USUAL_ROWS, _MOST_PARTS = 256, 32
+#: A smaller batch is still halved if each half has this many products to make.
+_LEAST_PRODUCTS = 1_000_000
 _NOT_FINITE = "the gradient is not finite: check the observations, rewards and learning rate"
 
 
@@ -213,14 +217,16 @@ class DenseNetwork:
         return self._prepared(count, learning)[0]
 
     def _prepare(self, count: int, learning: bool) -> tuple[Sequence[Pass], np.ndarray]:
-        parts = min(max(count // _LEAST_ROWS, 1), _MOST_PARTS)
-        gradients = np.zeros((parts, len(self.weights) if learning else 0), float32)
-        cuts = pairwise(count * part // parts for part in range(parts + 1))
-        passes = [
-            _DensePass(self, slice(*cut), gradient)
-            for cut, gradient in zip(cuts, gradients, strict=True)
-        ]
-        return passes, gradients
+        spans = self._spans(count)
+        gradients = np.zeros((len(spans), len(self.weights) if learning else 0), float32)
+        return list(map(functools.partial(_DensePass, self), spans, gradients)), gradients
+
+    def _spans(self, count: int) -> list[slice]:
+        """A batch's parts. They depend on no number of threads, so neither does the result."""
+        parts = min(2 ** max((count // _USUAL_ROWS).bit_length() - 1, 0), _MOST_PARTS)
+        if parts == 1 and count > 1 and count * len(self.weights) >= 2 * _LEAST_PRODUCTS:
+            parts = 2
+        return [slice(*cut) for cut in pairwise(count * part // parts for part in range(parts + 1))]
 
     def gradient(self, count: int, max_norm: float) -> np.ndarray:
         """The clipped sum of the gradients of the passes for `count`. Each `.grad` views it."""

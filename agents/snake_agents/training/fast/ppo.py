@@ -21,11 +21,27 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from snake_agents.training.fast import losses as losses
 from snake_agents.training.fast.base import FastAlgorithm
-from snake_agents.training.fast.nets import Layout, Network, Pass, TorchNetwork, Tower, network_for
+from snake_agents.training.fast.nets import (
+    ACTOR,
+    CRITIC,
+    DenseNetwork,
+    Layout,
+    Network,
+    Pass,
+    TorchNetwork,
+    Tower,
+    network_for,
+)
+from snake_agents.training.fast.sampler import Sampler
+from snake_agents.training.fast.whole_rollouts import (
+    RolloutCallback,
+    WholeRollout,
+    games_under,
+    is_absent,
+)
 from snake_env.sb3 import GameVecEnv
+from snake_env.sb3.infos import Info
 from snake_env.support.checks import BadValue
-
-_ACTOR, _CRITIC = 0, -1
 
 
 def share_layers(model: OnPolicyAlgorithm) -> None:
@@ -66,6 +82,8 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
     clip_range_vf: Any
     normalize_advantage: bool
     target_kl: float | None
+    #: That of the rollout in the buffer, until it has been trained on.
+    _sampler: Sampler | None = None
     _loss_kernels = (losses.sample_actions, losses.centre_and_scale, losses.ppo_loss)
 
     def _new_network(self) -> Network | None:
@@ -96,18 +114,8 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
         choices = self.action_space.n if isinstance(self.action_space, spaces.Discrete) else 0
         return np.ones((steps, choices), float32)
 
-    def _values_of(
-        self, net: Network, observations: np.ndarray, cut: list[int] | None = None
-    ) -> np.ndarray:
-        """The values of each env's next observation, or of the last in the envs that were `cut`."""
-        inputs, values = net.inputs(observations), np.empty(len(observations), float32)
-        rows = np.arange(len(values))
-
-        def estimate(part: Pass) -> None:
-            values[part.span] = part.forward(inputs, rows, _CRITIC)[:, -1]
-
-        self._run_passes(estimate, net.passes(len(values), False))
-        return values
+    def _new_sampler(self, net: Network) -> Sampler:
+        return Sampler(net, self.rollout_buffer, self._masks())
 
     def collect_rollouts(
         self,
@@ -118,95 +126,130 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
         *args: Any,
         **kwargs: Any,
     ) -> bool:
+        self._sampler = None
         is_usual = rollout_buffer is self.rollout_buffer and n_rollout_steps == self.n_steps
         use_masking = isinstance(self, MaskablePPO) and all((*args, *kwargs.values()))
         if not (self._network() and is_usual) or (use_masking and not is_masking_supported(env)):
             given = env, callback, rollout_buffer, n_rollout_steps
             return super().collect_rollouts(*given, *args, **kwargs)
         self.policy.set_training_mode(False)
-        buffer, space = rollout_buffer, self.action_space
-        buffer.reset()
+        rollout_buffer.reset()
         callback.on_rollout_start()
         # The callback may have loaded other weights, or added a hook.
-        net = self._network() or self._playing_network()
-        self._features: list[tuple[np.ndarray, np.ndarray]] = []
-        masks = self._masks().reshape(n_rollout_steps, self.n_envs, -1)
-        draw = torch.rand if isinstance(space, spaces.Discrete) else torch.randn
-        noise = draw(buffer.actions.shape, dtype=torch.float32).numpy()
-        for step in range(n_rollout_steps):
+        sampler = self._new_sampler(self._network() or self._playing_network())
+        if not sampler.net.takes_observations:
+            sampler.keep_features(with_observations=not isinstance(callback, RolloutCallback))
+        steps = n_rollout_steps * self.n_envs
+        is_unwatched = is_absent(callback) or (
+            isinstance(callback, RolloutCallback) and callback.can_skip(steps)
+        )
+        if is_unwatched and isinstance(sampler.net, DenseNetwork) and (games := games_under(env)):
+            values = self._play_whole(sampler, env, games, callback, use_masking)
+        else:
+            values = self._play_by_steps(sampler, env, callback, use_masking)
+        if values is None:
+            return False
+        rollout_buffer.pos, rollout_buffer.full = n_rollout_steps, True
+        last_values, dones = torch.from_numpy(values), np.asarray(self._last_episode_starts)
+        rollout_buffer.compute_returns_and_advantage(last_values, dones)
+        callback.update_locals({"values": last_values[:, None], "n_steps": n_rollout_steps})
+        self._sampler = sampler
+        callback.on_rollout_end()
+        return True
+
+    def _play_whole(
+        self,
+        sampler: Sampler,
+        env: VecEnv,
+        games: GameVecEnv,
+        callback: BaseCallback,
+        use_masking: bool,
+    ) -> np.ndarray | None:
+        """Fill the buffer, each thread with its own envs. Returns what `_play_by_steps` does."""
+        buffer = sampler.buffer
+        buffer.episode_starts[0] = self._last_episode_starts
+        with games.lanes([part.span for part in sampler.passes]) as lanes:
+            seen = np.asarray(self._last_obs)
+            rollout = WholeRollout(sampler, lanes, env, seen, self._log_std(), use_masking)
+            self._run_passes(rollout.play, sampler.passes)
+        for cut in rollout.cuts():
+            self._bootstrap(sampler, *cut)
+        self._end_step(sampler, buffer.buffer_size - 1, rollout.observations, rollout.dones[-1])
+        self.num_timesteps += rollout.dones.size
+        ends, infos = rollout.ends(), list[Info]()
+        for group in reversed(ends):  # SB3 keeps only the latest
+            if len(infos) < self._stats_window_size:
+                infos[:0] = games.infos_of(group)
+        self._update_info_buffer(infos, np.ones(len(infos), np.bool_))
+        if isinstance(callback, RolloutCallback):
+            scores = [score for group in ends for score in group.scores.tolist()]
+            if not callback.on_steps(rollout.dones.size, scores):
+                return None
+        return rollout.next_values
+
+    def _play_by_steps(
+        self, sampler: Sampler, env: VecEnv, callback: BaseCallback, use_masking: bool
+    ) -> np.ndarray | None:
+        """Fill the buffer. Returns the values after its last step; None if the callback stops."""
+        buffer, space = sampler.buffer, self.action_space
+        for step in range(buffer.buffer_size):
             if use_masking:
-                masks[step] = _action_masks(env)
-            actions, clipped_actions, results = self._play(net, env, step, masks[step], noise[step])
-            new_obs, rewards, dones, infos = results
+                sampler.masks[step] = _action_masks(env)
+            buffer.episode_starts[step] = self._last_episode_starts
+            self._act(sampler, step)
+            actions = taken = sampler.taken(step, slice(None))
+            if isinstance(space, spaces.Box):
+                actions = sampler.actions[step].reshape(taken.shape)
+            new_obs, rewards, dones, infos = env.step(taken)
             self.num_timesteps += env.num_envs
             callback.update_locals(
                 {
                     "env": env,
                     "rollout_buffer": buffer,
-                    "n_rollout_steps": n_rollout_steps,
+                    "n_rollout_steps": buffer.buffer_size,
                     "n_steps": step,
                     "obs_tensor": torch.from_numpy(buffer.observations[step]),
-                    "action_masks": masks[step] if use_masking else None,
+                    "action_masks": sampler.masks[step] if use_masking else None,
                     "actions": actions,
-                    "clipped_actions": clipped_actions,
+                    "clipped_actions": taken,
                     "values": torch.from_numpy(buffer.values[step, :, None]),
                     "log_probs": torch.from_numpy(buffer.log_probs[step]),
                     "new_obs": new_obs,
                     "rewards": rewards,
                     "dones": dones,
                     "infos": infos,
-                    **self._more_locals(),
+                    **sampler.more_locals(step),
                 }
             )
             if not callback.on_step():
-                return False
+                return None
             self._update_info_buffer(infos, dones)
-            buffer.rewards[step], buffer.episode_starts[step] = rewards, self._last_episode_starts
+            buffer.rewards[step] = rewards
             if cut := [row for row in dones.nonzero()[0].tolist() if _was_cut_short(infos[row])]:
                 last = np.array([infos[row]["terminal_observation"] for row in cut])
-                buffer.rewards[step, cut] += self.gamma * self._values_of(net, last, cut)
+                self._bootstrap(sampler, step, np.array(cut), last)
             buffer.pos = step + 1
-            self._end_step(new_obs, dones)
-        buffer.full = True
-        values = torch.from_numpy(self._values_of(net, new_obs))
-        buffer.compute_returns_and_advantage(values, dones)
-        callback.update_locals({"values": values[:, None], "n_steps": n_rollout_steps})
-        callback.on_rollout_end()
-        return True
+            self._end_step(sampler, step, np.asarray(new_obs), dones)
+        seen, values = np.asarray(new_obs), np.empty(self.n_envs, float32)
 
-    def _more_locals(self) -> dict[str, object]:
-        """What else callbacks see of the step that was just played."""
-        return {}
+        def estimate(part: Pass) -> None:
+            values[part.span] = sampler.next_values(part, seen[part.span], dones[part.span])
 
-    def _end_step(self, new_obs: np.ndarray, dones: np.ndarray) -> None:
-        self._last_obs, self._last_episode_starts = new_obs, dones
+        self._run_passes(estimate, sampler.passes)
+        return values
 
-    def _play(
-        self, net: Network, env: VecEnv, step: int, masks: np.ndarray, noise: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, tuple[Any, ...]]:
-        """One step of the envs: the actions as drawn and as taken, and what `env.step` returns."""
-        buffer, space, log_std = self.rollout_buffer, self.action_space, self._log_std()
-        seen = buffer.observations[step]
-        values, log_probs = buffer.values[step], buffer.log_probs[step]
-        seen[:] = np.reshape(self._last_obs, seen.shape)  # type: ignore[arg-type]
-        inputs, envs, drawn = net.inputs(seen), np.arange(self.n_envs), np.empty_like(noise)
-        if not net.takes_observations:
-            self._features.append((seen.copy(), inputs))
+    def _act(self, sampler: Sampler, step: int) -> None:
+        seen, log_std = np.asarray(self._last_obs), self._log_std()
+        self._run_passes(
+            lambda part: sampler.act(part, step, seen[part.span], log_std), sampler.passes
+        )
 
-        def act(part: Pass) -> None:
-            scores = part.forward(inputs, envs, _ACTOR)
-            estimates = scores if net.towers == 1 else part.forward(inputs, envs, _CRITIC)
-            values[part.span] = estimates[:, -1]
-            losses.sample_actions(scores, log_std, masks, noise, drawn, log_probs, part.span.start)
+    def _bootstrap(self, sampler: Sampler, step: int, envs: np.ndarray, last: np.ndarray) -> None:
+        """Add to the rewards of episodes that were cut short the value of what would have come."""
+        sampler.buffer.rewards[step, envs] += self.gamma * sampler.last_values(step, envs, last)
 
-        self._run_passes(act, net.passes(self.n_envs, False))
-        buffer.actions[step] = drawn
-        if isinstance(space, spaces.Box):
-            actions = drawn.reshape(-1, *space.shape)
-            taken = np.clip(actions, space.low, space.high)
-        else:
-            actions = taken = drawn[:, 0].astype(np.int64)
-        return actions, taken, env.step(taken)
+    def _end_step(self, sampler: Sampler, step: int, seen: np.ndarray, dones: np.ndarray) -> None:
+        self._last_obs, self._last_episode_starts = seen, dones
 
     def train(self) -> None:
         buffer = self.rollout_buffer
@@ -251,15 +294,14 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
 
     def _rollout_inputs(self, net: Network) -> np.ndarray:
         """The net's inputs. The rollout's features are reused, unless the observations changed."""
-        observations, kept = self.rollout_buffer.observations, vars(self).pop("_features", [])
-        if not net.takes_observations and len(kept) == len(observations):
-            seen, features = zip(*kept, strict=True)
-            if all(map(np.array_equal, seen, observations)):
-                return np.concatenate(features)
+        observations = self.rollout_buffer.observations
+        sampler, self._sampler = self._sampler, None
+        if sampler and sampler.net is net and (features := sampler.kept_features()) is not None:
+            return features
         return net.inputs(observations.reshape(-1, *observations.shape[2:]))
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_features"]
+        return [*super()._excluded_save_params(), "_sampler"]
 
     def _find_gradient(
         self,
@@ -277,8 +319,8 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
         figures = {part: np.empty(5) for part in passes}
 
         def work(part: Pass) -> None:
-            scores = part.forward(inputs, batch, _ACTOR)
-            values = scores if net.towers == 1 else part.forward(inputs, batch, _CRITIC)
+            scores = part.forward(inputs, batch, ACTOR)
+            values = scores if net.towers == 1 else part.forward(inputs, batch, CRITIC)
             outputs = scores, values, log_std, part.log_std_gradient
             first = part.span.start
             losses.ppo_loss(*outputs, rollout, batch, first, scaling, settings, figures[part])
@@ -326,7 +368,17 @@ def _action_masks(env: VecEnv) -> np.ndarray:
 
 
 class FastPPO(BaseFastPpo, PPO):  # type: ignore[misc]
-    """SB3's `PPO`, several times as fast on dense nets. `PPO.load` opens what it saves."""
+    """SB3's `PPO`, several times as fast on dense nets. `PPO.load` opens what it saves.
+
+    It takes `PPO`'s arguments, and does the same maths. Set its attribute `soap_scale` to learn by
+    SOAP in place of Adam. It is fastest on an env of `make_vec_env` with no wrapper or callback.
+
+    ```python
+    envs = snake_env.sb3.make_vec_env("SnakeGrid-v0", n_envs=512)
+    model = snake_agents.FastPPO("MlpPolicy", envs, n_steps=16, batch_size=1024, n_epochs=1)
+    model.learn(50_000).save("model.zip")
+    ```
+    """
 
 
 class FastMaskablePPO(BaseFastPpo, MaskablePPO):

@@ -9,22 +9,78 @@ from sb3_contrib import RecurrentPPO
 from sb3_contrib.common.recurrent.buffers import RecurrentRolloutBuffer
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
-from stable_baselines3.common.vec_env import VecEnv
 
 from snake_agents.training.fast import losses as losses
 from snake_agents.training.fast import lstm_kernels as lstm_kernels
 from snake_agents.training.fast.lstm import LstmNetwork, LstmPass, can_compile_lstm, one_step, pack
-from snake_agents.training.fast.nets import Network
+from snake_agents.training.fast.nets import Network, Pass
 from snake_agents.training.fast.ppo import BaseFastPpo
+from snake_agents.training.fast.sampler import Sampler
+
+#: The buffer's arrays, by LSTM and kind of state.
+_STATES = ("hidden_states_pi", "cell_states_pi"), ("hidden_states_vf", "cell_states_vf")
+
+
+class _RecurrentSampler(Sampler):
+    def __init__(
+        self, net: Network, buffer: RecurrentRolloutBuffer, masks: np.ndarray, states: RNNStates
+    ) -> None:
+        super().__init__(net, buffer, masks)
+        steps, *shape = buffer.hidden_state_shape
+        # The memory before each step and after the last. The buffer's arrays become views of it.
+        memories = np.empty((2, 2, steps + 1, *shape), np.float32)
+        for names, lstm in zip(_STATES, memories, strict=True):
+            vars(buffer).update(zip(names, lstm[:, :-1], strict=True))
+        self._memories = np.moveaxis(memories, 2, 0)
+        self._memories[0] = [[state.numpy(force=True) for state in lstm] for lstm in states]
+
+    def act(self, part: Pass, step: int, observations: np.ndarray, log_std: np.ndarray) -> None:
+        before, after = self._memories[step : step + 2, ..., part.span, :]
+        lstms = _begin_one_step(part, before, self.buffer.episode_starts[step, part.span])
+        super().act(part, step, observations, log_std)
+        after[:] = lstms.after  # a critic without an LSTM of its own gets the actor's state
+
+    def next_values(self, part: Pass, observations: np.ndarray, dones: np.ndarray) -> np.ndarray:
+        _begin_one_step(part, self._memories[-1, ..., part.span, :], dones)
+        return super().next_values(part, observations, dones)
+
+    def last_values(self, step: int, envs: np.ndarray, observations: np.ndarray) -> np.ndarray:
+        for part in self.net.passes(len(envs), False):
+            own = envs[part.span]
+            _begin_one_step(part, self._memories[step + 1][..., own, :], np.zeros(len(own)))
+        return super().last_values(step, envs, observations)
+
+    def states_after(self, step: int) -> RNNStates:
+        memory = self._memories[step + 1]
+        return RNNStates(*(tuple(map(torch.from_numpy, lstm)) for lstm in memory))
+
+    def more_locals(self, step: int) -> dict[str, object]:
+        starts = torch.from_numpy(self.buffer.episode_starts[step])
+        return {"lstm_states": self.states_after(step), "episode_starts": starts}
+
+
+def _begin_one_step(part: Pass, memory: np.ndarray, episode_starts: np.ndarray) -> LstmPass:
+    assert isinstance(part, LstmPass)
+    part.begin(one_step(len(episode_starts)), memory, episode_starts)
+    return part
 
 
 class FastRecurrentPPO(BaseFastPpo, RecurrentPPO):
-    """sb3-contrib's `RecurrentPPO`, many times as fast. `RecurrentPPO.load` opens what it saves."""
+    """sb3-contrib's `RecurrentPPO`, many times as fast. `RecurrentPPO.load` opens what it saves.
+
+    It takes `RecurrentPPO`'s arguments, and finds the same gradients. Set its attribute
+    `soap_scale` to learn by SOAP in place of Adam. A narrow LSTM is much quicker than one of 256.
+
+    ```python
+    envs = snake_env.sb3.make_vec_env("SnakeGrid-v0", n_envs=128)
+    settings = {"n_steps": 16, "batch_size": 1024, "policy_kwargs": {"lstm_hidden_size": 64}}
+    snake_agents.FastRecurrentPPO("MlpLstmPolicy", envs, **settings).learn(4096).save("model.zip")
+    ```
+    """
 
     policy: RecurrentActorCriticPolicy
     rollout_buffer: RecurrentRolloutBuffer
     _last_lstm_states: Any
-    _next_lstm_states: RNNStates | None = None
     _net_kernels = (*BaseFastPpo._net_kernels, lstm_kernels.forward, lstm_kernels.backward)
 
     def _new_network(self) -> Network | None:
@@ -41,50 +97,13 @@ class FastRecurrentPPO(BaseFastPpo, RecurrentPPO):
     def _playing_network(self) -> Network:
         return LstmNetwork(self.policy, None, self._run_passes)
 
-    def _stored_states(self) -> list[list[np.ndarray]]:
-        """The buffer's memory before each step, by LSTM and kind of state."""
-        buffer = self.rollout_buffer
-        return [
-            [buffer.hidden_states_pi, buffer.cell_states_pi],
-            [buffer.hidden_states_vf, buffer.cell_states_vf],
-        ]
+    def _new_sampler(self, net: Network) -> Sampler:
+        return _RecurrentSampler(net, self.rollout_buffer, self._masks(), self._last_lstm_states)
 
-    def _play(
-        self, net: Network, env: VecEnv, step: int, masks: np.ndarray, noise: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, tuple[Any, ...]]:
-        memory = self._as_memory(self._last_lstm_states)
-        for stored, states in zip(self._stored_states(), memory, strict=True):
-            stored[0][step], stored[1][step] = states
-        part = _begin_one_step(net, memory, self._last_episode_starts)
-        played = super()._play(net, env, step, masks, noise)
-        # A critic without an LSTM of its own has the actor's state.
-        self._next_memory = memory = part.after[[0, -1]]
-        tensors = tuple(map(torch.from_numpy, memory.reshape(4, *memory.shape[2:])))
-        self._next_lstm_states = RNNStates(tensors[:2], tensors[2:])
-        return played
-
-    def _as_memory(self, states: RNNStates) -> np.ndarray:
-        if states is self._next_lstm_states:  # its tensors are views of that array
-            return self._next_memory
-        return np.array([[part.numpy(force=True) for part in lstm] for lstm in states])
-
-    def _more_locals(self) -> dict[str, object]:
-        starts = torch.from_numpy(np.array(self._last_episode_starts, np.float32))
-        return {"lstm_states": self._next_lstm_states, "episode_starts": starts}
-
-    def _end_step(self, new_obs: np.ndarray, dones: np.ndarray) -> None:
-        super()._end_step(new_obs, dones)
-        self._last_lstm_states = self._next_lstm_states
-
-    def _values_of(
-        self, net: Network, observations: np.ndarray, cut: list[int] | None = None
-    ) -> np.ndarray:
-        memory = self._next_memory
-        if cut:
-            _begin_one_step(net, memory[..., cut, :], np.zeros(len(cut)))
-        else:
-            _begin_one_step(net, memory, self._last_episode_starts)
-        return super()._values_of(net, observations)
+    def _end_step(self, sampler: Sampler, step: int, seen: np.ndarray, dones: np.ndarray) -> None:
+        assert isinstance(sampler, _RecurrentSampler)
+        super()._end_step(sampler, step, seen, dones)
+        self._last_lstm_states = sampler.states_after(step)
 
     def _shuffled(self, steps: int) -> np.ndarray:
         """The steps stay in order, from a random one on."""
@@ -98,21 +117,14 @@ class FastRecurrentPPO(BaseFastPpo, RecurrentPPO):
         batch: np.ndarray,
         settings: losses.PpoSettings,
     ) -> np.ndarray:
-        assert isinstance(net, LstmNetwork)
+        (part,) = net.passes(len(batch), True)
+        assert isinstance(part, LstmPass)
         times, envs = np.divmod(batch, self.n_envs)
         starts = self.rollout_buffer.episode_starts[times, envs]
         is_first = (starts != 0) | (times == 0)
         is_first[0] = True
         firsts = times[is_first], slice(None), envs[is_first]
-        memory = np.array([[part[firsts] for part in lstm] for lstm in self._stored_states()])
+        states = [[getattr(self.rollout_buffer, name)[firsts] for name in lstm] for lstm in _STATES]
         order, sequences = pack(is_first)
-        net.begin(sequences, memory.swapaxes(2, 3), starts[is_first], learning=True)
+        part.begin(sequences, np.array(states).swapaxes(2, 3), starts[is_first])
         return super()._find_gradient(net, inputs, rollout, batch[order], settings)
-
-    def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_next_lstm_states", "_next_memory"]
-
-
-def _begin_one_step(net: Network, memory: np.ndarray, episode_starts: Any) -> LstmPass:
-    assert isinstance(net, LstmNetwork)
-    return net.begin(one_step(len(episode_starts)), memory, episode_starts, learning=False)
