@@ -1,4 +1,4 @@
-"""Prints the table of duels between the memory settings of `neural`."""
+"""Prints the table of duels between the memory settings of an untrained `neural`."""
 
 import itertools
 import sys
@@ -7,7 +7,8 @@ from snake_agents import duel
 
 SEEDS = 50
 AGENTS = {"random": "random"} | {
-    memory: f"neural:memory={memory}" for memory in ("none", "uniform", "linear", "halving")
+    memory: f"neural:trained=no,memory={memory}"
+    for memory in ("none", "uniform", "linear", "halving")
 }
 
 if __name__ == "__main__":

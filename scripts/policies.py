@@ -1,6 +1,7 @@
-"""Trains the policies that ship as the agent `ppo`, and stores their weights.
+"""Trains the policies that ship as the agents `ppo` and `neural`, and stores their weights.
 
 python scripts/policies.py [open] [boards] [walls] [arena] [colony] [pursuit] [battle] [duel]
+                           [neural-grid] [neural-arena] and so on
 
 Each is saved under runs/ as it trains, so one that is interrupted goes on where it stopped.
 """
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from snake_agents import evaluate, export, resume, train
+from snake_agents.policies.net import load_net, save_net
 from snake_agents.profiles.recipes import PpoRecipe
 from snake_agents.storage import runs
 from snake_agents.storage.sb3.zips import load_model, save_model
@@ -23,7 +25,6 @@ FOLDER = Path(__file__).parents[1] / "agents" / "snake_agents" / "games"
 _LARGE = {"envs": 1024, "batch_size": 4096, "rollout_steps": 32, "learning_rate": 2e-3}
 #: The policies that `snake train` makes: each one's file, game and arguments.
 RUNS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "open": ("grid/open.npz", "grid", {"steps": 30_000_000, "rewards": {"stray": -0.1}}),
     "arena": (
         "arena/ppo.npz",
         "arena",
@@ -39,6 +40,12 @@ RUNS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "pursuit": ("pursuit/ppo.npz", "pursuit", {}),
     "battle": ("battle/ppo.npz", "battle", {"self_play": True}),
     "duel": ("battle/duel.npz", "battle", {"self_play": True, "steps": 30_000_000, "snakes": 2}),
+}
+#: The games whose `neural` is made by `snake train GAME --algo neural`. Each has the rate at which
+#: the shipped net goes on learning as it plays, which is 0 where that does not help it.
+NEURAL_RATES = {"grid": 0.0, "arena": 0.0, "colony": 0.1, "battle": 0.0, "pursuit": 0.0}
+RUNS |= {
+    f"neural-{game}": (f"{game}/neural.npz", game, {"algo": "neural"}) for game in NEURAL_RATES
 }
 
 
@@ -68,7 +75,28 @@ _MIXED_PPO = PpoRecipe(
 #: The harder a level is, the more often it is listed.
 _LEVELS = 7 * ["maze"] + 3 * ["hourglass", "comb"] + 2 * ["cross", "rooms"]
 _LEVELS += ["corridors", "pillars", "pocket", "ring", "spiral"]
+_OPEN = {"rewards": {"food": 0.1, "death": -3.0, "win": 2.0}}
 MIXED = {
+    "open": Mixed(
+        "grid/open.npz",
+        [
+            # Half the usual patience, so that a loop that starves it is met often enough.
+            (envs, _OPEN | {"size": side, "patience": side * side})
+            for envs, side in [(64, 8), (256, 12), (96, 16), (96, 20)]
+        ],
+        replace(
+            _MIXED_PPO,
+            steps=70_000_000,
+            envs=512,
+            layers=(64, 64),
+            learning_rate=3e-3,
+            rollout_steps=64,
+            batch_size=2048,
+            gae_lambda=0.98,
+            entropy=(0.035, -0.01),
+            gamma=(0.995, 0.9987),
+        ),
+    ),
     "boards": Mixed(
         "grid/boards.npz",
         [
@@ -131,6 +159,11 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or [*RUNS, *MIXED]:
         if name in MIXED:
             export(train_mixed(name), FOLDER / MIXED[name].file, "grid", obs=_GRID["obs"])
+        elif name.startswith("neural-"):
+            file, game, _ = RUNS[name]
+            net, about = load_net(train_run(name) / runs.NET)
+            save_net(FOLDER / file, net, about | {"rate": NEURAL_RATES[game]})
+            print(name, evaluate("neural", game, 200))
         else:
             export(train_run(name), FOLDER / RUNS[name][0])
             print(name, evaluate("ppo", RUNS[name][1], 100))

@@ -57,6 +57,11 @@ def batch_of(env: Env) -> Batch:
     return batch
 
 
+def observation_space_of(env: Env) -> spaces.Space:
+    """The space of one player's observation, as the env's wrappers leave it."""
+    return getattr(env, "single_observation_space", None) or env.observation_space
+
+
 class Agent(ABC):
     """The base of the built-in agents, and what `make` returns.
 
@@ -66,14 +71,20 @@ class Agent(ABC):
 
     #: Whether it decides from its env's board, so that observations need not be computed.
     reads_the_board = False
+    #: The `obs` that it makes for itself, whichever the env gives. A report names it.
+    own_observation: str | None = None
 
     def __init__(self, env: Env) -> None:
         self._attach(env)
 
+    @property
+    def learns(self) -> bool:
+        """Whether `learn_from` is to be called after each step."""
+        return hasattr(self, "learn_from")
+
     def _attach(self, env: Env) -> None:
         self.batch = batch_of(env)
-        single = getattr(env, "single_observation_space", None)
-        self._space: spaces.Space = single or env.observation_space
+        self._space = observation_space_of(env)
         self.team: Team | None = env.team if isinstance(env, SeatEnv) else None
         self._learners = LonePlayer(self.batch).roster
 

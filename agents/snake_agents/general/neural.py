@@ -1,19 +1,20 @@
-"""The small net that learns while it plays."""
+"""The agent `neural`: a small logistic net, and the rule by which it learns while it plays."""
 
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from snake_agents.core.agent import Agent, Env
+from snake_agents.core.agent import Agent, Env, batch_of, observation_space_of
 from snake_agents.core.seat_streams import SeatStreams
 from snake_agents.core.thoughts import Bars
 from snake_agents.policies.net import (
     Net,
+    check_sizes,
     forward,
     load_net,
     outputs_of,
@@ -29,6 +30,7 @@ from snake_env.support import checks
 from snake_env.support.checks import BadValue
 from snake_env.teams.team import Roster
 
+_UNTRAINED_RATE = 0.5
 _DEPTH = 8
 _AGES = np.arange(_DEPTH)
 #: For each memory setting, the share of the rate at which a move of each age is trained.
@@ -80,30 +82,66 @@ class Turn(NamedTuple):
 
 
 class Neural(Agent):
-    """A small net that learns as it plays, by training each move toward its result.
+    """A small logistic net. It can learn as it plays, by training each move toward its result.
 
-    `layers` lists all the sizes, from the observation's to the number of moves. `rate` is the
-    learning rate. `memory` says how a result trains the player's last 8 moves: "halving", "linear",
-    "uniform" or "none". `explore` is the share of random moves, and `seed` that of the weights.
+    `trained` says whether it starts from the game's shipped weights; by default it does where they
+    fit the observation and `layers`. `layers` lists all the sizes, from the observation's to the
+    number of moves. `rate` is the learning rate: by default 0.5 for new weights, and for shipped
+    ones what suits them. `memory` says how a result trains the player's last 8 moves: "halving",
+    "linear", "uniform" or "none". `explore` is the share of random moves. `seed` seeds those, and
+    new weights.
     """
 
     steers_many_seats = True
+    #: The file of the game's trained weights, if it has any.
+    shipped: ClassVar[Path | None] = None
 
     def __init__(
         self,
         env: Env,
         layers: Sequence[int] | None = None,
-        rate: float = 0.5,
+        rate: float | None = None,
         memory: str | None = "halving",
         explore: float = 0.0,
         seed: int = 0,
+        trained: bool | None = None,
     ) -> None:
-        self.rate = checks.number("rate", rate, 0, 100)
+        layers = None if layers is None else check_sizes(layers).tolist()
+        trained = None if trained is None else checks.flag("trained", trained)
+        shipped = None if trained is False else self._shipped_for(env, layers)
+        if trained and shipped is None:
+            raise BadValue(
+                "neural has trained weights only for a built-in game's default observation, and "
+                "in their own layers; leave out trained to start afresh"
+            )
+        net, usual_rate = shipped or (None, _UNTRAINED_RATE)
+        self.rate = checks.number("rate", usual_rate if rate is None else rate, 0, 100)
         self.memory = checks.choice("memory", "none" if memory is None else memory, MEMORIES)
         self.explore = checks.number("explore", explore, 0, 1)
         self._seed = checks.seed(seed)
-        self._layers = layers
+        self._layers = layers if net is None else net.sizes.tolist()
         super().__init__(env)
+        if net is not None:
+            self._brain.weights[:] = net.weights
+
+    @classmethod
+    def _shipped_for(cls, env: Env, layers: list[int] | None) -> tuple[Net, float] | None:
+        """The shipped net and its learning rate, if it has these layers and suits the env."""
+        if cls.shipped is None:
+            return None
+        (net, about), game = load_net(cls.shipped), batch_of(env).game
+        space = observation_space_of(env)
+        # Absolute actions add the heading to an observation, and so change its size.
+        sees_the_same = game.config.obs == about["options"]["obs"] and (
+            space == game.observation_space and space.shape == (net.sizes[0],)
+        )
+        return (
+            (net, about["rate"]) if sees_the_same and layers in (None, net.sizes.tolist()) else None
+        )
+
+    @property
+    def learns(self) -> bool:
+        return self.rate > 0
 
     @classmethod
     def load(cls, path: str | os.PathLike, env: Env) -> Self:
@@ -111,7 +149,7 @@ class Neural(Agent):
         net, about = load_net(path)
         if about.get("agent") != "neural":
             raise BadValue(f"{path} was not saved by the agent neural")
-        agent = cls(env, net.sizes, about.get("rate"), about.get("memory"))  # type: ignore[arg-type]
+        agent = cls(env, net.sizes, about.get("rate"), about.get("memory"), trained=False)
         agent._brain.weights[:] = net.weights
         return agent
 
@@ -166,7 +204,14 @@ class Neural(Agent):
         wider.inputs[:, : inputs.shape[1]], wider.moves[:, : inputs.shape[1]] = inputs, moves
         self._memory = wider
 
+    def give_each_board(self, weights: np.ndarray) -> None:
+        """Play each board with its own row of `weights`, laid out as `net.weights` are."""
+        shape = (self.batch.count, 1, len(self.net.weights))
+        self._brain = self._brain._replace(weights=np.array(weights, np.float32).reshape(shape))
+
     def keep_boards_apart(self) -> None:
+        if not self.learns:
+            return
         _check_room(self._streams.generators.size * len(self.net.weights))
         self._first_weights = self.net.weights.copy()
         weights = np.tile(self._first_weights, (*self._streams.generators.shape, 1))
@@ -181,7 +226,8 @@ class Neural(Agent):
             if self._turn is not None:  # the game that it played is gone
                 self._turn.counted[np.isin(self._turn.roster.boards, chosen)] = False
 
-    def _inputs(self, observations: ArrayLike, count: int) -> np.ndarray:
+    def inputs_of(self, observations: ArrayLike, count: int) -> np.ndarray:
+        """A row of floats for each observation: one-hot for a number, and from 0 to 1 for bytes."""
         size = self._brain.sizes[0]
         if isinstance(self._space, spaces.Discrete):
             return (np.reshape(observations, (count, 1)) == np.arange(size)).astype(np.float32)
@@ -191,7 +237,7 @@ class Neural(Agent):
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         roster, self._turn, batch = self.roster_of(observations), None, self.batch
         is_all = len(roster.boards) == count
-        turn = _new_turn(self._inputs(observations, count), roster if is_all else _nobody(count))
+        turn = _new_turn(self.inputs_of(observations, count), roster if is_all else _nobody(count))
         generators = self._streams.generators
         if not self.kernel[0](
             self._brain, turn, batch.episodes, batch.reset_counts, generators, self.explore

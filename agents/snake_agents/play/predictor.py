@@ -23,7 +23,7 @@ class Predictor:
             agent.keep_boards_apart()
             _ = agent.kernel  # compiled now, so that no move waits for it
         self.agent, self._masks, self._watch = agent, masks, watch
-        self.learns = hasattr(agent, "learn_from")
+        self.learns = agent.learns if isinstance(agent, Agent) else hasattr(agent, "learn_from")
         taken = inspect.signature(agent.predict).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values())
         offered = {"state": None, "episode_start": None, "deterministic": True}

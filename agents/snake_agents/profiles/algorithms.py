@@ -17,7 +17,7 @@ class Algorithm(NamedTuple):
     derive_recipe: str | None = None
     #: The kind of actions that it needs; None if it takes both.
     actions: Literal["discrete", "continuous"] | None = None
-    #: The `Learner` that runs it.
+    #: What makes its `Learner`, from a `RunConfig`.
     learner: str = f"{_TRAINING}.sb3.learner:Sb3Learner"
     #: What it needs from the extra `train`. A run records their versions.
     packages: tuple[str, ...] = ("stable-baselines3", "torch")
@@ -48,7 +48,7 @@ ALGORITHMS = {
     "sac": Algorithm(f"{_RECIPES}:ReplayRecipe", "stable_baselines3:SAC", actions="continuous"),
     "neural": Algorithm(
         f"{_RECIPES}:NeuralRecipe",
-        learner=f"{_TRAINING}.online:OnlineLearner",
+        learner=f"{_TRAINING}.evolution:neural_learner",
         packages=(),
         has_self_play=False,
     ),

@@ -16,6 +16,8 @@ from snake_env.support import checks
 _MAX_UNITS, _MAX_ROLLOUT = 4096, 2**24
 #: The budget that the shortest recipes are tuned for.
 _SHORT = 200_000
+#: Roughly how long an evolution of the usual length takes.
+_EVOLUTION_SECONDS = 80
 _POWERS_OF_TWO = ("envs", "rollout_steps", "batch_size")
 Check = Callable[[str, Any], object]
 Tuned = TypeVar("Tuned", bound="Recipe")
@@ -163,6 +165,17 @@ class NeuralRecipe(Recipe):
     memory: str = _setting(_memory, "halving")
     #: The share of random moves at first. It decays linearly to 0.
     exploration: float = _setting(_number(0, 1))
+    #: If not 0, the weights are evolved, by mutations with this standard deviation.
+    mutation: float = _setting(_number(0, 100), 0.0)
+
+    def __post_init__(self) -> None:
+        if self.mutation and self.envs % 2:
+            raise checks.BadValue(f"evolution plays nets in pairs, so envs cannot be {self.envs}")
+        if self.mutation and (self.exploration or self.memory != "halving"):
+            raise checks.BadValue(
+                "memory and exploration are for the net's own rule, and this recipe evolves its "
+                "weights; give a shorter budget, or recipe.mutation=0"
+            )
 
 
 class Budget(NamedTuple):
@@ -242,6 +255,15 @@ SAC = ReplayRecipe(
     return_steps=8,
 )
 NEURAL = NeuralRecipe(steps=1_000_000, envs=64, layers=(32,), learning_rate=0.5, exploration=0.1)
+EVOLVED = NeuralRecipe(
+    steps=80_000_000, envs=256, layers=(16,), learning_rate=0.3, exploration=0.0, mutation=0.3
+)
+
+
+def neural_for(budget: Budget, by_rule: NeuralRecipe, evolved: NeuralRecipe) -> NeuralRecipe:
+    """Evolution goes further than the net's own rule, but needs many more steps to start."""
+    steps = budget.in_steps(evolved.steps, evolved.steps / _EVOLUTION_SECONDS)
+    return evolved if steps >= evolved.steps // 8 else by_rule
 
 
 def with_relatives(game: Game, budget: Budget, recipes: dict[str, Recipe]) -> dict[str, Recipe]:

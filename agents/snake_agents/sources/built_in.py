@@ -29,7 +29,9 @@ class BuiltInSource(AgentSource):
 
     def load(self, options: Options) -> LoadedAgent:
         name, settings = self._parts()
-        return LoadedAgent(functools.partial(registry.make, name, **settings), "batch", options)
+        make = functools.partial(registry.make, name, **settings)
+        seen = registry.agent_type(self.env_id, name).own_observation
+        return LoadedAgent(make, "batch", options, own_observation=seen)
 
     def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
         """Those of the code that an option names, as in "astar:heuristic=mine.py:estimate"."""

@@ -65,6 +65,8 @@ class LoadedAgent(NamedTuple):
     is_hand_written: bool = False
     #: The file of code that it came from.
     file: Path | None = None
+    #: The `obs` that it makes for itself, whichever the env gives.
+    own_observation: str | None = None
 
     def imports(self) -> contextlib.AbstractContextManager[Collection[str]]:
         """A block in which it can import the files beside its own. Yields the names imported."""
@@ -72,9 +74,8 @@ class LoadedAgent(NamedTuple):
 
     def own_options(self, given: Options) -> dict[str, str]:
         """As text, the `obs` and `actions` that it has in place of the `given` ones."""
-        own = {
-            key: self.options[key] for key in OWN_OPTIONS if self.options.get(key) != given.get(key)
-        }
+        options = self.options | ({"obs": self.own_observation} if self.own_observation else {})
+        own = {key: options[key] for key in OWN_OPTIONS if options.get(key) != given.get(key)}
         return {key: str(getattr(value, "__name__", value)) for key, value in own.items()}
 
     def for_judging(self) -> Self:

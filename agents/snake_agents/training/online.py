@@ -1,4 +1,4 @@
-"""Trains the agent `neural`. It needs no torch."""
+"""Trains the agent `neural` by its own rule. It needs no torch."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -31,7 +31,7 @@ class OnlineLearner:
         assert issubclass(kind, Neural)
         layers = [spaces.flatdim(game.observation_space), *recipe.layers, len(game.action_names)]
         self._agent = kind(
-            self._envs, layers, recipe.learning_rate, recipe.memory, seed=config.seed
+            self._envs, layers, recipe.learning_rate, recipe.memory, seed=config.seed, trained=False
         )
         if config.resumed:
             self._agent = kind.load(config.resumed / runs.NET, self._envs)

@@ -49,7 +49,7 @@ def test_the_gradient_against_finite_differences(sizes):
 def test_each_result_trains_the_last_moves_of_its_snake(memory, shares):
     env = snake_env.parallel_env(COLONY, colonies=1, snakes=4)
     agent, (observations, _) = (
-        snake_agents.make("neural", env, seat=0, memory=memory),
+        snake_agents.make("neural", env, seat=0, memory=memory, trained=False),
         env.reset(seed=0),
     )
     weights, pasts, targets = agent.net.layers()[0].astype(float), {}, set()
@@ -77,7 +77,7 @@ def test_each_result_trains_the_last_moves_of_its_snake(memory, shares):
 
 
 def test_each_episode_starts_from_the_same_weights():
-    one, many = (evaluate("neural", COLONY, 9, batch_size=size) for size in (1, 4))
+    one, many = (evaluate("neural:trained=no", COLONY, 9, batch_size=size) for size in (1, 4))
     assert many.learns and one.steps.tolist() == many.steps.tolist()
 
 
@@ -157,6 +157,7 @@ def test_a_bad_file_is_named(tmp_path):
         {"layers": [81, 10**6, 5]},
         {"memory": "long"},
         {"rate": -1},
+        {"trained": True, "layers": [81, 3, 5]},
     ],
 )
 def test_a_bad_option_is_named(options):
@@ -165,7 +166,7 @@ def test_a_bad_option_is_named(options):
 
 
 def test_a_duel_swaps_sides_and_gives_a_verdict():
-    result = duel("random", "neural:layers=[81,5],memory=linear", COLONY, 4, max_steps=150)
+    result = duel("random", "neural:trained=no,memory=linear", COLONY, 4, max_steps=150)
     assert (
         result.winner == 1
         and result.shares.shape == (4, 2, 151)
@@ -186,7 +187,9 @@ def test_a_stored_net_of_format_1_still_plays():
 def test_many_colonies_take_memory_for_their_own_snakes_alone():
     def bytes_for(colonies):
         options = {"colonies": colonies, "snakes": 2, "mass": 60 * colonies, "size": 128}
-        env = gym.make(COLONY, opponents=[f"neural:seed={it}" for it in range(colonies)], **options)
+        env = gym.make(
+            COLONY, opponents=[f"neural:trained=no,seed={it}" for it in range(colonies)], **options
+        )
         env.reset(seed=0), env.step(0), env.step(0)
         agents = [it.places[0].runner.agent for it in env.unwrapped.batch.opponents]
         return sum(it._memory.inputs.nbytes for it in agents)
@@ -194,8 +197,61 @@ def test_many_colonies_take_memory_for_their_own_snakes_alone():
     assert bytes_for(40) < 20 * bytes_for(4)
 
 
-@pytest.mark.parametrize("name", ["neural:explore=0.2", "random"])
+@pytest.mark.parametrize("name", ["neural:trained=no,explore=0.2", "random"])
 def test_one_agent_plays_many_seats_as_an_agent_in_each_would(name):
     apart = [f"{name}{',' if ':' in name else ':'}seed={'0' * it}" for it in range(1, 5)]
     one, many = (evaluate("greedy", COLONY, 3, opponents=it, max_steps=60) for it in (name, apart))
     assert one.scores.tolist() == many.scores.tolist() and one.scores.any()
+
+
+@pytest.mark.parametrize(("game", "least"), [("grid", 30), ("arena", 12), ("pursuit", 0.5)])
+def test_the_shipped_weights_play_well(game, least):
+    assert evaluate("neural", game, 200 if least > 1 else 30).mean_score >= least
+
+
+@pytest.mark.parametrize("game", ["colony", "battle"])
+def test_the_shipped_weights_beat_greedy(game):
+    lead = evaluate("neural", game, 40).gap_to(evaluate("greedy", game, 40))
+    assert lead.is_real and lead.mean > 0
+
+
+def sees_59_zeros(board, out):
+    out[:] = 0
+
+
+@pytest.mark.parametrize(
+    ("game_options", "options"),
+    [
+        ({}, {"trained": False}),
+        ({}, {"layers": [59, 3]}),
+        ({"obs": "lookahead"}, {}),
+        ({"actions": "absolute"}, {}),
+        ({"obs": snake_env.observation(gym.spaces.Box(-1, 1, (59,)))(sees_59_zeros)}, {}),
+    ],
+)
+def test_it_starts_afresh_where_the_shipped_weights_do_not_fit(game_options, options):
+    agent = snake_agents.make("neural", gym.make(GRID, **game_options), **options)
+    assert agent.rate == 0.5 and len(agent.net.sizes) == 2
+    assert (agent.net.weights == Net.random(agent.net.sizes, 0).weights).all()
+
+
+def test_shipped_weights_learn_on_only_at_a_rate_above_0():
+    fixed, learning = (evaluate(agent, GRID, 3) for agent in ("neural", "neural:rate=2"))
+    assert learning.learns and not fixed.learns
+    assert learning.steps.tolist() != fixed.steps.tolist()
+
+
+def test_evolution_learns_repeats_and_resumes(tmp_path):
+    recipe = {"mutation": 0.3, "learning_rate": 0.5, "exploration": 0, "envs": 128, "layers": [8]}
+    how = {"steps": 1_500_000, "recipe": recipe, "progress": False}
+    runs = [train("grid", "neural", out=tmp_path / name, **how) for name in "ab"]
+    one, other = (load_net(run / "net.npz")[0].weights for run in runs)
+    assert (one == other).all()
+    report = evaluate(snake_agents.resume(runs[0], steps=1_600_000, progress=False), GRID)
+    assert report.mean_score > 5 and not report.learns
+
+
+@pytest.mark.parametrize("recipe", [{"envs": 7}, {"memory": "linear"}, {"exploration": 0.1}])
+def test_a_setting_that_evolution_cannot_follow_is_refused(tmp_path, recipe):
+    with pytest.raises(ValueError, match=next(iter(recipe))):
+        train("grid", "neural", recipe=recipe, out=tmp_path)

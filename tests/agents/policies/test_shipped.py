@@ -57,3 +57,8 @@ def test_it_plays_the_same_game_whatever_the_env_shows_and_takes():
 def test_the_grids_net_follows_the_board_whichever_id_made_it(board):
     one, other = (evaluate("ppo", game, 5, seed=1, food=3, **board) for game in ("grid", "walls"))
     assert one.steps.tolist() == other.steps.tolist()
+
+
+def test_a_report_says_what_the_grids_sees():
+    assert "own obs=lookahead" in str(evaluate("ppo", "grid", 1))
+    assert not evaluate("astar", "grid", 1).agent_options

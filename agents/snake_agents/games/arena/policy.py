@@ -1,7 +1,8 @@
-"""The arena's shipped policy."""
+"""The arena's shipped policies."""
 
 from pathlib import Path
 
+from snake_agents.general.neural import Neural
 from snake_agents.policies.shipped import Policy
 from snake_env.engine.game import Game
 
@@ -11,3 +12,9 @@ class ArenaPolicy(Policy):
 
     def file_for(self, game: Game) -> Path:
         return Path(__file__).with_name("ppo.npz")
+
+
+class ArenaNeural(Neural):
+    """A small logistic net, with weights that were evolved."""
+
+    shipped = Path(__file__).with_name("neural.npz")

@@ -3,7 +3,7 @@
 from snake_agents.games.arena.astar import AStar
 from snake_agents.games.arena.forager import Forager
 from snake_agents.games.arena.hunter import Hunter
-from snake_agents.games.arena.policy import ArenaPolicy
+from snake_agents.games.arena.policy import ArenaNeural, ArenaPolicy
 from snake_agents.games.arena.recipes import recipes
 from snake_agents.games.arena.reflexes import Counting, Fuzzy
 from snake_agents.games.arena.viewing import ArenaOverlay
@@ -17,6 +17,7 @@ PROFILE = GameProfile(
         "hunter": Hunter,
         "astar": AStar,
         "ppo": ArenaPolicy,
+        "neural": ArenaNeural,
     },
     baselines=("hunter", "fuzzy", "random"),
     recipes=recipes,

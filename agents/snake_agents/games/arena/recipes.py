@@ -1,6 +1,20 @@
 """The tuned settings of each algorithm."""
 
-from snake_agents.profiles.recipes import DQN, SAC, NeuralRecipe, PpoRecipe, RecipeBook, Tuning
+from dataclasses import replace
+
+from snake_agents.profiles.recipes import (
+    DQN,
+    EVOLVED,
+    SAC,
+    Budget,
+    NeuralRecipe,
+    PpoRecipe,
+    Recipe,
+    RecipeBook,
+    Tuning,
+    neural_for,
+)
+from snake_env.engine.game import Game
 
 _PPO = PpoRecipe(
     steps=10_000_000,
@@ -22,14 +36,30 @@ _NEURAL = NeuralRecipe(
     memory="uniform",
     exploration=1.0,
 )
+#: A death costs nothing, or the nets that only circle would win the first generations.
+_EVOLVED = replace(
+    EVOLVED,
+    options={"rewards": {"food": 1.0, "kill": 0.0, "death": 0.0}},
+    steps=45_000_000,
+    envs=128,
+    layers=(8,),
+    learning_rate=0.5,
+    mutation=0.6,
+)
 _TUNING = Tuning(
     ppo=_PPO,
     ppo_speed=120_000,
     short_ppo={"gae_lambda": 0.8, "gamma": (0.95, 0.98)},
     dqn=DQN,
     dqn_speed=80_000,
-    fixed={"sac": SAC, "neural": _NEURAL},
+    fixed={"sac": SAC},
 )
+
+
+def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
+    return _TUNING(game, budget) | {"neural": neural_for(budget, _NEURAL, _EVOLVED)}
+
+
 recipes = RecipeBook(
-    lambda game, budget: {"rewards": {"food": 0.2, "kill": 0.2, "death": -2.0}}, _TUNING
+    lambda game, budget: {"rewards": {"food": 0.2, "kill": 0.2, "death": -2.0}}, _algorithms
 )

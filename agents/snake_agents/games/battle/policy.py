@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from snake_agents.core.keys import QUARTER_TURNS
+from snake_agents.general.neural import Neural
 from snake_agents.policies.shipped import Policy
 from snake_env.engine.game import Game
 
@@ -21,3 +22,9 @@ class BattlePolicy(Policy):
             return decided
         headings = self.batch.boards.snakes["heading"][:, params.player]
         return (headings + QUARTER_TURNS[decided]) % 4
+
+
+class BattleNeural(Neural):
+    """A small logistic net, with weights that it has learnt."""
+
+    shipped = Path(__file__).with_name("neural.npz")

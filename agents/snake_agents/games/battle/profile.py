@@ -1,7 +1,7 @@
 """All that is known about playing the battle."""
 
 from snake_agents.games.battle.greedy import Greedy
-from snake_agents.games.battle.policy import BattlePolicy
+from snake_agents.games.battle.policy import BattleNeural, BattlePolicy
 from snake_agents.games.battle.recipes import recipes
 from snake_agents.games.battle.search import Flood, Minimax
 from snake_agents.games.battle.viewing import BattleKeys, BattleOverlay
@@ -16,6 +16,7 @@ PROFILE = GameProfile(
         "flood": Flood,
         "minimax": Minimax,
         "ppo": BattlePolicy,
+        "neural": BattleNeural,
     },
     baselines=("flood", "greedy", "random"),
     recipes=recipes,

@@ -1,5 +1,7 @@
 """The small net, with the targets of the original colony bot."""
 
+from pathlib import Path
+
 import numpy as np
 
 from snake_agents.general.neural import Neural, Turn
@@ -9,6 +11,8 @@ ATE, MOVED, LOST_A_CELL, STUCK, STUCK_WITH_ONE_CELL = 0.99, 0.5, 0.2, 0.1, 0.01
 
 class ColonyNeural(Neural):
     """One small net for the whole colony, which learns as it plays."""
+
+    shipped = Path(__file__).with_name("neural.npz")
 
     def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
         """Targets from what happened to each snake, since a reward does not show a stuck one."""

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from snake_agents.core.keys import QUARTER_TURNS
+from snake_agents.general.neural import Neural
 from snake_agents.policies.shipped import Policy
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
@@ -12,6 +13,8 @@ from snake_env.grid.game import Grid
 
 class GridPolicy(Policy):
     """A small policy trained with PPO: for open even boards, for random walls, or for the rest."""
+
+    own_observation = "lookahead"
 
     def file_for(self, game: Game) -> Path:
         assert isinstance(game, Grid)
@@ -27,3 +30,9 @@ class GridPolicy(Policy):
         if not self.batch.game.params.absolute:
             return decided
         return (self.batch.boards.state["heading"] + QUARTER_TURNS[decided]) % 4
+
+
+class GridNeural(Neural):
+    """A small logistic net, with weights that were evolved."""
+
+    shipped = Path(__file__).with_name("neural.npz")

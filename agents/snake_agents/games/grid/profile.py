@@ -4,7 +4,7 @@ from snake_agents.games.grid.filler import Filler
 from snake_agents.games.grid.fuzzy import Fuzzy
 from snake_agents.games.grid.greedy import Greedy
 from snake_agents.games.grid.patrol import Patrol
-from snake_agents.games.grid.policy import GridPolicy
+from snake_agents.games.grid.policy import GridNeural, GridPolicy
 from snake_agents.games.grid.recipes import recipes
 from snake_agents.games.grid.safe import Safe
 from snake_agents.games.grid.searchers import AStar, BreadthFirst, DepthFirst
@@ -24,6 +24,7 @@ PROFILE = GameProfile(
         "patrol": Patrol,
         "fuzzy": Fuzzy,
         "ppo": GridPolicy,
+        "neural": GridNeural,
     },
     baselines=("astar", "greedy", "random"),
     recipes=recipes,

@@ -6,6 +6,7 @@ from typing import Any
 
 from snake_agents.profiles.recipes import (
     DQN,
+    EVOLVED,
     NEURAL,
     Budget,
     PpoRecipe,
@@ -14,6 +15,7 @@ from snake_agents.profiles.recipes import (
     between,
     dqn_for,
     for_a_cnn,
+    neural_for,
     with_relatives,
 )
 from snake_agents.support.options import Options
@@ -141,7 +143,9 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
     dqn = between(budget.in_steps(_LONG_DQN.steps, 130_000), _SHORT_DQN, _DQN, _LONG_DQN)
     ppo, dqn = replace(_ppo(game, budget), **_network(game)), replace(dqn, **_network(game))
     rewards = {"food": 1.0, "death": -1.0, "win": 0.0, "approach": 0.1}
-    neural = replace(NEURAL, options={"obs": "ego", "rewards": rewards})
+    by_rule = replace(NEURAL, options={"obs": "ego", "rewards": rewards})
+    evolved = replace(EVOLVED, options={"obs": "ego", "rewards": rewards | {"approach": 0.0}})
+    neural = neural_for(budget, by_rule, evolved)
     return with_relatives(game, budget, {"ppo": ppo, "dqn": dqn, "neural": neural})
 
 

@@ -115,9 +115,10 @@ def test_the_silent_are_dropped_and_memory_stays_flat(monkeypatch):
 
 def test_a_joined_agent_sees_and_learns_what_a_house_bot_would():
     options = {"seed": 3, "size": (20, 30), "walls": 9, "mass": 250, "colonies": 1}
-    house, host = ColonyHost(["neural"], **options), ColonyHost(["neural"], **options)
+    agent = "neural:trained=no"  # it eats nothing on the tick before a mirror first sees it
+    house, host = ColonyHost([agent], **options), ColonyHost([agent], **options)
     host.batch.opponents, host._house, host.bots["neural01"].session = [], [], "key"
-    mirror = Mirror("neural", (32, 22))
+    mirror = Mirror(agent, (32, 22))
     nets = [it.places[0].runner.agent for it in (house._house[0], mirror.controller)]
     house._house[0].learn(), nets[0].seed([0]), nets[1].seed([0])
     for _ in range(28):
