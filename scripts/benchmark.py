@@ -14,6 +14,7 @@ from bench import (
     battle,
     bots,
     colony,
+    cores,
     envs,
     frames,
     learning,
@@ -28,6 +29,7 @@ from snake_env.support.threads import usable_cores
 
 SECTIONS = {
     "batch": envs.native_batch,
+    "threads": cores.threads,
     "levels": envs.generated_levels,
     "single": envs.single_env,
     "sb3": envs.sb3_vec_env,

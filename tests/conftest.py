@@ -57,6 +57,12 @@ def blank_curves(request, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def share_light_work(monkeypatch):
+    """Tests of threads use small batches, which the caller would soon step alone."""
+    monkeypatch.setattr("snake_env.support.threads._LEAST_WORK", 0)
+
+
+@pytest.fixture(autouse=True)
 def forget_written_modules(tmp_path_factory):
     """Many tests write a mine.py or a helper.py, and none may be given another's."""
     before, folder = set(sys.modules), str(tmp_path_factory.getbasetemp())

@@ -1,8 +1,10 @@
 """How steps are timed."""
 
+import multiprocessing
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +33,15 @@ def rate(run: Callable[[], int]) -> float:
             steps += run()
         rates.append(steps / seconds)
     return statistics.median(rates)
+
+
+def in_fresh_processes(measure: Callable[[], Sequence[float]], count: int) -> np.ndarray:
+    """A row for each figure that `measure` returns, and a column for each process, run in turn."""
+    figures = []
+    for _ in range(count):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            figures.append(pool.submit(measure).result())
+    return np.transpose(figures)
 
 
 def best_rate(rate_at: Callable[[int], float], sizes: Iterable[int]) -> tuple[float, str]:

@@ -1,6 +1,7 @@
 """A batch of boards of one game: the one object behind every adapter."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
@@ -19,7 +20,7 @@ from snake_env.engine.packed_boards import Packer
 from snake_env.engine.snapshots import State
 from snake_env.support import checks
 from snake_env.support.checks import BadType
-from snake_env.support.threads import HeadStart, Lock, run_split, usable_cores
+from snake_env.support.threads import Lock, Pace, run_split, usable_cores
 from snake_env.views.view import View
 
 MAX_BOARDS = 2**20
@@ -27,12 +28,20 @@ _NO_LIMIT = 2**63 - 1
 # Waking a thread takes as long as stepping about a thousand small boards. The work of a step is
 # counted in bytes of observation, plus the game's share for its rules.
 _WORK_FOR_A_THREAD = 1_000_000
-_REBUILT = ("run_pass", "scratches", "steered_outcome", "no_observations", "most_threads", "packer")
+_REBUILT = (
+    "run_pass",
+    "scratches",
+    "steered_outcome",
+    "no_observations",
+    "most_threads",
+    "packer",
+    "_paces",
+)
 
 Observations = TypeVar("Observations")
 Results = tuple[np.ndarray, Outcome]
 #: A kernel that lacks only its last arguments: a scratch array, and a start and a stop in boards.
-Job = Callable[[np.ndarray, int, int], object]
+Job = functools.partial[object]
 
 
 class Batch:
@@ -91,7 +100,6 @@ class Batch:
         self.choices = int(game.action_space.n) if self.is_discrete else 0
         #: The observations last handed out, which planners recognise at once; see `hand_out`.
         self.latest: object = None
-        self._head_start = HeadStart()
         self._views: dict[tuple[int, int | None], View] = {}
 
     @property
@@ -160,6 +168,11 @@ class Batch:
         return [self.game.new_scratch(self.kernel_args.boards) for _ in range(self.threads)]
 
     @functools.cached_property
+    def _paces(self) -> defaultdict[tuple, Pace]:
+        """One for each kind of work."""
+        return defaultdict(Pace)
+
+    @functools.cached_property
     def run_pass(self) -> Callable:
         results = (self.no_observations, self.game.new_outcome(0))
         example = (self.kernel_args, loop.STEP, *results, self.scratches[0], 0, 0)
@@ -184,8 +197,9 @@ class Batch:
     def _run(self, command: int, results: Results, args: KernelArguments | None = None) -> Results:
         with self.lock:
             arguments = (args or self.kernel_args, command, *results)
+            pace = self._paces[command, len(results[0])] if self.threads > 1 else None
             try:
-                run_split(self.run_pass, arguments, self.scratches, self.count, 0, self._head_start)
+                run_split(self.run_pass, arguments, self.scratches, self.count, 0, pace)
             except Exception as error:
                 raise self.explained(error, results[1]) from None
             self.hand_out(results[0])
@@ -383,7 +397,8 @@ class Batch:
         if is_light or self.threads == 1:
             _in_turn(jobs, self.scratches[0], 0, self.count)
         else:
-            run_split(_in_turn, (jobs,), self.scratches, self.count, 0, self._head_start)
+            pace = self._paces[len(jobs), jobs[-1].func]
+            run_split(_in_turn, (jobs,), self.scratches, self.count, 0, pace)
 
     def close(self) -> None:
         for opponent in self.opponents:

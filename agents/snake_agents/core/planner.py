@@ -1,6 +1,7 @@
 """Agents that read the boards of their own env, and are compiled."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -13,7 +14,7 @@ from snake_agents.core.agent import Agent, Env
 from snake_env.compiler.intrinsics import pick
 from snake_env.compiler.jit import Kernels, compiling, kernel
 from snake_env.support.checks import BadValue
-from snake_env.support.threads import run_split
+from snake_env.support.threads import Pace, run_split
 
 # Wrappers that hand on observations unchanged. Behind any other, only their shape can be checked.
 _TRANSPARENT = {
@@ -148,15 +149,21 @@ class Planner(BoardReader):
         with self.batch.lock:
             arguments = self._arguments()
             actions = arguments[-1]
-            self._run(self.kernel, self._tools, (*arguments, 0))
+            self._run(self.kernel, self._tools, (*arguments, 0), self._pace)
             while self.fallbacks and (number := actions.item(actions.argmin())) < 0:
                 self._run(*self._fallback(number), (*arguments, number))
             return self.as_actions(actions)
 
-    def _run(self, decide_all: Callable, tools: list, arguments: tuple) -> None:
+    @functools.cached_property
+    def _pace(self) -> Pace:
+        return Pace()
+
+    def _run(
+        self, decide: Callable, tools: list, arguments: tuple, pace: Pace | None = None
+    ) -> None:
         boards, at_once = self.batch.count, self.boards_a_call * len(tools)
         for start in range(0, boards, at_once):
-            run_split(decide_all, arguments, tools, min(start + at_once, boards), start)
+            run_split(decide, arguments, tools, min(start + at_once, boards), start, pace)
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         """Convert what `decide` returned for each board to the env's actions."""
