@@ -75,6 +75,10 @@ def new_app(host: ColonyHost, period: float, per_address: int) -> Starlette:
         host.press(name, session, keys, query.get("hidden") == "true")
         return json.dumps({"playing": True})
 
+    def leave(request: Request) -> str:
+        host.leave(request.query_params.get("user", ""), request.query_params.get("session", ""))
+        return json.dumps({"playing": False})
+
     def board(request: Request) -> str:
         return host.page_data(run=run, period=period, worst_delay=round(clock.worst_delay, 4))
 
@@ -102,7 +106,7 @@ def new_app(host: ColonyHost, period: float, per_address: int) -> Starlette:
         yield
         ticking.cancel()
 
-    replies = {"/game/": answer, "/game": answer, "/keys": press, "/board": board}
+    replies = {"/game/": answer, "/game": answer, "/keys": press, "/leave": leave, "/board": board}
     routes = [json_route(*pair) for pair in replies.items()]
     routes += [Route(path, page) for path in _PAGES]
     app = Starlette(routes=routes, exception_handlers={HTTPException: refuse}, lifespan=lifespan)

@@ -212,6 +212,12 @@ class ColonyHost:
         bot = self._authenticate(name, session, keys, SILENCE_WHEN_HIDDEN if is_hidden else SILENCE)
         bot.keys.extend(keys[: _MOST_KEYS - len(bot.keys)])
 
+    def leave(self, name: str, session: str) -> None:
+        """Drop a bot and its snakes at once, which frees its name."""
+        self._taken[self._authenticate(name, session, "", SILENCE).colony] = False
+        del self.bots[name.lower()]
+        self._populate()
+
     def page_data(self, **more: object) -> str:
         """What the live page shows. It holds no session."""
         snapshot, view = self.snapshot, self.snapshot.view

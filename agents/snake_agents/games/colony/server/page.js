@@ -4,18 +4,18 @@ const COLOURS = [[110, 200, 250], [0, 178, 130], [214, 131, 177], [235, 235, 235
   [79, 150, 240], [225, 100, 30]];
 const FOOD = [240, 165, 20], WALL = [112, 122, 140], LEVELS = [20, 65, 105, 145, 185, 220, 255];
 const COMMANDS = { ArrowUp: "u", ArrowDown: "d", ArrowLeft: "l", ArrowRight: "r", " ": "/" };
-const HOW_TO_PLAY = "Arrow keys, swipes or the buttons steer all your snakes. Space splits them.";
 const SWIPE_PIXELS = 24, HEARTBEAT_MS = 5000;
 const element = (id) => document.getElementById(id);
 const canvas = element("board");
 
-// The session is in no link or element. This tab's storage keeps it, so that a reload goes on.
-let player = null;
+// The session is in no link or element. The browser's storage keeps it, unless that is blocked, so
+// that a player who reloads or reopens the page goes on.
+let player = null, canComeBack = false;
 let shown = null, pointedAt = null, swipeFrom = null;
-let unsent = "", isSending = false;
+let unsent = "", isSending = false, isClosing = false;
 
 async function fetchJson(path, query = {}) {
-  const options = { signal: AbortSignal.timeout(5000), keepalive: path === "keys" };
+  const options = { signal: AbortSignal.timeout(5000), keepalive: "session" in query };
   return (await fetch(`${path}?${new URLSearchParams(query)}`, options)).json();
 }
 
@@ -30,6 +30,10 @@ function colourOf({ colony }) {
     COLOURS.push(bright[gaps.indexOf(Math.max(...gaps))]);
   }
   return `rgb(${COLOURS[colony]})`;
+}
+
+function isMine(bot) {
+  return bot.name === player?.user;
 }
 
 function drawBoard({ size: [height, width], walls, food, ranking }) {
@@ -50,35 +54,47 @@ function drawBoard({ size: [height, width], walls, food, ranking }) {
   for (const [row, column] of walls) pen.fillRect(column - 0.46, row - 0.46, 0.92, 0.92);
   for (const cell of food) disc(cell, 0.22, `rgb(${FOOD})`);
   pen.lineCap = pen.lineJoin = "round";
-  pen.lineWidth = 0.72;
-  for (const bot of ranking) {
+  const line = (body, lineWidth, strokeStyle) => {
+    Object.assign(pen, { lineWidth, strokeStyle }).beginPath();
+    for (const [row, column] of body) pen.lineTo(column, row);
+    pen.stroke();
+  };
+  // The player's own snakes and name lie on top, and the others are dimmed.
+  const inOrder = [...ranking].sort((one, other) => isMine(one) - isMine(other));
+  for (const bot of inOrder) {
+    pen.globalAlpha = player && !isMine(bot) ? 0.6 : 1;
     for (const body of bot.snakes) {
-      if (bot.name === player?.user) disc(body[0], 1.6, "#ffffff40");
-      pen.strokeStyle = colourOf(bot);
-      pen.beginPath();
-      for (const [row, column] of body) pen.lineTo(column, row);
-      pen.stroke();
+      if (isMine(bot)) {
+        disc(body[0], 1.6, "#ffffff40");
+        disc(body[0], 0.7, "white");
+        line(body, 1.1, "white");
+      }
+      line(body, 0.72, colourOf(bot));
       disc(body[0], 0.5, colourOf(bot));
       disc(body[0], 0.18, "#11151c");
     }
   }
   pen.resetTransform();
-  drawNames(pen, scale, ranking);
+  drawNames(pen, scale, inOrder);
 }
 
 // Each colony's oldest snake carries its name, and so does any snake under the pointer.
 function drawNames(pen, scale, ranking) {
-  const letters = 12 / zoom(), within = (value, low, high) => Math.min(Math.max(value, low), high);
+  const within = (value, low, high) => Math.min(Math.max(value, low), high);
   const isPointedAt = ([row, column]) =>
-    pointedAt && Math.hypot(row - pointedAt[0], column - pointedAt[1]) < 1 + letters / scale;
-  Object.assign(pen, { font: `bold ${letters}px system-ui`, textAlign: "center" });
-  Object.assign(pen, { lineWidth: letters / 4, strokeStyle: "#11151c" });
+    pointedAt && Math.hypot(row - pointedAt[0], column - pointedAt[1]) < 1 + 12 / zoom() / scale;
+  Object.assign(pen, { globalAlpha: 1, textAlign: "center" });
   for (const bot of ranking) {
-    const half = pen.measureText(bot.name).width / 2;
+    const letters = (isMine(bot) ? 17 : 12) / zoom();
+    const look = isMine(bot)
+      ? { fillStyle: "#11151c", strokeStyle: "white", lineWidth: letters / 2 }
+      : { fillStyle: colourOf(bot), strokeStyle: "#11151c", lineWidth: letters / 4 };
+    Object.assign(pen, look, { font: `bold ${letters}px system-ui` });
+    const half = (pen.measureText(bot.name).width + look.lineWidth) / 2;
     for (const [[row, column]] of bot.snakes.filter((it, age) => !age || it.some(isPointedAt))) {
       const x = within((column + 0.5) * scale, half, canvas.width - half);
-      const y = row * scale > 1.3 * letters ? row * scale - letters / 3 : (row + 1) * scale + letters;
-      pen.fillStyle = colourOf(bot);
+      const above = row * scale - letters / 3 - look.lineWidth / 2;
+      const y = above > letters ? above : (row + 1) * scale + letters;
       pen.strokeText(bot.name, x, y);
       pen.fillText(bot.name, x, y);
     }
@@ -97,29 +113,73 @@ function drawRanking(ranking) {
       row.insertCell().textContent = text;
     }
     row.cells[0].style.color = colourOf(bot);
-    row.classList.toggle("mine", bot.name === player?.user);
+    row.classList.toggle("mine", isMine(bot));
     return row;
   });
   element("ranking").replaceChildren(...rows);
+  const cells = ranking.find(isMine)?.cells, rank = 1 + ranking.filter((it) => it.cells > cells).length;
+  element("rank").textContent = cells ? `Rank ${rank} of ${ranking.length} · cells: ${cells}` : "";
+}
+
+// With no answer, a page cannot tell a server that is down from a network that is.
+function whyNoAnswer() {
+  return navigator.onLine
+    ? "No answer from the server. It may be down, or your connection may be."
+    : "Your device is offline.";
+}
+
+function showTrouble() {
+  Object.assign(element("trouble"), { textContent: `${whyNoAnswer()} Trying again…`, hidden: false });
+}
+
+// Returns whether it could: a browser that blocks storage throws at any use of it.
+function store(joined) {
+  try {
+    localStorage.setItem("player", JSON.stringify(joined));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function storedPlayer() {
+  try {
+    return JSON.parse(localStorage.getItem("player"));
+  } catch {
+    return null;
+  }
+}
+
+function draw(data) {
+  drawRanking(data.ranking);
+  drawBoard(data);
 }
 
 function say(message) {
   element("message").textContent = message;
 }
 
-function setPlayer(joined, message) {
+function setPlayer(joined, message = "") {
   if (player) element("name").value = player.user;
   player = joined;
   unsent = "";
-  sessionStorage.setItem("player", JSON.stringify(joined));
+  canComeBack = store(joined);
   element("join").hidden = joined !== null;
-  element("pad").hidden = joined === null;
+  element("controls").hidden = joined === null;
   document.body.classList.toggle("playing", joined !== null);
   say(message);
+  if (shown) draw(shown);
 }
 
-function report(keys, hidden) {
+// A hidden page may get no more turns, so it asks for patience, but only if it could come back.
+function report(keys) {
+  const hidden = document.hidden && canComeBack && !isClosing;
   return fetchJson("keys", { user: player.user, session: player.session, keys, hidden });
+}
+
+function leave() {
+  fetchJson("leave", { user: player.user, session: player.session }).catch(() => {});
+  setPlayer(null, "You have left. Join to play again.");
 }
 
 // One request at a time keeps the keys in order; the server gives each a tick of its own.
@@ -132,30 +192,27 @@ async function send(key = "") {
     do {
       const keys = unsent, sender = player;
       unsent = "";
-      if (!(await report(keys, document.hidden)).playing) {
+      if (!(await report(keys)).playing) {
         show(await fetchJson("board"));  // which tells of a restart, if that is why
-        if (player === sender) setPlayer(null, "You were away too long. Join again.");
+        if (player === sender) setPlayer(null, "You have left, or were away too long. Join again.");
       }
     } while (player && unsent);
   } catch {
-    element("trouble").hidden = false;
+    showTrouble();
   }
   isSending = false;
 }
 
 function show(data) {
   const before = shown;
-  const starvations = (it) => it?.ranking.find((bot) => bot.name === player?.user)?.starvations;
+  const starvations = (it) => it?.ranking.find(isMine)?.starvations;
   shown = data;
   if ((player ?? before ?? data).run !== data.run) {
     setPlayer(null, "The server has restarted with a new game. Join to play.");
   } else if (starvations(data) > starvations(before)) {
-    say(`Your last snake starved, so here is number ${starvations(data) + 1}. Eat the orange dots.`);
+    say(`Your last snake starved, so here is number ${starvations(data) + 1}.`);
   }
-  if (data.tick !== before?.tick || data.ranking.length !== before.ranking.length) {
-    drawBoard(data);
-    drawRanking(data.ranking);
-  }
+  if (data.tick !== before?.tick || data.ranking.length !== before.ranking.length) draw(data);
   element("tick").textContent = `Tick ${data.tick}`;
 }
 
@@ -166,7 +223,7 @@ async function follow() {
     element("trouble").hidden = true;
     if (!document.hidden) wait = Math.min(1000 * shown.period / 4, wait);
   } catch {
-    element("trouble").hidden = false;
+    showTrouble();
   }
   setTimeout(follow, wait);
 }
@@ -179,13 +236,15 @@ element("join").addEventListener("submit", async (event) => {
   try {
     show(await fetchJson("board"));
     const { answer, session } = await fetchJson("game/", { user });
-    if (session) setPlayer({ user, session, run: shown.run }, HOW_TO_PLAY);
+    if (session) setPlayer({ user, session, run: shown.run });
     else say(answer);
   } catch {
-    say("You have not joined: the server is down, or out of reach.");
+    say(`You have not joined. ${whyNoAnswer()}`);
   }
   button.disabled = false;
 });
+
+element("leave").addEventListener("click", leave);
 
 document.addEventListener("keydown", (event) => {
   if (!player || !(event.key in COMMANDS)) return;
@@ -222,19 +281,21 @@ canvas.addEventListener("pointermove", (event) => {
   swipeFrom = { x: event.clientX, y: event.clientY, key };
 });
 
-// A hidden page may get no more turns, so it asks for patience first; a closed one needs none.
-let isLeaving = false;
-const tellVisibility = () => player && report("", document.hidden && !isLeaving).catch(() => {});
-document.addEventListener("visibilitychange", tellVisibility);
-for (const name of ["pagehide", "pageshow"]) {
-  addEventListener(name, () => {
-    isLeaving = name === "pagehide";
-    tellVisibility();
-  });
-}
+const keepPlace = () => player && report("").catch(() => {});
+document.addEventListener("visibilitychange", keepPlace);
+addEventListener("pageshow", () => {
+  isClosing = false;
+  keepPlace();
+});
+// A player who cannot come back leaves, so that the name is free at once.
+addEventListener("pagehide", () => {
+  isClosing = true;
+  if (player && !canComeBack) leave();
+  keepPlace();
+});
 
-const stored = JSON.parse(sessionStorage.getItem("player"));
-if (stored) setPlayer(stored, HOW_TO_PLAY);
+const stored = storedPlayer();
+if (stored) setPlayer(stored);
 send();
 setInterval(send, HEARTBEAT_MS);
 follow();

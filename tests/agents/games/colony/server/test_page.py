@@ -26,7 +26,7 @@ class Page:
         app = new_app(self.host, 10**6, 20)
 
         async def between_ticks(scope, receive, send):
-            if scope["type"] == "http" and scope["path"] in ("/board", "/keys", "/game/"):
+            if scope["type"] == "http" and scope["path"] in ("/board", "/keys", "/leave", "/game/"):
                 with lock:  # these never wait, so no other request can start meanwhile
                     return await app(scope, receive, send)
             return await app(scope, receive, send)
@@ -56,6 +56,18 @@ class Page:
 
     def cdp(self, command, **arguments):
         return self.browser.execute_cdp_cmd(command, arguments)
+
+    def set_offline(self, is_offline):
+        speeds = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
+        self.cdp("Network.enable")
+        self.cdp("Network.emulateNetworkConditions", offline=is_offline, **speeds)
+
+    def reopen_in_a_new_tab(self):
+        self.browser.switch_to.new_window("tab")
+        *_, old, new = self.browser.window_handles
+        self.browser.switch_to.window(old), self.browser.close()
+        self.browser.switch_to.window(new)
+        self.open()
 
     def __getitem__(self, name):
         return self.browser.find_element("id", name)
@@ -99,7 +111,7 @@ def test_a_player_joins_once_steers_and_outlasts_a_reload_and_a_restart(page):
     page["name"].clear(), page["name"].send_keys("Ann")
     ActionChains(page.browser).double_click(page["enter"]).perform()
     page.wait_for("ranking", "Ann")
-    page.wait_for("message", "Arrow keys")
+    page.wait_for("rank", "Rank 1 of 1")
     session = page.host.bots["ann"].session
     assert session not in page.browser.page_source + page.browser.current_url
     ActionChains(page.browser).send_keys(Keys.UP, Keys.LEFT, Keys.DOWN, " ").perform()
@@ -112,9 +124,14 @@ def test_a_player_joins_once_steers_and_outlasts_a_reload_and_a_restart(page):
     assert page.host.bots["ann"].session == session and not page["join"].is_displayed()
     page.tick(200)
     page.wait_for("message", "starved")
+    assert page.is_in_sight("help")
+
+    page.set_offline(True)
+    page.wait_for("trouble", "Your device is offline")
+    page.set_offline(False)
 
     page.stop_server()
-    page.wait_for("trouble", "The server is down")
+    page.wait_for("trouble", "No answer from the server")
     page.start_server()
     page.wait_for("message", "restarted")
     page["enter"].click()
@@ -144,7 +161,7 @@ def test_a_phone_steers_with_swipes_and_buttons(page):
 def test_a_player_keeps_their_place_between_ticks_and_in_the_background(page, monkeypatch):
     page.open()
     page.join("Ann")
-    page.wait_for("message", "Arrow keys")
+    page.wait_for("rank", "Rank")
     ann, tab = page.host.bots["ann"], page.browser.current_window_handle
     page.browser.switch_to.new_window("tab")
     page.until(lambda: ann.dropped_at > time.monotonic() + 10 * hosting.SILENCE)
@@ -158,6 +175,47 @@ def test_a_player_keeps_their_place_between_ticks_and_in_the_background(page, mo
     page.tick()
     ActionChains(page.browser).send_keys(Keys.UP).perform()
     page.wait_for("message", "away too long")
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_player_comes_back_to_a_closed_tab_and_can_leave(page, is_frozen):
+    page.open()
+    page.join("Ann")
+    page.wait_for("rank", "Rank")
+    ann = page.host.bots["ann"]
+    if is_frozen:
+        page.cdp("Page.setWebLifecycleState", state="frozen")
+        page.until(lambda: ann.dropped_at > time.monotonic() + 10 * hosting.SILENCE)
+    page.reopen_in_a_new_tab()
+    ActionChains(page.browser).send_keys(Keys.UP).perform()
+    page.wait_for_keys("u")
+    assert page.host.bots["ann"] is ann
+    page["leave"].click()
+    page.until(lambda: not page.host.bots)
+    page["enter"].click()
+    page.wait_for("rank", "Rank 1 of 1")
+
+
+def test_with_storage_blocked_it_plays_and_a_closed_tab_frees_the_name(page):
+    block = "Object.defineProperty(window, 'localStorage', {get() { throw new DOMException(); }})"
+    page.cdp("Page.addScriptToEvaluateOnNewDocument", source=block)
+    page.open()
+    page.join("Ann")
+    page.wait_for("rank", "Rank")
+    page.reopen_in_a_new_tab()
+    page.until(lambda: not page.host.bots)
+
+
+def test_the_controls_and_the_numbers_fit_small_screens(page):
+    page.open()
+    page.join("W" * 16)
+    page.wait_for("rank", "Rank")
+    for size in [(320, 480), (568, 320), PHONE]:
+        page.open(size)
+        page.wait_for("rank", "Rank")
+        assert page.is_in_sight("board", "rank", "leave", "pad", "help"), size
+        number = page.browser.find_element("css selector", "td:last-child").rect
+        assert number["x"] + number["width"] <= size[0]
 
 
 def test_many_colonies_are_told_apart_on_a_small_screen(page):
