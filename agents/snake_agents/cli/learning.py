@@ -55,6 +55,12 @@ def train(
     game: Game,
     run: Annotated[Path | None, typer.Argument(hidden=True)] = None,
     algo: Algo = None,
+    init: Annotated[
+        str | None,
+        typer.Option(
+            metavar="POLICY", help="Start from these weights: a run, a .zip, an .npz or ppo."
+        ),
+    ] = None,
     steps: Steps = None,
     minutes: Minutes = None,
     out: Annotated[
@@ -109,12 +115,13 @@ def train(
             folder = run or out or Path(game)
             game = game if run or out else runs.read_record(folder)["env_id"]
             options = game_options(game, settings, "recipe")
-            plan.check_agrees(folder, game, algo, seed, self_play, options)
+            asked = {"algo": algo, "seed": seed, "self_play": self_play or None, "init": init}
+            plan.check_agrees(folder, game, asked, options)
             trainer.resume(folder, **how)
         else:
             options = game_options(game, settings, "recipe")
             folder = trainer.train(
-                game, algo or "ppo", seed=seed or 0, out=out, self_play=self_play, **how, **options
+                game, algo, init=init, seed=seed or 0, out=out, self_play=self_play, **how, **options
             )
         typer.echo(f"Saved the run in {folder}", err=True)
         record = runs.read_record(folder)

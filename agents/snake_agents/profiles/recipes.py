@@ -19,6 +19,11 @@ _SHORT = 200_000
 #: Roughly how long an evolution of the usual length takes.
 _EVOLUTION_SECONDS = 80
 _POWERS_OF_TWO = ("envs", "rollout_steps", "batch_size")
+#: By a recipe's name for it, the class in `torch.nn`.
+ACTIVATIONS = {
+    name.lower(): name
+    for name in ("ReLU", "Tanh", "ELU", "GELU", "LeakyReLU", "Mish", "SELU", "SiLU", "Sigmoid")
+}
 Check = Callable[[str, Any], object]
 Tuned = TypeVar("Tuned", bound="Recipe")
 
@@ -52,6 +57,10 @@ def _first_and_last(low: float, high: float) -> Check:
         return tuple(checks.number(name, end, low, high) for end in (ends[0], ends[-1]))
 
     return check
+
+
+def _activation(name: str, value: object) -> str:
+    return checks.choice(name, value, ACTIVATIONS)
 
 
 def _memory(name: str, value: object) -> str:
@@ -98,18 +107,25 @@ class Recipe:
             checked.setdefault("network_options", None)  # those were the other network's
         return replace(self, **checked)
 
+    def for_trained_weights(self) -> Self:
+        """A copy for a net that plays well already, which the usual settings would first undo."""
+        return self
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sb3Recipe(Recipe):
     #: An SB3 features extractor, before the layers: a class, or a reference to one.
     network: str | type | None = _setting(_network, None)
     network_options: dict[str, Any] | None = _setting(_keywords, None)
+    activation: str = _setting(_activation, "relu")
     #: How many of the latest observations the policy sees, through `VecFrameStack`.
     frames: int = _setting(_whole(64), 1)
     #: Whether `VecNormalize` scales the rewards, and observations that are not images.
     normalize: bool = _setting(checks.flag, False)
     #: If not 0, a dense net under PPO or DQN learns by SOAP, at this many times the learning rate.
     soap_scale: float = _setting(_number(0, 100), 0.0)
+    #: The share of the run over which the learning rate rises from 0.
+    warm_up: float = _setting(_number(0, 1), 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +140,18 @@ class OnPolicyRecipe(Sb3Recipe):
     value_weight: float = _setting(_number(0, 1000), 0.5)
     #: Whether the policy and the value use the same hidden layers.
     shared: bool = _setting(checks.flag, False)
+    #: The share of the run, before its warm-up, in which only the value learns.
+    value_first: float = _setting(_number(0, 1), 0.0)
+
+    def for_trained_weights(self) -> Self:
+        return replace(
+            self,
+            learning_rate=round(self.learning_rate / 3, 9),
+            entropy=(max(self.entropy[1], 0.0), self.entropy[1]),
+            gamma=(self.gamma[1], self.gamma[1]),
+            value_first=0.1,
+            warm_up=0.1,
+        )
 
     def __post_init__(self) -> None:
         checks.whole("envs * rollout_steps", self.envs * self.rollout_steps, 2, _MAX_ROLLOUT)
@@ -147,12 +175,18 @@ class ReplayRecipe(Sb3Recipe):
     return_steps: int = _setting(_whole())
     buffer_size: int = _setting(_whole(), 500_000)
 
+    def for_trained_weights(self) -> Self:
+        return replace(self, learning_rate=round(self.learning_rate / 10, 9), warm_up=0.3)
+
 
 @dataclass(frozen=True, kw_only=True)
 class DqnRecipe(ReplayRecipe):
     target_interval: int = _setting(_whole(), 30_000)
     #: The share of random moves at first. It reaches 0 a quarter of the way through.
     exploration: float = _setting(_number(0, 1))
+
+    def for_trained_weights(self) -> Self:
+        return replace(super().for_trained_weights(), exploration=min(self.exploration, 0.01))
 
 
 @dataclass(frozen=True, kw_only=True)

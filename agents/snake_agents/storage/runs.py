@@ -52,6 +52,8 @@ class Record(TypedDict, total=False):
     algo: str
     recipe: dict[str, Any]
     self_play: bool
+    #: The policy that it started from: its `name` as given, a `digest` and its `steps`, if known.
+    init: dict[str, Any]
     tensorboard: bool
     seed: int
     #: "steps" or "seconds", and how many of them.

@@ -12,6 +12,7 @@ from snake_agents.profiles.algorithms import ALGORITHMS
 from snake_agents.profiles.recipes import Recipe
 from snake_agents.support.options import Options
 from snake_agents.training.monitor import TrainingMonitor
+from snake_agents.training.start import Start
 from snake_env.support.extras import needs_extra
 
 #: The files of self-play's past versions, and of SOAP's state.
@@ -31,6 +32,8 @@ class RunConfig(NamedTuple):
     threads: int | None
     #: The run to go on from, if any.
     resumed: Path | None
+    #: For a new run, the weights to start from, if any.
+    start: Start | None = None
 
 
 class Learner(Protocol):

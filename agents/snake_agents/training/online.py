@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from snake_agents.core.agent import batch_of
 from snake_agents.general.neural import Neural
+from snake_agents.policies.net import Net
 from snake_agents.profiles import registry
 from snake_agents.profiles.recipes import NeuralRecipe
 from snake_agents.storage import runs
@@ -35,6 +36,11 @@ class OnlineLearner:
         )
         if config.resumed:
             self._agent = kind.load(config.resumed / runs.NET, self._envs)
+        if start := config.start:
+            assert isinstance(start.weights, Net)
+            if (sizes := start.weights.sizes.tolist()) != layers:
+                raise start.misfit(f"they have the layers {sizes}, and would need {layers}")
+            self._agent.net.weights[:] = start.weights.weights
         self._seed = config.seed
 
     def learn(self, monitor: TrainingMonitor, between_updates: Callable[[], bool]) -> None:

@@ -12,12 +12,15 @@ from snake_agents.core.agent import Agent
 from snake_agents.profiles.algorithms import ALGORITHMS
 from snake_agents.profiles.recipes import RECIPE_TYPES, Budget, Recipe
 from snake_agents.profiles.registry import profile_of
+from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.source import AgentLike
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Bundle
 from snake_agents.support.files import reading
 from snake_agents.support.options import Options
 from snake_agents.training.bundling import gather
 from snake_agents.training.learner import RunConfig, new_learner
+from snake_agents.training.start import Start, open_start
 from snake_agents.training.trial import as_references, files_opened_by
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_id, make_game
@@ -32,23 +35,30 @@ class Plan(NamedTuple):
     recipe: Recipe
     #: The files that the run will hold.
     held: Bundle
+    start: Start | None = None
 
 
 def plan_run(
     env_id: str,
-    algo: str,
+    algo: str | None,
     options: Options,
     changes: Mapping[str, object],
     goal: Budget,
     self_play: bool,
     is_compared: bool = False,
+    init: AgentLike | None = None,
 ) -> Plan:
     """Check what was asked for, and gather the run's record, options, recipe and files.
 
     `changes` replace settings of the recipe. An algorithm that `is_compared` with others gets the
-    game's usual `obs` and `rewards`, and not those of its own recipe.
+    game's usual `obs` and `rewards`, and not those of its own recipe. `init` has the weights to
+    start from.
     """
-    env_id = find_id(env_id)
+    env_id, start = find_id(env_id), None
+    if init is not None:
+        start = open_start(parse_agent(init, env_id), options, self_play)
+        algo, options = start.algo_for(algo), start.options
+    algo = "ppo" if algo is None else algo
     book = profile_of(env_id).recipes
     usual = book.options(make_game(env_id, **options), goal)
     budget = goal
@@ -56,7 +66,8 @@ def plan_run(
         speed = ALGORITHMS[checks.choice("algo", algo, ALGORITHMS)].relative_speed
         budget = Budget(seconds=goal.seconds * speed)
     recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), budget)
-    recipe = recipes[checks.choice("algo", algo, recipes)].changed(changes)
+    recipe = recipes[checks.choice("algo", algo, recipes)]
+    recipe = start.recipe_from(recipe, changes) if start else recipe.changed(changes)
     if is_compared:
         needed = {key: value for key, value in recipe.options.items() if key == "actions"}
         recipe = dataclasses.replace(recipe, options=needed)
@@ -80,6 +91,8 @@ def plan_run(
         "seconds": 0.0,
         "curve": [],
     }
+    if start:
+        record["init"] = start.origin()
     held = _bundle(record, options, options, recipe)
     if held:
         record["bundled"] = sorted(held)
@@ -87,7 +100,7 @@ def plan_run(
         json.dumps(record["recipe"])
     except TypeError as error:
         raise checks.BadType(f"a recipe's settings must be plain data: {error}") from None
-    return Plan(record, options, recipe, held)
+    return Plan(record, options, recipe, held, start)
 
 
 def _bundle(record: runs.Record, given: Options, options: Options, recipe: Recipe) -> Bundle:
@@ -139,14 +152,16 @@ def recipe_of(folder: Path) -> Recipe:
 
 
 def check_agrees(
-    folder: Path, env_id: str, algo: str | None, seed: int | None, self_play: bool, given: Options
+    folder: Path, env_id: str, asked: Mapping[str, object], given: Options
 ) -> None:
-    """Refuse settings that differ from those with which the run in `folder` was begun."""
+    """Refuse settings that differ from those with which the run in `folder` was begun.
+
+    `asked` are arguments of `train`, with None for those that were left out.
+    """
     record, given = runs.read_record(folder), dict(given)
-    asked = {"env_id": find_id(env_id), "algo": algo, "seed": seed, "self_play": self_play or None}
-    changed = [
-        key for key, value in asked.items() if value is not None and value != record.get(key)
-    ]
+    asked = {"env_id": find_id(env_id), **asked}
+    begun = {**record, "init": record.get("init", {}).get("name")}
+    changed = [key for key, value in asked.items() if value is not None and value != begun.get(key)]
     if given and not changed:
         changes = given.pop("recipe", {})
         recipe, stored = recipe_of(folder), runs.options_of(folder)

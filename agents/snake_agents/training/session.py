@@ -26,6 +26,7 @@ from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.progress import progress_of
 from snake_agents.training.run_folder import title_of
+from snake_agents.training.start import Start
 from snake_env.support import checks
 from snake_env.support.caller import phrased
 from snake_env.support.extras import needs_extra
@@ -69,6 +70,7 @@ class Session:
         device: str,
         threads: int | None = None,
         resumed: Path | None = None,
+        start: Start | None = None,
     ) -> None:
         """Set up the learner. This writes nothing, so that bad input leaves no folder."""
         # `evaluate` draws on SeedSequence([seed, episode]); a spawn key gives another stream.
@@ -76,7 +78,7 @@ class Session:
         seed = int(np.random.SeedSequence(record["seed"], spawn_key=key).generate_state(1)[0])
         algo, self_play = record["algo"], record.get("self_play", False)
         config = RunConfig(
-            record["env_id"], options, algo, recipe, seed, self_play, device, threads, resumed
+            record["env_id"], options, algo, recipe, seed, self_play, device, threads, resumed, start
         )
         self._new_writer = None
         with needs_extra("train"):

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from snake_agents.sources.source import AgentLike
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Bundle, store
 from snake_agents.support.ctrl_c import noting_ctrl_c
@@ -28,8 +29,9 @@ _BEFORE_A_CHECKPOINT = (LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL, SO
 
 def train(
     env_id: str,
-    algo: str = "ppo",
+    algo: str | None = None,
     *,
+    init: AgentLike | None = None,
     steps: int | None = None,
     minutes: float | None = None,
     seed: int = 0,
@@ -44,21 +46,25 @@ def train(
 ) -> RunFolder:
     """Train on the game `env_id` with these options, and return the run's folder as a `Path`.
 
-    `algo` names the algorithm. It runs for `steps` or `minutes`; by default, for the steps of its
-    recipe, the settings that were tuned for the game. `recipe` replaces some of those. `out` is the
-    folder, by default a new one under runs/. With `self_play` it trains against itself, and with
+    `algo` names the algorithm, by default "ppo". It runs for `steps` or `minutes`; by default, for
+    the steps of its recipe, the settings that were tuned for the game. `recipe` replaces some of
+    those. `init` is a run, a model, plain weights or "ppo" to start from, whose algorithm and
+    options are then the defaults.
+
+    `out` is the folder, by default a new one under runs/. With `self_play` it trains against itself, and with
     `tensorboard` it writes logs. `trust` lets opponents that others trained run the code that they
     hold. `progress` shows a bar, and in a notebook the curve too. Ctrl-C, or interrupting the
     notebook's kernel, first saves the run as it stands.
     """
     with trusting(trust):
-        plan = plan_run(env_id, algo, options, recipe or {}, goal_of(steps, minutes), self_play)
+        goal = goal_of(steps, minutes)
+        plan = plan_run(env_id, algo, options, recipe or {}, goal, self_play, init=init)
         record = plan.record
         record["seed"] = checks.seed(seed)
         record["tensorboard"] = checks.flag("tensorboard", tensorboard)
-        bundle, name = plan.held, f"{find_game(env_id).name}-{algo}"
+        bundle, name = plan.held, f"{find_game(env_id).name}-{record['algo']}"
         with bundle.watching():
-            session = Session(record, plan.options, plan.recipe, device)
+            session = Session(record, plan.options, plan.recipe, device, start=plan.start)
             bundle.catch_up()
             with _claimed(Path(out) if out else None, name) as folder:
                 store(folder, record, bundle)
@@ -107,7 +113,7 @@ def session_in(
 ) -> Session:
     """A session that goes on from the folder's checkpoint, or from its seed if it has none."""
     options = runs.options_of(folder, skip=["opponents"] if record.get("self_play") else [])
-    resumed = folder if record["steps"] else None
+    resumed = folder if record["steps"] or "init" in record else None
     return Session(record, options, recipe_of(folder), device, threads, resumed)
 
 

@@ -30,7 +30,7 @@ def quickest_actor(policy: BasePolicy) -> Actor:
 
 def dense_of(policy: Any) -> tuple[Net, DenseForm]:
     """The weights and form of a dense policy, without its critic. Refuses any other policy."""
-    actor, (extractor, modules) = Sb3Actor(policy), _modules_of(policy)
+    actor, (extractor, modules) = Sb3Actor(policy), modules_of(policy)
     if actor.has_memory:
         raise _refusal("an LSTM")
     if type(extractor) is not FlattenExtractor:
@@ -72,7 +72,7 @@ def dense_critic_of(policy: Any) -> Net | None:
     return None
 
 
-def _modules_of(policy: Any) -> tuple[nn.Module, list[nn.Module]]:
+def modules_of(policy: Any) -> tuple[nn.Module, list[nn.Module]]:
     """The features extractor, and the layers after it."""
     if hasattr(policy, "action_net"):
         owner, parts = policy, [policy.mlp_extractor, policy.action_net]

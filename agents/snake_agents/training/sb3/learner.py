@@ -31,8 +31,9 @@ from snake_agents.training.fast.soap import Soap
 from snake_agents.training.learner import SOAP, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.sb3.frozen import Freezer
-from snake_agents.training.sb3.models import anneal, make_model
+from snake_agents.training.sb3.models import anneal, make_model, trains_only_value
 from snake_agents.training.sb3.self_play import Pool, SelfPlayEnv
+from snake_agents.training.sb3.weights import Sb3Weights, load_start
 from snake_env.sb3 import make_vec_env
 from snake_env.support import checks
 
@@ -56,10 +57,14 @@ class Sb3Learner(BaseCallback):
         )
         saved = load_model(config.resumed / runs.MODEL) if config.resumed else None
         net = saved.policy_kwargs if saved else None
+        if config.start and isinstance(config.start.weights, Sb3Weights):
+            net = config.start.weights.policy_kwargs
         self.model = model = make_model(
             config.algo, recipe, _wrapped(games, recipe), config.seed, device, net
         )
         model.set_logger(Logger(None, []))  # SB3's own leaves a folder behind
+        if config.start:
+            load_start(model, config.start)
         self._freezer, self._wrappers = Freezer(model.policy), wrappers_of(self.training_env)
         if saved:
             saved.restore(model)
@@ -101,6 +106,7 @@ class Sb3Learner(BaseCallback):
     def _on_rollout_start(self) -> None:
         self._goes_on = self._between_updates()
         anneal(self.model, self._recipe, self._monitor.progress)
+        self._trains_only_value = trains_only_value(self._recipe, self._monitor.progress)
         if scaler := self.model.get_vec_normalize_env():
             scaler.gamma = self.model.gamma  # type: ignore[attr-defined]
         if self._pool:
@@ -110,6 +116,10 @@ class Sb3Learner(BaseCallback):
         infos, dones = self.locals["infos"], self.locals["dones"]
         scores = [infos[row]["score"] for row in dones.nonzero()[0].tolist()]
         return self._monitor.note(len(dones), scores) and self._goes_on
+
+    def _on_rollout_end(self) -> None:
+        if self._trains_only_value:  # no move is then better than another
+            self.model.rollout_buffer.advantages[:] = 0  # type: ignore[attr-defined]
 
     def player(self, envs: VectorEnv) -> PolicyAgent:
         actor = self._freezer.actor(self.model.policy.state_dict())

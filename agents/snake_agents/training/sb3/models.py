@@ -16,6 +16,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from snake_agents.profiles.algorithms import ALGORITHMS
 from snake_agents.profiles.recipes import (
+    ACTIVATIONS,
     DqnRecipe,
     OnPolicyRecipe,
     PpoRecipe,
@@ -43,7 +44,7 @@ def make_model(
     device: str = "cpu",
     policy_kwargs: dict[str, Any] | None = None,
 ) -> BaseAlgorithm:
-    """A new model. `policy_kwargs` are those of a resumed run, whose net must keep its shape."""
+    """A new model. `policy_kwargs` are those of a trained net, which must keep its shape."""
     algorithm = ALGORITHMS[algo]
     is_discrete = isinstance(env.action_space, spaces.Discrete)
     if algorithm.actions == "continuous" and is_discrete:
@@ -73,7 +74,7 @@ def make_model(
 def _policy_kwargs(recipe: Sb3Recipe, space: spaces.Space) -> dict[str, Any]:
     kwargs: dict[str, Any] = {
         "net_arch": list(recipe.layers),
-        "activation_fn": torch.nn.ReLU,
+        "activation_fn": getattr(torch.nn, ACTIVATIONS[recipe.activation]),
         "optimizer_class": EagerAdam,
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
     }
@@ -122,11 +123,19 @@ def _settings(recipe: Sb3Recipe, env: VecEnv) -> dict[str, Any]:
     return settings | {"ent_coef": "auto_0.004", "tau": 0.02}
 
 
+def trains_only_value(recipe: Sb3Recipe, progress: float) -> bool:
+    return isinstance(recipe, OnPolicyRecipe) and progress < recipe.value_first
+
+
 def anneal(model: BaseAlgorithm, recipe: Sb3Recipe, progress: float) -> None:
     """Set the settings that change with `progress`, which runs from 0 to 1 in steps or time."""
-    model.lr_schedule = ConstantSchedule(recipe.learning_rate * (1 - progress))
+    rate, is_value_only = recipe.learning_rate * (1 - progress), trains_only_value(recipe, progress)
+    if recipe.warm_up and not is_value_only:
+        rate *= min((progress - getattr(recipe, "value_first", 0)) / recipe.warm_up, 1)
+    model.lr_schedule = ConstantSchedule(rate)
     if isinstance(model, OnPolicyAlgorithm) and isinstance(recipe, OnPolicyRecipe):
-        model.ent_coef = recipe.entropy[0] * (1 - progress) + recipe.entropy[1] * progress
+        entropy = recipe.entropy[0] * (1 - progress) + recipe.entropy[1] * progress
+        model.ent_coef = 0.0 if is_value_only else entropy
         first, last = (1 - gamma for gamma in recipe.gamma)
         model.gamma = model.rollout_buffer.gamma = 1 - first * (last / first) ** progress
     elif isinstance(model, DQN | QRDQN) and isinstance(recipe, DqnRecipe):
