@@ -29,7 +29,7 @@ from snake_env.user_files.references import is_reference, load_reference
 
 FORMAT = 2
 MODEL, NET, CURVE, RECORD = "model.zip", "net.npz", "curve.png", "run.json"
-TENSORBOARD, HELD = "tensorboard", "held"
+PROGRESS, TENSORBOARD, HELD = "progress.csv", "tensorboard", "held"
 #: The features extractors that any model may name.
 STOCK_NETWORKS = (
     "snake_env.sb3.extractor:HeadCnn",

@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gymnasium.vector import VectorEnv
 
@@ -14,6 +14,9 @@ from snake_agents.support.options import Options
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.start import Start
 from snake_env.support.extras import needs_extra
+
+if TYPE_CHECKING:
+    from snake_agents.training.sb3.callbacks import Callbacks
 
 #: The files of self-play's past versions, and of SOAP's state.
 POOL, SOAP = "pool.pt", "soap.pt"
@@ -34,6 +37,7 @@ class RunConfig(NamedTuple):
     resumed: Path | None
     #: For a new run, the weights to start from, if any.
     start: Start | None = None
+    callback: "Callbacks | None" = None
 
 
 class Learner(Protocol):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from statistics import fmean
 
-from snake_agents.storage.runs import Record, spent
+from snake_agents.storage.runs import Point, Record, spent
 
 
 class TrainingMonitor:
@@ -20,6 +20,16 @@ class TrainingMonitor:
         """From 0 to 1, in steps or in time."""
         ((measure, goal),) = self._record["goal"].items()
         return min(spent(self._record, measure) / goal, 1.0)
+
+    @property
+    def steps_left(self) -> int:
+        """For a goal in time, more than any run will make."""
+        return int(self._record["goal"].get("steps", 2**62)) - self._record["steps"]
+
+    @property
+    def curve(self) -> list[Point]:
+        """The points of the held-out games so far."""
+        return self._record["curve"]
 
     @property
     def elapsed(self) -> float:

@@ -24,6 +24,8 @@ class OnlineLearner:
         assert isinstance(config.recipe, NeuralRecipe)
         if config.device != "cpu":
             raise checks.BadValue(f"neural has no use for the device {config.device}")
+        if config.callback is not None:
+            raise checks.BadValue("a callback needs an algo of Stable-Baselines3, and not neural")
         self._recipe = recipe = config.recipe
         mode = AutoresetMode.NEXT_STEP  # so that the net can learn from a game's last move
         self._envs = gym.make_vec(config.env_id, recipe.envs, autoreset_mode=mode, **config.options)

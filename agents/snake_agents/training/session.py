@@ -21,6 +21,7 @@ from snake_agents.storage.bundle import Bundle, note_as_own
 from snake_agents.storage.runs import Point
 from snake_agents.support.files import files_under, replacing_files, write_files
 from snake_agents.support.options import Options
+from snake_agents.training.figures import Figures
 from snake_agents.training.held_out import BEST, HeldOutGames
 from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.monitor import TrainingMonitor
@@ -33,6 +34,8 @@ from snake_env.support.extras import needs_extra
 
 if TYPE_CHECKING:
     from torch.utils.tensorboard import SummaryWriter
+
+    from snake_agents.training.sb3.callbacks import Callbacks
 
 CHECKPOINT_SECONDS = 20.0
 #: How often in a run it is checked for divergence and logged.
@@ -71,6 +74,7 @@ class Session:
         threads: int | None = None,
         resumed: Path | None = None,
         start: Start | None = None,
+        callback: "Callbacks | None" = None,
     ) -> None:
         """Set up the learner. This writes nothing, so that bad input leaves no folder."""
         # `evaluate` draws on SeedSequence([seed, episode]); a spawn key gives another stream.
@@ -78,8 +82,9 @@ class Session:
         seed = int(np.random.SeedSequence(record["seed"], spawn_key=key).generate_state(1)[0])
         algo, self_play = record["algo"], record.get("self_play", False)
         config = RunConfig(
-            record["env_id"], options, algo, recipe, seed, self_play, device, threads, resumed, start
-        )
+            record["env_id"], options, algo, recipe, seed, self_play, device, threads, resumed
+        )._replace(start=start, callback=callback)
+        self._figures = Figures(resumed, record["steps"])
         self._new_writer = None
         with needs_extra("train"):
             versions = {name: version(name) for name in (*_PACKAGES, *ALGORITHMS[algo].packages)}
@@ -177,16 +182,17 @@ class Session:
         now = self._record["steps"], self._record["seconds"]
         if (score := self._monitor.take_score()) is not None:
             self._record.setdefault("training_curve", []).append({"steps": now[0], "score": score})
-            self._log({"rollout/score": score}, now[0])
+            self._log({"rollout/score": score}, *now)
         steps, seconds = np.subtract(now, self._at_last_log)
         if seconds > 0:
             self._at_last_log = now
-            self._log(self._learner.metrics() | {"time/fps": steps / seconds}, now[0])
+            self._log(self._learner.metrics() | {"time/fps": steps / seconds}, *now)
 
     def _on_point(self, point: Point) -> None:
-        self._log({key: point[key] for key in ("score", "win_rate")}, point["steps"])
+        self._log({key: point[key] for key in ("score", "win_rate")}, point["steps"], point["seconds"])
 
-    def _log(self, figures: dict[str, float], steps: float) -> None:
+    def _log(self, figures: dict[str, float], steps: float, seconds: float) -> None:
+        self._figures.add(steps, figures | {"seconds": seconds})
         if self._writer:
             for name, figure in figures.items():
                 self._writer.add_scalar(name, figure, steps)
@@ -208,6 +214,7 @@ class Session:
         # Records go last, so that none tells of files that are not there.
         with replacing_files(folder, last=runs.RECORD) as draft:
             yield draft
+            self._figures.save(draft)
             self._held_out.save_best(draft)
             held = files_under(folder, runs.HELD)
             if self._bundle:

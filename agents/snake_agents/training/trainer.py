@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from snake_agents.sources.source import AgentLike
 from snake_agents.storage import runs
@@ -23,6 +24,9 @@ from snake_env.support import checks
 from snake_env.support.caller import phrased
 from snake_env.support.notebook import in_notebook
 
+if TYPE_CHECKING:
+    from snake_agents.training.sb3.callbacks import Callbacks
+
 #: What a run can leave if it is killed before its first checkpoint, besides drafts.
 _BEFORE_A_CHECKPOINT = (LOCK, runs.HELD, runs.RECORD, runs.TENSORBOARD, POOL, SOAP)
 
@@ -38,6 +42,7 @@ def train(
     out: str | os.PathLike | None = None,
     recipe: Mapping[str, object] | None = None,
     self_play: bool = False,
+    callback: "Callbacks | None" = None,
     tensorboard: bool = False,
     device: str = "cpu",
     trust: bool = False,
@@ -51,10 +56,13 @@ def train(
     those. `init` is a run, a model, plain weights or "ppo" to start from, whose algorithm and
     options are then the defaults.
 
-    `out` is the folder, by default a new one under runs/. With `self_play` it trains against itself, and with
-    `tensorboard` it writes logs. `trust` lets opponents that others trained run the code that they
-    hold. `progress` shows a bar, and in a notebook the curve too. Ctrl-C, or interrupting the
-    notebook's kernel, first saves the run as it stands.
+    `callback` is what SB3's `learn` takes. It finds the held-out scores so far in `locals["curve"]`.
+    If it returns False, or on Ctrl-C or an interrupt of a notebook's kernel, the run is saved as it
+    stands.
+
+    `out` is the folder, by default a new one under runs/. With `self_play` it trains against
+    itself, and with `tensorboard` it writes logs. `trust` lets policies that others trained run the
+    code that they hold. `progress` shows a bar, and in a notebook the curve too.
     """
     with trusting(trust):
         goal = goal_of(steps, minutes)
@@ -64,7 +72,7 @@ def train(
         record["tensorboard"] = checks.flag("tensorboard", tensorboard)
         bundle, name = plan.held, f"{find_game(env_id).name}-{record['algo']}"
         with bundle.watching():
-            session = Session(record, plan.options, plan.recipe, device, start=plan.start)
+            session = Session(record, plan.options, plan.recipe, device, start=plan.start, callback=callback)
             bundle.catch_up()
             with _claimed(Path(out) if out else None, name) as folder:
                 store(folder, record, bundle)
@@ -82,6 +90,7 @@ def resume(
     *,
     steps: int | None = None,
     minutes: float | None = None,
+    callback: "Callbacks | None" = None,
     tensorboard: bool = False,
     device: str = "cpu",
     trust: bool = False,
@@ -89,7 +98,8 @@ def resume(
 ) -> RunFolder:
     """Go on from a run's last checkpoint, to its goal or to these steps or minutes in all.
 
-    A run that someone else trained with code of their own needs `trust`.
+    A run that someone else trained with code of their own needs `trust`. A run does not keep its
+    `callback`, so give that again.
     """
     folder = Path(run)
     runs.read_record(folder)
@@ -104,17 +114,17 @@ def resume(
                 f"{folder} has reached its goal, with {record['steps']:,} steps in "
                 f"{record['seconds'] / 60:.1f} minutes; give more steps or minutes in all"
             )
-        _run_until_ctrl_c(session_in(folder, record, device), folder, progress)
+        _run_until_ctrl_c(session_in(folder, record, device, callback=callback), folder, progress)
     return RunFolder(folder)
 
 
 def session_in(
-    folder: Path, record: runs.Record, device: str, threads: int | None = None
+    folder: Path, record: runs.Record, device: str, threads: int | None = None, callback: "Callbacks | None" = None
 ) -> Session:
     """A session that goes on from the folder's checkpoint, or from its seed if it has none."""
     options = runs.options_of(folder, skip=["opponents"] if record.get("self_play") else [])
     resumed = folder if record["steps"] or "init" in record else None
-    return Session(record, options, recipe_of(folder), device, threads, resumed)
+    return Session(record, options, recipe_of(folder), device, threads, resumed, callback=callback)
 
 
 def _run_until_ctrl_c(

@@ -11,6 +11,9 @@ from snake_env.sb3.all_seats import AllSeatsVecEnv
 class JoinedVecEnv(VecEnv):
     """Several VecEnvs as one. Before the first reset, add parts with `num_envs` rows in all."""
 
+    #: Otherwise only a row that is done gets an info, since making the rest is slow.
+    has_all_infos = False
+
     def __init__(
         self, num_envs: int, observation_space: gym.Space, action_space: gym.Space
     ) -> None:
@@ -35,14 +38,13 @@ class JoinedVecEnv(VecEnv):
             actions = actions[part.num_envs :]
 
     def step_wait(self) -> VecEnvStepReturn:
-        """Step all parts. Only a row that is done gets an info, since making the rest is slow."""
         results = [part.step_wait() for part in self.parts]
         observations, rewards, dones = map(np.concatenate, list(zip(*results, strict=True))[:3])
         infos: list[dict] = []
         for _, _, done, own in results:
             first = len(infos)
             infos += [{}] * len(done)
-            for row in done.nonzero()[0].tolist():
+            for row in (done | self.has_all_infos).nonzero()[0].tolist():
                 infos[first + row] = own[row]
         return observations, rewards, dones, infos
 

@@ -2,8 +2,8 @@
 
 import copy
 import math
+import re
 from collections.abc import Callable, Iterator
-from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ import torch
 from gymnasium import spaces
 from gymnasium.vector import VectorEnv
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize, VecTransposeImage
@@ -30,6 +29,7 @@ from snake_agents.training.fast.portable import for_fine_tuning
 from snake_agents.training.fast.soap import Soap
 from snake_agents.training.learner import SOAP, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
+from snake_agents.training.sb3.callbacks import KeepingLogger, listed
 from snake_agents.training.sb3.frozen import Freezer
 from snake_agents.training.sb3.models import anneal, make_model, trains_only_value
 from snake_agents.training.sb3.self_play import Pool, SelfPlayEnv
@@ -39,6 +39,7 @@ from snake_env.support import checks
 
 # SB3 sets these up again on loading, and warns if it finds its own choice of buffer there.
 _NOT_SAVED = (LAST_SEEN, LAST_RAW, "replay_buffer_class", "replay_buffer_kwargs")
+_LOSS = re.compile("train/.*loss")
 
 
 class Sb3Learner(BaseCallback):
@@ -46,7 +47,7 @@ class Sb3Learner(BaseCallback):
         super().__init__()
         assert isinstance(config.recipe, Sb3Recipe)
         self._recipe = recipe = config.recipe
-        self._threads = config.threads
+        self._threads, self._users_callbacks = config.threads, listed(config.callback)
         device = _checked_device(config.device)
         # With cores to spare, the games decide whether threads pay.
         threads = 1 if 1 in (config.threads, torch.get_num_threads()) else None
@@ -62,7 +63,8 @@ class Sb3Learner(BaseCallback):
         self.model = model = make_model(
             config.algo, recipe, _wrapped(games, recipe), config.seed, device, net
         )
-        model.set_logger(Logger(None, []))  # SB3's own leaves a folder behind
+        self._logger = KeepingLogger()
+        model.set_logger(self._logger)
         if config.start:
             load_start(model, config.start)
         self._freezer, self._wrappers = Freezer(model.policy), wrappers_of(self.training_env)
@@ -73,6 +75,7 @@ class Sb3Learner(BaseCallback):
         self._pool = None
         if isinstance(games, SelfPlayEnv):
             self._pool = pool = Pool(model.policy, config)
+            games.has_all_infos = bool(self._users_callbacks)
             games.seat(lambda env: PolicyAgent(env, pool, self._wrappers))
         if config.resumed and (path := config.resumed / SOAP).exists() and (soap := self._soap):
             with reading_optional(path, "the state of this run's optimizer") as state:
@@ -97,14 +100,22 @@ class Sb3Learner(BaseCallback):
         # Small nets gain little from torch's threads, and lose much to them beside other programs.
         # The fast algorithms put that many threads of their own on a dense net.
         threads = self._threads if self._is_compiled else 1
+        callback = [self, *self._users_callbacks] if self._users_callbacks else self
         with on_threads(threads), without_overheads(convolves(self.model.policy)):
-            self.model.learn(2**62, self, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+            self.model.learn(monitor.steps_left, callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     def _on_training_start(self) -> None:
         self._monitor.start()
+        self._show_curve()
+
+    def _show_curve(self) -> None:
+        """Give callbacks, which all share `locals`, a copy of the held-out curve."""
+        if len(self.locals.setdefault("curve", [])) != len(self._monitor.curve):
+            self.locals["curve"] = copy.deepcopy(self._monitor.curve)
 
     def _on_rollout_start(self) -> None:
         self._goes_on = self._between_updates()
+        self._show_curve()
         anneal(self.model, self._recipe, self._monitor.progress)
         self._trains_only_value = trains_only_value(self._recipe, self._monitor.progress)
         if scaler := self.model.get_vec_normalize_env():
@@ -126,12 +137,11 @@ class Sb3Learner(BaseCallback):
         return PolicyAgent(envs, actor, copy.deepcopy(self._wrappers))
 
     def metrics(self) -> dict[str, float]:
-        logged = self.logger.name_to_value.items()
-        return {name: float(value) for name, value in logged if isinstance(value, Real)}
+        return self._logger.numbers()
 
     def is_finite(self) -> bool:
         """Whether the weights, the losses and the optimizer's state are all finite."""
-        numbers = [value for name, value in self.metrics().items() if name.endswith("loss")]
+        numbers = [value for name, value in self.metrics().items() if _LOSS.fullmatch(name)]
         if scaler := self.model.get_vec_normalize_env():
             numbers.append(float(scaler.ret_rms.var))
         tensors = _tensors_in(self.model.get_parameters())
