@@ -45,7 +45,7 @@ ALGORITHMS = {
     "qr-dqn": Algorithm(
         f"{_RECIPES}:QrDqnRecipe", "sb3_contrib:QRDQN", f"{_RECIPES}:qr_dqn", actions="discrete"
     ),
-    "sac": Algorithm(f"{_RECIPES}:ReplayRecipe", "stable_baselines3:SAC", actions="continuous"),
+    "sac": Algorithm(f"{_RECIPES}:SacRecipe", "stable_baselines3:SAC", actions="continuous"),
     "neural": Algorithm(
         f"{_RECIPES}:NeuralRecipe",
         learner=f"{_TRAINING}.evolution:neural_learner",

@@ -24,6 +24,19 @@ ACTIVATIONS = {
     name.lower(): name
     for name in ("ReLU", "Tanh", "ELU", "GELU", "LeakyReLU", "Mish", "SELU", "SiLU", "Sigmoid")
 }
+#: By SB3's name for a setting, ours.
+_SB3_NAMES = {
+    "activation_fn": "activation",
+    "ent_coef": "entropy",
+    "exploration_final_eps": "final_exploration",
+    "exploration_initial_eps": "exploration",
+    "n_envs": "envs",
+    "n_epochs": "epochs",
+    "n_steps": "rollout_steps or return_steps",
+    "net_arch": "layers",
+    "target_update_interval": "target_interval",
+    "vf_coef": "value_weight",
+}
 Check = Callable[[str, Any], object]
 Tuned = TypeVar("Tuned", bound="Recipe")
 
@@ -39,6 +52,16 @@ def _whole(high: float = checks.LARGEST, low: int = 1) -> Check:
 
 def _number(low: float, high: float) -> Check:
     return lambda name, value: checks.number(name, value, low, high)
+
+
+def _or_none(check: Check) -> Check:
+    return lambda name, value: None if value is None else check(name, value)
+
+
+def _positive(name: str, value: object) -> float:
+    if (number := checks.number(name, value, 0)) == 0:
+        raise checks.BadValue(f"{name} must be above 0")
+    return number
 
 
 def _listed(value: object) -> list[object]:
@@ -101,6 +124,9 @@ class Recipe:
             raise checks.BadType(f"recipe must be a dict of settings, not {changes!r}")
         settings = [setting for setting in dataclasses.fields(self) if setting.metadata]
         known = {setting.name: setting.metadata["check"] for setting in settings}
+        for name in changes.keys() & _SB3_NAMES.keys():
+            if ours := known.keys() & _SB3_NAMES[name].split(" or "):
+                raise checks.BadValue(f"in a recipe, SB3's {name} is called {ours.pop()}")
         checks.known_options("the recipe", changes, known)
         checked = {name: known[name](name, value) for name, value in changes.items()}
         if checked.get("network", network := getattr(self, "network", None)) != network:
@@ -126,6 +152,8 @@ class Sb3Recipe(Recipe):
     soap_scale: float = _setting(_number(0, 100), 0.0)
     #: The share of the run over which the learning rate rises from 0.
     warm_up: float = _setting(_number(0, 1), 0.0)
+    #: If not, the learning rate stays as it is.
+    decay: bool = _setting(checks.flag, True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,6 +170,8 @@ class OnPolicyRecipe(Sb3Recipe):
     shared: bool = _setting(checks.flag, False)
     #: The share of the run, before its warm-up, in which only the value learns.
     value_first: float = _setting(_number(0, 1), 0.0)
+    max_grad_norm: float = _setting(_positive, 0.5)
+    normalize_advantage: bool = _setting(checks.flag, True)
 
     def for_trained_weights(self) -> Self:
         return replace(
@@ -161,6 +191,9 @@ class OnPolicyRecipe(Sb3Recipe):
 class PpoRecipe(OnPolicyRecipe):
     batch_size: int = _setting(_whole(low=2))
     epochs: int = _setting(_whole(), 1)
+    clip_range: float = _setting(_positive, 0.2)
+    clip_range_vf: float | None = _setting(_or_none(_positive), None)
+    target_kl: float | None = _setting(_or_none(_positive), None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,16 +207,35 @@ class ReplayRecipe(Sb3Recipe):
     gamma: float = _setting(_number(0, 1 - 1e-9))
     return_steps: int = _setting(_whole())
     buffer_size: int = _setting(_whole(), 500_000)
+    #: The random steps before the first update. With None, as many as make eight batches.
+    learning_starts: int | None = _setting(_or_none(_whole(low=0)), None)
+    #: After this many steps of every env come `gradient_steps` updates.
+    train_freq: int = _setting(_whole(), 1)
+    gradient_steps: int = _setting(_whole(), 1)
+    #: How far a target net moves toward the net, each time that it does.
+    tau: float = _setting(_number(0, 1), 1.0)
 
     def for_trained_weights(self) -> Self:
         return replace(self, learning_rate=round(self.learning_rate / 10, 9), warm_up=0.3)
 
 
 @dataclass(frozen=True, kw_only=True)
+class SacRecipe(ReplayRecipe):
+    tau: float = _setting(_number(0, 1), 0.02)
+    #: A fixed entropy bonus. With None it is learnt, toward `target_entropy`.
+    entropy: float | None = _setting(_or_none(_number(0, 100)), None)
+    #: With None, minus the size of an action.
+    target_entropy: float | None = _setting(_or_none(checks.number), None)
+
+
+@dataclass(frozen=True, kw_only=True)
 class DqnRecipe(ReplayRecipe):
     target_interval: int = _setting(_whole(), 30_000)
-    #: The share of random moves at first. It reaches 0 a quarter of the way through.
+    #: The share of random moves at first, and from `exploration_fraction` of the run on.
     exploration: float = _setting(_number(0, 1))
+    final_exploration: float = _setting(_number(0, 1), 0.0)
+    exploration_fraction: float = _setting(_positive, 0.25)
+    max_grad_norm: float | None = _setting(_or_none(_positive), None)
 
     def for_trained_weights(self) -> Self:
         return replace(super().for_trained_weights(), exploration=min(self.exploration, 0.01))
@@ -278,7 +330,7 @@ DQN = DqnRecipe(
     return_steps=8,
     exploration=0.5,
 )
-SAC = ReplayRecipe(
+SAC = SacRecipe(
     options={"actions": "continuous"},
     steps=1_200_000,
     envs=128,

@@ -23,6 +23,7 @@ from snake_agents.profiles.recipes import (
     QrDqnRecipe,
     RecurrentPpoRecipe,
     ReplayRecipe,
+    SacRecipe,
     Sb3Recipe,
 )
 from snake_agents.training.fast.base import FastAlgorithm
@@ -102,25 +103,34 @@ def _extractor(network: str | type) -> type[BaseFeaturesExtractor]:
 def _settings(recipe: Sb3Recipe, env: VecEnv) -> dict[str, Any]:
     if isinstance(recipe, OnPolicyRecipe):
         settings = {"n_steps": recipe.rollout_steps, "gae_lambda": recipe.gae_lambda}
-        settings |= {"vf_coef": recipe.value_weight, "normalize_advantage": True}
+        settings |= {"vf_coef": recipe.value_weight}
+        settings |= _named(recipe, "max_grad_norm", "normalize_advantage")
         if isinstance(recipe, PpoRecipe):
-            return settings | {"batch_size": recipe.batch_size, "n_epochs": recipe.epochs}
+            settings |= _named(recipe, "batch_size", "clip_range", "clip_range_vf", "target_kl")
+            settings |= {"n_epochs": recipe.epochs}
         return settings
     assert isinstance(recipe, ReplayRecipe)
     # The buffer holds each observation twice; large ones get a shorter buffer.
     space = env.observation_space
     size = space.low.nbytes if isinstance(space, spaces.Box) else 8
     settings = {
-        "batch_size": recipe.batch_size,
-        "gamma": recipe.gamma,
         "n_steps": recipe.return_steps,
         "buffer_size": min(recipe.buffer_size, 2**30 // (2 * size)),
         "learning_starts": 8 * recipe.batch_size,
-        "train_freq": 1,
     }
+    settings |= _named(recipe, "batch_size", "gamma", "tau")
+    settings |= _named(recipe, "learning_starts", "train_freq", "gradient_steps")
     if isinstance(recipe, DqnRecipe):
+        settings |= _named(recipe, "max_grad_norm")
         return settings | {"target_update_interval": recipe.target_interval}
-    return settings | {"ent_coef": "auto_0.004", "tau": 0.02}
+    assert isinstance(recipe, SacRecipe)
+    entropy = "auto_0.004" if recipe.entropy is None else recipe.entropy
+    return settings | {"ent_coef": entropy} | _named(recipe, "target_entropy")
+
+
+def _named(recipe: Sb3Recipe, *names: str) -> dict[str, Any]:
+    """Settings that have SB3's names. One that is None is left out."""
+    return {name: getattr(recipe, name) for name in names if getattr(recipe, name) is not None}
 
 
 def trains_only_value(recipe: Sb3Recipe, progress: float) -> bool:
@@ -129,7 +139,8 @@ def trains_only_value(recipe: Sb3Recipe, progress: float) -> bool:
 
 def anneal(model: BaseAlgorithm, recipe: Sb3Recipe, progress: float) -> None:
     """Set the settings that change with `progress`, which runs from 0 to 1 in steps or time."""
-    rate, is_value_only = recipe.learning_rate * (1 - progress), trains_only_value(recipe, progress)
+    rate = recipe.learning_rate * (1 - progress if recipe.decay else 1)
+    is_value_only = trains_only_value(recipe, progress)
     if recipe.warm_up and not is_value_only:
         rate *= min((progress - getattr(recipe, "value_first", 0)) / recipe.warm_up, 1)
     model.lr_schedule = ConstantSchedule(rate)
@@ -139,6 +150,6 @@ def anneal(model: BaseAlgorithm, recipe: Sb3Recipe, progress: float) -> None:
         first, last = (1 - gamma for gamma in recipe.gamma)
         model.gamma = model.rollout_buffer.gamma = 1 - first * (last / first) ** progress
     elif isinstance(model, DQN | QRDQN) and isinstance(recipe, DqnRecipe):
-        model.exploration_schedule = ConstantSchedule(
-            recipe.exploration * max(1 - 4 * progress, 0) ** 2
-        )
+        left = max(1 - progress / recipe.exploration_fraction, 0) ** 2
+        exploration = recipe.exploration * left + recipe.final_exploration * (1 - left)
+        model.exploration_schedule = ConstantSchedule(exploration)
