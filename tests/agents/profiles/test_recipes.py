@@ -4,8 +4,10 @@ import pytest
 
 from snake_agents.profiles.recipes import DQN, Budget, between, dqn_for
 from snake_agents.training.plan import plan_run
+from snake_agents.training.sb3.models import anneal, make_model
 from snake_env.engine.registry import GAMES
-from tests.helpers import GRID
+from snake_env.sb3 import make_vec_env
+from tests.helpers import ARENA, GRID
 
 BUDGETS = [Budget(), Budget(1), Budget(200_000), Budget(3_000_000), Budget(seconds=36_000.0)]
 
@@ -34,3 +36,33 @@ def test_settings_are_blended_between_the_budgets_that_were_tuned():
     middle = between(1_000_000, short, long)
     assert (middle.steps, middle.envs, middle.layers) == (1_000_000, 64, DQN.layers)
     assert middle.gamma == pytest.approx(0.9)  # horizons of 2 and 50 steps give 10
+
+
+@pytest.mark.parametrize(
+    ("algo", "settings"),
+    [
+        ("ppo", {"clip_range": 0.3, "clip_range_vf": 0.4, "target_kl": 0.05, "max_grad_norm": 2}),
+        ("a2c", {"normalize_advantage": False, "max_grad_norm": 2}),
+        ("dqn", {"learning_starts": 0, "gradient_steps": 3, "tau": 0.5, "max_grad_norm": 2}),
+        ("sac", {"learning_starts": 7, "tau": 0.5, "target_entropy": -3}),
+    ],
+)
+def test_a_recipe_reaches_sb3s_usual_settings(algo, settings):
+    made = plan_run(ARENA, algo, {}, settings | {"activation": "tanh"}, Budget(1), False)
+    model = make_model(algo, made.recipe, make_vec_env(ARENA, 16, **made.options), 0)
+    found = {name: getattr(model, name) for name in settings}
+    assert {name: it(1) if callable(it) else it for name, it in found.items()} == settings
+    assert "Tanh" in str(model.policy) and "ReLU" not in str(model.policy)
+    with pytest.raises(ValueError, match="SB3's n_steps is called r"):
+        made.recipe.changed({"n_steps": 5})
+
+
+def test_schedules_follow_the_recipe():
+    changes = {"exploration": 0.9, "final_exploration": 0.1, "exploration_fraction": 0.5}
+    changes |= {"learning_rate": 0.5, "decay": False, "warm_up": 0.5, "buffer_size": 9}
+    recipe, found = DQN.changed(changes), []
+    model = make_model("dqn", recipe, make_vec_env(GRID), 0)
+    for progress in (0, 0.25, 0.5, 0.9):
+        anneal(model, recipe, progress)
+        found += [model.lr_schedule(1), model.exploration_schedule(1)]
+    assert found == pytest.approx([0, 0.9, 0.25, 0.3, 0.5, 0.1, 0.5, 0.1])
