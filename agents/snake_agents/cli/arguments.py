@@ -39,6 +39,14 @@ Settings = Annotated[
 ]
 Seed = Annotated[int, typer.Option(help="The same seed plays the same games.")]
 Episodes = Annotated[int, typer.Option(help="How many games each agent plays for its score.")]
+Sample = Annotated[
+    bool | None,
+    typer.Option(
+        "--sample/--no-sample",
+        help="Let policies draw each move from their odds, or make the likeliest one. By default "
+        "a run plays in the way that did better in its training.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for a program.")]
 Workers = Annotated[
     int | None,
@@ -76,6 +84,10 @@ Trust = Annotated[
 def examples(*commands: str) -> str:
     """The end of a command's help. The backspace keeps Typer from joining the lines."""
     return "\n  ".join(["\b\nExamples:", *commands])
+
+
+def deterministic(sample: bool | None) -> bool | None:
+    return None if sample is None else not sample
 
 
 def default_agents(game: str) -> tuple[str, ...]:

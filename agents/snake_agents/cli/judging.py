@@ -16,11 +16,13 @@ from snake_agents.cli.arguments import (
     GameForSeveral,
     MoveTimeout,
     Ray,
+    Sample,
     Seed,
     Settings,
     Trust,
     Workers,
     board_options,
+    deterministic,
     examples,
     game_options,
     print_json,
@@ -76,6 +78,7 @@ def evaluate(
         ),
     ] = None,
     episodes: Episodes = 100,
+    sample: Sample = None,
     seed: Seed = 0,
     settings: Settings = None,
     boards: Annotated[
@@ -126,6 +129,7 @@ def evaluate(
     options, outputs = board_options(game, settings, boards), Outputs(csv, marks, html, feedback)
     with working("Playing"), trusting(trust):
         sources = parse_agents(names, game, move_timeout)
+        sources = [source.played(deterministic(sample)) for source in sources]
         outputs.check(sources)
         result = Marks.play(
             sources, options, episodes, seed, workers, ray, move_timeout, outputs.has_replays

@@ -58,7 +58,8 @@ def train(
     init: Annotated[
         str | None,
         typer.Option(
-            metavar="POLICY", help="Start from these weights: a run, a .zip, an .npz or ppo."
+            metavar="POLICY", help="Start from the weights of this run, .zip or .npz, or of the shipped ppo. Its "
+            "algorithm and options are then the defaults."
         ),
     ] = None,
     steps: Steps = None,
@@ -121,7 +122,14 @@ def train(
         else:
             options = game_options(game, settings, "recipe")
             folder = trainer.train(
-                game, algo, init=init, seed=seed or 0, out=out, self_play=self_play, **how, **options
+                game,
+                algo,
+                init=init,
+                seed=seed or 0,
+                out=out,
+                self_play=self_play,
+                **how,
+                **options,
             )
         typer.echo(f"Saved the run in {folder}", err=True)
         record = runs.read_record(folder)

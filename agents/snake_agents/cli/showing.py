@@ -12,9 +12,11 @@ from snake_agents.cli.arguments import (
     MOVE_TIMEOUT,
     Game,
     MoveTimeout,
+    Sample,
     Settings,
     Trust,
     default_agents,
+    deterministic,
     examples,
     game_options,
     working,
@@ -25,6 +27,7 @@ from snake_env.engine.registry import find_id
 from snake_env.support.checks import BadValue
 
 if TYPE_CHECKING:
+    from snake_agents.sources.source import AgentSource
     from snake_agents.viewer.seating import Seating
 
 app = typer.Typer()
@@ -136,6 +139,7 @@ def watch(
     thoughts: Annotated[
         bool, typer.Option("--thoughts", help="Show what the agent weighs at each move.")
     ] = False,
+    sample: Sample = None,
     record: Record = None,
     move_timeout: MoveTimeout = MOVE_TIMEOUT,
     trust: Trust = False,
@@ -144,6 +148,7 @@ def watch(
 
     With --record it opens no window, and so needs no display.
     """
+    from snake_agents.sources.parse import parse_agent
     from snake_agents.viewer.live_game import LiveGame
     from snake_agents.viewer.logged_game import LoggedGame
     from snake_agents.viewer.recorder import recorder_for
@@ -155,6 +160,8 @@ def watch(
         raise BadValue("--differences needs --replay and --agent, and records nothing")
     if tournament and (episode is None or agents or settings or worst or seed is not None):
         raise BadValue("--tournament needs --episode, and brings its own agents, seed and options")
+    if sample is not None and (replay or tournament):
+        raise BadValue("--sample is for a new game, and not for --replay or --tournament")
     if worst and (episode is not None or len(agents or ()) > 1):
         raise BadValue("--worst picks the episode, and takes one agent; see --set opponents=...")
     if episodes is not None and not worst:
@@ -170,8 +177,10 @@ def watch(
         window.require_display()
     with trusting(trust):
         with working("Setting up"):
+            seated = [] if replay or tournament else agents
+            sources = [parse_agent(agent, game).played(deterministic(sample)) for agent in seated]
             if worst:
-                episode = _worst(agents[0], game, episodes, seed, options, move_timeout)
+                episode = _worst(sources[0], game, episodes, seed, options, move_timeout)
             if replay:
                 show: LiveGame = LoggedGame(replay, game, agents, seed, move_timeout, report=_say)
             elif tournament and episode is not None:
@@ -179,7 +188,7 @@ def watch(
                 show = LiveGame(*seating, episode, report=_say)
             else:
                 is_evaluated = episode is not None
-                seating = seat_agents(agents, game, seed, options, move_timeout, is_evaluated)
+                seating = seat_agents(sources, game, seed, options, move_timeout, is_evaluated)
                 show = LiveGame(*seating, episode or 0, report=_say)
         show.with_thoughts = thoughts
         with closing(show):
@@ -196,7 +205,7 @@ def watch(
 
 
 def _worst(
-    agent: str,
+    agent: "AgentSource",
     game: str,
     episodes: int | None,
     seed: int,

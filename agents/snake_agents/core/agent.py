@@ -73,6 +73,8 @@ class Agent(ABC):
     reads_the_board = False
     #: The `obs` that it makes for itself, whichever the env gives. A report names it.
     own_observation: str | None = None
+    #: Whether it draws each move from its policy's odds. None if it has none, or was never told.
+    samples: bool | None = None
 
     def __init__(self, env: Env) -> None:
         self._attach(env)
@@ -131,6 +133,9 @@ class Agent(ABC):
 
     def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:  # noqa: B027
         """Seed the agent's own randomness, if it has any, for these boards or all."""
+
+    def set_sampling(self, samples: bool) -> None:  # noqa: B027
+        """If it has odds for its moves, draw each move from them, or else make the likeliest."""
 
     def keep_boards_apart(self) -> None:  # noqa: B027
         """Give each board its own copy of what the agent learns, which `seed` then resets."""

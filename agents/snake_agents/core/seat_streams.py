@@ -1,10 +1,12 @@
 """Random streams with which an agent plays each of its seats as a separate agent would."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from snake_env.engine.rng import RNG, states_from
+from snake_env.compiler.jit import kernel
+from snake_env.engine.rng import RNG, below, states_from
 from snake_env.support import checks
 from snake_env.teams.team import Team
 
@@ -28,3 +30,28 @@ class SeatStreams:
             self.generators = generators
         else:
             self.generators[list(boards)] = generators
+
+    def draw(self, boards: np.ndarray, seats: np.ndarray, limit: int, count: int) -> np.ndarray:
+        """For the player on each of these boards and seats, `count` whole numbers below `limit`."""
+        draws = np.empty((len(boards), count), np.int64)
+        drawing_kernel()(self.generators, self.columns, boards, seats, limit, draws)
+        return draws
+
+
+@functools.cache
+def drawing_kernel() -> Callable:
+    numbers = np.zeros(1, np.int64)
+    return kernel(_draw, np.zeros((1, 1), RNG), numbers, numbers, numbers, 1, numbers[None])
+
+
+def _draw(
+    generators: np.ndarray,
+    columns: np.ndarray,
+    boards: np.ndarray,
+    seats: np.ndarray,
+    limit: int,
+    draws: np.ndarray,
+) -> None:
+    for row in range(len(draws)):
+        for part in range(draws.shape[1]):
+            draws[row, part] = below(generators[boards[row], columns[seats[row]]], limit)

@@ -28,6 +28,7 @@ def evaluate(
     episodes: int = 100,
     seed: int = 0,
     *,
+    deterministic: bool | None = None,
     batch_size: int | None = None,
     max_episode_steps: int | None = None,
     move_timeout: float | None = None,
@@ -42,6 +43,9 @@ def evaluate(
     `env` (and returns an agent), or else the board. A run plays the board that it trained on, but
     for the options given here. `trust` lets it run the code that it holds.
 
+    With `deterministic=False` a policy samples its moves, and with True it makes the likeliest. By
+    default a run plays as it did better in training, and any other policy makes the likeliest.
+
     Built-in agents, models and agents with `takes_batches` play batches. Any other that takes
     observations plays one env from `gym.make`, unless `batch_size` is given.
 
@@ -49,7 +53,7 @@ def evaluate(
     in a process of its own instead, and a failure ends just that episode.
     """
     numbers, seed = range(check_episodes(episodes)), checks.seed(seed)
-    source = parse_agent(agent, env_id, move_timeout)
+    source = parse_agent(agent, env_id, move_timeout).played(deterministic)
     with trusting(trust):
         options = with_files_read(env_id, config_for(env_id, [source], options))
         board = describe_config(env_id, options)
@@ -120,6 +124,7 @@ def _report(game: Game, causes: np.ndarray, scores: Scores) -> Report:
         counts={name: values for name, values in counts.items() if len(values) == len(rows)},
         seconds_per_move=float(rows[:, SECONDS].sum() / max(rows[:, STEPS].sum(), 1)),
         learns=scores.notes.learns,
+        sampled=scores.notes.sampled,
         agent_options={key: own for key, own in scores.agent_options.items() if own != usual[key]},
         failure=scores.failure,
         unplayed=scores.unplayed,

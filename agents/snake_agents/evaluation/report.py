@@ -74,6 +74,8 @@ class Report:
     unplayed: int = 0
     #: The agent's name in the report's table.
     agent: str = "agent"
+    #: Whether a policy sampled its moves. None if neither the caller nor its training chose.
+    sampled: bool | None = None
 
     @property
     def mean_score(self) -> float:
@@ -121,6 +123,7 @@ class Report:
             "worst_episode": self.worst,
             "seconds_per_move": self.seconds_per_move,
             "learns": self.learns,
+            "sampled": self.sampled,
             "counts": {name: int(values.sum()) for name, values in self.counts.items()},
             "failure": self.failure._asdict() if self.failure else None,
             "unplayed": self.unplayed,
@@ -147,6 +150,7 @@ def join_reports(parts: Sequence[Report]) -> Report:
         counts={name: np.concatenate([part.counts[name] for part in parts]) for name in counted},
         seconds_per_move=float(seconds / max(arrays["steps"].sum(), 1)),
         learns=parts[0].learns,
+        sampled=parts[0].sampled,
         board=parts[0].board,
         agent_options=parts[0].agent_options,
         failure=next((part.failure for part in parts if part.failure), None),

@@ -41,6 +41,10 @@ def ranking_table(title: str, reports: Mapping[str, "Report"]) -> Table:
     for name, report in reports.items():
         if own := ", ".join(f"{key}={value}" for key, value in report.agent_options.items()):
             notes.append(f"{name} plays with its own {own}")
+        if report.sampled is not None:
+            notes.append(
+                f"{name} {'samples its' if report.sampled else 'makes its likeliest'} moves"
+            )
     columns = [name for name in rows[0] if leads or name != "lead"]
     cells = [[row[name] for name in columns] for row in rows]
     return Table(title, columns, cells, numbers=columns[1:-1], notes=notes)

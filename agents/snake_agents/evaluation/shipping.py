@@ -85,9 +85,9 @@ class Payload(NamedTuple):
             def unpacked(agent: Any) -> Any:
                 if isinstance(agent, _PackedAgent):
                     text, source = written(agent.packed), agent.source
-                    return source.moved_to(text) or parse_agent(
-                        text, self.env_id, source.move_timeout
-                    )
+                    moved = source.moved_to(text) or text
+                    moved = parse_agent(moved, self.env_id, source.move_timeout)
+                    return moved.played(source.deterministic)
                 return agent
 
             options = {

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snake_agents.core.agent import Agent, Env
-from snake_agents.core.seat_streams import SeatStreams
-from snake_env.compiler.jit import kernel
-from snake_env.engine.rng import below
+from snake_agents.core.seat_streams import SeatStreams, drawing_kernel
 from snake_env.support import checks
 
 _LEVELS = 2**24
@@ -44,27 +42,12 @@ class Random(Agent):
         if len(boards) != count:  # any other batch: each row counts as a board
             boards, seats, generators = np.arange(count), np.zeros(count, np.int64), count
         self._have_generators(generators)
-        space, streams = self.batch.game.action_space, self._streams
-        draws = np.empty((count, math.prod(space.shape)), np.int64)
+        space = self.batch.game.action_space
         choices = int(space.n) if self.batch.is_discrete else _LEVELS
-        self.kernel(streams.generators, streams.columns, boards, seats, choices, draws)
+        draws = self._streams.draw(boards, seats, choices, math.prod(space.shape))
         if self.batch.is_discrete:
             return draws[:, 0]
         return (space.low + (space.high - space.low) * draws / _LEVELS).astype(space.dtype)
 
     def compile(self) -> Callable:
-        generators, numbers = self._streams.generators, self._streams.columns
-        return kernel(draw_actions, generators, numbers, numbers, numbers, 1, numbers[None])
-
-
-def draw_actions(
-    generators: np.ndarray,
-    columns: np.ndarray,
-    boards: np.ndarray,
-    seats: np.ndarray,
-    choices: int,
-    actions: np.ndarray,
-) -> None:
-    for row in range(len(actions)):
-        for part in range(actions.shape[1]):
-            actions[row, part] = below(generators[boards[row], columns[seats[row]]], choices)
+        return drawing_kernel()

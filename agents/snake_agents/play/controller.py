@@ -181,7 +181,11 @@ def seat_agent(
         return controller
 
     def load() -> LoadedAgent:
-        return source.load(options).for_judging() if is_judged else source.load(options)
+        return (
+            source.load_to_play(options).for_judging()
+            if is_judged
+            else source.load_to_play(options)
+        )
 
     loaded, new_runners = load(), functools.partial(_runners_in, batch, seats)
     reload = load if is_judged and loaded.file else None

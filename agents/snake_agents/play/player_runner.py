@@ -124,11 +124,13 @@ class PlayerRunner(Runner):
         agent = self._watch.set_up(make, env)
         if type(make) is SharedInstance and len(self.team) > 1:  # its memory is of one player
             agent = self._watch.set_up(copy.deepcopy, agent)
-        return _Player(PlayerPredictor(agent, env.unwrapped.action_masks, self._watch), env)
+        masks, deterministic = env.unwrapped.action_masks, self._loaded.deterministic
+        return _Player(PlayerPredictor(agent, masks, self._watch, deterministic), env)
 
     def _hand_over(self, agent: Agent) -> BatchRunner:
         """A `PlayerEnv` has its whole team, so a built-in agent that is made for it plays all."""
         loaded = LoadedAgent(SharedInstance(agent), "batch", self._loaded.options)
+        loaded = loaded._replace(deterministic=self._loaded.deterministic)
         self._for_all = runner = BatchRunner(loaded, self.team, self._watch)
         if self._seeds:
             runner.seed(list(self._seeds), list(self._seeds.values()))

@@ -15,21 +15,42 @@ from snake_env.support.checks import BadType
 class Predictor:
     """An agent with `predict`, and the `state` that it carries from move to move."""
 
-    def __init__(self, agent: Any, masks: Callable[[], np.ndarray], watch: Stopwatch) -> None:
-        """`masks` gives the action masks of the players that the agent steers."""
+    def __init__(
+        self,
+        agent: Any,
+        masks: Callable[[], np.ndarray],
+        watch: Stopwatch,
+        deterministic: bool | None,
+    ) -> None:
+        """`masks` gives the action masks of the players that the agent steers.
+
+        `deterministic` is the user's choice, if they made one.
+        """
         if not hasattr(agent, "predict"):
             raise BadType(f"the function must return an agent with predict, not {agent!r}")
         if isinstance(agent, Agent):
+            if deterministic is not None:
+                agent.set_sampling(not deterministic)
             agent.keep_boards_apart()
             _ = agent.kernel  # compiled now, so that no move waits for it
         self.agent, self._masks, self._watch = agent, masks, watch
         self.learns = agent.learns if isinstance(agent, Agent) else hasattr(agent, "learn_from")
         taken = inspect.signature(agent.predict).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values())
-        offered = {"state": None, "episode_start": None, "deterministic": True}
+        offered = {
+            "state": None,
+            "episode_start": None,
+            "deterministic": deterministic is not False,
+        }
         self._keywords: dict[str, Any] = {
             name: value for name, value in offered.items() if takes_any or name in taken
         }
+        #: As `Agent.samples`.
+        self.samples: bool | None = None
+        if isinstance(agent, Agent):
+            self.samples = agent.samples
+        elif deterministic is not None and "deterministic" in self._keywords:
+            self.samples = not deterministic
         self._takes_masks = "action_masks" in taken
 
     def predict(self, observations: object, starts: np.ndarray) -> Any:
@@ -57,10 +78,18 @@ class Predictor:
 class PlayerPredictor(Predictor):
     """A `Predictor` for one player and one episode. An agent that takes batches gets one row."""
 
-    def __init__(self, agent: Any, masks: Callable[[], np.ndarray], watch: Stopwatch) -> None:
+    def __init__(
+        self,
+        agent: Any,
+        masks: Callable[[], np.ndarray],
+        watch: Stopwatch,
+        deterministic: bool | None,
+    ) -> None:
         self._has_moved, self._player_masks = False, masks
         self._takes_batches = getattr(agent, "takes_batches", False)
-        super().__init__(agent, self._masks_as_row if self._takes_batches else masks, watch)
+        super().__init__(
+            agent, self._masks_as_row if self._takes_batches else masks, watch, deterministic
+        )
 
     def _masks_as_row(self) -> np.ndarray:
         return self._player_masks()[None]

@@ -63,13 +63,13 @@ class Replay:
         """As `evaluate` plays it. A failure of seat 0 ends the episode before the step."""
         if source.move_timeout:
             return cls._of_guarded_learner(source, options, seed)
-        loaded = source.load(options).for_judging()
+        loaded = source.load_to_play(options).for_judging()
         env = learner_env(source.env_id, loaded.options, loaded.takes)
         learner = LocalController.of_learner(loaded, env, Stopwatch())
         rollout = Rollout(batch_of(env), learner)
 
         def catch_up(earlier: range) -> None:
-            learner.use(fresh := source.load(options).for_judging())
+            learner.use(fresh := source.load_to_play(options).for_judging())
             if earlier:
                 score_here(fresh, source.env_id, earlier, seed, rollout.limit)
 

@@ -24,6 +24,8 @@ class Runner(ABC):
     #: The built-in kind of agent that plays all the rows, if there is one in this process.
     agent: Agent | None = None
     learns = False
+    #: As `Agent.samples`.
+    samples: bool | None = None
     #: Whether `play` has checked each action that it returns.
     checks_actions = False
     #: Whether a guard has stopped calling it.
@@ -74,8 +76,10 @@ class BatchRunner(Runner):
     def _made(self) -> Predictor:
         if self._predictor is None:
             agent = self._watch.set_up(self._loaded.make, self._env)
-            self._predictor = Predictor(agent, self.team.action_masks, self._watch)
-            self.learns = self._predictor.learns
+            self._predictor = Predictor(
+                agent, self.team.action_masks, self._watch, self._loaded.deterministic
+            )
+            self.learns, self.samples = self._predictor.learns, self._predictor.samples
             self.agent = agent if isinstance(agent, Agent) else None
             if self.agent and self._seeds:
                 self.agent.seed(list(self._seeds.values()), list(self._seeds))

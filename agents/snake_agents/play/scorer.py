@@ -44,6 +44,7 @@ class Notes(NamedTuple):
     learns: bool = False
     #: What the agent counted, for each episode or batch of them.
     counts: tuple[dict[str, np.ndarray], ...] = ()
+    sampled: bool | None = None
 
 
 class Scorer:
@@ -65,7 +66,7 @@ class Scorer:
         if has_tape:
             self._tape = Tape(table, make_game(env_id, **loaded.options).action_space.shape)
         self._envs: dict[tuple[str, int], Env] = {}
-        self._learns, self._counts = False, list[dict[str, np.ndarray]]()
+        self._notes, self._counts = Notes(), list[dict[str, np.ndarray]]()
 
     def play(self, numbers: range, seeds: np.ndarray, first: int, batch_size: int | None) -> None:
         """Fill in the table from the row `first` on. `numbers` and `seeds` are those of all rows.
@@ -84,7 +85,7 @@ class Scorer:
     def take_notes(self) -> Notes:
         """The counts are those since it was last asked."""
         counts, self._counts = tuple(self._counts), []
-        return Notes(self._learns, counts)
+        return self._notes._replace(counts=counts)
 
     def close(self) -> None:
         for env in self._envs.values():
@@ -136,10 +137,10 @@ class Scorer:
             own = np.array([actions[row] for actions in moves])
             tape.keep_if_worst(rows[row, SCORE], int(rows[row, STEPS]), first_number + row, own)
         runner = rollout.sides[0].places[0].runner
-        self._take_note(runner.agent, runner.learns)
+        self._take_note(runner.agent, runner.learns, runner.samples)
 
-    def _take_note(self, agent: object, learns: bool) -> None:
-        self._learns = learns
+    def _take_note(self, agent: object, learns: bool, sampled: bool | None) -> None:
+        self._notes = Notes(learns, sampled=sampled)
         if isinstance(agent, Agent):
             self._counts.append({name: counts.copy() for name, counts in agent.counts().items()})
 
@@ -178,7 +179,8 @@ class Scorer:
             agent = make.agent if type(make) is SharedInstance else watch.set_up(make, board.view)
             ask, seen = watch.move, board.view
         else:
-            predictor = PlayerPredictor(watch.set_up(make, env), env.unwrapped.action_masks, watch)
+            made, masks = watch.set_up(make, env), env.unwrapped.action_masks
+            predictor = PlayerPredictor(made, masks, watch, self._loaded.deterministic)
             ask, agent, seen = _ask, predictor, board
             if isinstance(predictor.agent, Agent):
                 predictor.agent.seed([seed])
@@ -197,7 +199,7 @@ class Scorer:
         table[at + WIN], table[at + CAUSE] = board.is_success, cause
         table[at + SECONDS] = watch.seconds - began
         if predictor:
-            self._take_note(predictor.agent, predictor.learns)
+            self._take_note(predictor.agent, predictor.learns, predictor.samples)
 
 
 def _ask(predictor: PlayerPredictor, board: QuickBoard) -> object:

@@ -78,10 +78,10 @@ def score_episodes(
                     guard.reload_if_changed()
                 yield score_guarded(guard, source.env_id, block, seed, batch_size, has_tape)
         return
-    loaded = source.load(options)
+    loaded = source.load_to_play(options)
     for block in blocks:
         if loaded.file and block is not blocks[0]:
-            loaded = source.load(options)
+            loaded = source.load_to_play(options)
         scores = score_here(loaded, source.env_id, block, seed, limit, batch_size, has_tape)
         yield scores._replace(agent_options=loaded.own_options(options))
 

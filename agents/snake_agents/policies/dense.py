@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from snake_agents.policies.frozen_net import FrozenNet, forward_rows, rows_kernel
 from snake_agents.policies.net import RELU, TANH, Net
-from snake_agents.policies.trained import ActorInput, OutputKind
+from snake_agents.policies.trained import Actor, ActorInput, OutputKind
 
 ACTIVATIONS = {"relu": RELU, "tanh": TANH}
 
@@ -39,6 +39,8 @@ class DenseActor:
     """An `Actor` that runs a `Net`."""
 
     has_memory = False
+    #: A net holds only the mean of continuous actions. This actor, if any, knows their spread too.
+    sampler: Actor | None = None
 
     def __init__(self, net: Net, form: DenseForm, action_space: spaces.Space) -> None:
         self.net, self.form, self._action_space = net, form, action_space
@@ -48,6 +50,10 @@ class DenseActor:
     @functools.cached_property
     def frozen(self) -> FrozenNet:
         return FrozenNet.of(self.net, ACTIVATIONS[self.form.activation])
+
+    @property
+    def can_sample(self) -> bool:
+        return self.form.outputs == "logits" or self.sampler is not None
 
     def fits(self, seen: spaces.Space | None) -> bool:
         """Whether the net suits this observation space and the game's actions."""
@@ -61,8 +67,12 @@ class DenseActor:
         )
 
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        if self.sampler and actor_input.noise is not None:
+            return self.sampler.act(actor_input)
         kind, outputs = self.outputs(actor_input)
-        return (outputs.astype(np.float32) if kind == "actions" else outputs.argmax(axis=1)), ()
+        return (
+            outputs.astype(np.float32) if kind == "actions" else actor_input.choose(outputs)
+        ), ()
 
     def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         form, rows = self.form, actor_input.observations

@@ -2,18 +2,20 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
+from snake_agents.core.agent import Env
 from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.core.thoughts import Bars
 from snake_agents.policies.dense import DenseActor, DenseForm
 from snake_agents.policies.frozen_net import FrozenNet, Units, best_output
 from snake_agents.policies.net import RELU, load_net
+from snake_agents.policies.noise import Noise
 from snake_env.compiler.jit import inlined
 from snake_env.engine.game import Game
 from snake_env.engine.scene import Scene
@@ -28,18 +30,45 @@ class Tools(NamedTuple):
     units: Units
 
 
+class Memory(NamedTuple):
+    #: What is added to each output for the next move: zeros, unless it samples.
+    noise: np.ndarray
+
+
 @functools.cache
 def _deciding_from(observe: Callable) -> Callable:
     @inlined
-    def follow_policy(params: tuple, board: tuple, memory: None, tools: Tools, is_new: bool) -> int:
+    def follow_policy(params: tuple, board: tuple, memory: Memory, tools: Tools, is_new: bool) -> int:
         observe(tools.params, board, tools.scratch, tools.observation, 0)
-        return best_output(tools.net, tools.observation[0], tools.units)
+        best, outputs = best_output(tools.net, tools.observation[0], tools.units), tools.units.outputs
+        for move in range(len(outputs)):
+            if outputs[move] + memory.noise[move] > outputs[best] + memory.noise[best]:
+                best = move
+        return best
 
     return follow_policy
 
 
 class Policy(Planner):
     """A small policy trained with PPO. Its move is the largest output of its net."""
+
+    def _attach(self, env: Env) -> None:
+        super()._attach(env)
+        self._noise = Noise(self.team, self.batch.count)
+
+    def set_sampling(self, samples: bool) -> None:
+        self.samples = samples
+        self.planner_state.memory.noise[:] = 0
+
+    def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
+        self._noise.seed(seeds, range(self.batch.count) if boards is None else boards)
+
+    def _arguments(self) -> tuple:
+        arguments = super()._arguments()
+        if self.samples:
+            noise, roster = self.planner_state.memory.noise, self.roster_of(())
+            noise[:] = self._noise.for_actions(spaces.Discrete(noise.shape[1]), *roster[:2])
+        return arguments
 
     @abstractmethod
     def file_for(self, game: Game) -> Path:
@@ -59,7 +88,7 @@ class Policy(Planner):
         tools = Tools(
             frozen, seen_as.params, observation, seen_as.new_scratch(boards), frozen.new_units()
         )
-        return PlannerState(None, tools)
+        return PlannerState(Memory(np.zeros((self.batch.count, net.sizes[-1]), np.float32)), tools)
 
     def as_actor(self) -> DenseActor:
         """Its net, for observations that are made with its `own_options`."""

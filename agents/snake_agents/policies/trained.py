@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snake_agents.core.agent import Agent, Env
+from snake_agents.core.seat_streams import drawing_kernel
 from snake_agents.core.thoughts import Bars
+from snake_agents.policies.noise import Noise
 from snake_agents.policies.wrappers import Stack, Wrappers, wrap
 from snake_env.engine.scene import Scene
 from snake_env.support import checks
@@ -23,6 +25,12 @@ class ActorInput(NamedTuple):
     masks: np.ndarray | None
     #: The recurrent state from the last step: zeros for a new player, or empty if all are new.
     memory: Sequence[np.ndarray]
+    #: For an actor that `can_sample`, as `Noise.for_actions` gives it. With None it does not.
+    noise: np.ndarray | None = None
+
+    def choose(self, outputs: np.ndarray) -> np.ndarray:
+        """The discrete actions for these logits or values."""
+        return (outputs if self.noise is None else outputs + self.noise).argmax(axis=1)
 
 
 class Actor(Protocol):
@@ -34,8 +42,11 @@ class Actor(Protocol):
     @property
     def has_memory(self) -> bool: ...
 
+    @property
+    def can_sample(self) -> bool: ...
+
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        """Return the best actions, and the new recurrent state."""
+        """Return the actions, and the new recurrent state."""
 
     def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         """The numbers behind the actions, a row for each player."""
@@ -48,9 +59,14 @@ class Trained(NamedTuple):
     wrappers: Wrappers
     #: The env's options, with the policy's `obs` and `actions`.
     options: dict[str, object]
+    #: Whether it did better by sampling its moves, if that was tried.
+    samples: bool | None = None
 
     def player(self, env: Env) -> "PolicyAgent":
-        return PolicyAgent(env, self.actor, self.wrappers)
+        agent = PolicyAgent(env, self.actor, self.wrappers)
+        if self.samples is not None:
+            agent.set_sampling(self.samples)
+        return agent
 
 
 class _Step(NamedTuple):
@@ -80,11 +96,26 @@ class PolicyAgent(Agent):
         super()._attach(env)
         self._last: _Step | None = None
         self._last_input: ActorInput | None = None
+        self._noise = Noise(self.team, self.batch.count)
+        #: While it samples, the boards on which it does.
+        self.sampled_boards = np.ones(self.batch.count, np.bool_)
+
+    def set_sampling(self, samples: bool) -> None:
+        if self.actor.can_sample:
+            self.samples = samples
+
+    def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
+        self._noise.seed(seeds, range(self.batch.count) if boards is None else boards)
+
+    def compile(self) -> object:
+        return drawing_kernel() if self.samples else None
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         rows = np.reshape(observations, (count, *(self._space.shape or ())))
         roster = self.roster_of(observations)
-        if (self._remembers or self.actor.uses_masks) and len(roster.boards) != count:
+        if (self._remembers or self.actor.uses_masks or self.samples) and len(
+            roster.boards
+        ) != count:
             raise checks.BadValue(
                 f"this policy needs the observations of all its {len(roster.boards)} players"
             )
@@ -94,6 +125,10 @@ class PolicyAgent(Agent):
         self._last_input = ActorInput(
             seen, masks() if self.actor.uses_masks else None, now.memory if now else ()
         )
+        if self.samples:
+            noise = self._noise.for_actions(self.batch.game.action_space, *roster[:2])
+            noise *= self.sampled_boards[roster.boards, None]
+            self._last_input = self._last_input._replace(noise=noise)
         actions, memory = self.actor.act(self._last_input)
         self._last = now._replace(stacks=stacks, memory=memory) if now else None
         return actions
@@ -118,7 +153,7 @@ class PolicyAgent(Agent):
         """The numbers behind the move of the last row that it played."""
         if self._last_input is None:
             return None
-        seen, masks, memory = self._last_input
+        seen, masks, memory, _ = self._last_input
         masks, memory = None if masks is None else masks[-1:], [part[-1:] for part in memory]
         kind, (outputs,) = self.actor.outputs(ActorInput(seen[-1:], masks, memory))
         if kind == "actions":

@@ -39,7 +39,7 @@ class OnnxSource(SavedSource):
                 f"{self} takes observations of shape {actor.observation_shape}, and "
                 f"{self.env_id} with these options gives {shape}"
             )
-        return LoadedAgent(Trained(actor, (), options).player, "batch", options)
+        return LoadedAgent(Trained(actor, (), options, stored.sampled).player, "batch", options)
 
     def stored_options(self) -> runs.StoredOptions:
         return self._opened()[1]
@@ -67,6 +67,7 @@ class OnnxActor:
         self.observation_shape = shapes.pop("observation")
         self.uses_masks = shapes.pop("action_masks", None) is not None
         self._memory_shapes, self.has_memory = shapes, bool(shapes)
+        self.can_sample = "logits" in {node.name for node in self.session.get_outputs()}
 
     @functools.cached_property
     def session(self) -> "InferenceSession":
@@ -81,7 +82,7 @@ class OnnxActor:
         return {name: value for name, value in vars(self).items() if name != "session"}
 
     def _run(self, outputs: list[str], actor_input: ActorInput) -> list[np.ndarray]:
-        observations, masks, memory = actor_input
+        observations, masks, memory, _ = actor_input
         shapes = ((len(observations), *shape) for shape in self._memory_shapes.values())
         memory = memory or [np.zeros(shape, np.float32) for shape in shapes]
         inputs = {"observation": observations} | dict(zip(self._memory_shapes, memory, strict=True))
@@ -90,9 +91,14 @@ class OnnxActor:
         return self.session.run(outputs, inputs)
 
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        outputs = ["action", *(f"next_{name}" for name in self._memory_shapes)]
-        actions, *memory = self._run(outputs, actor_input)
-        return actions, memory
+        remembered = [f"next_{name}" for name in self._memory_shapes]
+        if actor_input.noise is None:
+            actions, *memory = self._run(["action", *remembered], actor_input)
+            return actions, memory
+        logits, *memory = self._run(["logits", *remembered], actor_input)
+        if actor_input.masks is not None:
+            logits = np.where(actor_input.masks, logits, -np.inf)
+        return actor_input.choose(logits), memory
 
     def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         names = {node.name for node in self.session.get_outputs()}

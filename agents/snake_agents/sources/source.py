@@ -6,7 +6,7 @@ import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
@@ -18,6 +18,7 @@ from snake_agents.storage.runs import Record, StoredOptions
 from snake_agents.storage.saved import OWN_OPTIONS
 from snake_agents.support.files import digest_of
 from snake_agents.support.options import Options
+from snake_env.support import checks
 from snake_env.user_files.opened_files import OpenedFiles
 from snake_env.user_files.references import helpers_beside
 
@@ -67,6 +68,8 @@ class LoadedAgent(NamedTuple):
     file: Path | None = None
     #: The `obs` that it makes for itself, whichever the env gives.
     own_observation: str | None = None
+    #: As for `AgentSource`.
+    deterministic: bool | None = None
 
     def imports(self) -> contextlib.AbstractContextManager[Collection[str]]:
         """A block in which it can import the files beside its own. Yields the names imported."""
@@ -109,6 +112,8 @@ class AgentSource(ABC):
     path: Path | None = field(default=None, kw_only=True)
     #: The seconds that a move may take. With these, it plays in a guarded process.
     move_timeout: float | None = field(default=None, kw_only=True)
+    #: Whether a policy makes its likeliest moves, or samples them. With None, as it was saved.
+    deterministic: bool | None = field(default=None, kw_only=True)
     #: Under a guard, how many characters of what it prints are shown.
     most_printed: int = field(default=50_000, kw_only=True)
 
@@ -154,6 +159,16 @@ class AgentSource(ABC):
     @abstractmethod
     def load(self, options: Options) -> LoadedAgent:
         """Open the agent for a game with these options. Raises `BadInput` if it cannot play it."""
+
+    def load_to_play(self, options: Options) -> LoadedAgent:
+        """As `load`, with the way of playing that the user chose."""
+        return self.load(options)._replace(deterministic=self.deterministic)
+
+    def played(self, deterministic: bool | None) -> Self:
+        """The same agent, to be played in this way. None changes nothing."""
+        if deterministic is None:
+            return self
+        return replace(self, deterministic=checks.flag("deterministic", deterministic))
 
     def stored_options(self) -> StoredOptions | None:
         """The options of the game that it was trained on, if it has kept them."""

@@ -64,6 +64,8 @@ class Record(TypedDict, total=False):
     curve: list[Point]
     training_curve: list[Point]
     best: Point
+    #: Whether sampled moves did better than the likeliest, at the curve's last point.
+    sampled: bool
     versions: dict[str, str]
     #: The paths of the files under held/.
     bundled: list[str]
@@ -99,6 +101,8 @@ class _Required(msgspec.Struct):
     seconds: float
     curve: list[_Score]
     goal: dict[Literal["steps", "seconds"], float] = {}
+    sampled: bool = False
+    init: dict[str, Any] = {}
 
 
 _DEEPEST = 50
@@ -184,6 +188,8 @@ class StoredOptions:
     recorded: Options
     #: What a policy's file holds, by the paths that it would have in a run. None for a run.
     files: Files | None = None
+    #: Whether it did better by sampling its moves, if that was tried.
+    sampled: bool | None = None
 
     def usable(self, skip: Collection[str] = ()) -> Options:
         """Those that are not in `skip`, ready for `make_game`. Any that names code needs trust.

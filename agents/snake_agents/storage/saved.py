@@ -35,6 +35,7 @@ class _PolicyMetadata(msgspec.Struct):
     board: dict[str, Any] = {}
     #: In base64 in the file.
     code: dict[str, bytes] = {}
+    sampled: bool | None = None
 
 
 def open_saved(path: Path, env_id: str, options: Options) -> Opened:
@@ -66,7 +67,9 @@ def stored_options(path: Path) -> runs.StoredOptions | None:
     """The options that a run, its checkpoint or a net trained with. None for a zip in no run."""
     if run := path if path.is_dir() else run_of(path):
         record = runs.read_record(run)
-        return runs.StoredOptions(run, record["env_id"], record["options"])
+        return runs.StoredOptions(
+            run, record["env_id"], record["options"], None, record.get("sampled")
+        )
     if path.suffix.lower() == ".npz":
         return options_in(path, load_net(path)[1])
     return None
@@ -83,14 +86,15 @@ def options_in(file: Path, metadata: Mapping[str, object]) -> runs.StoredOptions
         folder = PurePosixPath(runs.HELD, "0")
         options["obs"] = f"{folder}/{options.get('obs')}"
         files = {str(folder / name): content for name, content in files.items()}
-    return runs.StoredOptions(file, about.env_id or about.game, options, files)
+    return runs.StoredOptions(file, about.env_id or about.game, options, files, about.sampled)
 
 
 def open_zip(file: Path, env_id: str, options: Options) -> Trained:
     options = options | _own_options_of(file, env_id)
     with needs_extra("train"):
         from snake_agents.storage.sb3.fitting import from_zip
-    return from_zip(file, env_id, options)
+    stored = stored_options(file)
+    return from_zip(file, env_id, options)._replace(samples=stored.sampled if stored else None)
 
 
 def _own_options_of(file: Path, env_id: str) -> Options:
@@ -126,4 +130,4 @@ def _open_net(file: Path, env_id: str, options: Options) -> Opened:
         raise checks.BadValue(
             f"{file} has layers {net.sizes.tolist()}, which do not fit {env_id} with these options"
         )
-    return Trained(actor, wrappers, options).player, options
+    return Trained(actor, wrappers, options, about.get("sampled")).player, options

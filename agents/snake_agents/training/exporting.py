@@ -56,6 +56,8 @@ def export(
     _check_spares_runs(out, model)
     with trusting(trust):
         trained, about, is_own = _open(model, env_id, options)
+    if trained.samples is not None:
+        about["sampled"] = trained.samples
     assert isinstance(trained.actor, Sb3Actor)
     game = make_game(str(about["env_id"]), **trained.options)
     samples = _samples(game.observation_space)

@@ -1,4 +1,4 @@
-"""A run's progress.csv: its curves and losses, with a row for each step at which some were noted."""
+"""A run's progress.csv: its curves and losses, with a row for each step that has some."""
 
 import csv
 import io

@@ -151,9 +151,7 @@ def recipe_of(folder: Path) -> Recipe:
         return kind(**stored).changed(settings)
 
 
-def check_agrees(
-    folder: Path, env_id: str, asked: Mapping[str, object], given: Options
-) -> None:
+def check_agrees(folder: Path, env_id: str, asked: Mapping[str, object], given: Options) -> None:
     """Refuse settings that differ from those with which the run in `folder` was begun.
 
     `asked` are arguments of `train`, with None for those that were left out.

@@ -22,7 +22,7 @@ from snake_agents.storage.runs import Point
 from snake_agents.support.files import files_under, replacing_files, write_files
 from snake_agents.support.options import Options
 from snake_agents.training.figures import Figures
-from snake_agents.training.held_out import BEST, HeldOutGames
+from snake_agents.training.held_out import BEST, BY_WAY, HeldOutGames
 from snake_agents.training.learner import RunConfig, new_learner
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.progress import progress_of
@@ -189,7 +189,8 @@ class Session:
             self._log(self._learner.metrics() | {"time/fps": steps / seconds}, *now)
 
     def _on_point(self, point: Point) -> None:
-        self._log({key: point[key] for key in ("score", "win_rate")}, point["steps"], point["seconds"])
+        figures = {key: point[key] for key in ("score", "win_rate", *BY_WAY) if key in point}
+        self._log(figures, point["steps"], point["seconds"])
 
     def _log(self, figures: dict[str, float], steps: float, seconds: float) -> None:
         self._figures.add(steps, figures | {"seconds": seconds})

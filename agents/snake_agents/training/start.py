@@ -120,7 +120,10 @@ def _open(source: AgentSource, options: Options) -> Start:
         plain = {key: value for key, value in loaded.options.items() if key != "opponents"}
         env = learner_env(source.env_id, plain, "batch")
         with contextlib.closing(batch_of(env)) as batch:
-            agent, seen = loaded.make(env), {key: batch.game.options()[key] for key in AGENT_OPTIONS}
+            agent, seen = (
+                loaded.make(env),
+                {key: batch.game.options()[key] for key in AGENT_OPTIONS},
+            )
         if isinstance(agent, Neural):
             shape = {"layers": tuple(agent.net.sizes[1:-1].tolist())}
             return Start(source.name, "logistic", seen | loaded.options, shape, agent.net)

@@ -56,9 +56,9 @@ def train(
     those. `init` is a run, a model, plain weights or "ppo" to start from, whose algorithm and
     options are then the defaults.
 
-    `callback` is what SB3's `learn` takes. It finds the held-out scores so far in `locals["curve"]`.
-    If it returns False, or on Ctrl-C or an interrupt of a notebook's kernel, the run is saved as it
-    stands.
+    `callback` is what SB3's `learn` takes. It finds the held-out scores so far in
+    `locals["curve"]`. If it returns False, or on Ctrl-C or an interrupt of a notebook's kernel, the
+    run is saved as it stands.
 
     `out` is the folder, by default a new one under runs/. With `self_play` it trains against
     itself, and with `tensorboard` it writes logs. `trust` lets policies that others trained run the
@@ -72,7 +72,9 @@ def train(
         record["tensorboard"] = checks.flag("tensorboard", tensorboard)
         bundle, name = plan.held, f"{find_game(env_id).name}-{record['algo']}"
         with bundle.watching():
-            session = Session(record, plan.options, plan.recipe, device, start=plan.start, callback=callback)
+            session = Session(
+                record, plan.options, plan.recipe, device, start=plan.start, callback=callback
+            )
             bundle.catch_up()
             with _claimed(Path(out) if out else None, name) as folder:
                 store(folder, record, bundle)
@@ -119,7 +121,11 @@ def resume(
 
 
 def session_in(
-    folder: Path, record: runs.Record, device: str, threads: int | None = None, callback: "Callbacks | None" = None
+    folder: Path,
+    record: runs.Record,
+    device: str,
+    threads: int | None = None,
+    callback: "Callbacks | None" = None,
 ) -> Session:
     """A session that goes on from the folder's checkpoint, or from its seed if it has none."""
     options = runs.options_of(folder, skip=["opponents"] if record.get("self_play") else [])

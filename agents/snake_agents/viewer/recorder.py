@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike
 from snake_agents.support.files import check_output
 from snake_agents.support.options import Options
@@ -37,6 +38,7 @@ def record(
     episode: int | None = None,
     last: int | None = None,
     thoughts: bool = False,
+    deterministic: bool | None = None,
     move_timeout: float | None = None,
     trust: bool = False,
     **options: object,
@@ -46,10 +48,14 @@ def record(
     `agent` is anything that `evaluate` takes, or a list with one for each of the first seats.
     With `episode`, it is exactly the one that `evaluate` scores under this seed. A video starts,
     and a page opens, `last` moves before the end. `thoughts` shows what the first agent thinks.
+    `deterministic` is as for `evaluate`.
     """
     recorder = recorder_for(Path(path))
     last = None if last is None else checks.whole("last", last, 0)
-    with trusting(trust), _live(agent, env_id, seed, episode, move_timeout, options) as show:
+    with (
+        trusting(trust),
+        _live(agent, env_id, seed, episode, deterministic, move_timeout, options) as show,
+    ):
         show.with_thoughts = thoughts
         recorder.film(show, last)
     return recorder.path
@@ -63,6 +69,7 @@ def watch(
     episode: int | None = None,
     last: int | None = None,
     thoughts: bool = False,
+    deterministic: bool | None = None,
     move_timeout: float | None = None,
     trust: bool = False,
     **options: object,
@@ -79,7 +86,10 @@ def watch(
 
         window.require_display()
     say = functools.partial(print, file=sys.stderr)
-    with trusting(trust), _live(agent, env_id, seed, episode, move_timeout, options, say) as show:
+    with (
+        trusting(trust),
+        _live(agent, env_id, seed, episode, deterministic, move_timeout, options, say) as show,
+    ):
         show.with_thoughts = thoughts
         if in_notebook():
             clip = film(show, last)
@@ -94,10 +104,12 @@ def _live(
     env_id: str,
     seed: int,
     episode: int | None,
+    deterministic: bool | None,
     move_timeout: float | None,
     options: Options,
     report: Callable[[str], None] | None = None,
 ) -> closing[LiveGame]:
     agents = agent if isinstance(agent, list | tuple) else [agent]
-    seating = seat_agents(agents, env_id, seed, options, move_timeout, episode is not None)
+    sources = [parse_agent(one, env_id).played(deterministic) for one in agents]
+    seating = seat_agents(sources, env_id, seed, options, move_timeout, episode is not None)
     return closing(LiveGame(*seating, episode or 0, report=report))

@@ -51,7 +51,10 @@ def test_a_callback_reads_the_curve_and_stops_a_run_that_then_goes_on(tmp_path, 
 
 def test_sb3s_own_callbacks_work(tmp_path):
     judge = make_vec_env(GRID, size=4, obs="lookahead")
-    both = [CheckpointCallback(40, tmp_path / "saved"), EvalCallback(judge, eval_freq=40, verbose=0)]
+    both = [
+        CheckpointCallback(40, tmp_path / "saved"),
+        EvalCallback(judge, eval_freq=40, verbose=0),
+    ]
     run = train(GRID, steps=1000, out=tmp_path / "run", callback=both, **SMALL)
     assert PPO.load(tmp_path / "saved" / "rl_model_640_steps.zip").num_timesteps == 640
     last = rows_of(run)[-1]

@@ -123,7 +123,7 @@ class _Guest:
         if folder := job.source.working_folder:
             sys.path[:] = [str(Path(entry).absolute()) for entry in sys.path]
             os.chdir(folder)
-        self._loaded = loaded = job.source.load(job.options)
+        self._loaded = loaded = job.source.load_to_play(job.options)
         self._late_helpers = self._for_good.enter_context(loaded.imports())
         self._as_loaded = loaded.state_digest()
         for name, make in job.handlers.items():

@@ -1,5 +1,6 @@
 """A Stable-Baselines3 policy behind the interface that `PolicyAgent` asks."""
 
+import functools
 import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,13 +21,26 @@ class Sb3Actor:
         self.uses_masks = "action_masks" in inspect.signature(model.predict).parameters
         self.has_memory = hasattr(self.policy, "lstm_actor")
 
+    @property
+    def can_sample(self) -> bool:
+        """Q-networks, and TD3's actor, have no odds."""
+        actor = getattr(self.policy, "actor", None)
+        return hasattr(self.policy, "get_distribution") or hasattr(actor, "get_action_dist_params")
+
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        if actor_input.noise is not None:  # `predict` would draw from one stream for all boards
+            self.policy.set_training_mode(False)
+            return self._act_by_outputs(actor_input)
         more: dict[str, object] = {"action_masks": actor_input.masks} if self.uses_masks else {}
         if self.has_memory:  # SB3 puts the layers first and the rows second
             memory = actor_input.memory or self.new_memory(len(actor_input.observations))
             more["state"] = tuple(np.ascontiguousarray(part.swapaxes(0, 1)) for part in memory)
         actions, state = self.model.predict(actor_input.observations, deterministic=True, **more)
         return actions, [part.swapaxes(0, 1) for part in state] if self.has_memory else ()
+
+    def _act_by_outputs(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
+        outputs, memory = self._outputs_and_memory(actor_input)
+        return (outputs if self.output_kind == "actions" else actor_input.choose(outputs)), memory
 
     def new_memory(self, count: int) -> list[np.ndarray]:
         """An LSTM's hidden and cell state, by row, layer and unit."""
@@ -47,40 +61,48 @@ class Sb3Actor:
     def _outputs_and_memory(self, actor_input: ActorInput) -> tuple[np.ndarray, list[np.ndarray]]:
         seen = self.policy.obs_to_tensor(actor_input.observations)[0]
         before = actor_input.memory or self.new_memory(len(seen))
+        tensor = functools.partial(torch.tensor, device=seen.device)
+        noise = None if actor_input.noise is None else tensor(actor_input.noise)
         with torch.no_grad():
-            outputs, after = self.forward(
-                seen, [torch.tensor(part, device=seen.device) for part in before]
-            )
-        values, *memory = (tensor.cpu().numpy() for tensor in (outputs, *after))
+            outputs, after = self.forward(seen, list(map(tensor, before)), noise)
+        values, *memory = (part.cpu().numpy() for part in (outputs, *after))
         allowed = (
             values if actor_input.masks is None else np.where(actor_input.masks, values, -np.inf)
         )
         return allowed, memory
 
     def forward(
-        self, seen: torch.Tensor, memory: Sequence[torch.Tensor]
+        self, seen: torch.Tensor, memory: Sequence[torch.Tensor], noise: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, list[torch.Tensor]]:
-        """The outputs before any mask, and the new memory. Torch can trace this method."""
+        """The outputs before any mask, and the new memory. Torch can trace this method.
+
+        With `noise`, continuous actions are samples.
+        """
         policy = self.policy
         if self.output_kind == "values":
             if hasattr(policy, "quantile_net"):
                 return policy.quantile_net(seen).mean(dim=1), []
             return policy.q_net(seen), []
+        state: Sequence[torch.Tensor] = ()
         if not hasattr(policy, "get_distribution"):
-            return self._within_bounds(policy(seen, deterministic=True)), []
-        if self.has_memory:
+            if noise is None:
+                return self._within_bounds(policy(seen, deterministic=True)), []
+            mean, log_std, more = policy.actor.get_action_dist_params(seen)
+            distribution = policy.actor.action_dist.proba_distribution(mean, log_std, **more)
+        elif self.has_memory:
             state = tuple(part.transpose(0, 1).contiguous() for part in memory)
             distribution, state = policy.get_distribution(
                 seen, state, torch.zeros_like(memory[0][:, 0, 0])
             )
         else:
-            distribution, state = policy.get_distribution(seen), ()
-        is_discrete = self.output_kind == "logits"
-        outputs = (
-            distribution.distribution.logits
-            if is_discrete
-            else self._within_bounds(distribution.mode())
-        )
+            distribution = policy.get_distribution(seen)
+        if self.output_kind == "logits":
+            outputs = distribution.distribution.logits
+        elif noise is None:
+            outputs = self._within_bounds(distribution.mode())
+        else:
+            drawn = distribution.distribution.mean + distribution.distribution.stddev * noise
+            outputs = self._within_bounds(drawn.tanh() if policy.squash_output else drawn)
         return outputs, [part.transpose(0, 1) for part in state]
 
     def _within_bounds(self, actions: torch.Tensor) -> torch.Tensor:
@@ -103,8 +125,7 @@ class StockActor(Sb3Actor):
 
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
         with without_overheads(self._convolves):
-            outputs, memory = self._outputs_and_memory(actor_input)
-        return (outputs if self.output_kind == "actions" else outputs.argmax(axis=1)), memory
+            return self._act_by_outputs(actor_input)
 
 
 def convolves(policy: BasePolicy) -> bool:

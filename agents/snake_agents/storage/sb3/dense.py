@@ -23,9 +23,12 @@ def quickest_actor(policy: BasePolicy) -> Actor:
     if not is_stock or len(policy.action_space.shape or ()) > 1:
         return Sb3Actor(policy)
     try:
-        return DenseActor(*dense_of(policy), policy.action_space)
+        dense = DenseActor(*dense_of(policy), policy.action_space)
     except ValueError:  # it is not dense, or is too large for plain weights
         return StockActor(policy)
+    if dense.form.outputs == "actions" and Sb3Actor(policy).can_sample:
+        dense.sampler = StockActor(policy)
+    return dense
 
 
 def dense_of(policy: Any) -> tuple[Net, DenseForm]:

@@ -29,7 +29,7 @@ def listed(callback: Callbacks | None) -> list[BaseCallback]:
 
 
 class KeepingLogger(Logger):
-    """Keeps the latest of each number, even after a `dump`. It writes nothing, and has no folder."""
+    """Keeps the latest of each number, even after a `dump`. It makes no files."""
 
     def __init__(self) -> None:
         super().__init__(None, [])

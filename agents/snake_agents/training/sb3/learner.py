@@ -102,7 +102,9 @@ class Sb3Learner(BaseCallback):
         threads = self._threads if self._is_compiled else 1
         callback = [self, *self._users_callbacks] if self._users_callbacks else self
         with on_threads(threads), without_overheads(convolves(self.model.policy)):
-            self.model.learn(monitor.steps_left, callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+            self.model.learn(
+                monitor.steps_left, callback, log_interval=None, reset_num_timesteps=False
+            )  # type: ignore[arg-type]
 
     def _on_training_start(self) -> None:
         self._monitor.start()

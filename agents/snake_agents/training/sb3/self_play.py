@@ -25,6 +25,8 @@ _VERSIONS, _PLAYING = 40, 4
 class Pool:
     """The opponents in self-play: the newest version of the policy and a few past ones."""
 
+    can_sample = False
+
     def __init__(self, policy: BasePolicy, config: RunConfig) -> None:
         self._policy, self._freezer = policy, Freezer(policy)
         self._generator = np.random.default_rng(config.seed)
@@ -52,7 +54,7 @@ class Pool:
             self._actors = self._draw()
 
     def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        seen, masks, memory = actor_input
+        seen, masks, memory, _ = actor_input
         answers, shares = [], np.array_split(np.arange(len(seen)), _PLAYING)
         for actor, rows in zip(self._actors, shares, strict=True):
             if len(rows):

@@ -101,7 +101,9 @@ def load_start(model: BaseAlgorithm, start: Start) -> None:
     own, weights = model.policy.state_dict(), start.weights
     tensors = _as_tensors(weights, model) if isinstance(weights, Net) else weights.tensors
     for name in sorted(own.keys() | tensors.keys()):
-        shape, wanted = (list(each[name].shape) if name in each else None for each in (tensors, own))
+        shape, wanted = (
+            list(each[name].shape) if name in each else None for each in (tensors, own)
+        )
         if shape != wanted:
             raise start.misfit(f"{name} has the shape {shape}, and would need {wanted}")
     model.policy.load_state_dict(tensors)
