@@ -58,8 +58,9 @@ def train(
     init: Annotated[
         str | None,
         typer.Option(
-            metavar="POLICY", help="Start from the weights of this run, .zip or .npz, or of the shipped ppo. Its "
-            "algorithm and options are then the defaults."
+            metavar="POLICY",
+            help="Start from the weights of this run, .zip or .npz, or of the shipped ppo. Its "
+            "algorithm and options are then the defaults.",
         ),
     ] = None,
     steps: Steps = None,

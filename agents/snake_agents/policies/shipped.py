@@ -38,9 +38,14 @@ class Memory(NamedTuple):
 @functools.cache
 def _deciding_from(observe: Callable) -> Callable:
     @inlined
-    def follow_policy(params: tuple, board: tuple, memory: Memory, tools: Tools, is_new: bool) -> int:
+    def follow_policy(
+        params: tuple, board: tuple, memory: Memory, tools: Tools, is_new: bool
+    ) -> int:
         observe(tools.params, board, tools.scratch, tools.observation, 0)
-        best, outputs = best_output(tools.net, tools.observation[0], tools.units), tools.units.outputs
+        best, outputs = (
+            best_output(tools.net, tools.observation[0], tools.units),
+            tools.units.outputs,
+        )
         for move in range(len(outputs)):
             if outputs[move] + memory.noise[move] > outputs[best] + memory.noise[best]:
                 best = move

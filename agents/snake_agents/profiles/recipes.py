@@ -133,8 +133,11 @@ class Recipe:
             checked.setdefault("network_options", None)  # those were the other network's
         return replace(self, **checked)
 
-    def for_trained_weights(self) -> Self:
-        """A copy for a net that plays well already, which the usual settings would first undo."""
+    def for_trained_weights(self, longest: Self) -> Self:
+        """A copy for a net that plays well already, which the usual settings would first undo.
+
+        `longest` is the recipe for the usual budget, which looks as far ahead as such a net does.
+        """
         return self
 
 
@@ -173,18 +176,23 @@ class OnPolicyRecipe(Sb3Recipe):
     max_grad_norm: float = _setting(_positive, 0.5)
     normalize_advantage: bool = _setting(checks.flag, True)
 
-    def for_trained_weights(self) -> Self:
+    def for_trained_weights(self, longest: Self) -> Self:
         return replace(
             self,
             learning_rate=round(self.learning_rate / 3, 9),
-            entropy=(max(self.entropy[1], 0.0), self.entropy[1]),
-            gamma=(self.gamma[1], self.gamma[1]),
+            entropy=(max(longest.entropy[1], 0.0), longest.entropy[1]),
+            gamma=(longest.gamma[1], longest.gamma[1]),
+            gae_lambda=longest.gae_lambda,
+            value_weight=longest.value_weight,
+            shared=False,
             value_first=0.1,
             warm_up=0.1,
         )
 
     def __post_init__(self) -> None:
         checks.whole("envs * rollout_steps", self.envs * self.rollout_steps, 2, _MAX_ROLLOUT)
+        if self.value_first and self.shared:
+            raise checks.BadValue("value_first needs shared=False, or the policy would change too")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -215,7 +223,7 @@ class ReplayRecipe(Sb3Recipe):
     #: How far a target net moves toward the net, each time that it does.
     tau: float = _setting(_number(0, 1), 1.0)
 
-    def for_trained_weights(self) -> Self:
+    def for_trained_weights(self, longest: Self) -> Self:
         return replace(self, learning_rate=round(self.learning_rate / 10, 9), warm_up=0.3)
 
 
@@ -237,8 +245,10 @@ class DqnRecipe(ReplayRecipe):
     exploration_fraction: float = _setting(_positive, 0.25)
     max_grad_norm: float | None = _setting(_or_none(_positive), None)
 
-    def for_trained_weights(self) -> Self:
-        return replace(super().for_trained_weights(), exploration=min(self.exploration, 0.01))
+    def for_trained_weights(self, longest: Self) -> Self:
+        return replace(
+            super().for_trained_weights(longest), exploration=min(self.exploration, 0.01)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,7 +20,8 @@ from snake_agents.support.files import reading
 from snake_agents.support.options import Options
 from snake_agents.training.bundling import gather
 from snake_agents.training.learner import RunConfig, new_learner
-from snake_agents.training.start import Start, open_start
+from snake_agents.training.open_start import open_start
+from snake_agents.training.start import Start
 from snake_agents.training.trial import as_references, files_opened_by
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import find_id, make_game
@@ -65,9 +66,13 @@ def plan_run(
     if goal.seconds is not None:
         speed = ALGORITHMS[checks.choice("algo", algo, ALGORITHMS)].relative_speed
         budget = Budget(seconds=goal.seconds * speed)
-    recipes = book.algorithms(make_game(env_id, **_merged(usual, options)), budget)
+    game = make_game(env_id, **_merged(usual, options))
+    recipes = book.algorithms(game, budget)
     recipe = recipes[checks.choice("algo", algo, recipes)]
-    recipe = start.recipe_from(recipe, changes) if start else recipe.changed(changes)
+    if start:
+        recipe = start.recipe_from(recipe, book.algorithms(game, Budget())[algo], changes)
+    else:
+        recipe = recipe.changed(changes)
     if is_compared:
         needed = {key: value for key, value in recipe.options.items() if key == "actions"}
         recipe = dataclasses.replace(recipe, options=needed)

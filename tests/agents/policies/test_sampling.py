@@ -73,11 +73,13 @@ def test_a_run_plays_as_it_did_better_everywhere_unless_the_user_chooses(snake, 
     assert "run samples its moves" in snake("eval grid --agent run --episodes 2")
     rows = json.loads(snake("eval grid --agent run --agent safe --no-sample --episodes 2 --json"))
     assert {row["agent"]: row["sampled"] for row in rows["agents"]} == {"run": False, "safe": None}
-    with Payload.of([parse_agent(run, GRID).played(True)], {}, is_remote=True).opened() as sent:
-        assert played(sent[0][0]) == likeliest
+    with Payload.of(
+        [parse_agent(run, GRID).played(True)], {"view": 1}, is_remote=True
+    ).opened() as sent:
+        assert played(sent[0][0], view=1, size=8) == likeliest
 
 
-@pytest.mark.parametrize("game", [GRID, ARENA, "colony"])
+@pytest.mark.parametrize("game", ["walls", ARENA, "colony"])
 def test_the_shipped_policy_samples_when_asked(game):
     sampled, usual = (played("ppo", game, 4, deterministic=way) for way in (False, None))
     assert sampled[2] and usual[2] is None and sampled[:2] != usual[:2]

@@ -293,4 +293,4 @@ def test_an_onnx_file_plays_in_every_command(snake, tmp_path):
     assert env.reset(seed=0) and env.step(0)
     assert "trained on the arena game" in snake("eval grid --agent policy.onnx")
     Path("other.onnx").write_bytes(b"something else")
-    assert "other.onnx is not a policy from" in snake("eval arena --agent other.onnx")
+    assert "other.onnx is not a policy that" in snake("eval arena --agent other.onnx")

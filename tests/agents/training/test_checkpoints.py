@@ -83,7 +83,8 @@ def test_a_point_is_its_checkpoints_score_on_games_that_evaluate_never_plays(tmp
     while len(scores) < len(seeds):
         observations, _, dones, infos = envs.step(model.predict(observations, None, None, True)[0])
         scores = {i: infos[i]["score"] for i in dones.nonzero()[0]} | scores
-    assert 0 < round(np.mean([*scores.values()]), 2) == read_record(tmp_path)["best"]["score"]
+    best = read_record(tmp_path)["best"]
+    assert 0 < round(np.mean([*scores.values()]), 2) == best["deterministic_score"]
 
 
 def test_held_out_games_keep_to_a_tenth_of_the_time(tmp_path, monkeypatch):

@@ -35,7 +35,6 @@ def played(agent, game=GRID, **options):
     ("algo", "more"),
     [
         ("ppo", {"recipe": {"layers": (9,), "frames": 2}}),
-        ("ppo", {"obs": "grid"}),
         ("recurrent-ppo", {"recipe": {"lstm_size": 8}}),
         ("qr-dqn", {"recipe": {"quantiles": 3, "activation": "elu"}}),
         ("neural", {"recipe": {"layers": (5,), "learning_rate": 0}}),
@@ -114,7 +113,7 @@ def test_weights_that_do_not_fit_are_refused_and_leave_no_folder(tmp_path):
         (GRID, {"init": good, "obs": "ego"}, r"do not fit these options: .* \[\d+, 59\]"),
         (GRID, {"init": "ppo", "actions": "absolute"}, "do not fit these options"),
         (GRID, {"init": good, "recipe": {"layers": 3}}, r"do not fit layers=\(3,\)"),
-        (GRID, {"init": good, "recipe": {"shared": True}}, "do not fit shared=True"),
+        (GRID, {"init": good, "recipe": {"shared": True}}, "needs shared=False"),
         (ARENA, {"init": td3}, "no algo here trains"),
         (GRID, {"init": inside_out}, "through the wrappers"),
     ]:

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from gymnasium.vector import VectorEnv
-from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize, VecTransposeImage
@@ -27,6 +26,7 @@ from snake_agents.support.files import replacing
 from snake_agents.training.fast.base import FastAlgorithm, on_threads
 from snake_agents.training.fast.portable import for_fine_tuning
 from snake_agents.training.fast.soap import Soap
+from snake_agents.training.fast.whole_rollouts import RolloutCallback
 from snake_agents.training.learner import SOAP, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.sb3.callbacks import KeepingLogger, listed
@@ -42,7 +42,7 @@ _NOT_SAVED = (LAST_SEEN, LAST_RAW, "replay_buffer_class", "replay_buffer_kwargs"
 _LOSS = re.compile("train/.*loss")
 
 
-class Sb3Learner(BaseCallback):
+class Sb3Learner(RolloutCallback):
     def __init__(self, config: RunConfig) -> None:
         super().__init__()
         assert isinstance(config.recipe, Sb3Recipe)
@@ -101,10 +101,9 @@ class Sb3Learner(BaseCallback):
         # The fast algorithms put that many threads of their own on a dense net.
         threads = self._threads if self._is_compiled else 1
         callback = [self, *self._users_callbacks] if self._users_callbacks else self
+        steps = monitor.steps_left
         with on_threads(threads), without_overheads(convolves(self.model.policy)):
-            self.model.learn(
-                monitor.steps_left, callback, log_interval=None, reset_num_timesteps=False
-            )  # type: ignore[arg-type]
+            self.model.learn(steps, callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
     def _on_training_start(self) -> None:
         self._monitor.start()
@@ -128,7 +127,13 @@ class Sb3Learner(BaseCallback):
     def _on_step(self) -> bool:
         infos, dones = self.locals["infos"], self.locals["dones"]
         scores = [infos[row]["score"] for row in dones.nonzero()[0].tolist()]
-        return self._monitor.note(len(dones), scores) and self._goes_on
+        return self.on_steps(len(dones), scores)
+
+    def can_skip(self, steps: int) -> bool:
+        return self._goes_on and steps <= self._monitor.steps_left
+
+    def on_steps(self, steps: int, scores: list[int]) -> bool:
+        return self._monitor.note(steps, scores) and self._goes_on
 
     def _on_rollout_end(self) -> None:
         if self._trains_only_value:  # no move is then better than another

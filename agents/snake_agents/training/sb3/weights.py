@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, FlattenExtractor
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
 from snake_agents.policies.net import Net
@@ -83,7 +83,7 @@ def start_from_sb3(source: AgentSource, file: Path | None, options: Options) -> 
     return Start(source.name, kind, trained.options, shape, weights, trained.wrappers)
 
 
-def _network_of(extractor: BaseFeaturesExtractor, policy: Any, game: Game) -> dict[str, Any]:
+def _network_of(extractor: nn.Module, policy: Any, game: Game) -> dict[str, Any]:
     """The recipe's `network` and `network_options` that make this extractor for `game`."""
     kind = type(extractor)
     if kind is FlattenExtractor and not is_image(policy.observation_space):
