@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import snake_env
 from snake_env.support.checks import BadType, BadValue, shortened
+from snake_env.user_files import references
 from snake_env.views.view import View, fields_of
 
 ERROR, ILLEGAL, TIMEOUT = CAUSES = ("error", "illegal", "timeout")
@@ -44,6 +45,7 @@ class Failure(NamedTuple):
         trace = traceback.TracebackException.from_exception(error)
         while trace.stack and is_ours(trace.stack[0].filename):
             del trace.stack[0]
+        trace.stack[:] = [frame for frame in trace.stack if frame.filename != references.__file__]
         if isinstance(error, BadValue | BadType) and not trace.stack:
             return cls(ERROR, str(error))
         message = next(line for line in trace.format_exception_only() if not line.startswith(" "))

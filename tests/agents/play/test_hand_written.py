@@ -370,3 +370,10 @@ def test_a_class_that_plans_with_copies_of_its_env_can_be_recorded():
     evaluate(Cautious, GRID, 1, size=4, patience=6)
     assert record(Cautious, GRID, "a.gif", size=4, patience=6).stat().st_size
     assert games[0] == games[-1] and len(games) > 1
+
+
+def test_the_traceback_of_a_failed_import_shows_only_the_agents_files(tmp_path):
+    (tmp_path / "helper.py").write_text("import no_such_library")
+    (tmp_path / "a.py").write_text("import helper")
+    failure = evaluate(str(tmp_path / "a.py"), GRID, 1, move_timeout=20).failure
+    assert failure.traceback.count("File") == 2 and "helper.py" in failure.traceback
