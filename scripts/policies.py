@@ -56,6 +56,8 @@ class Mixed(NamedTuple):
     #: The number of envs of each kind, and its options.
     boards: Sequence[tuple[int, dict[str, Any]]]
     recipe: PpoRecipe
+    #: The training that this one goes on from.
+    after: "Mixed | None" = None
 
 
 _MIXED_PPO = PpoRecipe(
@@ -75,27 +77,46 @@ _MIXED_PPO = PpoRecipe(
 #: The harder a level is, the more often it is listed.
 _LEVELS = 7 * ["maze"] + 3 * ["hourglass", "comb"] + 2 * ["cross", "rooms"]
 _LEVELS += ["corridors", "pillars", "pocket", "ring", "spiral"]
-_OPEN = {"rewards": {"food": 0.1, "death": -3.0, "win": 2.0}}
+
+
+def _open(envs_by_side: dict[int, int], food: float, after: Mixed | None, **settings: Any) -> Mixed:
+    rewards = {"food": food, "death": -3.0, "win": 2.0}
+    boards = [(envs, {"size": side, "rewards": rewards}) for side, envs in envs_by_side.items()]
+    recipe = replace(_MIXED_PPO, envs=512, layers=(64, 64), rollout_steps=64, gae_lambda=0.98)
+    return Mixed("grid/open.npz", boards, replace(recipe, **settings), after)
+
+
+#: Small boards have many endgames, so it learns to win there first.
+_ON_SMALL_BOARDS = _open(
+    {6: 256, 8: 256},
+    food=0.1,
+    after=None,
+    steps=15_000_000,
+    learning_rate=3e-3,
+    batch_size=2048,
+    entropy=(0.035, -0.01),
+    gamma=(0.995, 0.9987),
+)
+_ON_ALL_SIZES = _open(
+    {6: 64, 8: 64, 12: 192, 16: 96, 20: 96},
+    food=0.1,
+    after=_ON_SMALL_BOARDS,
+    steps=20_000_000,
+    learning_rate=1e-3,
+    batch_size=2048,
+    entropy=(0.01, -0.01),
+    gamma=(0.998, 0.999),
+)
 MIXED = {
-    "open": Mixed(
-        "grid/open.npz",
-        [
-            # Half the usual patience, so that a loop that starves it is met often enough.
-            (envs, _OPEN | {"size": side, "patience": side * side})
-            for envs, side in [(64, 8), (256, 12), (96, 16), (96, 20)]
-        ],
-        replace(
-            _MIXED_PPO,
-            steps=70_000_000,
-            envs=512,
-            layers=(64, 64),
-            learning_rate=3e-3,
-            rollout_steps=64,
-            batch_size=2048,
-            gae_lambda=0.98,
-            entropy=(0.035, -0.01),
-            gamma=(0.995, 0.9987),
-        ),
+    # With food worth almost nothing, it stops taking small risks for a quicker meal.
+    "open": _open(
+        {8: 96, 10: 128, 12: 192, 16: 48, 20: 48},
+        food=0.02,
+        after=_ON_ALL_SIZES,
+        steps=32_000_000,
+        learning_rate=1.5e-3,
+        entropy=(0.01, -0.005),
+        gamma=(0.999, 0.9995),
     ),
     "boards": Mixed(
         "grid/boards.npz",
@@ -126,8 +147,8 @@ _GRID: dict[str, Any] = {"obs": "lookahead", "rewards": {"food": 0.15, "death": 
 _SAVES = 100
 
 
-def train_mixed(name: str) -> Path:
-    _, boards, recipe = MIXED[name]
+def train_mixed(name: str, mixed: Mixed) -> Path:
+    _, boards, recipe, after = mixed
     saved = Path("runs", f"shipped-{name}.zip")
     saved.parent.mkdir(exist_ok=True)
     parts = [make_vec_env("grid", envs, **_GRID | options) for envs, options in boards]
@@ -138,6 +159,9 @@ def train_mixed(name: str) -> Path:
     if saved.exists():
         load_model(saved).restore(model)
         model.set_random_seed(model.num_timesteps)
+    elif after:
+        load_model(train_mixed(f"{name}-before", after)).restore(model)
+        model.num_timesteps = 0
     while model.num_timesteps < recipe.steps:
         anneal(model, recipe, model.num_timesteps / recipe.steps)
         model.learn(recipe.steps // _SAVES, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
@@ -158,7 +182,8 @@ def train_run(name: str) -> Path:
 if __name__ == "__main__":
     for name in sys.argv[1:] or [*RUNS, *MIXED]:
         if name in MIXED:
-            export(train_mixed(name), FOLDER / MIXED[name].file, "grid", obs=_GRID["obs"])
+            saved = train_mixed(name, MIXED[name])
+            export(saved, FOLDER / MIXED[name].file, "grid", obs=_GRID["obs"])
         elif name.startswith("neural-"):
             file, game, _ = RUNS[name]
             net, about = load_net(train_run(name) / runs.NET)
