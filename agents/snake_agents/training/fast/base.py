@@ -29,8 +29,10 @@ class FastAlgorithm(BaseAlgorithm):
     max_grad_norm: float
     _loss_kernels: ClassVar[tuple[TypedKernel, ...]]
     _net_kernels: ClassVar[tuple[TypedKernel, ...]] = (
+        kernels.gather,
         kernels.forward,
         kernels.backward,
+        kernels.add_and_clip,
         kernels.adam,
     )
     _built: Network | None = None
@@ -73,6 +75,10 @@ class FastAlgorithm(BaseAlgorithm):
     def is_dense(self) -> bool:
         """Whether its net runs as compiled code."""
         return isinstance(self._network(), DenseNetwork)
+
+    def _set_training_mode(self, is_training: bool) -> None:
+        if not isinstance(self._built, DenseNetwork):  # which has no modes, and this is slow
+            self.policy.set_training_mode(is_training)
 
     def compile_kernels(self) -> None:
         """Compile now what the first update would otherwise compile."""

@@ -82,10 +82,10 @@ class FastDQN(FastAlgorithm, DQN):
         if self.num_timesteps < learning_starts or np.random.rand() < self.exploration_rate:
             actions = self.action_space.np_random.integers(self.action_space.n, size=n_envs)
             return actions, actions
-        inputs, envs, actions = net.inputs(self._last_obs), np.arange(n_envs), np.empty(n_envs, int)
+        inputs, actions = net.inputs(self._last_obs), np.empty(n_envs, int)
 
         def choose(part: Pass) -> None:
-            part.forward(inputs, envs, 0).argmax(axis=1, out=actions[part.span])
+            part.forward(inputs[part.span], 0).argmax(axis=1, out=actions[part.span])
 
         self._run_passes(choose, net.passes(n_envs, False))
         return actions, actions
@@ -108,8 +108,7 @@ class FastDQN(FastAlgorithm, DQN):
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         if not (net := self._network()):
             return super().train(gradient_steps, batch_size)
-        if isinstance(net, TorchNetwork):
-            self.policy.set_training_mode(True)
+        self._set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
         loss = sum(self._update(net, self._sample(net, batch_size)) for _ in range(gradient_steps))
         self._n_updates += gradient_steps
@@ -123,8 +122,9 @@ class FastDQN(FastAlgorithm, DQN):
         shares = dict.fromkeys(passes, 0.0)
 
         def work(part: Pass) -> None:
-            next_values = targets[part].forward(sample.next_inputs, sample.next_rows, 0)
-            values = part.forward(sample.inputs, sample.rows, 0)
+            target = targets[part]
+            next_values = target.forward(target.gather(sample.next_inputs, sample.next_rows), 0)
+            values = part.forward(part.gather(sample.inputs, sample.rows), 0)
             outcomes = sample.actions, sample.returns, sample.discounts
             shares[part] = losses.dqn_loss(values, next_values, *outcomes, part.span.start)
             part.backward()

@@ -1,9 +1,9 @@
 """A dense net's forward pass, backward pass and Adam step, compiled. BLAS does the products.
 
 A tower is a table with a row for each layer: `INPUTS`, `OUTPUTS`, where its weights begin (`AT`;
-the biases follow them), and its `ACTIVATION`. Its `units` hold the inputs of a batch, and then
-each layer's outputs. Unlike `net.forward`, which plays, it multiplies a whole batch at once: that
-is over twice as fast, but its rounding depends on the batch.
+the biases follow them), and its `ACTIVATION`. Its `units` hold each layer's outputs in turn.
+Unlike `FrozenNet`, which plays, it multiplies a whole batch at once: that
+is faster, but its rounding depends on the batch.
 """
 
 import math
@@ -14,6 +14,7 @@ from numpy import float32
 
 from snake_agents.policies.net import RELU, TANH, tanh
 from snake_agents.training.fast.typed_kernel import Floats, Indices, IntMatrix, Matrix, TypedKernel
+from snake_env.compiler.intrinsics import dot
 from snake_env.compiler.jit import allocating
 
 INPUTS, OUTPUTS, AT, ACTIVATION = range(4)
@@ -31,21 +32,22 @@ def multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
 
 
 @TypedKernel
-def forward(
-    tower: IntMatrix, weights: Floats, inputs: Matrix, rows: Indices, units: Floats
-) -> None:
-    """Fill `units` with every layer's outputs for these `rows` of `inputs`."""
-    count = len(rows)
-    below = matrix_at(units, 0, count, inputs.shape[1])
+def gather(inputs: Matrix, rows: Indices, out: Matrix) -> None:
+    """Copy these `rows` of `inputs`."""
     # The rows lie far apart. Touching each cache line first lets the waits for memory overlap.
-    for row in range(count):
+    for row in range(len(rows)):
         for unit in range(0, inputs.shape[1], _LINE):
-            below[row, unit] = inputs[rows[row], unit]
-    for row in range(count):
-        source, target = inputs[rows[row]], below[row]
+            out[row, unit] = inputs[rows[row], unit]
+    for row in range(len(rows)):
+        source, target = inputs[rows[row]], out[row]
         for unit in range(len(source)):
             target[unit] = source[unit]
-    first = below.size
+
+
+@TypedKernel
+def forward(tower: IntMatrix, weights: Floats, inputs: Matrix, units: Floats) -> None:
+    """Fill `units` with every layer's outputs."""
+    below, count, first = inputs, len(inputs), 0
     for layer in tower:
         matrix = matrix_at(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
         biases, activation = weights[layer[AT] + matrix.size :], layer[ACTIVATION]
@@ -67,15 +69,21 @@ def forward(
 
 @TypedKernel
 def backward(
-    tower: IntMatrix, weights: Floats, count: int, units: Floats, scratch: Floats, gradient: Floats
+    tower: IntMatrix,
+    weights: Floats,
+    inputs: Matrix,
+    units: Floats,
+    scratch: Floats,
+    gradient: Floats,
 ) -> None:
     """Fill `gradient`, once the loss's gradients have replaced the outputs. Overwrites `units`."""
+    count = len(inputs)
     first = len(units) - count * tower[-1, OUTPUTS]
     for place in range(len(tower) - 1, -1, -1):
         layer = tower[place]
         output_gradients = matrix_at(units, first, count, layer[OUTPUTS])
         first -= count * layer[INPUTS]
-        below = matrix_at(units, first, count, layer[INPUTS])
+        below = matrix_at(units, first, count, layer[INPUTS]) if place else inputs
         matrix = matrix_at(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
         multiply(
             output_gradients.T, below, matrix_at(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS])
@@ -98,6 +106,21 @@ def backward(
         else:
             for unit in range(len(hidden)):
                 hidden[unit] = scratch[unit] * (float32(1) - hidden[unit] * hidden[unit])
+
+
+@TypedKernel
+def add_and_clip(parts: Matrix, max_norm: float, gradient: Floats) -> bool:
+    """Make `gradient` the clipped sum of the `parts`, unless that is not finite."""
+    total = parts[0]
+    for index in range(1, len(parts)):
+        part = parts[index]
+        for place in range(len(total)):
+            total[place] += part[place]
+    norm = math.sqrt(dot(total, total))
+    scale = float32(min(max_norm / (norm + 1e-6), 1.0))
+    for place in range(len(total) if math.isfinite(norm) else 0):
+        gradient[place] = scale * total[place]
+    return math.isfinite(norm)
 
 
 @TypedKernel

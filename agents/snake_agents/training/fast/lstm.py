@@ -16,6 +16,7 @@ from torch import nn
 from snake_agents.training.fast import lstm_kernels as lstm_kernels
 from snake_agents.training.fast.lstm_kernels import Sequences, Units
 from snake_agents.training.fast.nets import (
+    CompiledPass,
     DenseNetwork,
     Layout,
     Pass,
@@ -102,14 +103,14 @@ class LstmNetwork(DenseNetwork):
         return [LstmPass(self, span, gradients[0], run) for span in spans], gradients
 
 
-class LstmPass:
+class LstmPass(CompiledPass):
     """Its outputs are the actor's and the critic's, side by side."""
 
     sequences: Sequences
 
     def __init__(self, net: LstmNetwork, span: slice, gradient: np.ndarray, run: Runner) -> None:
-        self.span, self.log_std_gradient = span, gradient[net.log_std_at :]
-        self._run, count = run, span.stop - span.start
+        super().__init__(net, span, gradient)
+        self._run, count = run, self.count
         #: The memory before and after each row.
         self.before, self.after = np.empty((2, net.lstms, 2, net.layers, count, net.width), float32)
         tables = iter(net.tables)
@@ -125,7 +126,6 @@ class LstmPass:
         )
         towers = [self._actor, self._critic]
         self._towers_on = [towers] if net.lstms == 1 else [[tower] for tower in towers]
-        self._in_order = np.arange(count)
 
     def begin(self, sequences: Sequences, memory: np.ndarray, episode_starts: np.ndarray) -> None:
         """Take the sequences for `forward`. Each begins with its memory, or with a new episode."""
@@ -135,13 +135,13 @@ class LstmPass:
         if len(new := episode_starts.nonzero()[0]):
             before[..., new, :] = 0
 
-    def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
+    def forward(self, inputs: np.ndarray, tower: int) -> np.ndarray:
         def climb(lstm: int) -> None:
-            below, order = inputs, rows[self.span]
+            below = inputs
             for layer in self._stacks[lstm]:
-                below, order = layer.forward(below, order, self.sequences), self._in_order
+                below = layer.forward(below, self.sequences)
             for top in self._towers_on[lstm]:
-                top.forward(below, order)
+                top.forward(below)
 
         self._run(climb, range(len(self._stacks)))
         self._outputs = np.concatenate([self._actor.outputs, self._critic.outputs], axis=1)
@@ -185,8 +185,8 @@ class _Layer:
         self._gate_scratch = np.empty_like(self._units.gates)
         self._by_cell, self._hidden_scratch = np.empty(before.shape, float32)
 
-    def forward(self, inputs: np.ndarray, rows: np.ndarray, sequences: Sequences) -> np.ndarray:
-        self.from_inputs.forward(inputs, rows)
+    def forward(self, inputs: np.ndarray, sequences: Sequences) -> np.ndarray:
+        self.from_inputs.forward(inputs)
         lstm_kernels.forward(
             self._weights, self._biases, sequences, self._units, self._gate_scratch
         )

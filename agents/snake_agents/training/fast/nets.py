@@ -33,7 +33,7 @@ _PURE_EXTRACTORS = (FlattenExtractor, HeadView)
 #: A batch is cut into a power of two of parts, each with at least these rows.
 _USUAL_ROWS, _MOST_PARTS = 256, 32
 #: A smaller batch is still halved if each half has this many products to make.
-_LEAST_PRODUCTS = 1_000_000
+_LEAST_PRODUCTS = 750_000
 _NOT_FINITE = "the gradient is not finite: check the observations, rewards and learning rate"
 
 
@@ -74,8 +74,11 @@ class Pass(Protocol):
     span: slice
     log_std_gradient: np.ndarray
 
-    def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
-        """A tower's outputs for `inputs[rows[span]]`."""
+    def gather(self, inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Its own inputs, `inputs[rows[span]]`. The next call may overwrite them."""
+
+    def forward(self, inputs: np.ndarray, tower: int) -> np.ndarray:
+        """A tower's outputs for its own inputs."""
 
     def backward(self) -> None:
         """Find the weights' gradients, once the loss's have replaced every tower's outputs."""
@@ -230,17 +233,14 @@ class DenseNetwork:
 
     def gradient(self, count: int, max_norm: float) -> np.ndarray:
         """The clipped sum of the gradients of the passes for `count`. Each `.grad` views it."""
-        total, *others = self._prepared(count, True)[1]
-        with np.errstate(over="ignore", invalid="ignore"):
-            for gradient in others:
-                total += gradient
-            norm = np.sqrt(total @ total)
-        if not np.isfinite(norm):
+        if not kernels.add_and_clip(
+            self._prepared(count, True)[1], float(max_norm), self._gradient
+        ):
             raise NotFinite(_NOT_FINITE)
         if self._tensors[0].grad is not self._tensor_gradients[0]:
             for tensor, view in zip(self._tensors, self._tensor_gradients, strict=True):
                 tensor.grad = view
-        return np.multiply(total, min(max_norm / (norm + 1e-6), 1.0), out=self._gradient)
+        return self._gradient
 
     def step(self, count: int, max_norm: float) -> None:
         assert self._optimizer
@@ -256,20 +256,22 @@ class TowerPass:
     def __init__(
         self, table: np.ndarray, weights: np.ndarray, gradient: np.ndarray, count: int
     ) -> None:
-        self._table, self._weights, self._gradient, self._count = table, weights, gradient, count
-        widths = [table[0, kernels.INPUTS], *table[:, kernels.OUTPUTS]]
+        self._table, self._weights, self._gradient = table, weights, gradient
+        widths = table[:, kernels.OUTPUTS]
         self._units = np.empty(count * sum(widths), float32)
         layers = np.split(self._units, count * np.cumsum(widths[:-1]))
-        self._first_layer, self.outputs = (layers[at].reshape(count, -1) for at in (1, -1))
-        self._scratch = np.empty(count * max(widths[1:]), float32)
+        self._first_layer, self.outputs = (layers[at].reshape(count, -1) for at in (0, -1))
+        self._scratch = np.empty(count * max(widths), float32)
 
-    def forward(self, inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        kernels.forward(self._table, self._weights, inputs, rows, self._units)
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        assert len(inputs) == len(self.outputs)
+        self._inputs = inputs
+        kernels.forward(self._table, self._weights, inputs, self._units)
         return self.outputs
 
     def backward(self) -> None:
         kernels.backward(
-            self._table, self._weights, self._count, self._units, self._scratch, self._gradient
+            self._table, self._weights, self._inputs, self._units, self._scratch, self._gradient
         )
 
     def find_input_gradients(self, out: np.ndarray) -> None:
@@ -284,14 +286,26 @@ def weights_and_biases(layer: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarr
     return numbers[at:end].reshape(outputs, inputs), numbers[end : end + outputs]
 
 
-class _DensePass:
+class CompiledPass:
+    """What the passes of compiled nets share."""
+
     def __init__(self, net: DenseNetwork, span: slice, gradient: np.ndarray) -> None:
         self.span, self.log_std_gradient = span, gradient[net.log_std_at :]
-        count = span.stop - span.start
-        self._towers = [TowerPass(table, net.weights, gradient, count) for table in net.tables]
+        self.count = span.stop - span.start
+        self._gathered = np.empty((self.count, net.tables[0][0, kernels.INPUTS]), float32)
 
-    def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
-        return self._towers[tower].forward(inputs, rows[self.span])
+    def gather(self, inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        kernels.gather(inputs, rows[self.span], self._gathered)
+        return self._gathered
+
+
+class _DensePass(CompiledPass):
+    def __init__(self, net: DenseNetwork, span: slice, gradient: np.ndarray) -> None:
+        super().__init__(net, span, gradient)
+        self._towers = [TowerPass(table, net.weights, gradient, self.count) for table in net.tables]
+
+    def forward(self, inputs: np.ndarray, tower: int) -> np.ndarray:
+        return self._towers[tower].forward(inputs)
 
     def backward(self) -> None:
         for tower in self._towers:
@@ -329,9 +343,12 @@ class _TorchPass:
             0 if layout.log_std is None else len(layout.log_std), float32
         )
 
-    def forward(self, inputs: np.ndarray, rows: np.ndarray, tower: int) -> np.ndarray:
+    def gather(self, inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return inputs[rows]
+
+    def forward(self, inputs: np.ndarray, tower: int) -> np.ndarray:
         assert self._layout.compute
-        observations = torch.as_tensor(inputs[rows], device=self._layout.owner.device)
+        observations = torch.tensor(inputs, device=self._layout.owner.device)
         with torch.set_grad_enabled(self._learning):
             self._outputs = self._layout.compute(observations)
         self._output_gradients = np.array(self._outputs.numpy(force=True), float32, order="C")

@@ -132,7 +132,7 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
         if not (self._network() and is_usual) or (use_masking and not is_masking_supported(env)):
             given = env, callback, rollout_buffer, n_rollout_steps
             return super().collect_rollouts(*given, *args, **kwargs)
-        self.policy.set_training_mode(False)
+        self._set_training_mode(False)
         rollout_buffer.reset()
         callback.on_rollout_start()
         # The callback may have loaded other weights, or added a hook.
@@ -256,7 +256,7 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
         # Once `get` has been called, the buffer is in another order.
         if not (net := self._network()) or buffer.generator_ready:
             return super().train()
-        self.policy.set_training_mode(True)
+        self._set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
         left = self._current_progress_remaining
         clip_range_vf = math.inf if self.clip_range_vf is None else self.clip_range_vf(left)
@@ -274,10 +274,8 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
         figures: list[np.ndarray] = []
         size, goes_on = self.batch_size or steps, True
         for _ in range(self.n_epochs):
-            envs, times = np.divmod(self._shuffled(steps), buffer.buffer_size)
-            order, epoch_began = times * self.n_envs + envs, len(figures)
-            for first in range(0, steps, size):
-                batch = order[first : first + size]
+            epoch_began = len(figures)
+            for batch in self._batches(steps, size):
                 figures.append(self._find_gradient(net, inputs, rollout, batch, settings))
                 goes_on = self.target_kl is None or figures[-1][losses.KL] <= 1.5 * self.target_kl
                 if not goes_on:
@@ -288,9 +286,17 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
                 break
         self._record(np.array(figures), epoch_began, settings)
 
-    def _shuffled(self, steps: int) -> np.ndarray:
-        """An epoch's order, drawn as in SB3, which numbers the steps env by env."""
-        return np.random.permutation(steps).astype(np.int64)  # on Windows it comes in 32 bits
+    def _batches(self, steps: int, size: int) -> list[np.ndarray]:
+        """An epoch's batches, drawn as in SB3. Each is sorted, so that it is quicker to read."""
+        batches = self._cut(np.random.permutation(steps), size)
+        for batch in batches:
+            batch.sort()
+        return batches
+
+    def _cut(self, order: np.ndarray, size: int) -> list[np.ndarray]:
+        """From SB3's numbers of the steps, which go env by env, to batches of the buffer's rows."""
+        rows = np.arange(len(order)).reshape(-1, self.n_envs).T.ravel()[order]
+        return [rows[first : first + size] for first in range(0, len(rows), size)]
 
     def _rollout_inputs(self, net: Network) -> np.ndarray:
         """The net's inputs. The rollout's features are reused, unless the observations changed."""
@@ -319,8 +325,9 @@ class BaseFastPpo(FastAlgorithm, OnPolicyAlgorithm):
         figures = {part: np.empty(5) for part in passes}
 
         def work(part: Pass) -> None:
-            scores = part.forward(inputs, batch, ACTOR)
-            values = scores if net.towers == 1 else part.forward(inputs, batch, CRITIC)
+            own = part.gather(inputs, batch)
+            scores = part.forward(own, ACTOR)
+            values = scores if net.towers == 1 else part.forward(own, CRITIC)
             outputs = scores, values, log_std, part.log_std_gradient
             first = part.span.start
             losses.ppo_loss(*outputs, rollout, batch, first, scaling, settings, figures[part])

@@ -105,9 +105,9 @@ class FastRecurrentPPO(BaseFastPpo, RecurrentPPO):
         super()._end_step(sampler, step, seen, dones)
         self._last_lstm_states = sampler.states_after(step)
 
-    def _shuffled(self, steps: int) -> np.ndarray:
+    def _batches(self, steps: int, size: int) -> list[np.ndarray]:
         """The steps stay in order, from a random one on."""
-        return np.roll(np.arange(steps), -np.random.randint(steps))
+        return self._cut(np.roll(np.arange(steps), -np.random.randint(steps)), size)
 
     def _find_gradient(
         self,

@@ -1,7 +1,5 @@
 """Draws the actions of a rollout, and writes what the net made of each step in the buffer."""
 
-import functools
-
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -56,9 +54,8 @@ class Sampler:
             inputs = self._features[step, span] = self.net.inputs(seen)
             if self._seen is not None:
                 buffer.observations[step, span] = self._seen[step, span] = seen
-        rows = _own_rows(span.start, span.stop)
-        scores = part.forward(inputs, rows, ACTOR)
-        values = scores if self.net.towers == 1 else part.forward(inputs, rows, CRITIC)
+        scores = part.forward(inputs, ACTOR)
+        values = scores if self.net.towers == 1 else part.forward(inputs, CRITIC)
         buffer.values[step, span] = values[:, -1]
         drawn, log_probs = self.actions[step], buffer.log_probs[step]
         masks, noise = self.masks[step], self._noise[step]
@@ -82,15 +79,8 @@ class Sampler:
         return np.concatenate([self._values(part, observations[part.span]) for part in passes])
 
     def _values(self, part: Pass, observations: np.ndarray) -> np.ndarray:
-        inputs = self.net.inputs(observations)
-        return part.forward(inputs, _own_rows(part.span.start, part.span.stop), CRITIC)[:, -1]
+        return part.forward(self.net.inputs(observations), CRITIC)[:, -1]
 
     def more_locals(self, step: int) -> dict[str, object]:
         """What else callbacks see of a step."""
         return {}
-
-
-@functools.lru_cache(64)
-def _own_rows(start: int, stop: int) -> np.ndarray:
-    """The `rows` for a pass with this span that is given its own inputs alone."""
-    return np.arange(-start, stop - start)

@@ -363,10 +363,9 @@ def test_it_logs_as_sb3_does_but_leaves_no_folder(tmp_path, monkeypatch, capsys,
 
 def test_tanh_is_exact_to_float32():
     values = np.concatenate([np.linspace(-12, 12, 20_001), [1e30, -1e30]], dtype=np.float32)
-    units, tower = np.empty(2 * len(values), np.float32), np.array([[1, 1, 0, TANH]])
-    rows = np.arange(len(values))
-    kernels.forward(tower, np.float32([1, 0]), values.reshape(-1, 1), rows, units)
-    np.testing.assert_allclose(units[len(values) :], np.tanh(values.astype(float)), rtol=5e-7)
+    units, tower = np.empty_like(values), np.array([[1, 1, 0, TANH]])
+    kernels.forward(tower, np.float32([1, 0]), values.reshape(-1, 1), units)
+    np.testing.assert_allclose(units, np.tanh(values.astype(float)), rtol=5e-7)
 
 
 def test_features_are_worked_out_again_if_a_callback_changes_the_observations():
