@@ -3,7 +3,7 @@
 from snake_env.support.extras import needs_extra
 
 with needs_extra("train"):
-    from snake_env.sb3.extractor import HeadCnn, HeadView, SmallCnn
+    from snake_env.sb3.extractor import BattleView, HeadCnn, HeadView, SmallCnn
     from snake_env.sb3.vec_env import GameVecEnv, make_vec_env
 
-__all__ = ["GameVecEnv", "HeadCnn", "HeadView", "SmallCnn", "make_vec_env"]
+__all__ = ["BattleView", "GameVecEnv", "HeadCnn", "HeadView", "SmallCnn", "make_vec_env"]

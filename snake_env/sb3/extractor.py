@@ -2,24 +2,35 @@
 
 An extractor with `for_game` plays boards of any size. That method gives the extractor for a game
 and for what the policy then sees, with the same weights and the same number of features.
+`arguments_for` gives the arguments with which its class makes such an extractor anew.
 """
 
 import copy
 import math
-from typing import Self
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Self, cast
 
+import numpy as np
 import torch
 from gymnasium import spaces
+from stable_baselines3.common.policies import BaseModel
+from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 from torch.nn.functional import pad
 
+from snake_env.battle import image as battle
+from snake_env.compiler.jit import kernel
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
 from snake_env.grid.image import FOODS, HEAD, HUNGER, ORDER, PLANES, WALLS, pixel_scale
+from snake_env.sb3 import view_kernels
+from snake_env.sb3.view_kernels import COLOURS, MARKS, NEAR
 from snake_env.support import checks
 
-_NEAR, _MOST_REACH = 3, 24
+_MOST_REACH = 24
+_kernels: dict[Callable[..., None], Callable[..., None]] = {}
 
 
 class SmallCnn(BaseFeaturesExtractor):
@@ -52,17 +63,20 @@ class HeadCnn(BaseFeaturesExtractor):
 
     _BLOCK = 4
 
-    def __init__(self, observation_space: spaces.Box, frame: tuple[int, int]) -> None:
+    def __init__(
+        self, observation_space: spaces.Box, frame: tuple[int, int], reach: int | None = None
+    ) -> None:
+        """`reach`, an even number, is how many cells it sees each way: by default, all."""
         super().__init__(observation_space, 128)
         planes, height, _ = observation_space.shape
         self._scale = height // frame[0]
         # Frames may be stacked. Pixels are told by their size, or failing that by their planes.
         self._is_rgb = self._scale > 1 or planes % PLANES > 0
-        self._reach = reach = min(max(*frame, 6) // 2 * 2 - 2, _MOST_REACH)
+        self._reach = reach = min(reach or max(*frame, 6) // 2 * 2 - 2, _MOST_REACH)
         self._ways = _ways(reach, reach - 1)
         self.near = nn.Conv2d(planes, 16, kernel_size=3)
         self.far = nn.Conv2d(planes, 8, kernel_size=self._BLOCK, stride=self._BLOCK)
-        seen = 16 * (2 * _NEAR - 1) ** 2 + 8 * (2 * reach // self._BLOCK) ** 2
+        seen = 16 * (2 * NEAR - 1) ** 2 + 8 * (2 * reach // self._BLOCK) ** 2
         self.last = nn.Linear(seen, self.features_dim)
 
     def for_game(self, game: Game, seen: spaces.Box) -> Self:
@@ -73,9 +87,13 @@ class HeadCnn(BaseFeaturesExtractor):
         twin._scale = pixel_scale(game.frame)
         return self if twin._scale == self._scale else twin
 
+    def arguments_for(self, game: Game) -> dict[str, object]:
+        assert isinstance(game, Grid)
+        return {"frame": list(game.frame), "reach": self._reach}
+
     def turned(self, observations: torch.Tensor) -> torch.Tensor:
         cells = observations[:, :, :: self._scale, :: self._scale]
-        newest = cells[:, -3 if self._is_rgb else -PLANES :].flatten(2)
+        newest = cells[:, -COLOURS if self._is_rgb else -PLANES :].flatten(2)
         level, head = newest[:, HEAD].max(dim=1)  # in `pixels` too, as the blue plane
         red = newest[:, 0].gather(1, head[:, None])[:, 0]
         heading = (red * 255 / 64).round().long() % 4 if self._is_rgb else _heading(level)
@@ -83,27 +101,62 @@ class HeadCnn(BaseFeaturesExtractor):
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         window = self.turned(observations)
-        middle = slice(self._reach - _NEAR, self._reach + _NEAR + 1)
+        middle = slice(self._reach - NEAR, self._reach + NEAR + 1)
         parts = (self.near(window[:, :, middle, middle]), self.far(window))
         return self.last(torch.cat([part.flatten(1) for part in parts], dim=1).relu()).relu()
 
 
-class HeadView(BaseFeaturesExtractor):
-    """For the grid game's `grid`: the board as seen from the head, facing up.
+class FixedView(BaseFeaturesExtractor):
+    """An extractor with no weights, which has a compiled form too.
 
-    It gives the cells nearby, and sums of walls and food over the rows and columns further off.
-    It has no weights, so `FastPPO` and `FastDQN` run the layers after it as compiled code.
+    `FastPPO` and `FastDQN` use that form, and run the layers after it as compiled code.
     """
 
-    def __init__(self, observation_space: spaces.Box, reach: int | None = None) -> None:
-        """`reach` is how many rows and columns it sees each way: by default, the whole board."""
-        planes, height, width = self._shape = observation_space.shape
-        if planes % PLANES:
-            raise checks.BadValue(f"HeadView is for obs=grid, which has {PLANES} planes a frame")
-        reach = min(reach or max(height, width) - 2, _MOST_REACH)
-        near = planes // PLANES * 3 * (2 * _NEAR + 1) ** 2
+    def __init__(self, observation_space: spaces.Box, features_dim: int) -> None:
+        super().__init__(observation_space, features_dim)
+        self._shape = observation_space.shape
+
+    def features_of(self, images: np.ndarray) -> np.ndarray:
+        """What `forward` gives, from a batch of images that are not yet scaled from 255 to 1."""
+        if images.shape[1:] != self._shape:
+            raise checks.BadValue(f"the net takes {self._shape}, but is given {images.shape[1:]}")
+        features = np.empty((len(images), self.features_dim), np.float32)
+        self._fill(images, features)
+        return features
+
+    @abstractmethod
+    def _fill(self, images: np.ndarray, features: np.ndarray) -> None: ...
+
+
+class HeadView(FixedView):
+    """For the grid game's `grid` and `pixels`: the board as seen from the head, facing up.
+
+    It gives the cells nearby, and sums of walls and food over the rows and columns further off.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Box,
+        reach: int | None = None,
+        frame: tuple[int, int] | None = None,
+    ) -> None:
+        """`reach` is how many rows and columns it sees each way: by default, the whole board.
+
+        `frame` is only for `pixels`: the rows and columns of the board with its border.
+        """
+        planes, height, width = shape = observation_space.shape
+        self._frame = (frame[0], frame[1]) if frame else None
+        self._scale = pixel_scale(frame) if frame else 1
+        if frame:
+            if planes % COLOURS or (height, width) != tuple(self._scale * side for side in frame):
+                raise checks.BadValue(f"{shape} is not obs=pixels of the frame {frame}")
+            planes, (height, width) = planes // COLOURS * PLANES, frame
+        elif planes % PLANES:
+            raise checks.BadValue("HeadView is for obs=grid, or for obs=pixels with a frame")
+        reach = min(checks.whole("reach", reach or max(height, width) - 2, 1), _MOST_REACH)
+        near = planes // PLANES * 3 * (2 * NEAR + 1) ** 2
         super().__init__(observation_space, near + 2 * 4 * reach + 6)
-        self._ways, self._steps = _ways(_NEAR, _NEAR), torch.arange(1, reach + 1)
+        self._ways, self._steps = _ways(NEAR, NEAR), torch.arange(1, reach + 1)
         # These lay out the sums of the rows and columns four times: going up, right, down and left.
         self._span = max(height, width) + reach
         lines = torch.eye(height + width)
@@ -113,9 +166,31 @@ class HeadView(BaseFeaturesExtractor):
         self._beyond = self._at.sign().flip(2).cumsum(2).flip(2)
 
     def for_game(self, game: Game, seen: spaces.Box) -> Self:
-        return self if seen.shape == self._shape else type(self)(seen, len(self._steps))
+        frame = self._frame_in(game)
+        if (seen.shape, frame) == (self._shape, self._frame):
+            return self
+        return type(self)(seen, len(self._steps), frame)
+
+    def arguments_for(self, game: Game) -> dict[str, object]:
+        return {"reach": len(self._steps), "frame": self._frame_in(game)}
+
+    def _frame_in(self, game: Game) -> tuple[int, int] | None:
+        return game.frame if self._frame and isinstance(game, Grid) else self._frame
+
+    def _fill(self, images: np.ndarray, features: np.ndarray) -> None:
+        cells = np.ascontiguousarray(images[:, :, :: self._scale, :: self._scale], np.uint8)
+        _, channels, height, width = cells.shape
+        if self._frame:
+            colours = cells.reshape(-1, COLOURS, height * width)
+            planes = np.empty((len(colours), PLANES, height * width), np.uint8)
+            _run(view_kernels.planes_from_pixels, colours, planes)
+            cells = planes.reshape(-1, channels // COLOURS * PLANES, height, width)
+        sums = np.empty((2, height + width), np.int32)
+        _run(view_kernels.head_view, cells, len(self._steps), sums, features)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        if self._frame:
+            observations = _planes_of(observations[:, :, :: self._scale, :: self._scale])
         newest, (height, width) = observations[:, -PLANES:], observations.shape[2:]
         level, head = newest[:, HEAD].flatten(1).max(dim=1)
         heading, sides = _heading(level), torch.arange(4, device=head.device)
@@ -135,6 +210,88 @@ class HeadView(BaseFeaturesExtractor):
         whole = [2 * newest[:, ORDER].mean(dim=(1, 2))[:, None], newest[:, HUNGER, 0, :1]]
         facing = (heading[:, None] == sides).to(level)
         return torch.cat([(walls + order).sign(), order, foods, *far, *whole, facing], dim=1)
+
+
+class BattleView(FixedView):
+    """For the battle's `planes`: the cells round the head, and sums over 5x5 blocks of the board.
+
+    The blocks are the head's own row or column, the three on each side of it, and all beyond.
+    """
+
+    def __init__(self, observation_space: spaces.Box) -> None:
+        planes, side, width = shape = observation_space.shape
+        if planes % battle.PLANES or side != width or side % 2 == 0 or side <= 2 * NEAR + 1:
+            raise checks.BadValue(f"BattleView is for the battle's obs=planes, not {shape}")
+        middle = side // 2
+        cuts = np.array([0, middle - NEAR, middle, middle + 1, middle + 1 + NEAR, side], np.int64)
+        lines = np.diff(cuts)
+        # Blocks are averaged, but those of food and heads are summed.
+        weights = np.tile(1 / np.outer(lines, lines), (battle.HEALTH, 1, 1)).astype(np.float32)
+        weights[list(MARKS)] = 1
+        of_frame = 2 * (2 * NEAR + 1) ** 2 + 4 * (2 * NEAR - 1) ** 2 + weights.size + 1
+        super().__init__(observation_space, planes // battle.PLANES * of_frame)
+        self._cuts, self._weights = cuts, weights
+        self._pooling = torch.tensor(np.eye(len(lines), dtype=np.float32).repeat(lines, axis=0))
+
+    def for_game(self, game: Game, seen: spaces.Box) -> Self:
+        return self if seen.shape == self._shape else type(self)(seen)
+
+    def _fill(self, images: np.ndarray, features: np.ndarray) -> None:
+        frames = np.ascontiguousarray(images, np.uint8).reshape(-1, battle.PLANES, *self._shape[1:])
+        by_frame = features.reshape(-1, self.features_dim * battle.PLANES // self._shape[0])
+        _run(view_kernels.battle_view, frames, self._cuts, self._weights, by_frame)
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        side = self._shape[1]
+        planes = observations.reshape(-1, battle.PLANES, side, side)
+        middle = slice(side // 2 - NEAR, side // 2 + NEAR + 1)
+        near = planes[:, :, middle, middle]
+        bodies = near[:, battle.BODY] + near[:, battle.RIVALS]
+        blocked = (near[:, battle.WALLS] + bodies).sign()
+        # Most of all it matters whether a cell is a tail, or nearly one.
+        lasting = ((bodies * 255 - 63) / 4).clamp(min=1).log2() / 4
+        marks = near[:, [*MARKS, battle.HAZARDS], 1:-1, 1:-1].sign()
+        pooling = self._pooling.to(planes)
+        blocks = (planes @ pooling)[:, : battle.HEALTH].transpose(2, 3).contiguous() @ pooling
+        parts = blocked, lasting, marks, blocks * torch.from_numpy(self._weights).to(planes)
+        features = [*(part.flatten(1) for part in parts), planes[:, battle.HEALTH, 0, :1]]
+        return torch.cat(features, dim=1).reshape(-1, self.features_dim)
+
+
+#: A subclass of one of these may compute something else.
+FIXED_VIEWS = (HeadView, BattleView)
+
+
+def view_of(policy: BaseModel, extractor: nn.Module) -> FixedView | None:
+    """The policy's extractor, if its `features_of` gives just what the policy gets from it."""
+    space = policy.observation_space
+    if not (type(extractor) in FIXED_VIEWS and policy.normalize_images and is_image_space(space)):
+        return None
+    view = cast(FixedView, extractor)
+    view.features_of(np.zeros((1, *view._shape), np.uint8))  # it compiles now, not in a timed move
+    return view
+
+
+def _run(function: Callable[..., None], *args: object) -> None:
+    """Call a function of `view_kernels`, whose arguments have the same types on every call."""
+    if function not in _kernels:
+        _kernels[function] = kernel(function, *args)
+    _kernels[function](*args)
+
+
+def _planes_of(cells: torch.Tensor) -> torch.Tensor:
+    """The planes of `grid`, from one pixel of each cell in `pixels`. Hunger is not drawn."""
+    red, green, blue = (cells[:, colour::COLOURS] for colour in range(COLOURS))
+    head = blue.floor()
+    walls = (blue - head).sign()
+    planes = {
+        WALLS: walls,
+        FOODS: (red - green).relu(),
+        HEAD: head * (1 - red / 2),
+        ORDER: (green - 63 / 255 - walls).relu(),
+        HUNGER: torch.zeros_like(red),
+    }
+    return torch.stack([planes[plane] for plane in range(PLANES)], dim=2).flatten(1, 2)
 
 
 def _heading(level: torch.Tensor) -> torch.Tensor:

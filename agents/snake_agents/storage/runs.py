@@ -32,6 +32,7 @@ MODEL, NET, CURVE, RECORD = "model.zip", "net.npz", "curve.png", "run.json"
 PROGRESS, TENSORBOARD, HELD = "progress.csv", "tensorboard", "held"
 #: The features extractors that any model may name.
 STOCK_NETWORKS = (
+    "snake_env.sb3.extractor:BattleView",
     "snake_env.sb3.extractor:HeadCnn",
     "snake_env.sb3.extractor:HeadView",
     "snake_env.sb3.extractor:SmallCnn",

@@ -20,7 +20,7 @@ from snake_agents import evaluate, export, train
 from snake_agents.policies.net import load_net
 from snake_agents.sources.parse import parse_agent
 from snake_agents.storage.saved import options_in, stored_options
-from snake_env.sb3 import HeadCnn, make_vec_env
+from snake_env.sb3 import BattleView, HeadCnn, make_vec_env
 from snake_env.sb3.extractor import HeadView
 from snake_env.support.checks import BadValue
 from tests.helpers import ARENA, DATA, GRID, run_python
@@ -67,6 +67,23 @@ OTHER = {
         {"features_extractor_class": HeadView},
         obs="grid",
         size=6,
+    ),
+    "HeadView, pixels": lambda: new(
+        DQN,
+        policy="CnnPolicy",
+        network={
+            "features_extractor_class": HeadView,
+            "features_extractor_kwargs": {"frame": (8, 8)},
+        },
+        obs="pixels",
+        size=6,
+    ),
+    "BattleView": lambda: new(
+        PPO,
+        policy="CnnPolicy",
+        network={"features_extractor_class": BattleView},
+        env_id="SnakeBattle-v0",
+        obs="planes",
     ),
     "HeadCnn": lambda: new(
         PPO,
@@ -134,7 +151,7 @@ def test_onnx_makes_the_models_moves(name, tmp_path):
 
 @pytest.mark.parametrize("name", OTHER)
 def test_what_plain_weights_cannot_hold_is_named(name, tmp_path):
-    with pytest.raises(BadValue, match=rf"has (an )?{name}; export it to \.onnx"):
+    with pytest.raises(BadValue, match=rf"has (an )?{name.split(',')[0]}; export it to \.onnx"):
         export(OTHER[name]()[0], tmp_path / "policy.npz")
     assert not list(tmp_path.glob("*.npz"))
 

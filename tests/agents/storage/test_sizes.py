@@ -31,25 +31,39 @@ def features_in_the_middle(run, side):
     env = gym.make(GRID, **loaded.options)
     agent = loaded.make(env)
     agent.predict(env.reset(seed=0)[0])
+    if hasattr(agent.actor, "view"):
+        return agent.actor.view.features_of(agent._last_input.observations)[0, :147]
     policy = agent.actor.policy
     seen = policy.obs_to_tensor(agent._last_input.observations)[0] / 255
-    extractor = getattr(policy, "q_net", policy).features_extractor
-    if hasattr(extractor, "turned"):
-        middle = slice(extractor._reach - 3, extractor._reach + 4)
-        return extractor.turned(seen)[0, :, middle, middle].numpy()
-    return extractor(seen)[0, :147].numpy()
+    middle = slice(policy.features_extractor._reach - 3, policy.features_extractor._reach + 4)
+    return policy.features_extractor.turned(seen)[0, :, middle, middle].numpy()
+
+
+CNN = {"network": "snake_env.sb3.extractor:HeadCnn", "network_options": {"frame": [14, 14]}}
 
 
 @pytest.mark.parametrize(
-    ("algo", "obs", "frames"), [("ppo", "grid", 1), ("dqn", "grid", 2), ("ppo", "pixels", 2)]
+    ("algo", "obs", "recipe"),
+    [
+        ("ppo", "grid", {}),
+        ("dqn", "grid", {"frames": 2}),
+        ("ppo", "pixels", {}),
+        ("ppo", "pixels", {"frames": 2, **CNN}),
+    ],
 )
-def test_a_run_sees_the_same_cells_on_any_size(tmp_path, algo, obs, frames):
-    options = {"obs": obs, "size": 12, "recipe": {"frames": frames}, "patience": 9}
+def test_a_run_sees_the_same_cells_on_any_size(tmp_path, algo, obs, recipe):
+    options = {"obs": obs, "size": 12, "recipe": recipe, "patience": 9}
     run = train("grid", algo, steps=2, out=tmp_path / "run", progress=False, **options)
     usual = features_in_the_middle(run, 12)
     for side in (10, 19, 30):  # the pictures of the first two have the size of its own
         np.testing.assert_array_equal(features_in_the_middle(run, side), usual)
     assert len(evaluate(run, "grid", 3, size_range=(5, 20)).scores) == 3
+
+
+def test_a_run_on_the_battles_planes_plays_any_size(tmp_path):
+    run = train("battle", steps=2, obs="planes", out=tmp_path / "run", progress=False)
+    for board in ({"size": (3, 4), "snakes": 2}, {"size": 19}, {"wrap": True}):
+        assert len(evaluate(run, "battle", 2, **board).scores) == 2
 
 
 def test_a_users_net_plays_other_sizes_unless_it_is_bound_to_its_own():

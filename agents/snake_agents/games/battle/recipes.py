@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from snake_agents.profiles.recipes import DQN, NEURAL, PpoRecipe, RecipeBook, Tuning
+from snake_agents.profiles.recipes import DQN, NEURAL, Budget, PpoRecipe, Recipe, RecipeBook, Tuning
+from snake_env.battle.game import Battle
+from snake_env.engine.game import Game
 
 _PPO = PpoRecipe(
     steps=20_000_000,
@@ -18,13 +20,25 @@ _PPO = PpoRecipe(
     gamma=(0.96, 0.985),
     value_weight=1.5,
 )
+_DQN = replace(DQN, gamma=0.96, return_steps=3)
 _TUNING = Tuning(
     ppo=_PPO,
     ppo_speed=150_000,
     short_ppo={"gamma": (0.9, 0.96)},
-    dqn=replace(DQN, gamma=0.96, return_steps=3),
+    dqn=_DQN,
     dqn_speed=100_000,
     fixed={"neural": NEURAL},
 )
+_VIEW = "snake_env.sb3.extractor:BattleView"
+_FROM_PLANES = replace(
+    _TUNING, ppo=replace(_PPO, envs=512, network=_VIEW), dqn=replace(_DQN, network=_VIEW)
+)
+
+
+def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
+    assert isinstance(game, Battle)
+    return (_FROM_PLANES if game.config.obs == "planes" else _TUNING)(game, budget)
+
+
 # Length decides a game only hundreds of turns after the meal, so a meal earns a little at once.
-recipes = RecipeBook(lambda game, budget: {"rewards": {"food": 0.04}}, _TUNING)
+recipes = RecipeBook(lambda game, budget: {"rewards": {"food": 0.04}}, _algorithms)

@@ -21,7 +21,7 @@ from torch import nn
 
 from snake_agents.policies.net import LINEAR, RELU, TANH
 from snake_agents.training.fast import kernels as kernels
-from snake_env.sb3.extractor import HeadView
+from snake_env.sb3.extractor import FIXED_VIEWS, view_of
 from snake_env.support.checks import BadValue
 
 #: The places of the towers.
@@ -29,7 +29,7 @@ ACTOR, CRITIC = 0, -1
 _ACTIVATIONS = {nn.ReLU: RELU, nn.Tanh: TANH}
 #: Their features depend on the observation alone, so they can be worked out once and kept.
 #: Any other extractor may draw noise, or act differently in training mode.
-_PURE_EXTRACTORS = (FlattenExtractor, HeadView)
+_PURE_EXTRACTORS = (FlattenExtractor, *FIXED_VIEWS)
 #: A batch is cut into a power of two of parts, each with at least these rows.
 _USUAL_ROWS, _MOST_PARTS = 256, 32
 #: A smaller batch is still halved if each half has this many products to make.
@@ -147,6 +147,7 @@ class DenseNetwork:
             and isinstance(space, spaces.Box)
             and not is_image_space(space)
         )
+        self._view = view_of(layout.owner, layout.extractors[0])
         self.takes_observations = self._only_flattens and space.dtype == float32
         self._tensors: list[torch.Tensor] = []
         self.tables = [self._table(tower) for tower in layout.towers]
@@ -205,8 +206,10 @@ class DenseNetwork:
         )
 
     def inputs(self, observations: np.ndarray) -> np.ndarray:
-        if not self._only_flattens:
-            owner = self._layout.owner
+        owner = self._layout.owner
+        if self._view:
+            observations = self._view.features_of(observations)
+        elif not self._only_flattens:
             seen = preprocess_obs(
                 torch.as_tensor(observations), owner.observation_space, owner.normalize_images
             )
