@@ -95,7 +95,7 @@ class GameEnv(OneBoardEnv, gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if seed is None and options is None and self.batch.started:
+        if seed is None and options is None and self.batch.started and not self.batch.transition:
             observation, _, _, _, info = self._run(RESET_CHOSEN)
             return observation, info
         observations, outcome = self.batch.reset([seed], options)
@@ -157,6 +157,10 @@ class GameEnv(OneBoardEnv, gym.Env):
         if self.render_mode == "human":
             self.render()
         return observation, rewards[0], terminated, truncated, info
+
+    def set_options(self, **options: object) -> None:
+        """Change the game's options from the next episode on. No space can change."""
+        self.batch.set_options(**options)
 
     def action_masks(self) -> np.ndarray:
         """False for each action that dies at once; all True when every action does."""

@@ -111,6 +111,10 @@ class GameVectorEnv(BatchVectorEnv):
             "_final_info": ended.copy(),
         }
 
+    def set_options(self, **options: object) -> None:
+        """Change the game's options from each board's next episode on. No space can change."""
+        self.batch.set_options(**options)
+
     def action_masks(self) -> np.ndarray:
         """For each board, False for each action that dies at once; all True when every one does."""
         return self.batch.action_masks()

@@ -48,6 +48,7 @@ class Arena(MultiplayerGame):
     action_modes = ACTION_MODES
     action_names = ("forward", "left", "right")
     built_in_opponent = BUILT_IN_OPPONENT
+    rule_options = ("speed", "turn_rate", "respawn", "max_steps", "rewards")
     config: ArenaConfig
     params: Params
 

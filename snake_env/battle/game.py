@@ -38,6 +38,15 @@ class Battle(MultiplayerGame):
     causes = CAUSES
     observations, action_modes = OBSERVATIONS, ACTION_MODES
     built_in_opponent = BUILT_IN_OPPONENT
+    rule_options = (
+        "royale",
+        "min_food",
+        "food_chance",
+        "hazard_damage",
+        "shrink_every",
+        "max_steps",
+        "rewards",
+    )
     duel_options = {"snakes": 2}  # noqa: RUF012
     config: BattleConfig
     params: Params

@@ -36,6 +36,8 @@ class Colony(MultiplayerGame):
     observations, action_modes = ("view",), ("absolute",)
     action_names = ("left", "right", "up", "down", "split")
     built_in_opponent, first_opponent = BUILT_IN_OPPONENT, 0
+    start_options = ("walls",)
+    rule_options = ("max_steps", "rewards")
     duel_options = {"colonies": 2, "snakes": 20}  # noqa: RUF012
     standing = "cells"
     config: ColonyConfig

@@ -18,8 +18,9 @@ from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.opponents import make_opponents, seed_opponents
 from snake_env.engine.packed_boards import Packer
 from snake_env.engine.snapshots import State
+from snake_env.engine.transition import Transition
 from snake_env.support import checks
-from snake_env.support.checks import BadType
+from snake_env.support.checks import BadType, BadValue
 from snake_env.support.threads import Lock, Pace, run_split, usable_cores
 from snake_env.views.view import View
 
@@ -65,6 +66,8 @@ class Batch:
         """`count` is the number of boards, and `players` the most observations made for one."""
         self.count = count = checks.whole("the number of envs", count, 1, MAX_BOARDS)
         self._take_game(game)
+        #: After `set_options`, for as long as some boards play by earlier rules.
+        self.transition: Transition | None = None
         memory.check_memory(game, game.new_boards(game.params, 1), count, players)
         self._has_given_threads = threads is not None
         if threads is None:
@@ -139,7 +142,7 @@ class Batch:
     def seen_as(self, game: Game) -> "Batch":
         """The same boards, for a player who sits, sees or acts as in `game`."""
         view = Batch.__new__(Batch)
-        vars(view).update(self.__getstate__(), opponents=[])
+        vars(view).update(self.__getstate__(), opponents=[], transition=None)
         view._take_game(game)
         actions = view.zero_actions(self.count)
         view.kernel_args = self.kernel_args._replace(params=game.params, actions=actions)
@@ -174,10 +177,57 @@ class Batch:
 
     @functools.cached_property
     def run_pass(self) -> Callable:
-        results = (self.no_observations, self.game.new_outcome(0))
+        latest = self._pass_of(self.game)
+        if self.transition:
+            return functools.partial(self.transition.run_pass, latest, self._pass_of)
+        return latest
+
+    def _pass_of(self, game: Game) -> Callable:
+        if kernel := game.kernels.get(loop.pass_over_boards.__name__):
+            return kernel
+        results = (self.no_observations, game.new_outcome(0))
         example = (self.kernel_args, loop.STEP, *results, self.scratches[0], 0, 0)
-        with user_faults.compiling(self.game):
-            return self.game.kernels.of(loop.pass_over_boards, self.game, *example)
+        with user_faults.compiling(game):
+            return game.kernels.of(loop.pass_over_boards, game, *example)
+
+    def set_options(self, **options: object) -> None:
+        """Change the game's options, from each board's next episode on."""
+        with self.lock:
+            old, game = self.game, self.game.changed(options)
+            rules = [
+                name
+                for name in old.rule_options
+                if name in options and getattr(game.config, name) != getattr(old.config, name)
+            ]
+            if self.opponents and (shared := set(rules) - {"rewards"}):
+                raise BadValue(f"{shared.pop()} cannot be set: the opponents would not know of it")
+            args = memory.widened(game, self.kernel_args, game.new_boards(game.params, 1))
+            if game.own_reward:
+                self._pass_of(game)  # so that one that does not compile changes nothing
+            if rules and self.started:
+                self.transition = self.transition or Transition(self.count)
+                self.transition.keep(old)
+            self._adopt(args)
+            self.game = game
+            vars(self).pop("_identity", None)
+            self._follow_transition(has_changed=True)
+
+    def _follow_transition(self, has_changed: bool = False) -> None:
+        """Give each view the rules of its board, and leave a transition that is over."""
+        if self.transition and self.transition.is_over:
+            self.transition, has_changed = None, True
+        if has_changed:  # by the new tuple, a single env knows to look at the batch again
+            self.kernel_args = self.kernel_args._replace(params=self.game.params)
+            vars(self).pop("run_pass", None)
+        for (index, player), view in self._views.items():
+            view._game, view._params = self._game_of(index), self._params_of(index, player)
+
+    def _game_of(self, index: int) -> Game:
+        return (self.transition and self.transition.game_of(index)) or self.game
+
+    def _params_of(self, index: int, player: int | None) -> Any:
+        params = self._game_of(index).params
+        return params if player is None else params._replace(player=player)
 
     @functools.cached_property
     def no_observations(self) -> np.ndarray:
@@ -203,6 +253,8 @@ class Batch:
             except Exception as error:
                 raise self.explained(error, results[1]) from None
             self.hand_out(results[0])
+            if self.transition:
+                self._follow_transition()
         return results
 
     def explained(self, error: Exception, outcome: Outcome) -> Exception:
@@ -239,6 +291,7 @@ class Batch:
         }
         generators = rng.states_from(given.values())
         params = self.game.params_for_reset(options or {})
+        fields = self.game.state_for_reset(options or {}, self.count)
         with self.lock:
             is_first = not self.started
             if chosen is not None:
@@ -255,6 +308,8 @@ class Batch:
                 for array in self.kernel_args.boards:
                     array[list(given)] = 0  # so that equal seeds give equal states
                 self._seed(list(given), generators)
+            for name, values in fields.items():
+                np.copyto(self.boards.state[name], values, where=True if chosen is None else chosen)
             args = self.kernel_args._replace(params=params)
             if chosen is not None:
                 args = args._replace(chosen=checks.array("the mask", chosen, np.bool_))
@@ -343,9 +398,12 @@ class Batch:
         with self.lock:
             args, one = self.kernel_args, slice(index, index + 1)
             boards = args.boards._make(array[one] for array in args.boards)
-            args = args._replace(boards=boards, episodes=args.episodes[one])
+            game = self._game_of(index)
+            args = args._replace(params=game.params, boards=boards, episodes=args.episodes[one])
             try:
-                self.run_pass(args, loop.OBSERVE, observations, outcome, self.scratches[0], 0, 1)
+                self._pass_of(game)(
+                    args, loop.OBSERVE, observations, outcome, self.scratches[0], 0, 1
+                )
             except Exception as error:
                 raise user_faults.explained(self.game, error, [self.view(index)], None) from None
         return observations[0]
@@ -369,11 +427,14 @@ class Batch:
     def action_masks(self) -> np.ndarray:
         masks = self.new_masks(self.count)
         self.run(loop.mask_actions, masks)
+        for game, boards in self.transition.groups() if self.transition else ():
+            self.run(loop.mask_actions, earlier := self.new_masks(self.count), game=game)
+            masks[boards] = earlier[boards]
         return masks
 
-    def run(self, make: Callable[[Any], Callable], *more: object) -> Any:
+    def run(self, make: Callable[[Any], Callable], *more: object, game: Game | None = None) -> Any:
         """Call the kernel `make(game)` with the params, the boards, and `more`."""
-        game = self.game
+        game = game or self.game
         with self.lock:
             arguments = (game.params, self.kernel_args.boards, *more)
             return game.kernels.of(make, game, *arguments)(*arguments)
@@ -407,8 +468,7 @@ class Batch:
     def view(self, index: int, player: int | None = None) -> Any:
         """The game's view of a board: for this batch's player, or another."""
         if (view := self._views.get((index, player))) is None:
-            game = self.game
-            params = game.params if player is None else game.params._replace(player=player)
+            game, params = self._game_of(index), self._params_of(index, player)
             view = game.view_type(self.started_boards, index, params, game.causes)
             view._is_asked, view._game = player is not None, game
             self._views[index, player] = view
@@ -463,6 +523,9 @@ class Batch:
         """Put packed boards on these boards, with these generators or their own. Hold the lock."""
         self.packer.load(records, slots, boards)
         self.reset_counts[boards] += 1
+        if self.transition:
+            self.transition.join(boards)
+            self._follow_transition()
         self._seed(boards, generators)
         self.hand_out(None)
 

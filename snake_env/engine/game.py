@@ -1,5 +1,6 @@
 """What a game must provide. The batch and the adapters know nothing else about it."""
 
+import copy
 import dataclasses
 import functools
 import os
@@ -16,7 +17,7 @@ from snake_env.engine.opponents import Opponent
 from snake_env.engine.scene import Scene
 from snake_env.engine.user_code import Observation, Reward, UserFunction
 from snake_env.support import checks
-from snake_env.support.checks import option
+from snake_env.support.checks import BadValue, option
 from snake_env.user_files.references import is_reference
 from snake_env.views.view import View
 
@@ -78,7 +79,8 @@ class Game(ABC):
     config_type: ClassVar[type]
     view_type: ClassVar[type[View]] = View
     #: A named tuple of `int`, `float` and `bool`, with `score` and `is_success` among its fields.
-    info_type: ClassVar[Any]
+    #: `setup` may put another in its place.
+    info_type: Any
     #: Why a game can end. Index 0, "", is a game that goes on.
     causes: ClassVar[tuple[str, ...]]
     #: The names that the `obs` and `actions` options can take.
@@ -88,6 +90,13 @@ class Game(ABC):
     overrides: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     #: The options that can name files. `setup` puts what those hold in their place in `config`.
     file_options: ClassVar[tuple[str, ...]] = ()
+
+    #: For an option, another that means nothing once that one is given anew.
+    companions: ClassVar[Mapping[str, str]] = {}
+    #: The options that `set_options` may change, and that only the start of an episode reads.
+    start_options: ClassVar[tuple[str, ...]] = ()
+    #: The others that it may change. Any board of the game must be valid under all their values.
+    rule_options: ClassVar[tuple[str, ...]] = ("rewards",)
 
     #: The moves of the discrete action mode, in order.
     action_names: tuple[str, ...]
@@ -142,6 +151,54 @@ class Game(ABC):
         known = [field.name for field in dataclasses.fields(cls.config_type)]
         checks.known_options(f"the {cls.name} game", options, known)
 
+    @classmethod
+    def overrides_under(cls, options: Mapping[str, object]) -> Mapping[str, tuple[str, ...]]:
+        """`overrides`, for a game where they depend on the options' values."""
+        return cls.overrides
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """This game with other options, to take its place on the same boards."""
+        self.check_option_names(changes)
+        options = vars(self.config) | dict(changes)
+        if isinstance(self.config.rewards, dict) and isinstance(options["rewards"], Mapping):
+            options["rewards"] = {**self.config.rewards, **options["rewards"]}
+        twin = self._remade(options)
+        names = [name for name in changes if options[name] is not None]
+        for name, overridden in self.overrides_under(options).items():
+            if options[name] is not None and (ignored := set(names) & set(overridden)):
+                raise BadValue(f"{name} overrides {ignored.pop()}; set {name}=None as well")
+        if twin._spaces() != self._spaces():
+            names = [name for name in changes if self._changes_a_space(name, options[name])]
+            raise BadValue(
+                f"{', '.join(names or changes)} would change the observation space, the action "
+                "space or the keys of info, and so cannot be set; make a new env"
+            )
+        allowed = (*self.start_options, *self.rule_options)
+        for name in changes.keys() - allowed:
+            if getattr(twin.config, name) != getattr(self.config, name):
+                raise BadValue(
+                    f"{name} is fixed once an env is made; in the {self.name} game, "
+                    f"these can be set: {', '.join(allowed)}"
+                )
+        if (twin.logic, twin.own_reward) == (self.logic, self.own_reward):
+            twin.kernels = self.kernels
+        return twin
+
+    def _remade(self, options: Mapping[str, object]) -> Self:
+        """As a new game, but its `setup` finds the attributes of this one."""
+        twin = copy.copy(self)
+        type(self).__init__(twin, **options)
+        return twin
+
+    def _spaces(self) -> tuple:
+        return self.observation_space, self.action_space, self.info_type
+
+    def _changes_a_space(self, name: str, value: object) -> bool:
+        try:
+            return self._remade(vars(self.config) | {name: value})._spaces() != self._spaces()
+        except BadValue:  # it is valid only with another change
+            return False
+
     def options(self) -> dict[str, Any]:
         """Every option's value, as plain data. An object appears as the name of its type."""
         fields = dataclasses.fields(self.config)
@@ -192,6 +249,10 @@ class Game(ABC):
         """The params that start an episode under `reset(options=...)`, whose names it checks."""
         self.check_reset_options(options, known=())
         return self.params
+
+    def state_for_reset(self, options: Mapping[str, object], count: int) -> dict[str, np.ndarray]:
+        """By field of `state`, a value for each of `count` boards, which such a reset reads."""
+        return {}
 
     def check_reset_options(self, options: Collection[str], known: Collection[str]) -> None:
         checks.known_options(f"the {self.name} game's reset", options, known)

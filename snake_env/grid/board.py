@@ -66,7 +66,10 @@ class Params(NamedTuple):
     #: One of the generators in `generate`, and the numbers of its levels.
     layout: int
     start_level: int
+    #: With 0, each board plays the level whose number it holds.
     num_levels: int
+    #: As `choice_of` makes it, for the layouts or the generated levels. It may have no rows.
+    choice: np.ndarray
     start_length: int
     win_score: int
     grow: bool

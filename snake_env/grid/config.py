@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+from snake_env.grid.level_choice import LEVEL_NUMBERS, is_numbered
 from snake_env.support import checks
 from snake_env.support.checks import BadValue, option
 
 MAX_SIDE, MAX_VIEW = 256, 32
 LAYOUTS = ("maze", "rooms", "blocks")
-LEVEL_NUMBERS = 2**31
 #: Any generated level has a path from corner to corner, which is longer than this snake.
 _LEAST_GENERATED_SIDE, _LONGEST_GENERATED_START = 5, 8
 OBSERVATIONS = ("ego", "lookahead", "grid", "tabular", "pixels", "local")
@@ -20,7 +20,9 @@ REWARDS = {"food": 1.0, "death": -1.0, "win": 0.0, "step": 0.0, "approach": 0.0,
 class GridConfig:
     size: Any = option(12, f"side, or (height, width); 2 to {MAX_SIDE}")
     walls: int = option(0, "wall cells, drawn anew each episode")
-    level: Any = option(None, "a shipped level's name, a path, level text, or a list of them")
+    level: Any = option(
+        None, "a shipped level's name, a path, level text, a layout's number, or a list"
+    )
     food: int = option(1, "foods on the board at a time")
     grow: bool = option(True, "whether eating adds a cell")
     win_score: int = option(50, "the score that wins a game without growth")
@@ -36,6 +38,7 @@ class GridConfig:
     size_range: Any = option(None, "(least, most): each episode draws its side from these")
     sticky: float = option(0.0, "the chance that a step repeats the last move")
     view: int = option(3, "how many cells obs=local shows each way", shapes_state=False)
+    level_weights: Any = option(None, "how often each level is drawn", shapes_state=False)
 
     def __post_init__(self) -> None:
         self.size = checks.sides("size", self.size, 2, MAX_SIDE)
@@ -53,6 +56,10 @@ class GridConfig:
             self.size_range = _checked_range(self.size_range)
         self._check_layout()
 
+    @property
+    def has_drawn_levels(self) -> bool:
+        return self.level is not None and not is_numbered(self.level)
+
     def sizes(self) -> list[tuple[int, int]]:
         """The sizes that an episode can have, unless it plays a drawn level, smallest first."""
         if self.size_range is None:
@@ -65,13 +72,13 @@ class GridConfig:
         self.num_levels = checks.whole("num_levels", self.num_levels, 0, most)
         if self.layout is not None:
             checks.choice("layout", self.layout, LAYOUTS)
-        if self.level is not None:
+        if self.has_drawn_levels:
             return
         if self.layout is None:
-            if self.num_levels or self.start_level:
+            if self.num_levels or self.start_level or self.level is not None:
                 raise BadValue(
-                    "num_levels and start_level choose among generated levels, so they need a "
-                    f"layout: {', '.join(LAYOUTS)}"
+                    "num_levels, start_level and numbers in level choose among generated levels, "
+                    f"so they need a layout: {', '.join(LAYOUTS)}"
                 )
         elif min(self.sizes()[0]) < _LEAST_GENERATED_SIDE:
             raise BadValue(f"a layout needs a size of at least {_LEAST_GENERATED_SIDE} each way")

@@ -26,6 +26,7 @@ from snake_env.grid.board import (
     push_head,
     random_empty_cell,
 )
+from snake_env.grid.level_choice import draw_level
 from snake_env.grid.reset import reset as reset_on_layout
 
 #: In the order of `config.LAYOUTS`.
@@ -40,7 +41,12 @@ def reset(params: Params, board: Board, rng: Rng) -> None:
     if params.layout == NONE:  # this episode has a drawn level
         reset_on_layout(params, board, rng)
         return
-    number = params.start_level + below(rng, params.num_levels)
+    if len(params.choice):
+        number = draw_level(params.choice, rng)
+    else:
+        number = params.start_level + below(rng, params.num_levels)
+    if params.num_levels == 0:
+        number = board.state.level
     of_the_episode, rng.rng = rng.rng, scramble(uint64(4 * number + params.layout))
     copy_board(pick(params.layouts, below(rng, len(params.layouts.state))), board)
     if params.layout == MAZE:
@@ -50,7 +56,7 @@ def reset(params: Params, board: Board, rng: Rng) -> None:
     else:
         build_blocks(board, rng)
     rng.rng, board.state.level, board.state.room = of_the_episode, number, 0
-    for word in range(len(board.vacant)):
+    for word in range((board.state.frame + 63) >> 6):  # further ones may be a larger board's
         board.state.room += popcount(board.vacant[word])
     while not wind_snake(params, board, rng):
         while board.state.length:

@@ -19,8 +19,9 @@ from snake_env.grid.board import (
     new_boards,
     ring_size,
 )
-from snake_env.grid.config import LAYOUTS, LEVEL_NUMBERS, GridConfig
+from snake_env.grid.config import LAYOUTS, GridConfig
 from snake_env.grid.level import Level, check_room
+from snake_env.grid.level_choice import LEVEL_NUMBERS, NO_CHOICE
 from snake_env.grid.reset import try_to_reset
 from snake_env.grid.track import find_track
 from snake_env.kit.trial import can_reset
@@ -50,6 +51,7 @@ def make_params(
         layout=(None, *LAYOUTS).index(layout),
         start_level=config.start_level,
         num_levels=config.num_levels or LEVEL_NUMBERS - config.start_level,
+        choice=NO_CHOICE,
         start_length=config.start_length,
         win_score=config.win_score,
         grow=config.grow,

@@ -19,6 +19,7 @@ from snake_env.grid.board import (
     random_cell,
     random_empty_cell,
 )
+from snake_env.grid.level_choice import draw_level
 
 _TRIES_FOR_A_STRAIGHT_START = 32
 _TRIES_FOR_EACH_CELL = 16
@@ -35,7 +36,10 @@ def reset(params: Params, board: Board, rng: Rng) -> None:
 @inlined
 def try_to_reset(params: Params, board: Board, rng: Rng) -> bool:
     layouts = len(params.layouts.state)
-    index = below(rng, layouts) if layouts > 1 else 0
+    if len(params.choice):
+        index = draw_level(params.choice, rng)
+    else:
+        index = below(rng, layouts) if layouts > 1 else 0
     layout = pick(params.layouts, index)
     copy_board(layout, board)
     if board.state.length > 0:

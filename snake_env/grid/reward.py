@@ -14,6 +14,16 @@ class Info(NamedTuple):
     ate: bool
 
 
+class LevelInfo(NamedTuple):
+    """The info of a game with a layout."""
+
+    score: int
+    is_success: bool
+    ate: bool
+    #: -1 for a drawn one.
+    level: int
+
+
 @inlined
 def step(params: Params, board: Board, rng: Rng, action: int) -> tuple[float, int]:
     weights, before = params.rewards, potential(params, board)
@@ -51,3 +61,9 @@ def is_astray(board: Board) -> int:
 @inlined
 def report(params: Params, board: Board, stepped: bool) -> Info:
     return Info(board.state.score, board.state.cause == WON, stepped and board.state.hunger == 0)
+
+
+@inlined
+def report_with_level(params: Params, board: Board, stepped: bool) -> LevelInfo:
+    score, is_success, ate = report(params, board, stepped)
+    return LevelInfo(score, is_success, ate, board.state.level)

@@ -42,6 +42,7 @@ class Pursuit(MultiplayerGame):
     observations, action_modes = ("nearest",), ACTION_MODES
     action_names = ("forward", "left", "right")
     built_in_opponent = BUILT_IN_OPPONENT
+    rule_options = ("crowd", "max_steps", "rewards")
     duel_options = {"tanks": 2}  # noqa: RUF012
     config: PursuitConfig
     params: Params

@@ -58,7 +58,7 @@ class BatchVecEnv(ShowsBoards, VecEnv):
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         raise AttributeError(
-            f"cannot set {attr_name!r}: a game's options are fixed once it is made"
+            f"cannot set {attr_name!r}; a game's options change by env_method('set_options', ...)"
         )
 
     def env_is_wrapped(

@@ -132,7 +132,11 @@ class GameVecEnv(BatchVecEnv):
     def can_split(self) -> bool:
         """Whether `lanes` play as `step` does: nothing else must run between two steps."""
         is_stock = type(self) is GameVecEnv and not {"step", "step_wait"} & set(vars(self))
-        return is_stock and not self.batch.opponents and self.render_mode != "human"
+        return (
+            is_stock
+            and not (self.batch.opponents or self.batch.transition)
+            and self.render_mode != "human"
+        )
 
     @contextmanager
     def lanes(self, spans: Sequence[slice]) -> Iterator[list[Lane]]:
@@ -151,6 +155,23 @@ class GameVecEnv(BatchVecEnv):
             {"episode": {"r": total_reward, "l": steps, "t": seconds}, "is_success": is_success}
             for (_, steps, total_reward, _, _), is_success in pairs
         ]
+
+    def set_options(self, options: list[dict] | dict | None = None, **changes: object) -> None:
+        """Keywords change the game's options. `options` are SB3's, for the next `reset`."""
+        if changes:
+            self.batch.set_options(**changes)
+        if options is not None or not changes:
+            super().set_options(options)
+
+    def env_method(
+        self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object
+    ) -> list:
+        if method_name != "set_options":
+            return super().env_method(method_name, *args, indices=indices, **kwargs)
+        if indices is not None and set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise checks.BadValue("the envs share their options, so set_options takes no indices")
+        self.batch.set_options(*args, **kwargs)
+        return [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         boards = range(self.num_envs)

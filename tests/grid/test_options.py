@@ -28,7 +28,7 @@ from tests.helpers import GRID, started
         ({"rewards": {"fod": 1}}, ValueError, "'fod'"),
         ({"rewards": {"food": float("nan")}}, ValueError, "finite"),
         ({"rewards": 1}, TypeError, "rewards must be a dict"),
-        ({"level": 3}, TypeError, "level must be"),
+        ({"level": 1.5}, TypeError, "level must be"),
         ({"layout": "cave"}, ValueError, "layout must be one of maze"),
         ({"layout": "maze", "size": (4, 9)}, ValueError, "at least 5"),
         ({"layout": "maze", "size_range": (4, 9)}, ValueError, "at least 5"),

@@ -97,7 +97,7 @@ class Planner(BoardReader):
         return PlannerState()
 
     def _prepare(self) -> None:
-        self._boards = self.batch.boards
+        self._boards, self._game = self.batch.boards, self.batch.game
         board_bytes = sum(array[:1].nbytes for array in self._boards)
         self.boards_a_call = max(_BYTES_A_CALL // board_bytes, 1)
         self.planner_state = self.new_state(self._boards)
@@ -137,7 +137,8 @@ class Planner(BoardReader):
 
     def _arguments(self) -> tuple:
         batch = self.batch
-        if batch.boards is not self._boards:  # a larger level makes the env replace its arrays
+        # A larger level makes the env replace its arrays, and `set_options` its game.
+        if batch.boards is not self._boards or batch.game is not self._game:
             self._prepare()
         memory, actions = self.planner_state.memory, np.zeros(batch.count, np.int64)
         params, counts = batch.game.params, batch.reset_counts

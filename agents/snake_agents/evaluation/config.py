@@ -36,9 +36,11 @@ def config_for(
     if not records:
         return given
     defaults, settled = make_game(env_id).options(), {*AGENT_OPTIONS, *given}
+    settled.update(other for key, other in game_type(env_id).companions.items() if key in given)
     if open_seats:
         settled.add("opponents")
-    for option, overridden in game_type(env_id).overrides.items():
+    overrides = game_type(env_id).overrides_under(records[0].recorded | given)
+    for option, overridden in overrides.items():
         if given.get(option) is not None:
             settled.update(overridden)
         elif given.keys() & overridden:
@@ -84,9 +86,8 @@ def _merge_fitting(env_id: str, trained: Options, given: Options) -> Options:
 
 def options_in_effect(env_id: str, options: Options) -> Options:
     """The options, without those that another option overrides."""
-    chosen, overrides = {**find_game(env_id).presets, **options}, game_type(env_id).overrides
-    overridden = set[str]()
-    for key, others in overrides.items():
+    chosen, overridden = {**find_game(env_id).presets, **options}, set[str]()
+    for key, others in game_type(env_id).overrides_under(chosen).items():
         if chosen.get(key) is not None:
             overridden.update(others)
     return {key: value for key, value in options.items() if key not in overridden}

@@ -35,6 +35,7 @@ def played(agent, game=GRID, **options):
     ("algo", "more"),
     [
         ("ppo", {"recipe": {"layers": (9,), "frames": 2}}),
+        ("ppo", {"obs": "grid"}),
         ("recurrent-ppo", {"recipe": {"lstm_size": 8}}),
         ("qr-dqn", {"recipe": {"quantiles": 3, "activation": "elu"}}),
         ("neural", {"recipe": {"layers": (5,), "learning_rate": 0}}),
