@@ -47,7 +47,7 @@ class ArenaView(MultiplayerView):
         return _snake(self, self.seat)
 
     def is_on_field(self) -> bool:
-        return bool(self._arrays.snakes[self.seat]["alive"])
+        return bool(self._arrays.snakes["alive"][self._params.player])
 
     def __str__(self) -> str:
         layers = [(self.food, "*"), *((snake.bones, "o") for snake in self.snakes)]

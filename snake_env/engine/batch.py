@@ -124,6 +124,12 @@ class Batch:
         """The live arrays that another batch must copy in order to show the same positions."""
         return self.episodes, self.reset_counts, *self.boards
 
+    def keep_position_in(self, arrays: Sequence[np.ndarray]) -> None:
+        """Put these, which have the same layouts, in the place of the `position_arrays`."""
+        episodes, counts, *rest = arrays
+        args, boards = self.kernel_args, self.boards._make(rest)
+        self._adopt(args._replace(episodes=episodes, reset_counts=counts, boards=boards))
+
     def standings(self) -> np.ndarray:
         """In a game for several: what a duel is judged by, by board and seat."""
         with self.lock:

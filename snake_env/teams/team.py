@@ -1,8 +1,9 @@
 """The players in some seats, on every board of a batch, as one flat batch of rows."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +28,15 @@ def team_of(batch: Batch, seats: Sequence[int], with_dead: bool = False) -> "Tea
 def everyone_in(batch: Batch) -> "SeatedTeam":
     """All the players of a game for several, with those who left on the last step."""
     return cast(SeatedTeam, team_of(batch, range(batch.game.seats), with_dead=True))
+
+
+class PreparedMoves(NamedTuple):
+    """Two calls with little Python in them, for each step of one board. Use them on one thread."""
+
+    #: Lists the players, and returns how many rows have a move to make: all of them, or none.
+    count_moves: Callable[[], int]
+    #: Steers them with what the array of actions then holds, which it does not check.
+    steer: Callable[[], object]
 
 
 class Team(ABC):
@@ -204,6 +214,17 @@ class SeatedTeam(Team):
             self.run([self._job(rows.masking, masks)])
         return masks
 
+    @abstractmethod
+    def prepare_moves(self, actions: np.ndarray) -> PreparedMoves:
+        """For a team of one seat on one board. `actions` has a row for each of its `slots`."""
+
+    def _on_one_board(self, job: Job) -> Callable[[], object]:
+        return functools.partial(job, self.batch.scratches[0], 0, 1)
+
+    def _ending(self) -> tuple[memoryview, memoryview]:
+        """Each episode's `cause` and `truncated`, several times quicker to read than arrays."""
+        return self.batch.episodes["cause"].data, self.batch.episodes["truncated"].data
+
     def names(self) -> list[str]:
         return list(map(self.game.name_of, self.roster.seats.tolist(), self.roster.ids.tolist()))
 
@@ -220,6 +241,20 @@ class FixedTeam(SeatedTeam):
         self.roster = Roster(read_only(boards), by_row, by_row, by_row)
         spans = np.column_stack([each, np.full(batch.count, len(boards))])
         self._rows = Rows(spans, batch.count, by_row)
+
+    def prepare_moves(self, actions: np.ndarray) -> PreparedMoves:
+        outcome, is_on_field = self.game.new_outcome(1), self._views()[0].is_on_field
+        report, is_out = (
+            self._on_one_board(self._job(rows.reporting, outcome)),
+            outcome.terminated.data,
+        )
+        cause, is_cut = self._ending()
+
+        def count() -> int:
+            report()
+            return not (is_out[0] or cause[0] or is_cut[0]) and is_on_field()
+
+        return PreparedMoves(count, self._on_one_board(self._job(rows.steering, actions)))
 
     def observe_again(self, observations: np.ndarray, boards: np.ndarray) -> None:
         """Write into `observations` only the rows of the boards that are marked."""
@@ -259,6 +294,24 @@ class ChangingTeam(SeatedTeam):
             self.batch.require_started()
             self.run(self._listing([]), is_light=True)
             return self.roster
+
+    def prepare_moves(self, actions: np.ndarray) -> PreparedMoves:
+        batch, spans = self.batch, np.zeros((1, 2), np.int64)
+        columns = self._take_rows(spans, self.slots)
+        every_row, own_rows, (cause, is_cut) = self.roster, self._rows, self._ending()
+        list_rows = self._on_one_board(batch.job(rows.listing, self._wanted, spans, columns))
+
+        def count() -> int:
+            listed = batch.run(rows.counting, self._wanted, spans)
+            list_rows()
+            if self._rows is not own_rows or listed != len(self):
+                self._rows = own_rows
+                self.roster = Roster._make(column[:listed] for column in every_row)
+            return 0 if cause[0] or is_cut[0] else listed
+
+        steer = self._on_one_board(self._job(rows.steering, actions))
+        self.list_players()
+        return PreparedMoves(count, steer)
 
     def _observed(self, observations: np.ndarray) -> np.ndarray:
         self._latest = observations

@@ -1,10 +1,12 @@
 """The runner for an agent that is written for one player, and the choice between the runners."""
 
 import copy
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from snake_agents.core.agent import Agent, Env, SeatEnv
 from snake_agents.play.moves import Moves
@@ -16,6 +18,8 @@ from snake_agents.support.random_streams import RandomStreams
 from snake_env.engine.snapshots import State
 from snake_env.teams.team import FixedTeam, Team
 from snake_env.views.view import View
+
+_NO_START = np.zeros(1, np.bool_)
 
 
 def runner_for(loaded: LoadedAgent, team: Team, watch: Stopwatch, env: Env | None = None) -> Runner:
@@ -115,6 +119,31 @@ class PlayerRunner(Runner):
                 actions[row] = self._moves.action(agent(observations[row]))
         self.learns = bool(self._learners)
         return actions
+
+    def quick_play(self, actions: np.ndarray) -> Callable[[], int] | None:
+        takes_board = self._loaded.takes == "board"
+        if not isinstance(self.team, FixedTeam):
+            return functools.partial(self._play_into, actions) if takes_board else None
+        if self._for_all or not self._players:
+            return None
+        ((agent, _),), (view,) = self._players.values(), self.team.views()
+        bits, checked, observe = self._streams.bits, self._moves.action, self.team.observe
+        # A memoryview takes a Python number several times faster than an array does.
+        places: Any = actions.data if actions.ndim == 1 else actions
+        timed = self._watch.move
+
+        def play() -> int:
+            if get_bit_generator() is not bits:  # as `with streams` does in a process of its own
+                set_bit_generator(bits)
+            places[0] = checked(timed(agent, view) if takes_board else agent(observe()[0]))
+            return 1
+
+        return play if takes_board or not agent.learns else None
+
+    def _play_into(self, actions: np.ndarray) -> int:
+        moves = self.play(_NO_START)
+        actions[: len(moves)] = moves
+        return len(moves)
 
     def _new_player(self, row: int, view: View) -> _Player:
         make: Callable = self._loaded.make

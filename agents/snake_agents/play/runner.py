@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -34,6 +34,14 @@ class Runner(ABC):
     @abstractmethod
     def play(self, starts: np.ndarray) -> np.ndarray:
         """An action for each of the team's players. `starts` tells which boards are new."""
+
+    def quick_play(self, actions: np.ndarray) -> Callable[[], int] | None:
+        """A quicker `play` for the rest of this episode, in a guarded seat on one board, if any.
+
+        That writes checked moves into `actions`, and returns how many. It must be called only while
+        there are moves to make.
+        """
+        return None
 
     @abstractmethod
     def learn_from(self, rewards: np.ndarray, dones: np.ndarray) -> None:

@@ -74,8 +74,10 @@ class RandomStreams:
 
     def __init__(self, has_own_process: bool = False) -> None:
         """With `has_own_process`, the caller's states are neither saved nor put back."""
-        self._bits, self._has_own_process = np.random.PCG64(0), has_own_process
-        self._bits_state: Any = self._bits.state
+        self._has_own_process = has_own_process
+        #: What NumPy draws from inside `with`.
+        self.bits = np.random.PCG64(0)
+        self._bits_state: Any = self.bits.state
         #: By board, a seed that has not been used yet, or the states that its stream has reached.
         self._streams: dict[int, int | _States] = {}
         self._board: int | None = None
@@ -85,8 +87,8 @@ class RandomStreams:
         bits = mtrand.get_bit_generator()
         if not self._has_own_process:
             self._callers = _States.save(), bits
-        if bits is not self._bits:
-            mtrand.set_bit_generator(self._bits)
+        if bits is not self.bits:
+            mtrand.set_bit_generator(self.bits)
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -10,6 +10,7 @@ import cloudpickle
 
 from snake_agents.core import thoughts
 from snake_agents.play.failures import TIMEOUT, Failed, Failure, OpponentFailed
+from snake_agents.play.guard.channel import SIGNAL
 from snake_agents.play.guard.inside import Description, Job, MakeHandler
 from snake_agents.play.guard.printing import KEPT
 from snake_agents.play.guard.process import GuardedProcess
@@ -84,9 +85,10 @@ class Guard:
                 raise Failed(self.given_up) from None
         return self._process
 
-    def memory(self) -> memoryview:
-        """`shared`, as bytes for the next call. Raises `Failed` if the agent does not load."""
-        return self._running().shared[len(SHARED) :].cast("B")
+    def memory(self) -> Shared:
+        """`shared`, for the next call. Raises `Failed` if the agent does not load."""
+        self._running()
+        return self.shared
 
     def call(self, method: str, *arguments: object) -> Any:
         """Call a handler's method, named as in "scorer.play", and return its result.
@@ -97,10 +99,23 @@ class Guard:
         try:
             return _result(process.ask(pickle.dumps((method, arguments, thoughts.is_watched()), 5)))
         except Failed as failed:
-            failed.failure = failure = self._located(failed.failure)._replace(step=0)
-            if failure.cause == TIMEOUT and process.shared[IS_WARMING_UP]:
-                self._may_warm_up = False
+            self._explain(failed, process)
             raise
+
+    def play_on(self, moves: memoryview) -> None:
+        """Fill `moves` with what `seat.play_on` returns. The last call must have succeeded."""
+        assert self._process
+        try:
+            if reply := self._process.ask(SIGNAL, moves):
+                _result(reply)
+        except Failed as failed:
+            self._explain(failed, self._process)
+            raise
+
+    def _explain(self, failed: Failed, process: GuardedProcess) -> None:
+        failed.failure = failure = self._located(failed.failure)._replace(step=0)
+        if failure.cause == TIMEOUT and process.shared[IS_WARMING_UP]:
+            self._may_warm_up = False
 
     def _located(self, failure: Failure) -> Failure:
         message, traceback = map(self._source.located, (failure.message, failure.traceback))

@@ -12,10 +12,11 @@ import tempfile
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from snake_agents.core import thoughts
 from snake_agents.play.failures import Failure, OpponentFailed
+from snake_agents.play.guard.channel import HEADER, SIGNAL, Channel
 from snake_agents.play.guard.printing import KEPT, NamedOutput
 from snake_agents.play.stopwatch import LOADING, SHARED, GuardedStopwatch, Shared, Stopwatch
 from snake_agents.sources.source import AgentSource, Input, LoadedAgent
@@ -82,14 +83,41 @@ def serve(connection: Connection, settings: ProcessSettings) -> None:
         output = NamedOutput(sys.stderr, printed, settings.name, settings.most_printed)
         sys.stdout = sys.stderr = output
         watch, pid = GuardedStopwatch(shared, settings.timeout, settings.may_warm_up), os.getpid()
-        guest = _Guest(watch, shared[len(SHARED) :])
-        reply = _answer(watch.within, (LOADING, guest.load, connection.recv_bytes()), False)
+        guest, channel = _Guest(watch, shared[len(SHARED) :]), Channel(connection)
+        reply = _answer(watch.within, (LOADING, guest.load, channel.receive()), False)
         while os.getpid() == pid:  # a process that the agent forked must not answer
             output.flush()
-            connection.send_bytes(pickle.dumps(reply))
-            method, arguments, is_watched = pickle.loads(connection.recv_bytes())
+            channel.send(pickle.dumps(reply))
+            request = channel.receive() or _play_on(guest.seat.play_on, channel, output)
+            if isinstance(request, Failure):
+                reply = request, []
+                continue
+            method, arguments, is_watched = pickle.loads(request)
             reply = _answer(operator.attrgetter(method)(guest), arguments, is_watched)
     os._exit(0)  # whatever threads the agent started
+
+
+def _play_on(
+    move: Callable[[], memoryview], channel: Channel, output: NamedOutput
+) -> bytes | Failure:
+    """Make a move for each `SIGNAL`, the first of which has come. Returns what ends that.
+
+    The process wakes with cold caches, so each call that is spared here saves a microsecond.
+    """
+    write, read, pid = channel.write, channel.read, os.getpid()
+    while True:
+        try:
+            moves = move()
+        except BaseException as error:
+            return Failure.of(error)
+        if os.getpid() != pid:
+            raise EOFError
+        if output.unfinished_line:
+            output.flush()
+        if (written := write(moves)) < len(moves):
+            channel.write_all(moves[written:])
+        if (start := read(HEADER)) != SIGNAL and (request := channel.finish(start)):
+            return request
 
 
 def _share_file(connection: Connection, size: int) -> tuple[Shared, memoryview]:
@@ -112,6 +140,9 @@ def _share_file(connection: Connection, size: int) -> tuple[Shared, memoryview]:
 
 class _Guest:
     """The loaded agent. Its handlers are attributes, so that a request can name their methods."""
+
+    #: The handler that a `SIGNAL` is for.
+    seat: Any
 
     def __init__(self, watch: Stopwatch, shared: Shared) -> None:
         self._watch, self._shared, self._for_good = watch, shared, contextlib.ExitStack()
@@ -138,11 +169,12 @@ class _Guest:
 
 def _answer(function: Callable, arguments: tuple, is_watched: bool) -> tuple[object, list]:
     """What came of the call, and what the agent drew meanwhile."""
-    with contextlib.ExitStack() as stack:
-        marks = stack.enter_context(thoughts.collect()) if is_watched else []
-        try:
-            return function(*arguments), marks
-        except OpponentFailed as error:
-            return error, marks
-        except BaseException as error:
-            return Failure.of(error), marks
+    if is_watched:
+        with thoughts.collect() as marks:
+            return _answer(function, arguments, False)[0], marks
+    try:
+        return function(*arguments), []
+    except OpponentFailed as error:
+        return error, []
+    except BaseException as error:
+        return Failure.of(error), []

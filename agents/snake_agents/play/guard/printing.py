@@ -14,7 +14,8 @@ class NamedOutput(io.TextIOBase):
 
     def __init__(self, stream: TextIO, kept: memoryview, name: str, most: int) -> None:
         """Only `most` characters are shown, or thirty agents that print would bury the table."""
-        self._stream, self._room, self._left, self._line = stream, kept, most, ""
+        self._stream, self._room, self._left = stream, kept, most
+        self.unfinished_line = ""
         self._label = f"[{name if name.isprintable() else ascii(name)}] "
         self._is_quiet = not most
 
@@ -23,7 +24,7 @@ class NamedOutput(io.TextIOBase):
             data = text[:KEPT].replace("\0", "").encode(errors="replace")[: len(self._room)]
             self._room[: len(data)], self._room = data, self._room[len(data) :]
         if self._left >= 0 and not self._is_quiet:
-            *lines, self._line = (self._line + text[: self._left]).split("\n")
+            *lines, self.unfinished_line = (self.unfinished_line + text[: self._left]).split("\n")
             self._show(lines)
             self._left -= 0 if thoughts.is_watched() else len(text)
             if self._left < 0:
@@ -32,8 +33,8 @@ class NamedOutput(io.TextIOBase):
         return len(text)
 
     def flush(self) -> None:
-        lines, self._line = [self._line] if self._line else [], ""
-        self._show(lines)
+        line, self.unfinished_line = self.unfinished_line, ""
+        self._show([line] if line else [])
 
     def _show(self, lines: list[str]) -> None:
         if lines:

@@ -4,10 +4,8 @@ import contextlib
 import os
 import pickle
 import re
-import selectors
 import sys
 import weakref
-from multiprocessing.connection import Connection
 from pathlib import Path
 from time import perf_counter
 from typing import Any, BinaryIO
@@ -16,6 +14,7 @@ import psutil
 
 from snake_agents.play import stopwatch
 from snake_agents.play.failures import ERROR, TIMEOUT, Failed, Failure, is_ours
+from snake_agents.play.guard.channel import SIGNAL, Channel
 from snake_agents.play.guard.inside import ProcessSettings, map_shared
 from snake_agents.play.guard.launcher import kill_descendants, launcher
 from snake_agents.play.guard.printing import KEPT
@@ -25,7 +24,7 @@ from snake_agents.support.trust import is_trusting
 
 #: How much a process may grow, in bytes.
 MOST_MEMORY = 2**31
-_POLL = 0.025
+_POLL_MS = 25
 # A move that is only a little late ends by itself, and its process is kept.
 _LENIENCE = 0.05
 
@@ -41,39 +40,46 @@ class GuardedProcess:
         here = (str(Path.cwd()), sys.path, dict(os.environ), is_trusting())
         printing = (source.name, source.most_printed)
         settings = ProcessSettings(*here, source.env_id, size, timeout, may_warm_up, *printing)
-        self.connection = launcher().start(settings)
-        pid, name = self.connection.recv()
+        connection = launcher().start(settings)
+        pid, name = connection.recv()
         # Windows opens another process's temporary file only as a temporary one.
         self._file = os.fdopen(os.open(name, os.O_RDWR | getattr(os, "O_TEMPORARY", 0)), "r+b")
         self.process = psutil.Process(pid)
         self.shared, self._printed = map_shared(self._file, size)
-        self.connection.send("opened")
-        self.connection.recv()  # it must not be killed while the file has a name
-        parts = (os.getpid(), self.connection, self.process, self._file)
+        connection.send("opened")
+        connection.recv()  # it must not be killed while the file has a name
+        self._channel = Channel(connection)
+        parts = (os.getpid(), self._channel, self.process, self._file)
         self.close = weakref.finalize(self, _end, *parts)
-        self._replies = selectors.DefaultSelector()  # `poll` would make one for each move
-        self._replies.register(self.connection, selectors.EVENT_READ)
-        self._timeout, self._checked_at = timeout, perf_counter()
+        self._timeout, self._next_check = timeout, perf_counter() + _POLL_MS / 1000
         self._most_memory = self.process.memory_info().rss + MOST_MEMORY
 
     def printed(self) -> str:
         """The start of what it has printed. That outlasts the process."""
         return bytes(self._printed).rstrip(b"\0").decode(errors="ignore")
 
-    def ask(self, request: bytes) -> Any:
-        """Its reply. If none can come, it is ended, and `Failed` is raised."""
-        self.shared[DEADLINE] = perf_counter() + stopwatch.BETWEEN_MOVES
+    def ask(self, request: bytes, moves: memoryview | None = None) -> Any:
+        """Its reply. If none can come, it is ended, and `Failed` is raised.
+
+        If all goes well after a `SIGNAL`, the reply is None, and `moves` has been filled with
+        another `SIGNAL` and the actions.
+        """
+        self.shared[DEADLINE], channel = perf_counter() + stopwatch.BETWEEN_MOVES, self._channel
         try:
-            self.connection.send_bytes(request)
+            if request is SIGNAL:
+                channel.write(SIGNAL)
+            else:
+                channel.send(request)
             while True:
-                has_replied, now = self._replies.select(_POLL), perf_counter()
-                if now > self._checked_at + _POLL:
-                    self._checked_at = now
+                has_answered, now = channel.wait(_POLL_MS), perf_counter()
+                if now > self._next_check:
+                    self._next_check = now + _POLL_MS / 1000
                     if self.process.memory_info().rss > self._most_memory:
                         limit = f"{MOST_MEMORY / 2**30:g} GiB"
                         raise self._stopped(ERROR, f"it took more than {limit} of memory")
-                if has_replied:
-                    return pickle.loads(self.connection.recv_bytes())
+                if has_answered:
+                    reply = channel.receive_moves(moves) if moves else channel.receive()
+                    return pickle.loads(reply) if reply else None
                 if now > self.shared[DEADLINE] + _LENIENCE:
                     limit = f"a move may take {self._timeout:g} s"
                     raise self._stopped(TIMEOUT, f"it did not answer in time; {limit}")
@@ -87,8 +93,8 @@ class GuardedProcess:
         kill_descendants(self.process)
         with contextlib.suppress(EOFError, OSError, psutil.Error):
             self.process.terminate()  # it writes where it is, and its end closes the connection
-            while self.connection.poll(0.5):
-                self.connection.recv_bytes()
+            while self._channel.wait(500) and self._channel.read(2**16):
+                pass
         self._file.seek(self._size)
         stack = self._file.read().decode(errors="replace")
         self.close()
@@ -102,8 +108,8 @@ class GuardedProcess:
         return Failed(Failure(cause, message, where))
 
 
-def _end(owner: int, connection: Connection, process: psutil.Process, file: BinaryIO) -> None:
-    connection.close()
+def _end(owner: int, channel: Channel, process: psutil.Process, file: BinaryIO) -> None:
+    channel.close()
     file.close()
     if os.getpid() == owner:
         kill_descendants(process)
