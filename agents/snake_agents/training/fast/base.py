@@ -1,5 +1,6 @@
 """What the fast algorithms share. Only this folder overrides SB3's private methods."""
 
+import functools
 import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import HumanOutputFormat, Logger
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from snake_agents.training.fast import kernels
 from snake_agents.training.fast.hooks import Hooks
@@ -21,6 +22,7 @@ from snake_env.sb3 import GameVecEnv
 from snake_env.support.threads import run_split, usable_cores
 
 Job = TypeVar("Job")
+_thread_pools = functools.cache(ThreadpoolController)  # it is slow to find the libraries
 
 
 class FastAlgorithm(BaseAlgorithm):
@@ -97,7 +99,7 @@ class FastAlgorithm(BaseAlgorithm):
             if self.is_dense:
                 # Torch's and BLAS's threads gain little on small products, and spin on our cores.
                 self._threads = min(stack.enter_context(on_threads(1)), usable_cores())
-                stack.enter_context(threadpool_limits(1, "blas"))
+                stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
             if self._built and self.env and isinstance(games := self.env.unwrapped, GameVecEnv):
                 stack.callback(setattr, games, "has_lazy_infos", games.has_lazy_infos)
                 games.has_lazy_infos = True

@@ -1,18 +1,18 @@
-"""A dense net's forward pass, backward pass and Adam step, compiled. BLAS does the products.
+"""A dense net's forward pass, backward pass and Adam step, compiled.
 
 A tower is a table with a row for each layer: `INPUTS`, `OUTPUTS`, where its weights begin (`AT`;
 the biases follow them), and its `ACTIVATION`. Its `units` hold each layer's outputs in turn.
-Unlike `FrozenNet`, which plays, it multiplies a whole batch at once: that
-is faster, but its rounding depends on the batch.
+Unlike a `FrozenNet`, which plays, it multiplies a whole batch at once: that is faster, but its
+rounding depends on the batch.
 """
 
 import math
 
 import numpy as np
-import scipy.linalg.cython_blas  # noqa: F401  (Numba's BLAS; its threads can be limited once loaded)
 from numpy import float32
 
 from snake_agents.policies.net import RELU, TANH, tanh
+from snake_agents.training.fast.products import apply_weights, find_weight_gradients, multiply
 from snake_agents.training.fast.typed_kernel import Floats, Indices, IntMatrix, Matrix, TypedKernel
 from snake_env.compiler.intrinsics import dot
 from snake_env.compiler.jit import allocating
@@ -24,11 +24,6 @@ _LINE = 16
 @allocating  # only a view, but Numba returns none without reference counting
 def matrix_at(numbers: np.ndarray, at: int, rows: int, columns: int) -> np.ndarray:
     return numbers[at : at + rows * columns].reshape(rows, columns)
-
-
-@allocating
-def multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
-    np.dot(left, right, product)
 
 
 @TypedKernel
@@ -50,20 +45,15 @@ def forward(tower: IntMatrix, weights: Floats, inputs: Matrix, units: Floats) ->
     below, count, first = inputs, len(inputs), 0
     for layer in tower:
         matrix = matrix_at(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
-        biases, activation = weights[layer[AT] + matrix.size :], layer[ACTIVATION]
         above = matrix_at(units, first, count, layer[OUTPUTS])
-        multiply(below, matrix.T, above)
-        for row in range(count):
-            sums = above[row]
-            if activation == RELU:
-                for unit in range(len(sums)):
-                    sums[unit] = max(sums[unit] + biases[unit], float32(0))
-            elif activation == TANH:
-                for unit in range(len(sums)):
-                    sums[unit] = tanh(sums[unit] + biases[unit])
-            else:
-                for unit in range(len(sums)):
-                    sums[unit] += biases[unit]
+        apply_weights(below, matrix, weights[layer[AT] + matrix.size :], above)
+        sums = units[first : first + above.size]
+        if layer[ACTIVATION] == RELU:
+            for unit in range(len(sums)):
+                sums[unit] = max(sums[unit], float32(0))
+        elif layer[ACTIVATION] == TANH:
+            for unit in range(len(sums)):
+                sums[unit] = tanh(sums[unit])
         below, first = above, first + above.size
 
 
@@ -85,9 +75,8 @@ def backward(
         first -= count * layer[INPUTS]
         below = matrix_at(units, first, count, layer[INPUTS]) if place else inputs
         matrix = matrix_at(weights, layer[AT], layer[OUTPUTS], layer[INPUTS])
-        multiply(
-            output_gradients.T, below, matrix_at(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS])
-        )
+        of_weights = matrix_at(gradient, layer[AT], layer[OUTPUTS], layer[INPUTS])
+        find_weight_gradients(below, output_gradients, of_weights)
         of_biases = gradient[layer[AT] + matrix.size :]
         for unit in range(layer[OUTPUTS]):
             of_biases[unit] = 0

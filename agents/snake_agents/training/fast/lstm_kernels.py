@@ -9,7 +9,7 @@ import numpy as np
 from numpy import float32
 
 from snake_agents.policies.net import tanh
-from snake_agents.training.fast.kernels import multiply
+from snake_agents.training.fast.products import multiply
 from snake_agents.training.fast.typed_kernel import Floats, Indices, Matrix, TypedKernel
 from snake_env.compiler.jit import inlined
 

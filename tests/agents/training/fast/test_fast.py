@@ -19,7 +19,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from snake_agents import FastDQN, FastPPO
 from snake_agents.policies.net import LINEAR, TANH
 from snake_agents.training.fast import kernels
-from snake_agents.training.fast.nets import DenseNetwork, TorchNetwork
+from snake_agents.training.fast.nets import DenseNetwork, TorchNetwork, TowerPass
 from snake_agents.training.fast.ppo import FastMaskablePPO, share_layers
 from snake_agents.training.fast.soap import Soap
 from snake_env.sb3 import make_vec_env
@@ -74,6 +74,11 @@ RELU = net(activation_fn=nn.ReLU, net_arch={"pi": [24, 9, 7], "vf": [11]})
 PPO_CASES = {
     "tanh": (grid, {}, DenseNetwork),
     "relu, value clip": (grid, RELU | {"clip_range_vf": 0.05}, DenseNetwork),
+    "sparse": (
+        lambda: grid(obs="grid"),
+        net(activation_fn=nn.ReLU, net_arch=[112, 96]),
+        DenseNetwork,
+    ),
     "no layers": (grid, net(net_arch=[]) | {"normalize_advantage": False}, DenseNetwork),
     "masks": (grid, {"masks": True}, DenseNetwork),
     "shared": (grid, {"masks": True, "shared": True}, DenseNetwork),
@@ -359,6 +364,23 @@ def test_it_logs_as_sb3_does_but_leaves_no_folder(tmp_path, monkeypatch, capsys,
     assert not list(tmp_path.glob("SB3-*"))
     model.tensorboard_log = tmp_path
     assert model.learn(1).logger.dir == str(tmp_path / "PPO_1")
+
+
+@pytest.mark.parametrize("outputs", [15, 16, 32, 48, 64, 80, 256, 272])
+@pytest.mark.parametrize(("rows", "inputs"), [(1, 1), (40, 700), (301, 77)])
+def test_a_layer_that_skips_zeros_has_the_right_outputs_and_gradient(rows, inputs, outputs):
+    rng = np.random.default_rng(0)
+    seen = rng.normal(size=(rows, inputs)).astype(np.float32) * (rng.random((rows, inputs)) < 0.05)
+    weights, above = (
+        rng.normal(size=outputs * size).astype(np.float32) for size in (inputs + 1, rows)
+    )
+    matrix, biases = weights[:-outputs].reshape(outputs, inputs), weights[-outputs:]
+    gradient = np.full_like(weights, np.nan)
+    layer = TowerPass(np.array([[inputs, outputs, 0, LINEAR]]), weights, gradient, rows)
+    np.testing.assert_allclose(layer.forward(seen), seen @ matrix.T + biases, atol=1e-4)
+    layer.outputs[:] = above = above.reshape(rows, outputs)
+    layer.backward()
+    np.testing.assert_allclose(gradient, [*(above.T @ seen).ravel(), *above.sum(0)], atol=1e-4)
 
 
 def test_tanh_is_exact_to_float32():
