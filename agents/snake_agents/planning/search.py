@@ -200,6 +200,7 @@ def search_kernel(rules: Rules, advise: Callable | None) -> Callable:
         """Play `move` at `node` and roll out. Returns the leaf, or ROOT if the steps ran out."""
         tree, counters, episode = work.tree, work.counters[0], work.simulator.episodes[0]
         plan, follows_plan = players.plans[row, move], node == ROOT
+        branches, branch = tree.children[node], move
         unpack(tree.records[node], work.simulator.parts, 0)
         while counters.left:
             parent, new, before = tree.nodes[node], tree.nodes[counters.size], episode.rng
@@ -227,6 +228,7 @@ def search_kernel(rules: Rules, advise: Callable | None) -> Callable:
             follows_plan = follows_plan and move != NO_MOVE and tree.children[node, move] == UNTRIED
             if not follows_plan:
                 move = next_move(work, node, players.generators[row])
+        branches[branch] = UNTRIED  # a line that was cut short has no value
         return ROOT
 
     @compiled

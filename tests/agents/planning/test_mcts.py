@@ -68,6 +68,16 @@ def test_it_repeats_exactly_whatever_the_batch_and_the_threads():
     assert (wide != moves_of(batch(count=5), simulations=300, seed=9)).any()
 
 
+def test_what_an_earlier_search_left_in_the_tree_does_not_count():
+    envs = batch(count=1, size=5, patience=6)
+    agent = snake_agents.make("mcts", envs, simulations=30)
+    agent.compile()
+    for _ in range(1100):  # three of these searches run out of steps on a new first move
+        agent._workspaces[0].tree.nodes["loses"] = 99
+        envs.step(agent.search()[0].argmax(axis=1))
+        assert (agent.last_search.tallies["losses"] <= agent.last_search.tallies["futures"]).all()
+
+
 def test_it_shuns_a_meal_that_would_trap_it():
     env = started(">>H*#\n...##\n.....", patience=None)
     weights, _ = snake_agents.make("mcts", env).search()
@@ -233,6 +243,7 @@ def test_bad_options_are_refused(options, words):
         snake_agents.make("mcts", batch(), **options)
 
 
-def test_it_plays_only_when_named(snake):
+def test_it_is_listed_but_plays_only_when_named(snake):
+    assert "simulations=" in snake("list pursuit")
     assert "mcts" in snake("eval grid --agent mcts:simulations=9 --episodes 2")
     assert "mcts" not in snake("eval pursuit --episodes 2 --set max_steps=5")
