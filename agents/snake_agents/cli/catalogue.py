@@ -4,7 +4,8 @@ import dataclasses
 import inspect
 from typing import Any
 
-from snake_agents.profiles.registry import agent_options, profile_of
+from snake_agents.core.agent import Agent
+from snake_agents.profiles.registry import agent_names, agent_options, agent_type
 from snake_agents.support.options import Options
 from snake_agents.support.tables import Table, print_tables
 from snake_env.engine.registry import GAMES, find_id, game_type
@@ -23,13 +24,7 @@ def _describe(env_id: str) -> dict[str, Any]:
         }
         for field in dataclasses.fields(game.config_type)
     }
-    agents = {
-        name: {
-            "summary": (inspect.getdoc(agent) or "").partition("\n")[0],
-            "options": agent_options(agent),
-        }
-        for name, agent in profile_of(game).agents.items()
-    }
+    agents = {name: _describe_agent(agent_type(game, name)) for name in agent_names(game)}
     return {
         "id": env_id,
         "name": GAMES[env_id].name,
@@ -38,6 +33,11 @@ def _describe(env_id: str) -> dict[str, Any]:
         "options": options,
         "agents": agents,
     }
+
+
+def _describe_agent(agent: type[Agent]) -> dict[str, Any]:
+    summary = (inspect.getdoc(agent) or "").partition("\n")[0]
+    return {"summary": summary, "options": agent_options(agent)}
 
 
 def print_games(games: list[dict[str, Any]]) -> None:

@@ -31,7 +31,7 @@ class SavedSource(AgentSource):
         if not isinstance(agent, str | os.PathLike):
             return None
         if not exists(text := os.fspath(agent)):  # noqa: PTH110
-            names = ", ".join(registry.profile_of(env_id).agents)
+            names = ", ".join(registry.agent_names(env_id))
             raise BadValue(f"{text} is no saved run or file, and none of the agents: {names}")
         is_taken = registry.is_built_in(text, env_id) or is_reference(text)
         if is_taken and not (Path(text).is_absolute() or text.startswith(".")):
