@@ -15,6 +15,7 @@ import pytest
 
 import snake_agents
 import snake_env
+from snake_env.adapters.crowd import ChangingCrowd
 from snake_env.compiler.jit import bounds_checked
 from snake_env.engine.registry import find_id, game_type
 from snake_env.rendering.picture import picture_of
@@ -22,6 +23,8 @@ from snake_env.support.checks import BadValue
 from tests.compiler.soak_options import OPTIONS, any_options
 from tests.helpers import AGENTS, GRID, MULTIPLAYER
 
+#: The long version also plays these, with budgets that end in the middle of a line.
+SEARCHES = [{"simulations": 7}, {"simulations": 150}, {"simulations": 40, "policy": "ppo"}]
 #: Agents' options in the short version.
 QUICKER = {"minimax": {"nodes": 300}}
 
@@ -66,6 +69,21 @@ def move_at_random(make, game, options, rng, steps=100):
     return done
 
 
+def save_and_load(make, game, options, rng, steps=20):
+    """Between steps, some boards are saved and others go back to any slot."""
+    envs = make(find_id(game), 6, **options)
+    envs.reset(seed=int(rng.integers(2**32)))
+    bank, moves = envs.unwrapped.state_bank(9), envs.single_action_space
+    bank.save(np.arange(9), np.arange(9) % 6)
+    for _ in range(steps):
+        bank.save(rng.integers(9, size=3), rng.integers(6, size=3))
+        seen = bank.load(rng.integers(9, size=2), rng.integers(6, size=2), int(rng.integers(99)))
+        assert all(row in envs.single_observation_space for row in seen), options
+        rows = len(envs.observe()[0]) if isinstance(envs, ChangingCrowd) else envs.num_envs
+        envs.step(rng.integers(moves.n, size=rows))
+    return 6 * steps
+
+
 def play_every_agent(game):
     rng = np.random.default_rng(0)
     for name in 12 * list(AGENTS[game]):
@@ -73,6 +91,10 @@ def play_every_agent(game):
     done = 0
     while done < 50_000:
         done += move_at_random(gym.make_vec, game, OPTIONS[game](rng), rng)
+    save_and_load(gym.make_vec, game, OPTIONS[game](rng), rng)
+    if game == "grid":  # the search is the same in every game, and slow to compile
+        for simulations in 4 * (3, 40, 300):
+            play(game, "mcts", OPTIONS[game](rng), rng, 30, simulations=simulations)
 
 
 def soak(game, seconds):
@@ -89,9 +111,12 @@ def soak(game, seconds):
         try:
             with_rivals = options | ({"opponents": rivals} if rivals else {})
             counts["by agents"] += play(game, name, with_rivals, rng, 300)
+            counts["by mcts"] += play(game, "mcts", with_rivals, rng, 30, **rng.choice(SEARCHES))
+            counts["with a bank"] += save_and_load(gym.make_vec, game, with_rivals, rng)
             counts["at random"] += move_at_random(gym.make_vec, game, options, rng)
             if find_id(game) in MULTIPLAYER:
                 counts["in crowds"] += move_at_random(snake_env.crowd_env, game, options, rng, 30)
+                counts["with a bank"] += save_and_load(snake_env.crowd_env, game, options, rng)
         except Exception as error:
             error.add_note(f"{name} against {rivals}, with {options}")
             raise
