@@ -73,7 +73,7 @@ def _recurrent_ppo(envs: int, length: int, **update: int) -> Case:
 
 
 _DQN = {"n_steps": 5, "batch_size": 512, "train_freq": 1, "buffer_size": 100_000}
-_DQN |= {"exploration_initial_eps": 0.05}
+_EXPLORATION = {"exploration_initial_eps": 0.05}
 CASES = [
     _ppo("grid", (64, 64), "ReLU", 512, 16, batch_size=1024, n_epochs=1),
     _ppo("grid", (64, 64), "Tanh", 512, 16, batch_size=1024, n_epochs=1),
@@ -83,7 +83,7 @@ CASES = [
     _recurrent_ppo(32, 32, batch_size=512, n_epochs=2),
     _recurrent_ppo(256, 32, batch_size=1024, n_epochs=1),
     _recurrent_ppo(128, 16, batch_size=1024, n_epochs=2),
-    Case("DQN", "grid", 256, (64, 64), "ReLU", _DQN, 25_600, {"SB3": 3}),
+    Case("DQN", "grid", 256, (64, 64), "ReLU", _DQN | _EXPLORATION, 25_600, {"SB3": 3}),
 ]
 
 
