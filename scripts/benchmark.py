@@ -18,6 +18,7 @@ from bench import (
     cores,
     envs,
     frames,
+    images,
     learning,
     planning,
     pursuit,
@@ -51,6 +52,7 @@ SECTIONS = {
     "growth": contests.growth,
     "learners": learning.learners,
     "learning": learning.default_trainings,
+    "images": images.trainings,
     "stock": learning.stock_ppo,
 }
 

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -70,6 +70,10 @@ def _listed(value: object) -> list[object]:
 
 def _sizes(name: str, value: object) -> tuple[int, ...]:
     return tuple(checks.whole(name, size, 1, _MAX_UNITS) for size in _listed(value))
+
+
+def _sides(name: str, value: object) -> tuple[int, ...]:
+    return tuple(checks.whole(name, side, 1) for side in _listed(() if value is None else value))
 
 
 def _first_and_last(low: float, high: float) -> Check:
@@ -157,6 +161,8 @@ class Sb3Recipe(Recipe):
     warm_up: float = _setting(_number(0, 1), 0.0)
     #: If not, the learning rate stays as it is.
     decay: bool = _setting(checks.flag, True)
+    #: The sides of smaller boards that it trains on too. They join in turn, and its own last.
+    curriculum: tuple[int, ...] = _setting(_sides, ())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,6 +191,7 @@ class OnPolicyRecipe(Sb3Recipe):
             gae_lambda=longest.gae_lambda,
             value_weight=longest.value_weight,
             shared=False,
+            curriculum=(),
             value_first=0.1,
             warm_up=0.1,
         )
@@ -323,9 +330,14 @@ def dqn_for(budget: Budget, usual: DqnRecipe, per_second: float, **short: Any) -
     return between(budget.in_steps(usual.steps, per_second), replace(usual, **small | short), usual)
 
 
+def cnn_steps(budget: Budget) -> int:
+    """The budget as steps of a CNN, which is some twenty times slower than a dense net."""
+    return budget.in_steps(1_000_000, 15_000)
+
+
 def for_a_cnn(ppo: PpoRecipe, budget: Budget) -> PpoRecipe:
-    """`ppo` for a CNN, which replaces the hidden layers and is some twenty times slower."""
-    steps = budget.in_steps(1_000_000, 15_000)
+    """`ppo` for a CNN, which replaces the hidden layers."""
+    steps = cnn_steps(budget)
     sizes: dict[str, Any] = {"envs": envs_for(steps, 8000, 128), "batch_size": 256, "epochs": 1}
     return replace(ppo, steps=steps, layers=(), learning_rate=1e-3, rollout_steps=16, **sizes)
 
@@ -461,6 +473,10 @@ _GENERAL_PPO = PpoRecipe(
 _GENERAL = Tuning(ppo=_GENERAL_PPO, ppo_speed=200_000, dqn=DQN, fixed={"neural": NEURAL})
 
 
+def _no_curriculum(game: Game, sides: Sequence[int]) -> list[dict[str, Any]]:
+    raise checks.BadValue(f"the {game.name} game has no curriculum")
+
+
 @dataclass(frozen=True)
 class RecipeBook:
     """How one game is trained, for its `GameProfile`. The defaults suit any game, untuned."""
@@ -469,6 +485,8 @@ class RecipeBook:
     options: Callable[[Game, Budget], dict[str, Any]] = lambda game, budget: {}
     #: From the game as it will be trained on, and the budget, to each algorithm's recipe.
     algorithms: Callable[[Game, Budget], Mapping[str, Recipe]] = _GENERAL
+    #: From the game and a recipe's `curriculum`, to the options that each of its stages sets.
+    stages: Callable[[Game, Sequence[int]], list[dict[str, Any]]] = _no_curriculum
 
 
 RECIPE_TYPES: dict[str, type[Recipe]] = {

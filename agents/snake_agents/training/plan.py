@@ -9,8 +9,16 @@ from typing import NamedTuple
 from gymnasium.vector import VectorEnv
 
 from snake_agents.core.agent import Agent
+from snake_agents.policies.wrappers import is_image
 from snake_agents.profiles.algorithms import ALGORITHMS
-from snake_agents.profiles.recipes import RECIPE_TYPES, Budget, Recipe
+from snake_agents.profiles.recipes import (
+    RECIPE_TYPES,
+    Budget,
+    PpoRecipe,
+    Recipe,
+    cnn_steps,
+    for_a_cnn,
+)
 from snake_agents.profiles.registry import profile_of
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike
@@ -69,6 +77,11 @@ def plan_run(
     game = make_game(env_id, **_merged(usual, options))
     recipes = book.algorithms(game, budget)
     recipe = recipes[checks.choice("algo", algo, recipes)]
+    if is_image(game.observation_space) and _replaces_network(recipe, changes):
+        # The recipe counts on a fixed view, after which training is many times faster.
+        budget = Budget(steps=cnn_steps(goal))
+        usual, recipe = book.options(game, budget), book.algorithms(game, budget)[algo]
+        recipe = for_a_cnn(recipe, budget) if isinstance(recipe, PpoRecipe) else recipe
     if start:
         recipe = start.recipe_from(recipe, book.algorithms(game, Budget())[algo], changes)
     else:
@@ -106,6 +119,11 @@ def plan_run(
     except TypeError as error:
         raise checks.BadType(f"a recipe's settings must be plain data: {error}") from None
     return Plan(record, options, recipe, held, start)
+
+
+def _replaces_network(recipe: Recipe, changes: Mapping[str, object]) -> bool:
+    usual = getattr(recipe, "network", None)
+    return bool(usual) and isinstance(changes, Mapping) and changes.get("network", usual) != usual
 
 
 def _bundle(record: runs.Record, given: Options, options: Options, recipe: Recipe) -> Bundle:

@@ -66,3 +66,20 @@ def test_schedules_follow_the_recipe():
         anneal(model, recipe, progress)
         found += [model.lr_schedule(1), model.exploration_schedule(1)]
     assert found == pytest.approx([0, 0.9, 0.25, 0.3, 0.5, 0.1, 0.5, 0.1])
+
+
+def test_only_a_long_run_on_images_of_an_open_board_gets_a_curriculum():
+    assert plan(GRID, "ppo", Budget(), obs="grid").recipe.curriculum == (4, 6, 8, 10)
+    assert plan(GRID, "ppo", Budget(), obs="pixels", size=(4, 10)).recipe.curriculum == (4, 6, 8)
+    assert not plan(GRID, "ppo", Budget(1_500_000), obs="grid").recipe.curriculum
+    for board in ({"size": 4}, {"size": 11}, {"walls": 2}, {"start_length": 40}, {"obs": "ego"}):
+        assert not plan(GRID, "ppo", Budget(), **{"obs": "grid"} | board).recipe.curriculum
+
+
+@pytest.mark.parametrize(("game", "obs"), [(GRID, "pixels"), ("battle", "planes")])
+def test_another_network_on_images_gets_the_recipe_of_a_slow_net(game, obs):
+    usual = plan(game, "ppo", Budget(), obs=obs).recipe
+    changes = {"network": "snake_env.sb3.extractor:SmallCnn"}
+    slow = plan_run(game, "ppo", {"obs": obs}, changes, Budget(), False).recipe
+    assert usual.steps >= 10 * slow.steps and usual.layers and not slow.layers
+    assert not (slow.curriculum or slow.network_options)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from snake_agents.profiles.recipes import DQN, NEURAL, Budget, PpoRecipe, Recipe, RecipeBook, Tuning
+from snake_agents.support.options import Options
 from snake_env.battle.game import Battle
 from snake_env.engine.game import Game
 
@@ -31,8 +32,16 @@ _TUNING = Tuning(
 )
 _VIEW = "snake_env.sb3.extractor:BattleView"
 _FROM_PLANES = replace(
-    _TUNING, ppo=replace(_PPO, envs=512, network=_VIEW), dqn=replace(_DQN, network=_VIEW)
+    _TUNING,
+    ppo=replace(_PPO, steps=10_000_000, envs=512, gamma=(0.95, 0.985), network=_VIEW),
+    dqn=replace(_DQN, network=_VIEW),
 )
+
+
+def _options(game: Game, budget: Budget) -> Options:
+    assert isinstance(game, Battle)
+    # Length decides a game only hundreds of turns after the meal, so a meal earns a little at once.
+    return {"rewards": {"food": 0.1 if game.config.obs == "planes" else 0.04}}
 
 
 def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
@@ -40,5 +49,4 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
     return (_FROM_PLANES if game.config.obs == "planes" else _TUNING)(game, budget)
 
 
-# Length decides a game only hundreds of turns after the meal, so a meal earns a little at once.
-recipes = RecipeBook(lambda game, budget: {"rewards": {"food": 0.04}}, _algorithms)
+recipes = RecipeBook(_options, _algorithms)

@@ -1,6 +1,7 @@
 """The tuned settings of each algorithm."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,16 +15,19 @@ from snake_agents.profiles.recipes import (
     RecipeBook,
     between,
     dqn_for,
-    for_a_cnn,
     neural_for,
     with_relatives,
 )
 from snake_agents.support.options import Options
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
+from snake_env.support.checks import BadValue
 
 #: PPO's steps a second, roughly.
-_SPEED = 450_000
+_SPEED, _IMAGE_SPEED = 450_000, 200_000
+_IMAGES = ("grid", "pixels")
+#: The side of a curriculum's first board, and the longest that `HeadView` sees across.
+_SMALLEST, _LARGEST = 4, 24
 _SHORT = PpoRecipe(
     steps=200_000,
     envs=16,
@@ -79,6 +83,21 @@ _FROM_PLANES = replace(
     entropy=(0.03, 0.0),
     gamma=(0.99, 0.999),
 )
+#: On small boards it soon finds a habit that fills any board, and they keep it from lapsing.
+_WITH_CURRICULUM = replace(
+    _MEDIUM,
+    steps=30_000_000,
+    envs=256,
+    rollout_steps=64,
+    batch_size=1024,
+    epochs=1,
+    gae_lambda=0.97,
+    entropy=(0.025, -0.005),
+    value_weight=1.0,
+    gamma=(0.99, 0.999),
+)
+#: In fewer steps, the first stage is too short for that.
+_LEAST_FOR_CURRICULUM = 8_000_000
 #: With `stray`, every move is judged at once.
 _HINTED = replace(
     _LONG,
@@ -109,22 +128,47 @@ _LONG_DQN = replace(
 
 def _options(game: Game, budget: Budget) -> Options:
     assert isinstance(game, Grid)
-    if game.config.obs == "pixels":
-        # Food shares its colour channel with walls, and is too faint a cue until steps pay for it.
-        return {"rewards": {"food": 1.0, "death": -1.0, "approach": 0.1}}
     # Less for food makes a careful snake, but one that is slow to start eating.
-    steps = budget.in_steps(_LONG.steps, _SPEED)
+    steps = budget.in_steps(_LONG.steps, _IMAGE_SPEED if game.config.obs in _IMAGES else _SPEED)
     food = round(min(max(0.1 * math.sqrt(2_000_000 / steps), 0.1), 0.3), 2)
     if game.params.rewards.stray < 0:  # or it may learn never to leave its lane
         food = 0.3
+    elif _curriculum(game, budget):
+        food = 0.05
     return {"obs": "lookahead", "rewards": {"food": food, "death": -3.0, "win": 2.0}}
 
 
+def _curriculum(game: Grid, budget: Budget) -> tuple[int, ...]:
+    """The even sides below the board's own, for a long run on images of a board it can fill."""
+    config, steps = game.config, budget.in_steps(_WITH_CURRICULUM.steps, _IMAGE_SPEED)
+    can_fill = game.has_plain_lanes and config.grow and config.size_range is None
+    has_room = max(config.start_length, config.food) < _SMALLEST and max(config.size) <= _LARGEST
+    if config.obs in _IMAGES and can_fill and has_room and steps >= _LEAST_FOR_CURRICULUM:
+        return tuple(range(_SMALLEST, max(config.size), 2))
+    return ()
+
+
+def _stages(game: Game, sides: Sequence[int]) -> list[Options]:
+    """Each stage adds a board to those that episodes draw from, and the last the game's own."""
+    assert isinstance(game, Grid)
+    config = game.config
+    if config.walls or config.layout or config.size_range or config.level is not None:
+        raise BadValue("curriculum needs an open board: no walls, layout, level or size_range")
+    height, width = config.size
+    if max(sides) >= max(height, width):
+        raise BadValue(f"the sides in curriculum must be under the board's, {max(height, width)}")
+    sizes = [(min(side, height), min(side, width)) for side in (*sides, max(height, width))]
+    levels = [("." * columns + "\n") * rows for rows, columns in sizes]
+    return [{"level": levels[: last + 1]} for last in range(len(levels))]
+
+
 def _ppo(game: Grid, budget: Budget) -> PpoRecipe:
-    if game.config.obs == "pixels":
-        return for_a_cnn(replace(_MEDIUM, entropy=(0.01, 0.0), gamma=(0.9, 0.98)), budget)
-    if game.config.obs == "grid":
-        return between(budget.in_steps(_FROM_PLANES.steps, 110_000), _SHORT, _MEDIUM, _FROM_PLANES)
+    if sides := _curriculum(game, budget):
+        steps = budget.in_steps(_WITH_CURRICULUM.steps, _IMAGE_SPEED)
+        return replace(_WITH_CURRICULUM, steps=steps, curriculum=sides)
+    if game.config.obs in _IMAGES:
+        steps = budget.in_steps(_FROM_PLANES.steps, _IMAGE_SPEED)
+        return between(steps, _SHORT, _MEDIUM, _FROM_PLANES)
     if game.params.rewards.stray < 0:
         long = replace(_LONG, rollout_steps=16, gae_lambda=0.85, entropy=(0.01, -0.003))
         return between(budget.in_steps(_HINTED.steps, _SPEED), _SHORT, _HINTED, long)
@@ -132,10 +176,10 @@ def _ppo(game: Grid, budget: Budget) -> PpoRecipe:
 
 
 def _network(game: Grid) -> dict[str, Any]:
-    if game.config.obs == "pixels":
-        options = {"frame": list(game.frame)}
-        return {"network": "snake_env.sb3.extractor:HeadCnn", "network_options": options}
-    return {"network": "snake_env.sb3.extractor:HeadView"} if game.config.obs == "grid" else {}
+    if game.config.obs not in _IMAGES:
+        return {}
+    options = {"frame": list(game.frame)} if game.config.obs == "pixels" else None
+    return {"network": "snake_env.sb3.extractor:HeadView", "network_options": options}
 
 
 def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
@@ -149,4 +193,4 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
     return with_relatives(game, budget, {"ppo": ppo, "dqn": dqn, "neural": neural})
 
 
-recipes = RecipeBook(_options, _algorithms)
+recipes = RecipeBook(_options, _algorithms, _stages)

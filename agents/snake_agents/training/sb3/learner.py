@@ -30,6 +30,7 @@ from snake_agents.training.fast.whole_rollouts import RolloutCallback
 from snake_agents.training.learner import SOAP, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
 from snake_agents.training.sb3.callbacks import KeepingLogger, listed
+from snake_agents.training.sb3.curriculum import Curriculum
 from snake_agents.training.sb3.frozen import Freezer
 from snake_agents.training.sb3.models import anneal, make_model, trains_only_value
 from snake_agents.training.sb3.self_play import Pool, SelfPlayEnv
@@ -56,6 +57,8 @@ class Sb3Learner(RolloutCallback):
             if config.self_play
             else make_vec_env(config.env_id, recipe.envs, threads=threads, **config.options)
         )
+        sides = recipe.curriculum
+        self._curriculum = Curriculum(config, sides, games) if sides else None
         saved = load_model(config.resumed / runs.MODEL) if config.resumed else None
         net = saved.policy_kwargs if saved else None
         if config.start and isinstance(config.start.weights, Sb3Weights):
@@ -102,6 +105,8 @@ class Sb3Learner(RolloutCallback):
         threads = self._threads if self._is_compiled else 1
         callback = [self, *self._users_callbacks] if self._users_callbacks else self
         steps = monitor.steps_left
+        if self._curriculum:  # before the first reset
+            self._curriculum.follow(monitor.progress)
         with on_threads(threads), without_overheads(convolves(self.model.policy)):
             self.model.learn(steps, callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
 
@@ -121,6 +126,8 @@ class Sb3Learner(RolloutCallback):
         self._trains_only_value = trains_only_value(self._recipe, self._monitor.progress)
         if scaler := self.model.get_vec_normalize_env():
             scaler.gamma = self.model.gamma  # type: ignore[attr-defined]
+        if self._curriculum:
+            self._curriculum.follow(self._monitor.progress)
         if self._pool:
             self._pool.add_version_if_due(self._monitor.progress)
 
