@@ -76,6 +76,13 @@ def train(
         ),
     ] = False,
     self_play: SelfPlay = False,
+    pool: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="AGENT",
+            help="Train against this agent in some of the episodes. Repeat it for more.",
+        ),
+    ] = None,
     tensorboard: Annotated[
         bool,
         typer.Option("--tensorboard", help="Write logs for TensorBoard into the run's folder."),
@@ -116,12 +123,12 @@ def train(
         if resume:
             folder = run or out or Path(game)
             game = game if run or out else runs.read_record(folder)["env_id"]
-            options = game_options(game, settings, "recipe")
+            options = plan.with_pool(game, game_options(game, settings, "recipe"), pool or None)
             asked = {"algo": algo, "seed": seed, "self_play": self_play or None, "init": init}
             plan.check_agrees(folder, game, asked, options)
             trainer.resume(folder, **how)
         else:
-            options = game_options(game, settings, "recipe")
+            options = game_options(game, settings, "recipe") | {"pool": pool or None}
             folder = trainer.train(
                 game,
                 algo,

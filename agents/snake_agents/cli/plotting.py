@@ -78,8 +78,13 @@ def _plot_runs(folders: list[Path], agents: list[str] | None, episodes: int, pat
     if others:
         raise BadValue(f"these runs are of different games, {env_id} and {others[0]}")
     firsts = [parse_agent(group[0], env_id) for group in groups.values()]
+    rival, *other_rivals = {record.get("rival") for record in records.values()}
+    if other_rivals:
+        raise BadValue("self-play's curves are measured against other opponents; plot them apart")
     try:
-        options = config_for(env_id, firsts, {}, "plot them apart")
+        options = config_for(
+            env_id, firsts, {"opponents": rival} if rival else {}, "plot them apart"
+        )
         with working("Playing the baselines"):
             reports = rank(env_id, agents or default_agents(env_id), episodes, 0, options).reports
     except DifferentConfigs:

@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Iterable
 
-from snake_agents.sources.parse import map_opponents, parse_opponent
-from snake_agents.sources.source import AgentLike, AgentSource
+from snake_agents.sources.parse import name_of
+from snake_agents.sources.source import AgentSource
 from snake_agents.storage import runs
 from snake_agents.support.options import Options
 from snake_env.engine.game import AGENT_OPTIONS
@@ -101,19 +101,15 @@ def describe_config(env_id: str, options: Options) -> str:
     for key, value in options_in_effect(env_id, options).items():
         if checked[key] == defaults[key]:
             continue
-        if isinstance(value, dict):
+        if key == "opponents":
+            seats = value if isinstance(value, list | tuple) else [value]
+            words.append(f"{key}={','.join(name_of(opponent, env_id) for opponent in seats)}")
+        elif isinstance(value, dict):
             words += [
                 f"{key}.{name}={checked[key][name]}" for name in checked[key] if name in value
             ]
-        elif key == "opponents":
-            words.append(f"{key}={_names(value, env_id)}")
         elif isinstance(value, int | float):
             words.append(f"{key}={value}")
         else:
             words.append(f"{key}={game.option_text(key)}")
     return ", ".join(words)
-
-
-def _names(opponents: AgentLike | list, env_id: str) -> str:
-    names = map_opponents(lambda agent: str(parse_opponent(agent, env_id) or agent), opponents)
-    return names if isinstance(names, str) else ",".join(names)

@@ -13,9 +13,10 @@ from snake_agents.core.thoughts import is_watched
 from snake_agents.play.failures import Failure
 from snake_agents.play.guard.seats import GuardedRunner
 from snake_agents.play.player_runner import runner_for
+from snake_agents.play.pool import Draws, hidden
 from snake_agents.play.runner import Runner, team_for
 from snake_agents.play.stopwatch import Stopwatch
-from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.parse import name_of, parse_agent, pool_in
 from snake_agents.sources.source import (
     AgentLike,
     AgentSource,
@@ -171,6 +172,39 @@ class LocalController(Controller):
             self.use(self._reload())
 
 
+class PoolController(Controller):
+    """Several agents in the same seats. Each episode draws one of them."""
+
+    def __init__(self, name: str, batch: Batch, members: Sequence[Controller]) -> None:
+        super().__init__(name, batch)
+        self.members, self.draws = members, Draws(batch, len(members))
+        self.places = [place for member in members for place in member.places]
+
+    def seed(self, boards: Sequence[int], seeds: np.ndarray) -> None:
+        self.draws.seed(boards, seeds)
+
+    def restart(self) -> None:
+        self.failures.clear()
+        for member in self.members:
+            member.restart()
+
+    def learn(self) -> None:
+        for member in self.members:
+            member.learn()
+
+    def steer(self) -> None:
+        self.learn()
+        (begun, seeds), drawn = self.draws.draw(), self.draws.members
+        self.failures.clear()
+        for number, member in enumerate(self.members):
+            if len(begun) and (are_own := drawn[begun] == number).any():
+                member.seed(begun[are_own].tolist(), seeds[are_own])
+            if not (others := drawn != number).all():
+                with hidden(self._batch, others):
+                    member.steer()
+                self.failures.update(member.failures)
+
+
 def _runners_in(batch: Batch, seats: Sequence[int], loaded: LoadedAgent) -> list[Runner]:
     """A runner for each seat, unless one object is to play them all as one batch."""
     make = loaded.make
@@ -217,6 +251,9 @@ def seat_agent(
 
 def seat_opponent(agent: AgentLike, batch: Batch, seats: Sequence[int]) -> Controller:
     """What an env calls for each agent in its option `opponents`."""
+    if pool := pool_in(agent):
+        members = [seat_opponent(member, batch, seats) for member in pool]
+        return PoolController(name_of(agent, batch.game.name), batch, members)
     return seat_agent(parse_agent(agent, batch.game.name), batch, seats)
 
 

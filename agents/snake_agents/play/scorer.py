@@ -13,7 +13,7 @@ from snake_agents.play.predictor import PlayerPredictor
 from snake_agents.play.rollout import Rollout, check_opponents
 from snake_agents.play.stopwatch import Shared, Stopwatch
 from snake_agents.play.tape import Tape
-from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.parse import agents_in, parse_agent
 from snake_agents.sources.source import FreshCopy, Input, LoadedAgent, SharedInstance
 from snake_agents.support.random_streams import RandomStreams
 from snake_env.engine.quick_board import QuickBoard
@@ -99,9 +99,8 @@ class Scorer:
 
     def _boards_at_once(self, batch_size: int | None) -> int:
         game = make_game(self._env_id, **self._loaded.options)
-        opponents = [
-            parse_agent(agent, self._env_id) for agent in game.outside_opponents().values()
-        ]
+        agents = agents_in([*game.outside_opponents().values()])
+        opponents = [parse_agent(agent, self._env_id) for agent in agents]
         is_copied = type(self._loaded.make) is FreshCopy  # it learns, and each episode is its own
         if is_copied or any(map(needs_own_games, opponents)):
             return 1

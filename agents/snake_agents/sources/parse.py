@@ -2,11 +2,12 @@
 
 import dataclasses
 import pkgutil
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar, cast
 
 from snake_agents.profiles.registry import is_built_in
 from snake_agents.sources.source import AgentLike, AgentSource
+from snake_agents.storage.runs import HeldCopy
 from snake_agents.support.options import Options
 from snake_env.engine.registry import find_id, game_type
 from snake_env.support import checks
@@ -24,6 +25,7 @@ KINDS = (
     "sb3_model:ModelSource",
     "python_object:ObjectSource",
 )
+POOL_KEY = "pool"
 Result = TypeVar("Result")
 
 
@@ -50,13 +52,40 @@ def _first_kind(agent: AgentLike, env_id: str) -> AgentSource:
     )
 
 
-def map_opponents(
-    change: Callable[[AgentLike], Result], opponents: AgentLike | list | tuple
-) -> Result | list[Result]:
-    """Apply `change` to the option `opponents`, which is one agent or a list of them."""
+def pool_in(opponent: object) -> Sequence[AgentLike] | None:
+    """The agents of an opponent that is a pool, as in `{"pool": ["flood", "greedy"]}`."""
+    if not isinstance(opponent, Mapping):
+        return None
+    members = opponent.get(POOL_KEY)
+    members = members if isinstance(members, list | tuple) else [members]
+    if list(opponent) != [POOL_KEY] or not members or members[0] is None:
+        raise checks.BadValue(f"a pool must be {{'pool': [agent, ...]}}, not {opponent!r}")
+    return members
+
+
+def map_opponents(change: Callable[[AgentLike], Result], opponents: object) -> Result | list | dict:
+    """Apply `change` to each agent in the option `opponents`: an agent, a pool, or a list."""
     if isinstance(opponents, list | tuple):
-        return list(map(change, opponents))
-    return change(opponents)
+        return [map_opponents(change, opponent) for opponent in opponents]
+    if members := pool_in(opponents):
+        return {POOL_KEY: list(map(change, members))}
+    return change(cast(AgentLike, opponents))
+
+
+def agents_in(opponents: object) -> list[AgentLike]:
+    """Every agent in the option `opponents`."""
+    agents = list[AgentLike]()
+    map_opponents(agents.append, opponents)
+    return agents
+
+
+def name_of(opponent: object, env_id: str) -> str:
+    """What tables call an opponent. A run's copy of one has the name that was typed for it."""
+    if members := pool_in(opponent):
+        return " or ".join(name_of(member, env_id) for member in members)
+    if isinstance(opponent, HeldCopy):
+        return opponent.typed
+    return str(parse_opponent(cast(AgentLike, opponent), env_id) or opponent)
 
 
 def guard_opponents(options: Options, env_id: str, move_timeout: float | None) -> Options:

@@ -3,8 +3,8 @@
 import contextlib
 import json
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, cast
 
@@ -55,6 +55,10 @@ class Record(TypedDict, total=False):
     self_play: bool
     #: The policy that it started from: its `name` as given, a `digest` and its `steps`, if known.
     init: dict[str, Any]
+    #: In self-play, the built-in agent against which its curve is measured.
+    rival: str
+    #: By the text that names its copy, what was typed for an opponent.
+    opponent_names: dict[str, str]
     tensorboard: bool
     seed: int
     #: "steps" or "seconds", and how many of them.
@@ -104,6 +108,8 @@ class _Required(msgspec.Struct):
     goal: dict[Literal["steps", "seconds"], float] = {}
     sampled: bool = False
     init: dict[str, Any] = {}
+    rival: Literal["ppo"] = "ppo"
+    opponent_names: dict[str, str] = {}
 
 
 _DEEPEST = 50
@@ -178,6 +184,13 @@ def spent(record: Record, measure: str) -> float:
     return record["steps"] if measure == "steps" else record["seconds"]
 
 
+class HeldCopy(str):
+    """The text that names a run's copy of an opponent."""
+
+    #: What stood for the original.
+    typed: str
+
+
 @dataclass(frozen=True)
 class StoredOptions:
     """The options with which a run or an exported policy trained."""
@@ -191,6 +204,7 @@ class StoredOptions:
     files: Files | None = None
     #: Whether it did better by sampling its moves, if that was tried.
     sampled: bool | None = None
+    opponent_names: Mapping[str, str] = field(default_factory=dict)
 
     def usable(self, skip: Collection[str] = ()) -> Options:
         """Those that are not in `skip`, ready for `make_game`. Any that names code needs trust.
@@ -213,13 +227,18 @@ class StoredOptions:
             write_files(folder, self.files)
             if _is_own(self.source):
                 trust.note_as_own(digest)
-        return {key: _located(folder, value) for key, value in options.items()}
+        return {key: _located(folder, value, self.opponent_names) for key, value in options.items()}
+
+
+def stored_in(folder: Path) -> StoredOptions:
+    record = read_record(folder)
+    sampled, names = record.get("sampled"), record.get("opponent_names", {})
+    return StoredOptions(folder, record["env_id"], record["options"], None, sampled, names)
 
 
 def options_of(folder: Path, skip: Collection[str] = ()) -> Options:
     """The options that a run trained with, as `StoredOptions.usable` gives them."""
-    record = read_record(folder)
-    return StoredOptions(folder, record["env_id"], record["options"]).usable(skip)
+    return stored_in(folder).usable(skip)
 
 
 def network_of(folder: Path) -> str | None:
@@ -282,16 +301,20 @@ def _require_trust(source: Path, key: str, text: str) -> None:
         )
 
 
-def _located(folder: Path, value: object) -> object:
+def _located(folder: Path, value: object, names: Mapping[str, str]) -> object:
     if isinstance(value, list):
-        return [_located(folder, part) for part in value]
+        return [_located(folder, part, names) for part in value]
     if isinstance(value, dict):
-        return {key: _located(folder, part) for key, part in value.items()}
+        return {key: _located(folder, part, names) for key, part in value.items()}
     if not isinstance(value, str):
         return value
     if reference := _kept_function(value):
         return load_reference(_absolute(folder, reference))
-    return _absolute(folder, value)
+    if value not in names or not _held_folders(value):
+        return _absolute(folder, value)
+    copy = HeldCopy(_absolute(folder, value))
+    copy.typed = names[value]
+    return copy
 
 
 def _absolute(folder: Path, text: str) -> str:

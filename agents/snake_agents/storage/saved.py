@@ -36,6 +36,7 @@ class _PolicyMetadata(msgspec.Struct):
     #: In base64 in the file.
     code: dict[str, bytes] = {}
     sampled: bool | None = None
+    opponent_names: dict[str, str] = {}
 
 
 def open_saved(path: Path, env_id: str, options: Options) -> Opened:
@@ -66,10 +67,7 @@ def run_of(file: Path) -> Path | None:
 def stored_options(path: Path) -> runs.StoredOptions | None:
     """The options that a run, its checkpoint or a net trained with. None for a zip in no run."""
     if run := path if path.is_dir() else run_of(path):
-        record = runs.read_record(run)
-        return runs.StoredOptions(
-            run, record["env_id"], record["options"], None, record.get("sampled")
-        )
+        return runs.stored_in(run)
     if path.suffix.lower() == ".npz":
         return options_in(path, load_net(path)[1])
     return None
@@ -86,7 +84,9 @@ def options_in(file: Path, metadata: Mapping[str, object]) -> runs.StoredOptions
         folder = PurePosixPath(runs.HELD, "0")
         options["obs"] = f"{folder}/{options.get('obs')}"
         files = {str(folder / name): content for name, content in files.items()}
-    return runs.StoredOptions(file, about.env_id or about.game, options, files, about.sampled)
+    return runs.StoredOptions(
+        file, about.env_id or about.game, options, files, about.sampled, about.opponent_names
+    )
 
 
 def open_zip(file: Path, env_id: str, options: Options) -> Trained:

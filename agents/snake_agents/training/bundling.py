@@ -4,7 +4,7 @@ import contextlib
 import pickle
 from collections.abc import Mapping
 
-from snake_agents.sources.parse import map_opponents, parse_opponent
+from snake_agents.sources.parse import map_opponents, name_of, parse_opponent
 from snake_agents.sources.source import AgentLike
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Bundle
@@ -33,7 +33,10 @@ def gather(record: runs.Record, options: Options, opened: OpenedFiles | None = N
 
         def held(opponent: AgentLike) -> str:
             source = parse_opponent(opponent, record["env_id"])
-            return bundle.add(source.files(config, opened)) if source else str(opponent)
+            text = bundle.add(source.files(config, opened)) if source else str(opponent)
+            if (name := name_of(opponent, record["env_id"])) != text:
+                record.setdefault("opponent_names", {})[text] = name
+            return text
 
         stored["opponents"] = map_opponents(held, options["opponents"])
     return bundle

@@ -121,6 +121,8 @@ def _open(model: Model, env_id: str | None, given: Options) -> tuple[Trained, Me
     kept = {key: value for key, value in record["options"].items() if key not in replaced}
     about = _metadata(env_id, trained.options, kept, runs.held_for(run, kept))
     about["trained"] = {key: value for key, value in record.items() if key in _HISTORY}
+    if "opponent_names" in record and "opponents" in kept:
+        about["opponent_names"] = record["opponent_names"]
     return trained, about, runs.is_trusted(run)
 
 

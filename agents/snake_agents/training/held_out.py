@@ -52,6 +52,8 @@ class HeldOutGames:
                 record[BEST] = point
         # As `evaluate` plays, with the game's own rewards.
         options = {key: value for key, value in config.options.items() if key != "rewards"}
+        if "rival" in record:
+            options["opponents"] = record["rival"]
         # A policy with odds for discrete moves plays each game twice: the second time it samples.
         is_discrete = isinstance(make_game(config.env_id, **options).action_space, spaces.Discrete)
         self._ways = 2 if is_discrete and isinstance(config.recipe, OnPolicyRecipe) else 1

@@ -20,7 +20,7 @@ from snake_agents.profiles.recipes import (
     for_a_cnn,
 )
 from snake_agents.profiles.registry import profile_of
-from snake_agents.sources.parse import parse_agent
+from snake_agents.sources.parse import POOL_KEY, parse_agent, pool_in
 from snake_agents.sources.source import AgentLike
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Bundle
@@ -32,9 +32,13 @@ from snake_agents.training.open_start import open_start
 from snake_agents.training.start import Start
 from snake_agents.training.trial import as_references, files_opened_by
 from snake_env.engine.game import AGENT_OPTIONS
-from snake_env.engine.registry import find_id, make_game
+from snake_env.engine.multiplayer import MultiplayerGame
+from snake_env.engine.registry import find_id, game_type, make_game
 from snake_env.support import checks
 from snake_env.user_files.packing import file_of
+
+#: A policy soon beats the usual opponents every time, and its curve would then be flat.
+RIVAL = "ppo"
 
 
 class Plan(NamedTuple):
@@ -91,9 +95,11 @@ def plan_run(
         recipe = dataclasses.replace(recipe, options=needed)
     options = _merged(_merged(usual, recipe.options), options)
     game = make_game(env_id, **options)
+    if pool_in(options.get("opponents")) and not game.outside_opponents():
+        raise checks.BadValue("a pool needs a game with a seat for an opponent")
     if checks.flag("self_play", self_play):
-        if game.seats == 1 or "opponents" in options:
-            raise checks.BadValue("self-play needs several players, and no opponents")
+        if game.seats == 1 or ("opponents" in options and not pool_in(options["opponents"])):
+            raise checks.BadValue("self-play needs several players, and no opponents but a pool")
         if not ALGORITHMS[algo].has_self_play:
             raise checks.BadValue(f"self-play needs an algo other than {algo}")
     record: runs.Record = {
@@ -109,6 +115,8 @@ def plan_run(
         "seconds": 0.0,
         "curve": [],
     }
+    if self_play and RIVAL in profile_of(env_id).agents:
+        record["rival"] = RIVAL
     if start:
         record["init"] = start.origin()
     held = _bundle(record, options, options, recipe)
@@ -144,6 +152,15 @@ def _bundle(record: runs.Record, given: Options, options: Options, recipe: Recip
 
     opened = files_opened_by(env_id, options, new_policy if file_of(network) else None)
     return gather(record, given, opened)
+
+
+def with_pool(env_id: str, options: Options, pool: Sequence[AgentLike] | None) -> Options:
+    """The options, with a pool of these agents as the opponents."""
+    if pool is None:
+        return options
+    if "opponents" in options or not issubclass(game_type(env_id), MultiplayerGame):
+        raise checks.BadValue("a pool needs a game for several players, and no other opponents")
+    return options | {"opponents": {POOL_KEY: pool_in({POOL_KEY: pool})}}
 
 
 def goal_of(steps: int | None, minutes: float | None) -> Budget:

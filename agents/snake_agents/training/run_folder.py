@@ -23,7 +23,8 @@ else:  # before Python 3.12, `Path` itself can have no subclass
 
 
 def title_of(record: runs.Record) -> str:
-    return f"{record['algo'].upper()} on {record['env_id']}"
+    rival = f", against {record['rival']}" if "rival" in record else ""
+    return f"{record['algo'].upper()} on {record['env_id']}{rival}"
 
 
 class RunFolder(_LocalPath):

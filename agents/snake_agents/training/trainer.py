@@ -4,11 +4,12 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from snake_agents.sources.parse import pool_in
 from snake_agents.sources.source import AgentLike
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Bundle, store
@@ -16,7 +17,7 @@ from snake_agents.support.ctrl_c import noting_ctrl_c
 from snake_agents.support.files import LOCK, locked
 from snake_agents.support.trust import trusting
 from snake_agents.training.learner import POOL, SOAP
-from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of
+from snake_agents.training.plan import goal_in_record, goal_of, plan_run, recipe_of, with_pool
 from snake_agents.training.run_folder import RunFolder
 from snake_agents.training.session import Session
 from snake_env.engine.registry import find_game
@@ -42,6 +43,7 @@ def train(
     out: str | os.PathLike | None = None,
     recipe: Mapping[str, object] | None = None,
     self_play: bool = False,
+    pool: Sequence[AgentLike] | None = None,
     callback: "Callbacks | None" = None,
     tensorboard: bool = False,
     device: str = "cpu",
@@ -60,12 +62,13 @@ def train(
     `locals["curve"]`. If it returns False, or on Ctrl-C or an interrupt of a notebook's kernel, the
     run is saved as it stands.
 
-    `out` is the folder, by default a new one under runs/. With `self_play` it trains against
-    itself, and with `tensorboard` it writes logs. `trust` lets policies that others trained run the
-    code that they hold. `progress` shows a bar, and in a notebook the curve too.
+    With `self_play` it trains against itself. `pool` lists opponents of which each episode draws
+    one. `out` is the folder, by default a new one under runs/, and with `tensorboard` it gets logs.
+    `trust` lets policies that others trained run the code that they hold. `progress` shows a bar,
+    and in a notebook the curve too.
     """
     with trusting(trust):
-        goal = goal_of(steps, minutes)
+        goal, options = goal_of(steps, minutes), with_pool(env_id, options, pool)
         plan = plan_run(env_id, algo, options, recipe or {}, goal, self_play, init=init)
         record = plan.record
         record["seed"] = checks.seed(seed)
@@ -128,7 +131,8 @@ def session_in(
     callback: "Callbacks | None" = None,
 ) -> Session:
     """A session that goes on from the folder's checkpoint, or from its seed if it has none."""
-    options = runs.options_of(folder, skip=["opponents"] if record.get("self_play") else [])
+    is_alone = record.get("self_play") and not pool_in(record["options"].get("opponents"))
+    options = runs.options_of(folder, skip=["opponents"] if is_alone else [])
     resumed = folder if record["steps"] or "init" in record else None
     return Session(record, options, recipe_of(folder), device, threads, resumed, callback=callback)
 

@@ -7,6 +7,7 @@ import gymnasium as gym
 from gymnasium.vector import VectorEnv
 
 from snake_agents.core.agent import Agent
+from snake_agents.sources.parse import map_opponents
 from snake_agents.support.options import Options
 from snake_env.engine.user_code import UserFunction
 from snake_env.user_files.opened_files import OpenedFiles
@@ -28,7 +29,7 @@ def files_opened_by(
     if not (player or _names_a_file(options)):
         return opened
     if "opponents" in options:
-        options["opponents"] = _only_files(options["opponents"])
+        options["opponents"] = map_opponents(_only_files, options["opponents"])
     # A fault in the code is met again, and reported, when it is trained with.
     with (
         contextlib.suppress(Exception),
@@ -62,8 +63,6 @@ def _names_a_file(value: object) -> bool:
     return file_of(value) is not None
 
 
-def _only_files(opponents: object) -> object:
-    """Replace each opponent that is no file by `random`: it might learn, or call a bot."""
-    if isinstance(opponents, list | tuple):
-        return list(map(_only_files, opponents))
-    return opponents if file_of(opponents) else "random"
+def _only_files(opponent: object) -> object:
+    """Replace an opponent that is no file by `random`: it might learn, or call a bot."""
+    return opponent if file_of(opponent) else "random"

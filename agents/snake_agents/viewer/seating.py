@@ -11,7 +11,7 @@ from snake_agents.play.games import game_for
 from snake_agents.play.replay import Replay
 from snake_agents.play.rollout import Sides, one_a_seat
 from snake_agents.profiles.registry import profile_of
-from snake_agents.sources.parse import guard_opponents, parse_agent, parse_opponent
+from snake_agents.sources.parse import guard_opponents, name_of, parse_agent, pool_in
 from snake_agents.sources.source import AgentLike
 from snake_agents.support.options import Options
 from snake_env.engine.game import Game
@@ -47,10 +47,11 @@ def seat_agents(
     seated = _with_opponents(sources, game)
     if isinstance(game, MultiplayerGame) and not (as_evaluated and len(agents) == 1):
         built_in = game.built_in_opponent
-        if built_in in profile_of(game).agents or built_in not in seated:
+        has_pool = any(map(pool_in, seated))
+        if not has_pool and (built_in in profile_of(game).agents or built_in not in seated):
             sides = one_a_seat([parse_agent(agent, env_id, move_timeout) for agent in seated])
             return seat_sides(sides, seed, options)
-        options = options | {"opponents": seated[1:]}  # only the game can steer its own opponent
+        options = options | {"opponents": seated[1:]}  # only an env can seat these
     options = guard_opponents(config_for(env_id, sources[:1], options), env_id, move_timeout)
     return Seating(Replay.of_learner(sources[0], options, seed), _names_of(seated, env_id))
 
@@ -71,7 +72,7 @@ def _with_opponents(first: Sequence[AgentLike], game: Game) -> list[AgentLike]:
 
 
 def _names_of(agents: Sequence[AgentLike], env_id: str) -> list[str]:
-    return [str(parse_opponent(agent, env_id) or agent) for agent in agents]
+    return [name_of(agent, env_id) for agent in agents]
 
 
 def seat_sides(sides: Sides, seed: int, options: Options) -> Seating:

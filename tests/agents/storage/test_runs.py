@@ -164,7 +164,7 @@ def test_an_opponent_that_trained_on_is_another_opponent():
     def planned():
         record = {"env_id": ARENA, "options": {}, "recipe": {}}
         gather(record, {"opponents": rival})
-        return record
+        return record["options"]
 
     rival = train(ARENA, "neural", out="rival", **SHORT, **BRIEFLY)
     before = planned()

@@ -16,7 +16,7 @@ from snake_agents.evaluation.versions import Version, version_of_game
 from snake_agents.evaluation.workers import count_workers
 from snake_agents.profiles.algorithms import ALGORITHMS
 from snake_agents.profiles.registry import is_built_in
-from snake_agents.sources.parse import parse_opponent
+from snake_agents.sources.parse import agents_in, parse_opponent
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import store
 from snake_agents.storage.late_files import LateFiles
@@ -129,13 +129,12 @@ def versions_of_plan(plan: Plan) -> list[Version]:
     """The versions of a run's game and of its settings, opponents and code."""
     record, env_id = plan.record, plan.record["env_id"]
     # The record names the files that it holds by their contents, but it holds no modules.
-    files = {runs.RECORD: json.dumps(record, sort_keys=True).encode()}
+    settings = {key: value for key, value in record.items() if key != "opponent_names"}
+    files = {runs.RECORD: json.dumps(settings, sort_keys=True).encode()}
     for reference in set(runs.references_in(record)).difference(runs.STOCK_NETWORKS):
         if not split_reference(reference)[0] and not is_built_in(reference, env_id):
             files[reference] = digest_of(code_files(reference)).encode()
-    opponents = plan.options.get("opponents") or []
-    if not isinstance(opponents, list | tuple):
-        opponents = [opponents]
+    opponents = agents_in(plan.options.get("opponents") or [])
     sources = [parse_opponent(opponent, env_id) for opponent in opponents]
     has_user_code = (
         runs.names_code(record)

@@ -10,6 +10,7 @@ from stable_baselines3.common.policies import BasePolicy
 from snake_agents.core.agent import Agent, Env
 from snake_agents.policies.trained import Actor, ActorInput, OutputKind
 from snake_agents.sources.made_agent import MadeSource
+from snake_agents.sources.parse import POOL_KEY, pool_in
 from snake_agents.storage.sb3.tensors import reading_optional, write_tensors
 from snake_agents.training.learner import POOL, RunConfig
 from snake_agents.training.sb3.frozen import Freezer, Weights
@@ -87,9 +88,11 @@ class SelfPlayEnv(JoinedVecEnv):
 
     def seat(self, opponent: Callable[[Env], Agent]) -> None:
         """Make the boards. The opponent comes from the model, which needs its env first."""
-        env_id, options = self._config.env_id, self._config.options
+        env_id, options = self._config.env_id, dict(self._config.options)
+        others = pool_in(options.pop("opponents", None))
         if self._open_boards:
             self.add(make_vec_env(env_id, self._open_boards, threads=1, seats="all", **options))
         past = MadeSource(env_id, "its past versions", opponent)
+        opponents = {POOL_KEY: [past, *others]} if others else past
         boards = self.num_envs - sum(part.num_envs for part in self.parts)
-        self.add(make_vec_env(env_id, boards, threads=1, opponents=past, **options))
+        self.add(make_vec_env(env_id, boards, threads=1, opponents=opponents, **options))
