@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import ArrayLike
 
 from snake_env.adapters.batched import (
@@ -65,7 +65,7 @@ def crowd_env(
     return ChangingCrowd(batch, numeric_info)
 
 
-class CrowdVectorEnv(BatchVectorEnv):
+class CrowdVectorEnv(BatchVectorEnv, VectorEnv):
     """A vector env with a row for each player.
 
     All the rows of a board end their episode together, and are reset on the next step. Until then,

@@ -65,6 +65,9 @@ class GameParallelEnv(OneBoardEnv, ParallelEnv):
             slots = [f"slot_{slot}" for slot in range(len(self._padded))]
             self.possible_agents = self._team.names() or slots
             self._rows = {name: row for row, name in enumerate(self.possible_agents)}
+            # PettingZoo's older form, which skrl reads.
+            self.observation_spaces = dict.fromkeys(self._rows, game.observation_space)
+            self.action_spaces = dict.fromkeys(self._rows, game.action_space)
         self._prepared: PreparedStep | None = None
         self.agents: list[str] = []
         self._has_started = False

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import ArrayLike
 
 from snake_env.adapters.batched import BatchVectorEnv, Seeds, Step, seeds_for
@@ -18,7 +18,8 @@ from snake_env.support.checks import BadValue
 _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
 
 
-class GameVectorEnv(BatchVectorEnv):
+# skrl looks for `VectorEnv` among a class's direct bases, so each subclass names it again.
+class GameVectorEnv(BatchVectorEnv, VectorEnv):
     """Many boards of a game, stepped by one compiled call. `gym.make_vec` makes it.
 
     With `copy=False`, as in Gymnasium's own vector envs, every call returns the same array of

@@ -1,5 +1,7 @@
 """The arena's Gymnasium entry points."""
 
+from gymnasium.vector import VectorEnv
+
 from snake_env.adapters.env import GameEnv
 from snake_env.adapters.vector import GameVectorEnv
 from snake_env.arena.game import Arena
@@ -24,7 +26,7 @@ class ArenaEnv(GameEnv):
     game_type = Arena
 
 
-class ArenaVectorEnv(GameVectorEnv):
+class ArenaVectorEnv(GameVectorEnv, VectorEnv):
     """Many boards of `ArenaEnv`, stepped by one call."""
 
     game_type = Arena

@@ -1,5 +1,7 @@
 """The battle's Gymnasium entry points."""
 
+from gymnasium.vector import VectorEnv
+
 from snake_env.adapters.env import GameEnv
 from snake_env.adapters.vector import GameVectorEnv
 from snake_env.battle.game import Battle
@@ -24,7 +26,7 @@ class BattleEnv(GameEnv):
     game_type = Battle
 
 
-class BattleVectorEnv(GameVectorEnv):
+class BattleVectorEnv(GameVectorEnv, VectorEnv):
     """Many boards of `BattleEnv`, stepped by one call."""
 
     game_type = Battle

@@ -1,5 +1,7 @@
 """The colony game's Gymnasium entry points."""
 
+from gymnasium.vector import VectorEnv
+
 from snake_env.adapters.env import GameEnv
 from snake_env.adapters.vector import GameVectorEnv
 from snake_env.colony.game import Colony
@@ -24,7 +26,7 @@ class ColonyEnv(GameEnv):
     game_type = Colony
 
 
-class ColonyVectorEnv(GameVectorEnv):
+class ColonyVectorEnv(GameVectorEnv, VectorEnv):
     """Many boards of `ColonyEnv`, stepped by one call."""
 
     game_type = Colony

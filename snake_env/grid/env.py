@@ -1,5 +1,7 @@
 """The grid game's Gymnasium entry points."""
 
+from gymnasium.vector import VectorEnv
+
 from snake_env.adapters.env import GameEnv
 from snake_env.adapters.vector import GameVectorEnv
 from snake_env.grid.game import Grid
@@ -24,7 +26,7 @@ class GridEnv(GameEnv):
     game_type = Grid
 
 
-class GridVectorEnv(GameVectorEnv):
+class GridVectorEnv(GameVectorEnv, VectorEnv):
     """Many boards of `GridEnv`, stepped by one call."""
 
     game_type = Grid

@@ -1,5 +1,7 @@
 """The pursuit's Gymnasium entry points."""
 
+from gymnasium.vector import VectorEnv
+
 from snake_env.adapters.env import GameEnv
 from snake_env.adapters.vector import GameVectorEnv
 from snake_env.pursuit.game import Pursuit
@@ -24,7 +26,7 @@ class PursuitEnv(GameEnv):
     game_type = Pursuit
 
 
-class PursuitVectorEnv(GameVectorEnv):
+class PursuitVectorEnv(GameVectorEnv, VectorEnv):
     """Many fields of `PursuitEnv`, stepped by one call."""
 
     game_type = Pursuit

@@ -172,3 +172,12 @@ def test_a_reset_cannot_enlarge_boards_that_other_players_read(monkeypatch):
     monkeypatch.setattr(env.unwrapped.batch.game, "params_for_reset", lambda options: larger)
     with pytest.raises(ValueError, match="must leave room"):
         env.reset(seed=1)
+
+
+@pytest.mark.parametrize("env_id", MULTIPLAYER)
+def test_what_skrl_looks_for_is_there(env_id):
+    batches = gym.make_vec(env_id), gym.make_vec(GRID), snake_env.crowd_env(ARENA)
+    assert all(gym.vector.VectorEnv in type(envs).__bases__ for envs in batches)
+    env = snake_env.parallel_env(env_id, fixed_agents=True)
+    assert env.observation_spaces == {it: env.observation_space(it) for it in env.possible_agents}
+    assert env.action_spaces == {it: env.action_space(it) for it in env.possible_agents}
