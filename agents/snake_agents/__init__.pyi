@@ -29,6 +29,7 @@ from .training.fast.ppo import FastMaskablePPO as FastMaskablePPO
 from .training.fast.ppo import FastPPO as FastPPO
 from .training.fast.ppo import share_layers as share_layers
 from .training.fast.recurrent_ppo import FastRecurrentPPO as FastRecurrentPPO
+from .training.sb3.callbacks import BetweenRollouts as BetweenRollouts
 from .training.trainer import resume as resume
 from .training.trainer import train as train
 from .viewer.recorder import record as record

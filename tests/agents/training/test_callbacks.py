@@ -6,7 +6,7 @@ import pytest
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback, EvalCallback
 
-from snake_agents import resume, train
+from snake_agents import BetweenRollouts, resume, train
 from snake_agents.storage.runs import read_record
 from snake_agents.training import held_out
 from snake_env.sb3 import make_vec_env
@@ -60,6 +60,27 @@ def test_sb3s_own_callbacks_work(tmp_path):
     last = rows_of(run)[-1]
     assert last["eval/mean_reward"] == both[1].last_mean_reward and "train/value_loss" in last
     assert both[0].locals["total_timesteps"] == 1000
+
+
+class MoreWalls(BetweenRollouts):
+    def _on_rollout_start(self):
+        self.training_env.env_method("set_options", walls=self.num_timesteps // 512)
+
+
+class WatchedWalls(MoreWalls):
+    def _on_step(self):
+        return True
+
+
+def test_a_callback_between_rollouts_skips_the_steps_and_trains_the_same_model(tmp_path):
+    quick, slow, weights = MoreWalls(), WatchedWalls(), []
+    for name, callback in (("a", quick), ("b", slow), ("c", None)):
+        run = train(
+            GRID, steps=2100, out=tmp_path / name, callback=callback, progress=False, size=6
+        )
+        weights.append(PPO.load(run / "model.zip").policy.parameters_to_vector().tolist())
+    assert weights[0] == weights[1] != weights[2]
+    assert quick.n_calls < 32 < slow.n_calls
 
 
 def test_a_callback_of_self_play_gets_every_info(tmp_path):

@@ -4,13 +4,51 @@ from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
-from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from stable_baselines3.common.logger import Logger
 
+from snake_agents.training.fast.whole_rollouts import RolloutCallback
 from snake_env.support.checks import BadType
 
 #: What SB3's `learn` takes: a callback, a function of its locals and globals, or a list of them.
 Callbacks = BaseCallback | Callable[[dict, dict], bool] | Sequence[BaseCallback]
+
+
+class BetweenRollouts(RolloutCallback):
+    """An SB3 callback that acts only in `_on_rollout_start` and `_on_rollout_end`.
+
+    Fast PPO then need not stop after each step, and is about twice as quick as with another
+    callback. Its `locals` may lack a step's values, and it must not change the observations.
+    """
+
+    def _on_step(self) -> bool:
+        return True
+
+    def can_skip(self, steps: int) -> bool:
+        return type(self)._on_step is BetweenRollouts._on_step
+
+    def on_steps(self, steps: int, scores: list[int]) -> bool:
+        self.num_timesteps = self.model.num_timesteps
+        return True
+
+
+class _RolloutCallbacks(CallbackList, RolloutCallback):
+    def __init__(self, callbacks: list[RolloutCallback]) -> None:
+        super().__init__([*callbacks])
+        self._members = callbacks
+
+    def can_skip(self, steps: int) -> bool:
+        return all(callback.can_skip(steps) for callback in self._members)
+
+    def on_steps(self, steps: int, scores: list[int]) -> bool:
+        answers = [callback.on_steps(steps, scores) for callback in self._members]
+        return all(answers)
+
+
+def joined(callbacks: list[BaseCallback]) -> BaseCallback:
+    """One callback for them all, which needs each step only if one of them does."""
+    quick = [callback for callback in callbacks if isinstance(callback, RolloutCallback)]
+    return _RolloutCallbacks(quick) if len(quick) == len(callbacks) else CallbackList(callbacks)
 
 
 def listed(callback: Callbacks | None) -> list[BaseCallback]:

@@ -29,7 +29,7 @@ from snake_agents.training.fast.soap import Soap
 from snake_agents.training.fast.whole_rollouts import RolloutCallback
 from snake_agents.training.learner import SOAP, RunConfig
 from snake_agents.training.monitor import TrainingMonitor
-from snake_agents.training.sb3.callbacks import KeepingLogger, listed
+from snake_agents.training.sb3.callbacks import KeepingLogger, joined, listed
 from snake_agents.training.sb3.curriculum import Curriculum
 from snake_agents.training.sb3.frozen import Freezer
 from snake_agents.training.sb3.models import anneal, make_model, trains_only_value
@@ -103,7 +103,7 @@ class Sb3Learner(RolloutCallback):
         # Small nets gain little from torch's threads, and lose much to them beside other programs.
         # The fast algorithms put that many threads of their own on a dense net.
         threads = self._threads if self._is_compiled else 1
-        callback = [self, *self._users_callbacks] if self._users_callbacks else self
+        callback = joined([self, *self._users_callbacks]) if self._users_callbacks else self
         steps = monitor.steps_left
         if self._curriculum:  # before the first reset
             self._curriculum.follow(monitor.progress)
