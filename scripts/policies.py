@@ -43,10 +43,10 @@ RUNS: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 #: The games whose `neural` is made by `snake train GAME --algo neural`. Each has the rate at which
 #: the shipped net goes on learning as it plays, which is 0 where that does not help it.
-NEURAL_RATES = {"grid": 0.0, "arena": 0.0, "colony": 0.1, "battle": 0.0, "pursuit": 0.0}
-RUNS |= {
-    f"neural-{game}": (f"{game}/neural.npz", game, {"algo": "neural"}) for game in NEURAL_RATES
-}
+NEURAL_RATES = dict.fromkeys(["grid", "walls", "arena", "battle", "pursuit"], 0.0) | {"colony": 0.1}
+for game in NEURAL_RATES:
+    file = "grid/neural-walls.npz" if game == "walls" else f"{game}/neural.npz"
+    RUNS[f"neural-{game}"] = (file, game, {"algo": "neural"})
 
 
 class Mixed(NamedTuple):

@@ -90,6 +90,11 @@ class Grid(Game):
         )
         self.step_limit = 2 * cells * (cells if config.grow else config.win_score)
 
+    @property
+    def has_walls(self) -> bool:
+        """Whether its boards come from `walls`, a level or a layout."""
+        return bool(self.config.walls or self.config.level is not None or self.config.layout)
+
     def _choose_levels(self) -> None:
         """Check `level_weights` and any numbers in `level`, and put them into the params."""
         config, weights = self.config, None

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -23,6 +23,7 @@ from snake_agents.policies.net import (
 )
 from snake_agents.support import trust
 from snake_env.compiler.jit import inlined, kernel
+from snake_env.engine.game import Game
 from snake_env.engine.memory import MAX_BYTES
 from snake_env.engine.rng import below, uniform
 from snake_env.engine.scene import Scene
@@ -93,8 +94,6 @@ class Neural(Agent):
     """
 
     steers_many_seats = True
-    #: The file of the game's trained weights, if it has any.
-    shipped: ClassVar[Path | None] = None
 
     def __init__(
         self,
@@ -124,13 +123,18 @@ class Neural(Agent):
         if net is not None:
             self._brain.weights[:] = net.weights
 
+    @staticmethod
+    def file_for(game: Game) -> Path | None:
+        """The file of trained weights for the game with these options, if there is one."""
+        return None
+
     @classmethod
     def _shipped_for(cls, env: Env, layers: list[int] | None) -> tuple[Net, float] | None:
         """The shipped net and its learning rate, if it has these layers and suits the env."""
-        if cls.shipped is None:
+        game, space = batch_of(env).game, observation_space_of(env)
+        if (file := cls.file_for(game)) is None:
             return None
-        (net, about), game = load_net(cls.shipped), batch_of(env).game
-        space = observation_space_of(env)
+        net, about = load_net(file)
         # Absolute actions add the heading to an observation, and so change its size.
         sees_the_same = game.config.obs == about["options"]["obs"] and (
             space == game.observation_space and space.shape == (net.sizes[0],)
@@ -149,7 +153,7 @@ class Neural(Agent):
         net, about = load_net(path)
         if about.get("agent") != "neural":
             raise BadValue(f"{path} was not saved by the agent neural")
-        agent = cls(env, net.sizes, about.get("rate"), about.get("memory"), trained=False)
+        agent = cls(env, net.sizes.tolist(), about.get("rate"), about.get("memory"), trained=False)
         agent._brain.weights[:] = net.weights
         return agent
 

@@ -204,7 +204,9 @@ def test_one_agent_plays_many_seats_as_an_agent_in_each_would(name):
     assert one.scores.tolist() == many.scores.tolist() and one.scores.any()
 
 
-@pytest.mark.parametrize(("game", "least"), [("grid", 30), ("arena", 12), ("pursuit", 0.5)])
+@pytest.mark.parametrize(
+    ("game", "least"), [("grid", 30), ("walls", 10), ("arena", 12), ("pursuit", 0.5)]
+)
 def test_the_shipped_weights_play_well(game, least):
     assert evaluate("neural", game, 200 if least > 1 else 30).mean_score >= least
 

@@ -17,4 +17,6 @@ class ArenaPolicy(Policy):
 class ArenaNeural(Neural):
     """A small logistic net, with weights that were evolved."""
 
-    shipped = Path(__file__).with_name("neural.npz")
+    @staticmethod
+    def file_for(game: Game) -> Path:
+        return Path(__file__).with_name("neural.npz")

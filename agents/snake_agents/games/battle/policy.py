@@ -27,4 +27,6 @@ class BattlePolicy(Policy):
 class BattleNeural(Neural):
     """A small logistic net, with weights that it has learnt."""
 
-    shipped = Path(__file__).with_name("neural.npz")
+    @staticmethod
+    def file_for(game: Game) -> Path:
+        return Path(__file__).with_name("neural.npz")

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from snake_agents.general.neural import Neural, Turn
+from snake_env.engine.game import Game
 
 ATE, MOVED, LOST_A_CELL, STUCK, STUCK_WITH_ONE_CELL = 0.99, 0.5, 0.2, 0.1, 0.01
 
@@ -12,7 +13,9 @@ ATE, MOVED, LOST_A_CELL, STUCK, STUCK_WITH_ONE_CELL = 0.99, 0.5, 0.2, 0.1, 0.01
 class ColonyNeural(Neural):
     """One small net for the whole colony, which learns as it plays."""
 
-    shipped = Path(__file__).with_name("neural.npz")
+    @staticmethod
+    def file_for(game: Game) -> Path:
+        return Path(__file__).with_name("neural.npz")
 
     def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
         """Targets from what happened to each snake, since a reward does not show a stuck one."""

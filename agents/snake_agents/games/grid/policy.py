@@ -33,6 +33,9 @@ class GridPolicy(Policy):
 
 
 class GridNeural(Neural):
-    """A small logistic net, with weights that were evolved."""
+    """A small logistic net, with weights for open boards and weights for those with walls."""
 
-    shipped = Path(__file__).with_name("neural.npz")
+    @staticmethod
+    def file_for(game: Game) -> Path:
+        assert isinstance(game, Grid)
+        return Path(__file__).with_name("neural-walls.npz" if game.has_walls else "neural.npz")

@@ -189,7 +189,8 @@ def _algorithms(game: Game, budget: Budget) -> dict[str, Recipe]:
     rewards = {"food": 1.0, "death": -1.0, "win": 0.0, "approach": 0.1}
     by_rule = replace(NEURAL, options={"obs": "ego", "rewards": rewards})
     evolved = replace(EVOLVED, options={"obs": "ego", "rewards": rewards | {"approach": 0.0}})
-    neural = neural_for(budget, by_rule, evolved)
+    # Among walls, evolution stays far below the rule.
+    neural = by_rule if game.has_walls else neural_for(budget, by_rule, evolved)
     return with_relatives(game, budget, {"ppo": ppo, "dqn": dqn, "neural": neural})
 
 

@@ -104,7 +104,7 @@ def test_a_net_that_has_trained_on_plays_again():
     env = gym.make(ARENA, **SMALL)
     for seed, played in [(0, 4), (None, 0), (1, 4)]:
         if seed is not None:
-            snake_agents.make("neural", env, seed=seed).save("net.npz")
+            snake_agents.make("neural", env, seed=seed, trained=False).save("net.npz")
         assert play("net.npz", "random").played == played
 
 
