@@ -62,7 +62,7 @@ class FastAlgorithm(BaseAlgorithm):
         """The optimizer that takes Adam's place, if one does."""
         if not (self.soap_scale and isinstance(net := self._network(), DenseNetwork)):
             return None
-        self._soap = self._soap or Soap(net.tables, len(net.weights))
+        self._soap = self._soap or Soap(net.tables, len(net.weights), net.gate_tables)
         return self._soap
 
     def _step(self, net: Network, count: int) -> None:

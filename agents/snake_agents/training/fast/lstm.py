@@ -94,6 +94,7 @@ class LstmNetwork(DenseNetwork):
         super().__init__(_layout(policy), optimizer)
         self.towers, self.run = 1, run
         self.lstms, self.layers = len(_lstms(policy)), policy.lstm_actor.num_layers
+        self.gate_tables = 2 * self.lstms * self.layers
         self.width = policy.lstm_actor.hidden_size
 
     def _prepare(self, count: int, learning: bool) -> tuple[Sequence[Pass], np.ndarray]:

@@ -139,6 +139,9 @@ def _is_plain_adam(optimizer: torch.optim.Optimizer, owner: nn.Module) -> bool:
 class DenseNetwork:
     """A compiled net. Torch's weights and Adam's moments become views of its flat arrays."""
 
+    #: How many of the first `tables` are those of LSTMs.
+    gate_tables = 0
+
     def __init__(self, layout: Layout, optimizer: torch.optim.Optimizer | None) -> None:
         self._layout, self._optimizer, self.towers = layout, optimizer, len(layout.towers)
         space = layout.owner.observation_space

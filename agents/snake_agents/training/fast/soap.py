@@ -36,9 +36,13 @@ class _Side:
 
 
 class _Layer:
-    def __init__(self, layer: np.ndarray) -> None:
+    def __init__(self, layer: np.ndarray, turns_outputs: bool) -> None:
         self._layer, shape = layer, layer[[kernels.OUTPUTS, kernels.INPUTS]]
-        self._sides = {axis: _Side(width) for axis, width in enumerate(shape) if width <= _WIDEST}
+        self._sides = {
+            axis: _Side(width)
+            for axis, width in enumerate(shape)
+            if width <= _WIDEST and (axis or turns_outputs)
+        }
 
     def sides(self, numbers: np.ndarray) -> list[tuple[_Side, np.ndarray]]:
         """Each side, with the layer's part of `numbers` as a matrix whose columns are that side."""
@@ -49,10 +53,13 @@ class _Layer:
 class Soap:
     """The optimizer for a dense net with these tables. A saved model does not hold its state."""
 
-    def __init__(self, tables: Sequence[np.ndarray], size: int) -> None:
+    def __init__(self, tables: Sequence[np.ndarray], size: int, gate_tables: int = 0) -> None:
+        """The first `gate_tables` feed an LSTM's gates, which are too many to be worth turning."""
         self._gradient, self._change = np.zeros((2, size), float32)
         self._moments, self._steps = np.zeros((2, size), float32), np.zeros(1, float32)
-        layers = [_Layer(layer) for table in tables for layer in table]
+        layers = [
+            _Layer(layer, at >= gate_tables) for at, table in enumerate(tables) for layer in table
+        ]
         self._of_gradient, self._of_change, self._of_means = (
             [pair for layer in layers for pair in layer.sides(numbers)]
             for numbers in (self._gradient, self._change, self._moments[0])

@@ -109,6 +109,13 @@ def test_sb3_contrib_opens_the_model_and_trains_on(tmp_path, soap_scale):
     assert again.is_dense and all(tensor.isfinite().all() for tensor in again.policy.parameters())
 
 
+def test_soap_leaves_out_the_gates_whose_axes_would_take_most_of_the_time():
+    model = small(FastRecurrentPPO)
+    model.soap_scale = 3
+    widths = {len(array) for array in model.soap.state()[2:]}
+    assert 11 in widths and 4 * 11 not in widths
+
+
 def test_the_number_of_threads_does_not_change_the_model():
     models, usual = [], torch.get_num_threads()
     for threads in (1, 4):
