@@ -12,10 +12,11 @@ import snake_agents
 from snake_agents.core.agent import SeatEnv
 from snake_agents.core.deadline import due_at
 from snake_agents.games.battle.search import USUAL_NODES, Flood, Minimax
-from snake_agents.games.battle.search.deepening import DECIDED, DRAW, WIN
-from snake_agents.games.battle.search.judge import Traits, judge, traits_of
-from snake_agents.games.battle.search.territory import FAR
-from snake_agents.games.battle.search.tree import new_tree, plant
+from snake_agents.games.battle.search.choices import list_replies
+from snake_agents.games.battle.search.features import features_of, view_of
+from snake_agents.games.battle.search.judge import DECIDED, DRAW, FLOOD, WIN, judge, learnt
+from snake_agents.games.battle.search.network import HAZARDS, PLAIN, shipped_networks
+from snake_agents.games.battle.search.tree import FAR, new_tree, plant
 from snake_agents.games.battle.search.turn import begin_turn, finish_turn
 from snake_env.battle.board import DIRECTIONS, STEPS
 from snake_env.battle.game import Battle
@@ -27,6 +28,7 @@ from snake_env.teams.team import team_of
 
 BATTLE = "SnakeBattle-v0"
 NO_NEW_FOOD = {"min_food": 0, "food_chance": 0}
+APPETITE = learnt(shipped_networks()).appetite
 MODES = [
     {"size": 7, "snakes": 4, "min_food": 6},
     {"size": (5, 9), "snakes": 3, "wrap": True},
@@ -85,7 +87,7 @@ def play_turn(params, boards, tree, ply, moves):
 @pytest.mark.parametrize("options", MODES)
 def test_the_search_plays_a_turn_as_the_game_does(options):
     batch, causes, ply = open_game(**options), set(), 0
-    tree, width = new_tree(batch.game.params, Traits(), 1), batch.game.params.width
+    tree, width = new_tree(batch.game.params, FLOOD, 1), batch.game.params.width
     for moves in positions(batch, 500):
         before = batch.view(0)
         food, hazards = {x + y * width for x, y in before.food}, before.hazards.copy()
@@ -117,9 +119,12 @@ def test_the_search_plays_a_turn_as_the_game_does(options):
     assert len(causes) > 1
 
 
-def root_traits(params, boards, tree):
+def at_root(params, boards, tree):
+    """Both sides' traits, the networks' features, and the value."""
     plant(params, pick(boards, 0), tree)
-    return traits_of(params, tree, 0), judge(params, tree, 0)
+    view = view_of(params, tree, 0)
+    features = features_of(params, tree, 0, view)
+    return (view.my_traits, view.their_traits), features, judge(params, tree, 0)
 
 
 def plain_lands(view):
@@ -166,13 +171,59 @@ def plain_lands(view):
 )
 def test_land_is_what_a_plain_flood_finds(options):
     batch = open_game(snakes=2, min_food=3, **options)
-    tree = new_tree(batch.game.params, Traits(), 1)
+    tree = new_tree(batch.game.params, FLOOD, 1)
     for moves in positions(batch, 120, slips=0):
-        sides, _ = run(root_traits, batch, tree)
+        sides = run(at_root, batch, tree)[0]
         for traits, (land, to_food) in zip(sides, plain_lands(batch.view(0)), strict=True):
             assert traits.land * len(tree.cells) == pytest.approx(len(land))
             assert traits.near_food == pytest.approx(4 / (3 + to_food))
         step(batch, moves)
+
+
+@pytest.mark.parametrize(
+    ("options", "kind"),
+    [
+        ({"snakes": 4}, PLAIN),
+        ({"snakes": 4, "royale": True, "shrink_every": 3}, HAZARDS),
+        ({"snakes": 3, "royale": True, "shrink_every": 3, "hazard_damage": 100}, HAZARDS),
+        ({"snakes": 3, "royale": True, "shrink_every": 3, "hazard_damage": -3}, PLAIN),
+    ],
+)
+def test_a_value_is_that_of_the_network_for_the_rules_and_the_rivals_left(options, kind):
+    batch, used = open_game(size=7, **options), set()
+    tree = new_tree(batch.game.params, learnt(shipped_networks()), 1)
+    for moves in positions(batch, 200):
+        _, features, value = run(at_root, batch, tree)
+        used.add(index := kind + (len(batch.view(0).snakes) > 2))
+        hidden, output, bias = shipped_networks()[index]
+        assert value == pytest.approx(([1, *features] @ hidden).clip(0) @ output + bias, abs=1e-4)
+        step(batch, moves)
+    assert len(used) == 2
+
+
+def test_the_networks_tell_the_winner_in_games_of_another_player():
+    batch, judged, won = open_game(snakes=2), [], []
+    tree = new_tree(batch.game.params, learnt(shipped_networks()), 1)
+    for moves in positions(batch, 6000, slips=0):
+        judged.append(run(at_root, batch, tree)[2])
+        step(batch, moves)
+        if batch.ended()[0]:
+            won.append((judged[-3] > 0) == batch.view(0).alive)
+    assert len(won) > 20
+    assert np.mean(won) > 0.75
+
+
+@pytest.mark.parametrize("royale", [False, True])
+@pytest.mark.parametrize("lengths", [(3, 550), (550, 3), (3, 3, 550), (550, 3, 3)])
+def test_no_lead_is_taken_for_the_end_of_the_game(lengths, royale):
+    """These snakes are far longer than any that the networks have learnt from."""
+    path = [(x if y % 2 else 24 - x, y) for y in range(25) for x in range(25)]
+    ends = np.cumsum(np.add(lengths, 5))
+    bodies = [path[end - length : end][::-1] for end, length in zip(ends, lengths, strict=True)]
+    batch = open_game(size=25, snakes=len(bodies), royale=royale)
+    batch.reset([0], position_of(bodies, side=25))
+    tree = new_tree(batch.game.params, learnt(shipped_networks()), 1)
+    assert abs(run(at_root, batch, tree)[2]) < -DRAW
 
 
 def plain_minimax(batch, tree, depth, ply=0):
@@ -185,10 +236,14 @@ def plain_minimax(batch, tree, depth, ply=0):
             mine, theirs = batch.kernel_args.boards.snakes["alive"][0]
             if not (mine and theirs):
                 outcomes.append(WIN - ply if mine else ply - WIN if theirs else DRAW)
-            elif ply + 1 == depth:
-                outcomes.append(run(root_traits, batch, tree)[1])
             else:
-                outcomes.append(max(plain_minimax(batch, tree, depth, ply + 1)))
+                has_eaten = batch.kernel_args.boards.snakes["ate"][0, 0]
+                if ply + 1 == depth:
+                    value = run(at_root, batch, tree)[2]
+                else:
+                    value = max(plain_minimax(batch, tree, depth, ply + 1))
+                is_judged = abs(value) < -DRAW
+                outcomes.append(value + is_judged * has_eaten * APPETITE * 4 / (4 + ply))
             batch.set_states([0], [state], None)
         values.append(min(outcomes))
     return values
@@ -208,15 +263,19 @@ def test_pruning_changes_no_value():
     assert compared > 8
 
 
-def move_in(agent, bodies, health=100, food=(), hazards=(), limits=None, **options):
+def position_of(bodies, health=100, food=(), hazards=(), side=7):
     def points(cells):
         return [{"x": x, "y": y} for x, y in cells]
 
     snakes = [{"health": health, "body": points(it)} for it in bodies]
-    board = {"height": 7, "width": 7, "snakes": snakes}
+    board = {"height": side, "width": side, "snakes": snakes}
     board |= {"food": points(food), "hazards": points(hazards)}
+    return {"position": {"board": board}}
+
+
+def move_in(agent, bodies, health=100, food=(), hazards=(), limits=None, **options):
     env = gym.make(BATTLE, size=7, snakes=len(bodies), actions="absolute", **options)
-    observation, _ = env.reset(options={"position": {"board": board}})
+    observation, _ = env.reset(options=position_of(bodies, health, food, hazards))
     return DIRECTIONS[snake_agents.make(agent, env, **limits or {}).predict(observation)[0]]
 
 
@@ -233,6 +292,22 @@ def test_it_sees_what_the_next_turn_brings(agent):
 def test_minimax_shuts_in_a_rival_by_the_wall():
     mine, rival = [(4, 1), (3, 1), (2, 1), (1, 1), (1, 2)], [(3, 0), (2, 0), (1, 0)]
     assert move_in("minimax", [mine, rival], food=[(4, 2)]) == "down"
+
+
+def usual_move(params, boards, tree):
+    plant(params, pick(boards, 0), tree)
+    begin_turn(tree, 0)
+    list_replies(params, tree, 0, 1)
+    return tree.snakes[0, 1].usual
+
+
+def test_minimax_does_not_count_on_a_rival_running_into_a_longer_one():
+    mine, longer = [(6, 3), (6, 2), (6, 1)], [(3, 4), (3, 5), (3, 6), (4, 6)]
+    batch = open_game(size=7, snakes=3)
+    batch.reset([0], position_of([mine, [(2, 3), (1, 3), (0, 3)], longer], food=[(3, 3)]))
+    for judgement, move in ((FLOOD, "right"), (learnt(shipped_networks()), "down")):
+        tree = new_tree(batch.game.params, judgement, 1)
+        assert DIRECTIONS[run(usual_move, batch, tree)] == move
 
 
 def test_where_every_move_can_lose_it_takes_the_one_that_may_not():
@@ -268,6 +343,17 @@ def test_a_budget_of_nodes_gives_the_same_moves_in_spells_and_on_threads(options
     assert moves == moves_of(options, nodes=700, ms=1e6) == moves_of(options, threads=2, nodes=700)
 
 
+@pytest.mark.parametrize("limits", [{"ms": 1e6}, {"nodes": 200_000}])
+def test_each_board_of_a_batch_gets_the_whole_budget(limits):
+    """The first board's search ends at once, since it has only one move."""
+    batch, rival = open_game(2, size=7, snakes=2), [(5, 5), (5, 4), (5, 3)]
+    batch.reset([0, 1], position_of([[(3, 3), (3, 2), (3, 1)], rival]))
+    batch.reset(None, position_of([[(0, 0), (1, 0), (2, 0)], rival]), np.array([True, False]))
+    agent = Minimax(SeatEnv(team_of(batch, [0])), depth=5, **limits)
+    agent.act(agent.batch.latest, 2)
+    assert agent.planner_state.tools.state["depth"] >= 5
+
+
 def test_a_deadline_takes_the_place_of_the_usual_budget():
     env = gym.make(BATTLE, snakes=2)
     observation, _ = env.reset(seed=0)
@@ -297,6 +383,11 @@ def test_each_agent_beats_the_one_below(options):
     for pair in (("minimax:nodes=300", "flood"), ("flood", "greedy")):
         scores = snake_agents.match(pair, "battle", 40, snakes=2, **options).scores.sum(axis=0)
         assert scores[0] > 2 * scores[1], pair
+
+
+def test_minimax_wins_most_games_against_three_floods():
+    report = snake_agents.evaluate("minimax:nodes=300", "battle", 40, opponents="flood")
+    assert report.win_rate > 0.6
 
 
 def test_flood_does_not_gamble_on_food_that_heads_surround():

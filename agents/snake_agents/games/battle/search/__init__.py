@@ -2,6 +2,7 @@
 
 import functools
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 from time import perf_counter
 
@@ -12,10 +13,11 @@ from snake_agents.core.agent import Env
 from snake_agents.core.deadline import time_left
 from snake_agents.core.planner import Planner, PlannerState
 from snake_agents.core.thoughts import Bars
-from snake_agents.games.battle.search.deepening import DRAW, decide
-from snake_agents.games.battle.search.judge import Traits
+from snake_agents.games.battle.search.deepening import decide
+from snake_agents.games.battle.search.judge import CONSTRICTOR, FLOOD, learnt
+from snake_agents.games.battle.search.network import shipped_networks
 from snake_agents.games.battle.search.thoughts import draw_land
-from snake_agents.games.battle.search.tree import MAX_DEPTH, Tree, new_tree
+from snake_agents.games.battle.search.tree import MAX_DEPTH, Judgement, Tree, new_tree
 from snake_env.battle.board import Board
 from snake_env.engine.scene import Scene
 from snake_env.support import checks
@@ -28,44 +30,18 @@ _FEWEST_NODES, _LONGEST_SLICE = 100, 0.002
 # A larger budget is searched in slices even with no time limit, so that Ctrl-C can end it.
 _MOST_IN_ONE_SLICE = 100_000
 
-_PLAIN = Traits(
-    land=1.0, hazard_land=-1.0, room=3.0, length=0.5, near_food=1.0, health=0.5, hunger=-3.0
-)
-#: Tuned in duels against itself. The traits overlap, so no weight means much alone.
-_TUNED = Traits(
-    land=-0.8,
-    empty_land=1.0,
-    rim_land=-2.5,
-    hazard_land=-1.0,
-    room=4.3,
-    length=0.07,
-    lead=2.7,
-    late_land=4.7,
-    late_lead=-1.3,
-    food=0.6,
-    near_food=0.45,
-    health=0.6,
-    hunger=-0.8,
-    off_centre=0.2,
-    snakes=1.0,
-)
-#: In `constrictor` all snakes are equally long and there is no food, so little else counts.
-_FOR_CONSTRICTOR = Traits(land=10.0, room=10.0, snakes=3.0)
-
 
 class Searcher(Planner):
     decide = decide
-    #: The weights of a position's traits, and the value of a draw; then those in `constrictor`.
-    values: tuple[Traits, float]
-    constrictor_values: tuple[Traits, float]
     depth: int
     nodes: int
 
+    @abstractmethod
+    def judgement(self) -> Judgement: ...
+
     def new_state(self, boards: Board) -> PlannerState:
-        params = self.batch.game.params
-        weights, draw = self.constrictor_values if params.constrictor else self.values
-        tree = new_tree(params, weights, min(self.nodes, _MOST_HINTS))
-        tree.state["most_turns"], tree.state["draw"] = self.depth, draw
+        tree = new_tree(self.batch.game.params, self.judgement(), min(self.nodes, _MOST_HINTS))
+        tree.state["most_turns"] = self.depth
         return PlannerState(None, tree)
 
     def draw_thoughts(self, scene: Scene) -> Bars | None:
@@ -75,16 +51,14 @@ class Searcher(Planner):
 class Flood(Searcher):
     """Looks one move ahead, for the most cells that it reaches first, and for food."""
 
-    values = constrictor_values = _PLAIN, DRAW
     depth = nodes = 1
+
+    def judgement(self) -> Judgement:
+        return FLOOD
 
 
 class Minimax(Searcher):
     """Alpha-beta search over the moves of all snakes, as deep as its nodes or its time allow."""
-
-    values = _TUNED, DRAW
-    # No snake gets longer than another there, so to shun every draw gives up the board.
-    constrictor_values = _FOR_CONSTRICTOR, -0.5
 
     def __init__(
         self, env: Env, nodes: int | None = None, ms: float | None = None, depth: int | None = None
@@ -95,6 +69,9 @@ class Minimax(Searcher):
         self.depth = MAX_DEPTH if depth is None else checks.whole("depth", depth, 1, MAX_DEPTH)
         self._has_limit = (nodes, ms, depth) != (None, None, None)
         super().__init__(env)
+
+    def judgement(self) -> Judgement:
+        return CONSTRICTOR if self.batch.game.params.constrictor else learnt(shipped_networks())
 
     def compile(self) -> Callable:
         return functools.partial(_search, super().compile())
@@ -130,3 +107,4 @@ def _search(kernel: Callable, *arguments: object) -> None:
                 break
             next_slice = min((seconds - spent) / 2, _LONGEST_SLICE)
             more = max(int(next_slice * state["nodes"] / spent), _FEWEST_NODES)
+    state["budget"] = budget  # for the next boards

@@ -69,6 +69,20 @@ def read(typing_context: TypingContext, words: types.Type) -> tuple:
 
 
 @intrinsic
+def write(typing_context: TypingContext, words: types.Type, cells: types.Type) -> tuple:
+    """Store a set in a record's field."""
+
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: list[ir.Value]
+    ) -> ir.Value:
+        data = context.make_array(words)(context, builder, args[0]).data
+        builder.store(args[1], builder.bitcast(data, args[1].type.as_pointer()), align=8)
+        return context.get_dummy_value()
+
+    return types.none(words, cells), emit
+
+
+@intrinsic
 def count(typing_context: TypingContext, cells: types.Type) -> tuple:
     """How many cells a set has."""
     return types.int64(cells), lambda context, builder, _, args: builder.trunc(

@@ -14,9 +14,8 @@ from snake_env.battle.board import OFF, Params, distance, neighbour
 from snake_env.compiler.intrinsics import popcount
 from snake_env.compiler.jit import inlined
 
-MINE, THEIRS = range(2)
 #: Rivals that are farther than this, but for the nearest, only make their usual moves.
-_REACH = 6
+_REACH = 10
 
 
 @inlined
@@ -49,7 +48,7 @@ def list_replies(params: Params, tree: Tree, ply: int, turns: int) -> int:
             moves = open_moves(params, now.bodies, rival.head) or 1
             apart = distance(params, rival.head, snakes[ME].head)
             if now.rivals > 1:
-                rival.usual = _usual_move(params, now, rival, moves, snakes[ME].head)
+                rival.usual = _usual_move(params, tree, ply, place, moves)
                 if apart <= min(2 * turns, _REACH):
                     replies |= (moves & ~(1 << rival.usual)) << 4 * (place - 1)
             if apart < least:
@@ -58,15 +57,25 @@ def list_replies(params: Params, tree: Tree, ply: int, turns: int) -> int:
 
 
 @inlined
-def _usual_move(params: Params, now: np.record, rival: np.record, moves: int, prey: int) -> int:
-    """A rival's default move: out of dead ends, on to food, and else toward the searcher."""
-    best, most = 0, -1 << 30
+def _usual_move(params: Params, tree: Tree, ply: int, place: int, moves: int) -> int:
+    """A rival's default move: out of dead ends, on to food, and else toward the searcher.
+
+    A wary rival also shuns hazards, and cells where it could meet a head that it cannot beat.
+    """
+    state, now, snakes = tree.state[0], tree.plies[uintp(ply)], tree.snakes[uintp(ply)]
+    rival, best, most = snakes[uintp(place)], 0, -1 << 30
     for direction in range(4):
         cell = neighbour(params, rival.head, direction)
         if moves >> direction & 1 and cell != OFF:
             exits = size(open_moves(params, now.bodies, cell))
-            appeal = 8 * (exits > 0) + 4 * has(now.food, cell) + exits
-            appeal -= distance(params, cell, prey)
+            appeal = 16 * (exits > 0) + 4 * has(now.food, cell) + exits
+            appeal -= distance(params, cell, snakes[ME].head)
+            if state.wary_rivals:
+                appeal -= 3 * (tree.cells[uintp(cell)].damage > 0)
+                for other in range(state.snakes):
+                    snake = snakes[other]
+                    if other != place and snake.health and snake.length >= rival.length:
+                        appeal -= 8 * (distance(params, cell, snake.head) == 1)
             if appeal > most:
                 best, most = direction, appeal
     return best

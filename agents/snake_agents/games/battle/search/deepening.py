@@ -9,8 +9,6 @@ import math
 from numpy import uintp
 
 from snake_agents.games.battle.search.choices import (
-    MINE,
-    THEIRS,
     key_after,
     list_replies,
     lowest,
@@ -20,20 +18,19 @@ from snake_agents.games.battle.search.choices import (
     set_moves,
     size,
 )
-from snake_agents.games.battle.search.judge import judge
+from snake_agents.games.battle.search.judge import DECIDED, WIN, judge
+from snake_agents.games.battle.search.territory import MINE, THEIRS
 from snake_agents.games.battle.search.tree import ME, Tree, plant
 from snake_agents.games.battle.search.turn import begin_turn, finish_turn
 from snake_env.battle.board import Board, Params, own_snake
 from snake_env.battle.steer import action_toward
 from snake_env.compiler.jit import inlined
 
-#: A win is worth this, less the turns until it. No judgement comes near `DECIDED`, or `DRAW`.
-WIN, DECIDED = 1000.0, 900.0
-#: Below any game that goes on, since a rival that cannot see the move seldom forces a draw.
-DRAW = -500.0
 #: In a lost position, the first turns in which the rivals are taken to guess.
 _GUESSED_TURNS = 3
 _EFFORT_OF_A_DEPTH = 6
+#: Among several rivals, each reply after the first gets this much less, unless it looks strong.
+_REDUCTION = 10
 
 
 @inlined
@@ -70,33 +67,47 @@ def _visit(params: Params, tree: Tree) -> None:
     now, then = tree.plies[uintp(ply)], tree.plies[uintp(ply + 1)]
     if state.is_entering:
         _enter(params, tree, ply)
-    if not now.replies:
-        now.move = most_promising(tree, ply, MINE, now.key, now.moves)
-        now.moves ^= 1 << now.move
-        now.replies, now.worst = now.all_replies, math.inf
-    key = key_after(now.key, now.move)
-    now.reply = most_promising(tree, ply, THEIRS, key, now.replies)
-    now.replies ^= 1 << now.reply
+    if now.repeats:
+        now.is_reduced = now.repeats = False
+    else:
+        _choose(tree, ply)
+    effort = now.effort - _REDUCTION * now.is_reduced
     set_moves(tree, ply)
     finish_turn(params, tree, ply)
     state.nodes += 1
+    grown = tree.snakes[uintp(ply + 1), ME].length - tree.snakes[uintp(ply), ME].length
+    then.meals = now.meals + grown * 4 / (4 + ply)
     if not tree.snakes[uintp(ply + 1), ME].health:
         value = state.draw if now.rivals and not then.rivals else ply - WIN
     elif now.rivals and not then.rivals:
         value = WIN - ply
-    elif now.effort <= 0 or ply + 1 == state.most_turns:
-        value = judge(params, tree, ply + 1)
+    elif effort <= 0 or ply + 1 == state.most_turns:
+        value = judge(params, tree, ply + 1) + state.appetite * then.meals
         state.is_open |= ply + 1 < state.most_turns
         if state.is_lost and _is_walled_in(params, tree, ply + 1):  # no gamble, but a sure loss
             value = ply + 1 - WIN
     else:
-        then.key, then.effort = key_after(key, now.reply), now.effort
+        then.key, then.effort = key_after(key_after(now.key, now.move), now.reply), effort
         then.alpha, then.beta = max(now.alpha, now.best), min(now.beta, now.worst)
         if state.is_lost and ply < _GUESSED_TURNS:
             then.alpha, then.beta = -math.inf, math.inf
         state.ply, state.is_entering = ply + 1, True
         return
     _back_up(tree, value)
+
+
+@inlined
+def _choose(tree: Tree, ply: int) -> None:
+    """Take the ply's next reply, or with none left, its next move and the first reply to that."""
+    state, now = tree.state[0], tree.plies[uintp(ply)]
+    if not now.replies:
+        now.move = most_promising(tree, ply, MINE, now.key, now.moves)
+        now.moves ^= 1 << now.move
+        now.replies, now.worst = now.all_replies, math.inf
+    now.reply = most_promising(tree, ply, THEIRS, key_after(now.key, now.move), now.replies)
+    now.replies ^= 1 << now.reply
+    goes_on = now.effort > 0 and ply + 1 < state.most_turns
+    now.is_reduced = goes_on and now.rivals > 1 and now.worst < math.inf and not state.is_lost
 
 
 @inlined
@@ -118,7 +129,7 @@ def _enter(params: Params, tree: Tree, ply: int) -> None:
     now.all_replies = list_replies(params, tree, ply, 1 + now.effort // _EFFORT_OF_A_DEPTH)
     # A turn with few choices costs little, so forced lines are followed further.
     now.effort -= 2 * (size(now.moves) + size(now.all_replies)) - 3
-    now.replies, now.best, state.is_entering = 0, -math.inf, False
+    now.replies, now.repeats, now.best, state.is_entering = 0, False, -math.inf, False
 
 
 @inlined
@@ -131,6 +142,9 @@ def _back_up(tree: Tree, value: float) -> None:
             # Every move loses to some reply, but the rival must guess: take the mean over replies.
             now.worst = (0 if now.worst == math.inf else now.worst) + value / size(now.all_replies)
             now.best_reply = now.reply  # that of another position may name a rival who is out
+        elif now.is_reduced and -DECIDED < value < min(now.worst, now.beta):
+            now.repeats = True
+            return
         else:
             if value < now.worst:
                 now.worst, now.best_reply = value, now.reply

@@ -4,21 +4,24 @@ from typing import NamedTuple
 
 from numpy import uintp
 
-from snake_agents.games.battle.search.cell_sets import Cells, count, read
-from snake_agents.games.battle.search.tree import ME, Tree
+from snake_agents.games.battle.search.cell_sets import Cells, count, read, write
+from snake_agents.games.battle.search.tree import FAR, ME, Tree
 from snake_env.battle.board import Params
 from snake_env.compiler.jit import inlined
 
-#: No food counts as farther than this.
-FAR = 25
+#: The sides: the searcher, and all its rivals.
+MINE, THEIRS = range(2)
 
 
 class Land(NamedTuple):
     """What one side reaches first."""
 
+    side: int
     cells: Cells
     #: The turns to the nearest food in it.
     to_food: int
+    #: The last row of `tree.reach` that holds it.
+    turns: int
 
 
 @inlined
@@ -64,6 +67,8 @@ def divide(params: Params, tree: Tree, ply: int, lead: int) -> tuple[Land, Land]
             my_new &= ~their_new
         mine |= my_new
         theirs |= their_new
+        write(tree.reach[uintp(min(turn, FAR)), MINE].cells, mine)
+        write(tree.reach[uintp(min(turn, FAR)), THEIRS].cells, theirs)
         my_food += not mine & food
         their_food += not theirs & food
         # A snake can wait for a way out to open for about as many turns as it has cells.
@@ -73,9 +78,26 @@ def divide(params: Params, tree: Tree, ply: int, lead: int) -> tuple[Land, Land]
             are_shut = are_shut or count(theirs) <= turn
         if not my_new | their_new and (turn >= longest or params.constrictor):
             break
-    return _land(mine, food, my_food), _land(theirs, food, their_food)
+    return _land(MINE, mine, food, my_food, turn), _land(THEIRS, theirs, food, their_food, turn)
 
 
 @inlined
-def _land(cells: Cells, food: Cells, to_food: int) -> Land:
-    return Land(cells, min(to_food, FAR) if cells & food else FAR)
+def _land(side: int, cells: Cells, food: Cells, to_food: int, turns: int) -> Land:
+    return Land(side, cells, min(to_food, FAR) if cells & food else FAR, min(turns, FAR))
+
+
+@inlined
+def within(tree: Tree, land: Land, turns: int) -> Cells:
+    """The part of the land that is reached in this many turns, from 1 on."""
+    return read(tree.reach[uintp(min(turns, land.turns)), uintp(land.side)].cells)
+
+
+@inlined
+def turns_to(tree: Tree, land: Land, targets: Cells) -> int:
+    """The turns to the nearest of these cells in the land, from 1 to `FAR`."""
+    if not land.cells & targets:
+        return FAR
+    turns = 1
+    while not within(tree, land, turns) & targets:
+        turns += 1
+    return turns

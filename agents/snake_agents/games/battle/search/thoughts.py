@@ -5,7 +5,7 @@ import numpy as np
 from snake_agents.core.planner import Planner
 from snake_agents.core.thoughts import Bars
 from snake_agents.games.battle.search.cell_sets import read
-from snake_agents.games.battle.search.judge import nearest_rival
+from snake_agents.games.battle.search.features import nearest_rival
 from snake_agents.games.battle.search.territory import divide
 from snake_agents.games.battle.search.tree import ME, Tree, plant
 from snake_env.battle.board import Board, Params

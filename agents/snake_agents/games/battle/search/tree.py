@@ -12,6 +12,8 @@ from snake_env.battle.config import MAX_SIDE
 from snake_env.compiler.jit import inlined
 
 MAX_DEPTH = 60
+#: No cell counts as more turns away than this.
+FAR = 25
 #: The searcher's own place among the snakes.
 ME = 0
 #: Each width of set is compiled apart, so there is one only for each of these square boards.
@@ -22,11 +24,15 @@ STATE = np.dtype(
         # The limits: in nodes, in turns, and in time. resumes: whether it goes on with a search
         *[(name, np.int64) for name in ("budget", "most_turns", "resumes")],
         ("seconds", np.float64),
-        ("draw", np.float64),  # its value
+        # As in `Judgement`.
+        *[(name, np.float64) for name in ("draw", "appetite")],
+        ("wary_rivals", np.int64),
         # snakes: those alive at the root; moves: the searcher's there
         *[(name, np.int64) for name in ("snakes", "moves", "nodes", "depth", "ply")],
         # is_entering: the ply is new; is_open: a greater depth would see more
         *[(name, np.int64) for name in ("is_entering", "is_open", "is_lost", "is_done")],
+        # The root's turn in the game, and the middle of its safe cells, doubled to keep it whole.
+        *[(name, np.int64) for name in ("turn", "middle_x", "middle_y")],
         # What the last whole depth found.
         ("choice", np.int64),
         ("value", np.float64),
@@ -39,8 +45,12 @@ PLY = np.dtype(
         # For each side: the choices still to try, the one being tried, and the best so far.
         *[(name, np.int64) for name in ("moves", "move", "best_move")],
         *[(name, np.int64) for name in ("replies", "reply", "best_reply", "all_replies")],
+        # is_reduced: the reply gets less effort; repeats: it is to be tried again, in full
+        *[(name, np.int64) for name in ("is_reduced", "repeats")],
         # best: over the moves tried; worst: over the replies tried to this move
         *[(name, np.float64) for name in ("alpha", "beta", "best", "worst")],
+        # The searcher's meals on the way here. A later one counts for less.
+        ("meals", np.float64),
     ]
 )
 SNAKE = np.dtype(
@@ -67,10 +77,28 @@ class Tree(NamedTuple):
     hints: np.ndarray
     #: By side, cell and direction, how often that move has been the best.
     merits: np.ndarray
+    #: These two are as in `Judgement`. The defaults let a run's pickle of an older agent open.
     weights: np.ndarray
+    networks: np.ndarray = np.zeros(0)
+    #: By turn and side, the land that the last flood fill had reached.
+    reach: np.ndarray = np.zeros(0)
 
 
-def new_tree(params: Params, weights: tuple[float, ...], hints: int) -> Tree:
+class Judgement(NamedTuple):
+    """How a searcher values positions, and what it expects of its rivals."""
+
+    #: The value networks. With none, a position's value is a sum of its traits, by these weights.
+    networks: np.ndarray
+    weights: tuple[float, ...]
+    #: The value of a draw.
+    draw: float
+    #: What a meal on the next turn adds to a line's value. Later ones add less.
+    appetite: float = 0.0
+    #: Whether the rivals' usual moves keep out of danger.
+    wary_rivals: bool = False
+
+
+def new_tree(params: Params, judgement: Judgement, hints: int) -> Tree:
     area, seats = params.height * params.width, len(params.built_in)
     widths = [math.ceil(side**2 / 64) for side in SIDES]
     words = next(width for width in widths if area <= 64 * width)
@@ -84,6 +112,8 @@ def new_tree(params: Params, weights: tuple[float, ...], hints: int) -> Tree:
     cells = records(area, ("alone",), np.dtype([("damage", np.int64)]))
     cells["alone"] = as_words(np.eye(area, dtype=np.bool_), words)
     x = np.arange(area) % params.width
+    state["draw"], state["appetite"] = judgement.draw, judgement.appetite
+    state["wary_rivals"] = judgement.wary_rivals
     state["field"] = as_words(x >= 0, words)
     state["left_side"] = as_words(x == 0, words)
     state["right_side"] = as_words(x == params.width - 1, words)
@@ -96,7 +126,9 @@ def new_tree(params: Params, weights: tuple[float, ...], hints: int) -> Tree:
         cells,
         np.zeros(1 << hints.bit_length(), np.uint8),
         np.zeros((2, area, 4), np.int32),
-        np.array(weights, np.float64),
+        np.array(judgement.weights, np.float64),
+        judgement.networks,
+        np.zeros((FAR + 1, 2), [("cells", np.uint64, (words,))]),
     )
 
 
@@ -114,6 +146,9 @@ def plant(params: Params, board: Board, tree: Tree) -> None:
             add(state.hazards, cell)
         if damage >= FULL_HEALTH - 1:
             add(state.deadly, cell)
+    state.turn = board.state.turn
+    state.middle_x = board.state.left + board.state.right
+    state.middle_y = board.state.bottom + board.state.top
     state.snakes, seats = 0, len(board.snakes)
     for later in range(seats):
         seat = (params.player + later) % seats
