@@ -157,7 +157,8 @@ def play(
     nodes = settings.nodes * 121 // max(game.params.height * game.params.width, 121)
     player = Player(main, judgement, nodes, chance=0)
     explorer = Player(side, judgement, min(nodes, SIDE_NODES), SIDE_CHANCE)
-    turns, side_rows, left = [], [], main.boards.snakes["alive"].copy()
+    turns: list[tuple[np.ndarray, Rows]] = []
+    side_rows, left = [], main.boards.snakes["alive"].copy()
     while not main.ended().all():
         if len(turns) % SIDE_TURNS == 0:
             for own, played in zip(side.position_arrays(), main.position_arrays(), strict=True):
@@ -224,9 +225,9 @@ def packed(networks: dict[int, Network]) -> np.ndarray:
 def main() -> None:
     torch.set_num_threads(1)
     CHECKPOINT.parent.mkdir(exist_ok=True)
-    done, networks, kept = (
-        pickle.loads(CHECKPOINT.read_bytes()) if CHECKPOINT.exists() else (0, {}, [])
-    )
+    done, networks, kept = 0, dict[int, Network](), list[Rows]()
+    if CHECKPOINT.exists():
+        done, networks, kept = pickle.loads(CHECKPOINT.read_bytes())
     for number, settings in enumerate(ROUNDS[done:], done):
         began, judgement = perf_counter(), learnt(packed(networks)) if networks else FLOOD
         with ThreadPoolExecutor(usable_cores()) as pool:

@@ -185,7 +185,8 @@ def _hazards(params: Params, tree: Tree, ply: int, land: Land, snake: np.record)
 @inlined
 def _rivalry(params: Params, tree: Tree, ply: int, me: np.record, nearest: np.record) -> tuple:
     """Who would win a meeting of heads, and how near they are."""
-    threat = prey = leads = 0.0
+    threat = prey = 0.0
+    leads: float | np.floating = 0.0
     best_lead, least_health = -1 << 30, FULL_HEALTH
     for place in range(1, tree.state[0].snakes):
         rival = tree.snakes[uintp(ply), place]
