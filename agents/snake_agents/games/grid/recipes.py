@@ -94,7 +94,7 @@ _WITH_CURRICULUM = replace(
     gae_lambda=0.97,
     entropy=(0.025, -0.005),
     value_weight=1.0,
-    gamma=(0.99, 0.999),
+    gamma=(0.99, 0.9999),  # with more discount, it takes risks to save steps
 )
 #: In fewer steps, the first stage is too short for that.
 _LEAST_FOR_CURRICULUM = 8_000_000
