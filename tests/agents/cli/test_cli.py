@@ -16,7 +16,7 @@ from tests.helpers import AGENTS, run_python
 
 def test_eval_prints_every_baseline_best_first(snake):
     rows = [line.split() for line in snake("eval grid --episodes 5 --set size=6").splitlines()]
-    rows = [row for row in rows if row and row[0].rstrip("*") in AGENTS["grid"]]
+    rows = [row for row in rows if row and row[0] in AGENTS["grid"] and row[1] != "plays"]
     scores = [float(row[1]) for row in rows]
     assert len(rows) == len(AGENTS["grid"]) and scores == sorted(scores, reverse=True)
 

@@ -49,8 +49,8 @@ def test_a_task_fixes_its_observation_and_rewards_and_has_its_yardsticks(name):
     assert (
         make_game(suite_task.task.env_id, **suite_task.options("test")).options() != game.options()
     )
-    for setting in SETTINGS:
-        assert set(figures[setting]) == set(AGENTS[game.name]) - {"ppo", "neural"}
+    for setting in SETTINGS:  # the scales were frozen before there was a forager
+        assert set(figures[setting]) == set(AGENTS[game.name]) - {"ppo", "neural", "forager"}
         assert scale_of(name, setting).best > scale_of(name, setting).random + 1
 
 
