@@ -26,7 +26,7 @@ def trained(command: str) -> Iterator[tuple[str, str]]:
 
 
 def trainings() -> Iterator[Row]:
-    with trained(command := "grid --set obs=grid --minutes 3") as (run, speed):
+    with trained(command := "grid --set obs=grid --minutes 5") as (run, speed):
         won = evaluate(run, "grid", _GAMES).win_rate
     yield Row(f"`snake train {command}`, share won", speed, "", won, 0.95)
     with trained(command := "grid --set obs=pixels --minutes 2") as (run, speed):

@@ -7,30 +7,27 @@ and for what the policy then sees, with the same weights and the same number of 
 
 import copy
 import math
-from abc import abstractmethod
-from collections.abc import Callable
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 import torch
 from gymnasium import spaces
-from stable_baselines3.common.policies import BaseModel
-from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 from torch.nn.functional import pad
 
 from snake_env.battle import image as battle
-from snake_env.compiler.jit import kernel
 from snake_env.engine.game import Game
 from snake_env.grid.game import Grid
 from snake_env.grid.image import FOODS, HEAD, HUNGER, ORDER, PLANES, WALLS, pixel_scale
-from snake_env.sb3 import view_kernels
-from snake_env.sb3.view_kernels import COLOURS, MARKS, NEAR
 from snake_env.support import checks
 
 _MOST_REACH = 24
-_kernels: dict[Callable[..., None], Callable[..., None]] = {}
+#: How many cells each way from the head are shown one by one.
+NEAR = 3
+COLOURS = 3
+#: The battle's planes that mark single cells.
+MARKS = (battle.FOODS, battle.STRONG_HEADS, battle.WEAK_HEADS)
 
 
 class SmallCnn(BaseFeaturesExtractor):
@@ -106,32 +103,11 @@ class HeadCnn(BaseFeaturesExtractor):
         return self.last(torch.cat([part.flatten(1) for part in parts], dim=1).relu()).relu()
 
 
-class FixedView(BaseFeaturesExtractor):
-    """An extractor with no weights, which has a compiled form too.
-
-    `FastPPO` and `FastDQN` use that form, and run the layers after it as compiled code.
-    """
-
-    def __init__(self, observation_space: spaces.Box, features_dim: int) -> None:
-        super().__init__(observation_space, features_dim)
-        self._shape = observation_space.shape
-
-    def features_of(self, images: np.ndarray) -> np.ndarray:
-        """What `forward` gives, from a batch of images that are not yet scaled from 255 to 1."""
-        if images.shape[1:] != self._shape:
-            raise checks.BadValue(f"the net takes {self._shape}, but is given {images.shape[1:]}")
-        features = np.empty((len(images), self.features_dim), np.float32)
-        self._fill(images, features)
-        return features
-
-    @abstractmethod
-    def _fill(self, images: np.ndarray, features: np.ndarray) -> None: ...
-
-
-class HeadView(FixedView):
+class HeadView(BaseFeaturesExtractor):
     """For the grid game's `grid` and `pixels`: the board as seen from the head, facing up.
 
     It gives the cells nearby, and sums of walls and food over the rows and columns further off.
+    It has no weights, so `FastPPO` and `FastDQN` run the layers after it as compiled code.
     """
 
     def __init__(
@@ -156,6 +132,7 @@ class HeadView(FixedView):
         reach = min(checks.whole("reach", reach or max(height, width) - 2, 1), _MOST_REACH)
         near = planes // PLANES * 3 * (2 * NEAR + 1) ** 2
         super().__init__(observation_space, near + 2 * 4 * reach + 6)
+        self._shape = shape
         self._ways, self._steps = _ways(NEAR, NEAR), torch.arange(1, reach + 1)
         # These lay out the sums of the rows and columns four times: going up, right, down and left.
         self._span = max(height, width) + reach
@@ -176,17 +153,6 @@ class HeadView(FixedView):
 
     def _frame_in(self, game: Game) -> tuple[int, int] | None:
         return game.frame if self._frame and isinstance(game, Grid) else self._frame
-
-    def _fill(self, images: np.ndarray, features: np.ndarray) -> None:
-        cells = np.ascontiguousarray(images[:, :, :: self._scale, :: self._scale], np.uint8)
-        _, channels, height, width = cells.shape
-        if self._frame:
-            colours = cells.reshape(-1, COLOURS, height * width)
-            planes = np.empty((len(colours), PLANES, height * width), np.uint8)
-            _run(view_kernels.planes_from_pixels, colours, planes)
-            cells = planes.reshape(-1, channels // COLOURS * PLANES, height, width)
-        sums = np.empty((2, height + width), np.int32)
-        _run(view_kernels.head_view, cells, len(self._steps), sums, features)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         if self._frame:
@@ -212,7 +178,7 @@ class HeadView(FixedView):
         return torch.cat([(walls + order).sign(), order, foods, *far, *whole, facing], dim=1)
 
 
-class BattleView(FixedView):
+class BattleView(BaseFeaturesExtractor):
     """For the battle's `planes`: the cells round the head, and sums over 5x5 blocks of the board.
 
     The blocks are the head's own row or column, the three on each side of it, and all beyond.
@@ -230,16 +196,11 @@ class BattleView(FixedView):
         weights[list(MARKS)] = 1
         of_frame = 2 * (2 * NEAR + 1) ** 2 + 4 * (2 * NEAR - 1) ** 2 + weights.size + 1
         super().__init__(observation_space, planes // battle.PLANES * of_frame)
-        self._cuts, self._weights = cuts, weights
+        self._shape, self._weights = shape, weights
         self._pooling = torch.tensor(np.eye(len(lines), dtype=np.float32).repeat(lines, axis=0))
 
     def for_game(self, game: Game, seen: spaces.Box) -> Self:
         return self if seen.shape == self._shape else type(self)(seen)
-
-    def _fill(self, images: np.ndarray, features: np.ndarray) -> None:
-        frames = np.ascontiguousarray(images, np.uint8).reshape(-1, battle.PLANES, *self._shape[1:])
-        by_frame = features.reshape(-1, self.features_dim * battle.PLANES // self._shape[0])
-        _run(view_kernels.battle_view, frames, self._cuts, self._weights, by_frame)
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         side = self._shape[1]
@@ -258,25 +219,8 @@ class BattleView(FixedView):
         return torch.cat(features, dim=1).reshape(-1, self.features_dim)
 
 
-#: A subclass of one of these may compute something else.
+#: The extractors with no weights. A subclass of one may compute something else.
 FIXED_VIEWS = (HeadView, BattleView)
-
-
-def view_of(policy: BaseModel, extractor: nn.Module) -> FixedView | None:
-    """The policy's extractor, if its `features_of` gives just what the policy gets from it."""
-    space = policy.observation_space
-    if not (type(extractor) in FIXED_VIEWS and policy.normalize_images and is_image_space(space)):
-        return None
-    view = cast(FixedView, extractor)
-    view.features_of(np.zeros((1, *view._shape), np.uint8))  # it compiles now, not in a timed move
-    return view
-
-
-def _run(function: Callable[..., None], *args: object) -> None:
-    """Call a function of `view_kernels`, whose arguments have the same types on every call."""
-    if function not in _kernels:
-        _kernels[function] = kernel(function, *args)
-    _kernels[function](*args)
 
 
 def _planes_of(cells: torch.Tensor) -> torch.Tensor:

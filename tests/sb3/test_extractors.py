@@ -5,7 +5,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecFrameStack, VecTransposeImage
 
 from snake_env.sb3 import BattleView, HeadCnn, HeadView, make_vec_env
-from tests.helpers import BATTLE, GRID
+from tests.helpers import GRID
 
 ONE_BOARD_TURNED = (
     "....\n.H.*\n.^..\n....",
@@ -68,38 +68,19 @@ def images_of(env_id, frames=1, **options):
     return envs.observation_space, np.concatenate(images)
 
 
-@pytest.mark.parametrize(
-    ("kind", "arguments", "env_id", "options"),
-    [
-        (HeadView, {}, GRID, {"obs": "grid", "size": (5, 9), "food": 3, "walls": 3, "frames": 2}),
-        (HeadView, {"reach": 2}, GRID, {"obs": "grid", "size_range": (4, 9)}),
-        (HeadView, {"reach": 20}, GRID, {"obs": "grid", "size": (7, 3), "wrap": True}),
-        (HeadView, {"frame": (6, 9)}, GRID, {"obs": "pixels", "size": (4, 7), "frames": 2}),
-        (BattleView, {}, BATTLE, {"obs": "planes", "royale": True, "shrink_every": 2}),
-        (BattleView, {}, BATTLE, {"obs": "planes", "size": (3, 5), "snakes": 2, "frames": 2}),
-    ],
-)
-def test_a_views_kernel_gives_what_torch_gives(kind, arguments, env_id, options):
-    space, images = images_of(env_id, **options)
-    images[0] = 0  # as the frames before an episode are
-    if "frame" not in arguments:
-        images[1:9] = np.random.default_rng(0).integers(200, size=images[1:9].shape) // 3 * 3 + 2
-    view = kind(space, **arguments)
-    expected = view(torch.tensor(images) / 255).numpy()
-    np.testing.assert_allclose(view.features_of(images), expected, atol=1e-5, rtol=1e-5)
-    with pytest.raises(ValueError, match="the net takes"):
-        view.features_of(images[:, :, 1:])
+def features_of(view, images):
+    return view(torch.tensor(images) / 255).numpy()
 
 
 def test_pixels_give_the_view_of_the_planes_but_for_hunger_and_the_bodys_shades():
     board = {"size": (6, 9), "walls": 4, "food": 2}
     space, images = images_of(GRID, obs="grid", **board)
-    expected = HeadView(space).features_of(images)
+    expected = features_of(HeadView(space), images)
     space, images = images_of(GRID, obs="pixels", **board)
-    features = HeadView(space, frame=(8, 11)).features_of(images)
+    features = features_of(HeadView(space, frame=(8, 11)), images)
     np.testing.assert_allclose(features[:, 49:98], expected[:, 49:98] * 0.75, atol=0.01)
     same = np.r_[:49, 98 : features.shape[1] - 6, -4:0]
-    np.testing.assert_array_equal(features[:, same], expected[:, same])
+    np.testing.assert_allclose(features[:, same], expected[:, same], atol=1e-6)
     with pytest.raises(ValueError, match="not obs=pixels of the frame"):
         HeadView(space, frame=(8, 8))
 
@@ -110,7 +91,7 @@ def test_the_battles_view_crops_and_pools_round_the_head():
     image[0, 0, :4] = 255  # the edge, seven cells ahead
     image[0, 1, 10, 12] = image[0, 1, 20, 0] = image[0, 1, 14, 6] = 255  # food
     image[0, 4, 9, 10:12] = 63 + 4, 63 + 4 * 16  # a rival's tail ahead, and more of it beside that
-    features = BattleView(space).features_of(image)[0]
+    features = features_of(BattleView(space), image)[0]
     blocked, lasting = features[:98].reshape(2, 7, 7)
     assert np.argwhere(blocked).tolist() == [[2, 3], [2, 4]] and lasting[2, 3:5].tolist() == [0, 1]
     assert np.argwhere(features[98:198].reshape(4, 5, 5)).tolist() == [[0, 2, 4]]

@@ -31,12 +31,13 @@ def features_in_the_middle(run, side):
     env = gym.make(GRID, **loaded.options)
     agent = loaded.make(env)
     agent.predict(env.reset(seed=0)[0])
-    if hasattr(agent.actor, "view"):
-        return agent.actor.view.features_of(agent._last_input.observations)[0, :147]
     policy = agent.actor.policy
     seen = policy.obs_to_tensor(agent._last_input.observations)[0] / 255
-    middle = slice(policy.features_extractor._reach - 3, policy.features_extractor._reach + 4)
-    return policy.features_extractor.turned(seen)[0, :, middle, middle].numpy()
+    extractor = getattr(policy, "q_net", policy).features_extractor
+    if hasattr(extractor, "turned"):
+        middle = slice(extractor._reach - 3, extractor._reach + 4)
+        return extractor.turned(seen)[0, :, middle, middle].numpy()
+    return extractor(seen)[0, :147].numpy()
 
 
 CNN = {"network": "snake_env.sb3.extractor:HeadCnn", "network_options": {"frame": [14, 14]}}

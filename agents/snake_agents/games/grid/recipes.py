@@ -24,7 +24,7 @@ from snake_env.grid.game import Grid
 from snake_env.support.checks import BadValue
 
 #: PPO's steps a second, roughly.
-_SPEED, _IMAGE_SPEED = 450_000, 200_000
+_SPEED, _IMAGE_SPEED = 450_000, 140_000
 _IMAGES = ("grid", "pixels")
 #: The side of a curriculum's first board, and the longest that `HeadView` sees across.
 _SMALLEST, _LARGEST = 4, 24

@@ -1,7 +1,5 @@
 """Takes the weights of a dense Stable-Baselines3 policy out of torch."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,34 +9,12 @@ from torch import nn
 
 from snake_agents.policies.dense import DenseActor, DenseForm
 from snake_agents.policies.net import Net
-from snake_agents.policies.trained import Actor, ActorInput, OutputKind
+from snake_agents.policies.trained import Actor
 from snake_agents.policies.wrappers import is_image
 from snake_agents.storage.sb3.actor import Sb3Actor, StockActor
-from snake_env.sb3.extractor import FixedView, view_of
 from snake_env.support import checks
 
 _ACTIVATIONS: dict[type, str] = {nn.ReLU: "relu", nn.Tanh: "tanh"}
-
-
-class ViewActor:
-    """An `Actor` for dense layers after a fixed view of an image. Both run as compiled code."""
-
-    has_memory = False
-
-    def __init__(self, view: FixedView, policy: BasePolicy) -> None:
-        net, form = _layers_of(policy)
-        form = replace(form, shape=(view.features_dim,), divisor=1)
-        self.view, self._layers = view, DenseActor(net, form, policy.action_space)
-        self.uses_masks, self.can_sample = form.uses_masks, self._layers.can_sample
-
-    def act(self, actor_input: ActorInput) -> tuple[np.ndarray, Sequence[np.ndarray]]:
-        return self._layers.act(self._viewed(actor_input))
-
-    def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
-        return self._layers.outputs(self._viewed(actor_input))
-
-    def _viewed(self, actor_input: ActorInput) -> ActorInput:
-        return actor_input._replace(observations=self.view.features_of(actor_input.observations))
 
 
 def quickest_actor(policy: BasePolicy) -> Actor:
@@ -47,8 +23,6 @@ def quickest_actor(policy: BasePolicy) -> Actor:
     if not is_stock or len(policy.action_space.shape or ()) > 1:
         return Sb3Actor(policy)
     try:
-        if view := view_of(policy, modules_of(policy)[0]):
-            return ViewActor(view, policy)
         dense = DenseActor(*dense_of(policy), policy.action_space)
     except ValueError:  # it is not dense, or is too large for plain weights
         return StockActor(policy)
@@ -59,16 +33,11 @@ def quickest_actor(policy: BasePolicy) -> Actor:
 
 def dense_of(policy: Any) -> tuple[Net, DenseForm]:
     """The weights and form of a dense policy, without its critic. Refuses any other policy."""
-    if type(extractor := modules_of(policy)[0]) is not FlattenExtractor:
-        raise _refusal(type(extractor).__name__)
-    return _layers_of(policy)
-
-
-def _layers_of(policy: Any) -> tuple[Net, DenseForm]:
-    """As `dense_of`, whatever extractor comes before the layers."""
-    actor, (_, modules) = Sb3Actor(policy), modules_of(policy)
+    actor, (extractor, modules) = Sb3Actor(policy), modules_of(policy)
     if actor.has_memory:
         raise _refusal("an LSTM")
+    if type(extractor) is not FlattenExtractor:
+        raise _refusal(type(extractor).__name__)
     if policy.squash_output and isinstance(modules[-1], nn.Tanh):
         modules.pop()
     linears, between = modules[::2], [type(module) for module in modules[1::2]]

@@ -21,7 +21,7 @@ from torch import nn
 
 from snake_agents.policies.net import LINEAR, RELU, TANH
 from snake_agents.training.fast import kernels as kernels
-from snake_env.sb3.extractor import FIXED_VIEWS, view_of
+from snake_env.sb3.extractor import FIXED_VIEWS
 from snake_env.support.checks import BadValue
 
 #: The places of the towers.
@@ -150,7 +150,6 @@ class DenseNetwork:
             and isinstance(space, spaces.Box)
             and not is_image_space(space)
         )
-        self._view = view_of(layout.owner, layout.extractors[0])
         self.takes_observations = self._only_flattens and space.dtype == float32
         self._tensors: list[torch.Tensor] = []
         self.tables = [self._table(tower) for tower in layout.towers]
@@ -209,10 +208,8 @@ class DenseNetwork:
         )
 
     def inputs(self, observations: np.ndarray) -> np.ndarray:
-        owner = self._layout.owner
-        if self._view:
-            observations = self._view.features_of(observations)
-        elif not self._only_flattens:
+        if not self._only_flattens:
+            owner = self._layout.owner
             seen = preprocess_obs(
                 torch.as_tensor(observations), owner.observation_space, owner.normalize_images
             )
