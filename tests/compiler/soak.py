@@ -93,7 +93,7 @@ def play_every_agent(game):
         done += move_at_random(gym.make_vec, game, OPTIONS[game](rng), rng)
     save_and_load(gym.make_vec, game, OPTIONS[game](rng), rng)
     if game == "grid":  # the search is the same in every game, and slow to compile
-        for simulations in 4 * (3, 40, 300):
+        for simulations in 4 * (4, 40, 300):
             play(game, "mcts", OPTIONS[game](rng), rng, 30, simulations=simulations)
 
 

@@ -113,6 +113,9 @@ def rare_grid_options(rng):
         "num_levels": int(rng.choice([0, 1, 9])),
         "start_level": int(rng.choice([0, 2**31 - 10])),
     }
+    if rng.random() < 0.5:
+        levels["level_weights"] = (rng.random(len(levels["level"])) + 0.01).tolist()
+        generated |= {"level": [0, 7, 2**31 - 1], "level_weights": [0, 3, 1e-9]}
     short = {"start_length": int(rng.integers(1, 5)), "walls": int(rng.choice([0, 2]))}
     sizes = {"size_range": (int(rng.choice([2, 5])), int(rng.choice([5, 70])))}
     return common | [{}, levels | short, generated | short, sizes | short][rng.integers(4)]

@@ -43,6 +43,7 @@ def play_beside_referee(options, seed, choose, steps):
         action = choose(env)
         asked = referee.outcome(action)
         observation, reward, terminated, truncated, info = env.step(action)
+        assert info.pop("level", None) == env.board.level
         stuck = "sticky" in options and (info.get("cause"), list(env.board.body)) != asked[:2]
         assert (reward, terminated, info) == referee.step(action, env.board.food, stuck)
         assert not truncated

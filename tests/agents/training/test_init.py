@@ -83,9 +83,9 @@ def test_the_shipped_policy_starts_a_run_and_stays_as_it_is_while_the_value_lear
 
 def test_a_good_policy_is_not_undone(snake):
     shutil.copytree(DATA / "run-format-1", "good")
-    before = evaluate("good", GRID, 30, size=6).mean_score
+    before = evaluate("good", GRID, 300, size=6).mean_score
     snake("train grid --init good --set size=6 --steps 20000 --episodes 1 --out better")
-    assert evaluate("better", GRID, 30).mean_score > 0.95 * before > 25
+    assert evaluate("better", GRID, 300, deterministic=True).mean_score > 0.95 * before > 25
     assert "another init" in snake("train --resume better --init ppo --steps 30000")
 
 
