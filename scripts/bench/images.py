@@ -32,6 +32,6 @@ def trainings() -> Iterator[Row]:
     with trained(command := "grid --set obs=pixels --minutes 2") as (run, speed):
         score = evaluate(run, "grid", _GAMES).mean_score
     yield Row(f"`snake train {command}`, score", speed, "", score, 100)
-    with trained(command := "battle --set obs=planes --set snakes=2 --minutes 1") as (run, speed):
+    with trained(command := "battle --set obs=planes --set snakes=2 --minutes 2") as (run, speed):
         share = duel(run, "greedy", "battle", _GAMES // 2).share
     yield Row(f"`snake train {command}`, share of duels with `greedy`", speed, "", share, 2 / 3)

@@ -24,7 +24,7 @@ from snake_env.grid.game import Grid
 from snake_env.support.checks import BadValue
 
 #: PPO's steps a second, roughly.
-_SPEED, _IMAGE_SPEED = 450_000, 140_000
+_SPEED, _IMAGE_SPEED = 450_000, 70_000
 _IMAGES = ("grid", "pixels")
 #: The side of a curriculum's first board, and the longest that `HeadView` sees across.
 _SMALLEST, _LARGEST = 4, 24
@@ -86,7 +86,7 @@ _FROM_PLANES = replace(
 #: On small boards it soon finds a habit that fills any board, and they keep it from lapsing.
 _WITH_CURRICULUM = replace(
     _MEDIUM,
-    steps=30_000_000,
+    steps=20_000_000,
     envs=256,
     rollout_steps=64,
     batch_size=1024,
