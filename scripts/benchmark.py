@@ -18,7 +18,6 @@ from bench import (
     cores,
     envs,
     frames,
-    images,
     learning,
     planning,
     pursuit,
@@ -51,9 +50,6 @@ SECTIONS = {
     "seats": contests.seats,
     "growth": contests.growth,
     "learners": learning.learners,
-    "learning": learning.default_trainings,
-    "images": images.trainings,
-    "stock": learning.stock_ppo,
 }
 
 

@@ -1,9 +1,14 @@
-"""Draws the pictures in docs/img."""
+"""Draws the pictures in docs/img. That of the live page needs Chromium and ChromeDriver."""
 
 import json
 import math
 import os
+import re
+import shutil
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +18,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import imsave
+from selenium import webdriver
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 import snake_agents
 from snake_agents.fuzzy import membership
@@ -238,6 +246,41 @@ def draw_memberships(game: str, agent: str) -> None:
     figure.savefig(FOLDER / f"memberships-{game}-{agent}.png")
 
 
+def save_live_page(url: str) -> None:
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium") or ""
+    for flag in ("headless", "no-sandbox", "disable-background-networking"):
+        options.add_argument(f"--{flag}")
+    service = webdriver.ChromeService(shutil.which("chromedriver"))
+    with webdriver.Chrome(options, service) as browser:
+
+        def wait_for(element: str, pattern: str) -> None:
+            wait = WebDriverWait(browser, 60, 0.05)
+            wait.until(lambda _: re.search(pattern, browser.find_element("id", element).text))
+
+        screen = {"width": 1000, "height": 640, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        browser.get(url)
+        wait_for("tick", r"[6-9]\d")  # so that the house bots have grown
+        browser.find_element("id", "name").send_keys("Ann", Keys.ENTER)
+        wait_for("ranking", "Ann")
+        browser.find_element("tag name", "body").send_keys(Keys.UP, Keys.LEFT)
+        time.sleep(0.5)
+        browser.save_screenshot(FOLDER / "server.png")
+
+
+def draw_server() -> None:
+    line = "-m snake_agents serve --port 0 --seed 1 --set size=40 --set walls=20 --set mass=300"
+    house = [f"--agent={name}" for name in ("greedy", "neural", "greedy", "ppo")]
+    command = [sys.executable, *line.split(), *house]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            save_live_page(server.stdout.readline().split()[-1])
+        finally:
+            server.terminate()
+
+
 if __name__ == "__main__":
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     pygame.display.init()
@@ -251,3 +294,4 @@ if __name__ == "__main__":
         draw_memberships(game, agent)
     draw_games()
     draw_window()
+    draw_server()

@@ -1,22 +1,15 @@
-"""Prints the microseconds of a step for every game, adapter, observation and agent.
-
-python scripts/timings.py [interfaces] [agents] [growth]
-"""
+"""Prints the table of docs/performance.md with the time of a step through every interface."""
 
 import gc
-import sys
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-import snake_agents
 import snake_env
-from snake_agents.profiles.registry import profile_of
-from snake_env.engine.registry import find_id, game_type
+from snake_env.engine.registry import find_id
 
 BATCHES = (1, 64, 4096)
 #: Boards that nothing was tuned to.
@@ -35,22 +28,6 @@ BOARDS: dict[str, dict[str, dict[str, Any]]] = {
         "5 mice": {"size": 300, "mice": 5},
         "150 mice": {"size": 2000, "mice": 150, "tanks": 4, "crowd": True},
     },
-}
-#: Ten times the default board's area, with ten times as much on it. The battle stops at 25x25.
-TEN_TIMES: dict[str, dict[str, Any]] = {
-    "grid": {"size": 38, "food": 10},
-    "battle": {"size": 25, "snakes": 16},
-    "arena": {"size": 1900, "snakes": 40, "food": 80},
-    "colony": {"size": 202, "walls": 1000, "colonies": 40, "mass": 4000},
-    "pursuit": {"size": (1520, 2530), "mice": 150, "tanks": 10},
-}
-#: Who plays every seat of those boards.
-PLAYERS = {
-    "grid": "safe",
-    "battle": "flood",
-    "arena": "hunter",
-    "colony": "neural",
-    "pursuit": "fuzzy",
 }
 _SECONDS, _LEAST_CALLS = 0.08, 3
 
@@ -106,91 +83,15 @@ def _adapter_cells(game: str, options: dict[str, Any]) -> Iterator[str]:
         yield from ("", "")
         return
     yield microseconds(_stepper(snake_env.parallel_env(env_id, **options), "parallel"))
-    # Pictures for every snake of 4,096 boards would take gigabytes.
-    sizes = BATCHES[:2] if options["obs"] in ("pixels", "planes") else BATCHES
     yield " / ".join(
         microseconds(_stepper(snake_env.crowd_env(env_id, size, **options), "crowd"))
-        for size in sizes
+        for size in BATCHES
     )
 
 
-def _agent_cell(game: str, name: str, options: dict[str, Any], boards: int) -> str:
-    envs = gym.make_vec(find_id(game), boards, **options)
-    agent, (observations, _) = snake_agents.make(name, envs), envs.reset(seed=0)
-
-    def play() -> tuple[float, int]:
-        """Planners think in bursts, so small batches play on for longer."""
-        nonlocal observations
-        seconds, moves = 0.0, max(256 // boards, 4)
-        for _ in range(moves):
-            began = time.perf_counter()
-            actions = agent.predict(observations)[0]
-            seconds += time.perf_counter() - began
-            observations = envs.step(actions)[0]
-        return seconds, moves * boards
-
-    return microseconds(play)
-
-
-def _growth_cells(game: str, options: dict[str, Any]) -> str:
-    """The microseconds and the kilobytes for each of 64 boards, with the agents' share of both."""
-    name, boards = PLAYERS[game], 64
-    options = options | ({} if game == "grid" else {"opponents": name})
-
-    def start() -> Callable[[], tuple[float, int]]:
-        envs = gym.make_vec(find_id(game), boards, **options)
-        agent, (observations, _) = snake_agents.make(name, envs), envs.reset(seed=0)
-
-        def play() -> tuple[float, int]:
-            nonlocal observations
-            began = time.perf_counter()
-            for _ in range(20):
-                observations = envs.step(agent.predict(observations)[0])[0]
-            return time.perf_counter() - began, 20 * boards
-
-        return play
-
-    took = microseconds(start())
-    tracemalloc.start()
-    start()()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return f"{took} | {peak / boards / 1000:,.0f}"
-
-
-def interfaces() -> Iterator[str]:
-    yield "| Game | Board | `obs` | `gym.make` | `make_vec` | SB3 | PettingZoo | `crowd_env` |"
-    yield "|---" * 8 + "|"
+if __name__ == "__main__":
+    print("| Game | Board | `gym.make` | `make_vec` | SB3 | PettingZoo | `crowd_env` |")
+    print("|---" * 7 + "|")
     for game, boards in BOARDS.items():
         for board, options in boards.items():
-            for obs in game_type(game).observations:
-                cells = " | ".join(_adapter_cells(game, options | {"obs": obs}))
-                yield f"| {game} | {board} | `{obs}` | {cells} |"
-
-
-def agents() -> Iterator[str]:
-    yield "| Game | Agent | Small board | Large board |\n|---|---|---|---|"
-    for game, boards in BOARDS.items():
-        for name in profile_of(game).agents:
-            each = (
-                " / ".join(_agent_cell(game, name, options, size) for size in BATCHES)
-                for options in boards.values()
-            )
-            yield f"| {game} | `{name}` | {' | '.join(each)} |"
-
-
-def growth() -> Iterator[str]:
-    yield "| Game | Players | Default: µs | kB | Large: µs | kB |"
-    yield "|---" * 6 + "|"
-    for game, options in TEN_TIMES.items():
-        cells = " | ".join(_growth_cells(game, board) for board in ({}, options))
-        yield f"| {game} | `{PLAYERS[game]}` | {cells} |"
-
-
-TABLES = {table.__name__: table for table in (interfaces, agents, growth)}
-
-if __name__ == "__main__":
-    for table in sys.argv[1:] or TABLES:
-        for line in TABLES[table]():
-            print(line, flush=True)
-        print()
+            print(f"| {game} | {board} | {' | '.join(_adapter_cells(game, options))} |", flush=True)

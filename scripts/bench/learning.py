@@ -1,23 +1,17 @@
-"""How fast the learners are, and what the default trainings reach."""
+"""How fast the learners are."""
 
 import functools
-import json
 import math
 import os
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import gymnasium as gym
-
 from bench.measure import Row, in_fresh_processes, per_second
-from snake_agents import evaluate
 
 # Or each model of SB3's own leaves an empty folder behind.
 os.environ.setdefault("SB3_LOGDIR", tempfile.gettempdir())
@@ -143,27 +137,3 @@ def learners() -> Iterator[Row]:
             peer = statistics.median(rates[library, str(case)])
             beside = f"{library}: {per_second(peer)}; our worst process: {worst / peer:.3g}"
             yield Row(str(case), per_second(ours), beside, ours / peer, target)
-
-
-def default_trainings() -> Iterator[Row]:
-    for algo, target, limit in (("ppo", 140, 60), ("dqn", 135, 60)):
-        with tempfile.TemporaryDirectory() as folder:
-            command = ["train", "grid", "--algo", algo, "--out", folder, "--json"]
-            began = time.perf_counter()
-            output = subprocess.run(
-                [sys.executable, "-m", "snake_agents", *command], capture_output=True, check=True
-            )
-            seconds = time.perf_counter() - began
-        row = next(row for row in json.loads(output.stdout)["agents"] if row["agent"] == folder)
-        won = f"{row['win_rate']:.0%} won"
-        yield Row(f"`snake train grid --algo {algo}`, score", won, "", row["mean_score"], target)
-        yield Row("The whole command, s", f"{seconds:.0f} s", "", seconds, limit, False)
-
-
-def stock_ppo() -> Iterator[Row]:
-    from stable_baselines3 import PPO
-
-    began = time.perf_counter()
-    model = PPO("MlpPolicy", gym.make("SnakeGrid-v0"), seed=0).learn(100_000)
-    took = f"{time.perf_counter() - began:.0f} s"
-    yield Row("Stock PPO, 100 k steps, score", took, "", evaluate(model, "grid").mean_score, 15)

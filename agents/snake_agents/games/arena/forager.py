@@ -2,6 +2,8 @@
 
 Each rule gives each move a threat from 0 to 1, and the move whose greatest threat is least is
 played. Among memberships, AND is `min`, OR is `max`, and NOT x is 1 - x.
+
+The default settings are from a random search against the default opponents, rounded.
 """
 
 import math

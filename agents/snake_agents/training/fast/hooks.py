@@ -1,4 +1,7 @@
-"""Finds users' hooks on a model. Torch has no public way to list them."""
+"""Finds users' hooks on a model. Torch has no public way to list them.
+
+A hook that a callback adds during a rollout runs from the next update on.
+"""
 
 from collections.abc import Mapping
 

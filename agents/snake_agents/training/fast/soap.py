@@ -1,7 +1,8 @@
 """SOAP (Vyas and others, 2024): Adam, along the axes on which a layer's gradients are uncorrelated.
 
 Plain Adam gives each weight its own step size, and so learns slowly from inputs that move together,
-as neighbouring cells do.
+as neighbouring cells do. The cost grows with the cube of a layer's width. A saved model does not
+hold the running averages, so without a run's soap.pt the first hundred or so updates gather them.
 """
 
 from collections.abc import Sequence
