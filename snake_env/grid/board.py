@@ -78,6 +78,7 @@ class Params(NamedTuple):
     absolute: bool
     #: The option `view`. Numba takes any field of that name for the method of arrays.
     sight: int
+    show_food_every: int
     rewards: Rewards
 
 

@@ -39,6 +39,9 @@ class GridConfig:
     sticky: float = option(0.0, "the chance that a step repeats the last move")
     view: int = option(3, "how many cells obs=local shows each way", shapes_state=False)
     level_weights: Any = option(None, "how often each level is drawn", shapes_state=False)
+    show_food_every: int = option(
+        1, "obs=ego shows the way to food on one step in so many", shapes_state=False
+    )
 
     def __post_init__(self) -> None:
         self.size = checks.sides("size", self.size, 2, MAX_SIDE)
@@ -52,6 +55,7 @@ class GridConfig:
             self.patience = checks.whole("patience", self.patience, 1)
         self.sticky = checks.number("sticky", self.sticky, 0, 1)
         self.view = checks.whole("view", self.view, 1, MAX_VIEW)
+        self.show_food_every = checks.whole("show_food_every", self.show_food_every, 1)
         if self.size_range is not None:
             self.size_range = _checked_range(self.size_range)
         self._check_layout()

@@ -59,6 +59,7 @@ def make_params(
         sticky=config.sticky,
         absolute=config.actions == "absolute",
         sight=config.view,
+        show_food_every=config.show_food_every,
         rewards=Rewards(**config.rewards),
     )
     if walls:

@@ -38,6 +38,8 @@ def observe_ego(params: Params, board: Board, scratch: np.ndarray, out: np.ndarr
     gather_window(params, board, row, column, REACH, vector)
 
     down, right = way_to_food(params, board, state.head)
+    if params.show_food_every > 1 and uintp(state.hunger) % uintp(params.show_food_every):
+        down = right = 0
     ahead, aside = in_frame_of(state.heading, down, right)
     per_cell = float32(1) / float32(max(state.height, state.width))
     vector[FOOD_AT] = float32(ahead) * per_cell

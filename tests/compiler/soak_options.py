@@ -24,6 +24,7 @@ def grid_options(rng):
         "rewards": {"approach": 1, "stray": 1},
         "sticky": float(rng.choice([0, 0, 0.2])),
         "view": int(rng.choice([1, 3, 9])),
+        "show_food_every": int(rng.choice([1, 8])),
     }
     if rng.random() < 0.3:  # each observation would be another build
         sizes = {"size": np.maximum(size, 5).tolist(), "size_range": [None, (5, 14)][size[0] % 2]}

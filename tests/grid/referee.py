@@ -21,6 +21,7 @@ class Referee:
         self.food_wanted = options.get("food", 1)
         self.grow, self.wrap = options.get("grow", True), options.get("wrap", False)
         self.view = options.get("view", 3)
+        self.show_food_every = options.get("show_food_every", 1)
         self.win_score = options.get("win_score", 50)
         self.patience = options.get("patience", 2 * self.height * self.width)
         self.absolute = options.get("actions") == "absolute"
@@ -126,6 +127,7 @@ class Referee:
         head, length, side = self.body[0], len(self.body), max(self.height, self.width)
         window = map(self.obstacle, self.window(3))
         food = np.array([ahead @ self.way_to_food(), right @ self.way_to_food()])
+        food *= self.hunger % self.show_food_every == 0
         gaps = [head[0], self.width - 1 - head[1], self.height - 1 - head[0], head[1]]
         edges = np.array([gaps[self.heading], gaps[(self.heading + 1) % 4]])
         status = [length / len(self.room), self.hunger_share(), *edges / side, *edges % 2]

@@ -22,6 +22,7 @@ def games(draw):
         "start_length": draw(st.integers(1, max(3, height * width // 4))),
         "actions": draw(st.sampled_from(["relative", "absolute"])),
         "view": draw(st.integers(1, 11)),
+        "show_food_every": draw(st.sampled_from([1, 1, 2, 8])),
         "rewards": {"food": 2, "death": -3, "win": 7, "step": -0.25, "approach": 0.5},
     }
     return options | draw(st.sampled_from([{}, {"patience": None}, {"patience": 7}]))

@@ -39,6 +39,7 @@ from tests.helpers import GRID, started
         ({"size_range": (9, 8)}, ValueError, "least side first"),
         ({"size_range": (4, 12), "walls": 12}, ValueError, "too many for a 4x4"),
         ({"sticky": 1.5}, ValueError, "sticky must be from 0 to 1"),
+        ({"show_food_every": 0}, ValueError, "show_food_every must be at least 1"),
         ({"view": 0}, ValueError, "view must be at least 1"),
         ({"sise": 3}, TypeError, "no option 'sise'; its options are size"),
     ],
