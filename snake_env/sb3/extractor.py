@@ -24,10 +24,10 @@ from snake_env.support import checks
 
 _MOST_REACH = 24
 #: How many cells each way from the head are shown one by one.
-NEAR = 3
-COLOURS = 3
+_NEAR = 3
+_COLOURS = 3
 #: The battle's planes that mark single cells.
-MARKS = (battle.FOODS, battle.STRONG_HEADS, battle.WEAK_HEADS)
+_MARKS = (battle.FOODS, battle.STRONG_HEADS, battle.WEAK_HEADS)
 
 
 class SmallCnn(BaseFeaturesExtractor):
@@ -73,7 +73,7 @@ class HeadCnn(BaseFeaturesExtractor):
         self._ways = _ways(reach, reach - 1)
         self.near = nn.Conv2d(planes, 16, kernel_size=3)
         self.far = nn.Conv2d(planes, 8, kernel_size=self._BLOCK, stride=self._BLOCK)
-        seen = 16 * (2 * NEAR - 1) ** 2 + 8 * (2 * reach // self._BLOCK) ** 2
+        seen = 16 * (2 * _NEAR - 1) ** 2 + 8 * (2 * reach // self._BLOCK) ** 2
         self.last = nn.Linear(seen, self.features_dim)
 
     def for_game(self, game: Game, seen: spaces.Box) -> Self:
@@ -90,7 +90,7 @@ class HeadCnn(BaseFeaturesExtractor):
 
     def turned(self, observations: torch.Tensor) -> torch.Tensor:
         cells = observations[:, :, :: self._scale, :: self._scale]
-        newest = cells[:, -COLOURS if self._is_rgb else -PLANES :].flatten(2)
+        newest = cells[:, -_COLOURS if self._is_rgb else -PLANES :].flatten(2)
         level, head = newest[:, HEAD].max(dim=1)  # in `pixels` too, as the blue plane
         red = newest[:, 0].gather(1, head[:, None])[:, 0]
         heading = (red * 255 / 64).round().long() % 4 if self._is_rgb else _heading(level)
@@ -98,7 +98,7 @@ class HeadCnn(BaseFeaturesExtractor):
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         window = self.turned(observations)
-        middle = slice(self._reach - NEAR, self._reach + NEAR + 1)
+        middle = slice(self._reach - _NEAR, self._reach + _NEAR + 1)
         parts = (self.near(window[:, :, middle, middle]), self.far(window))
         return self.last(torch.cat([part.flatten(1) for part in parts], dim=1).relu()).relu()
 
@@ -124,16 +124,16 @@ class HeadView(BaseFeaturesExtractor):
         self._frame = (frame[0], frame[1]) if frame else None
         self._scale = pixel_scale(frame) if frame else 1
         if frame:
-            if planes % COLOURS or (height, width) != tuple(self._scale * side for side in frame):
+            if planes % _COLOURS or (height, width) != tuple(self._scale * side for side in frame):
                 raise checks.BadValue(f"{shape} is not obs=pixels of the frame {frame}")
-            planes, (height, width) = planes // COLOURS * PLANES, frame
+            planes, (height, width) = planes // _COLOURS * PLANES, frame
         elif planes % PLANES:
             raise checks.BadValue("HeadView is for obs=grid, or for obs=pixels with a frame")
         reach = min(checks.whole("reach", reach or max(height, width) - 2, 1), _MOST_REACH)
-        near = planes // PLANES * 3 * (2 * NEAR + 1) ** 2
+        near = planes // PLANES * 3 * (2 * _NEAR + 1) ** 2
         super().__init__(observation_space, near + 2 * 4 * reach + 6)
         self._shape = shape
-        self._ways, self._steps = _ways(NEAR, NEAR), torch.arange(1, reach + 1)
+        self._ways, self._steps = _ways(_NEAR, _NEAR), torch.arange(1, reach + 1)
         # These lay out the sums of the rows and columns four times: going up, right, down and left.
         self._span = max(height, width) + reach
         lines = torch.eye(height + width)
@@ -186,15 +186,15 @@ class BattleView(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: spaces.Box) -> None:
         planes, side, width = shape = observation_space.shape
-        if planes % battle.PLANES or side != width or side % 2 == 0 or side <= 2 * NEAR + 1:
+        if planes % battle.PLANES or side != width or side % 2 == 0 or side <= 2 * _NEAR + 1:
             raise checks.BadValue(f"BattleView is for the battle's obs=planes, not {shape}")
         middle = side // 2
-        cuts = np.array([0, middle - NEAR, middle, middle + 1, middle + 1 + NEAR, side], np.int64)
+        cuts = np.array([0, middle - _NEAR, middle, middle + 1, middle + 1 + _NEAR, side], np.int64)
         lines = np.diff(cuts)
         # Blocks are averaged, but those of food and heads are summed.
         weights = np.tile(1 / np.outer(lines, lines), (battle.HEALTH, 1, 1)).astype(np.float32)
-        weights[list(MARKS)] = 1
-        of_frame = 2 * (2 * NEAR + 1) ** 2 + 4 * (2 * NEAR - 1) ** 2 + weights.size + 1
+        weights[list(_MARKS)] = 1
+        of_frame = 2 * (2 * _NEAR + 1) ** 2 + 4 * (2 * _NEAR - 1) ** 2 + weights.size + 1
         super().__init__(observation_space, planes // battle.PLANES * of_frame)
         self._shape, self._weights = shape, weights
         self._pooling = torch.tensor(np.eye(len(lines), dtype=np.float32).repeat(lines, axis=0))
@@ -205,13 +205,13 @@ class BattleView(BaseFeaturesExtractor):
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         side = self._shape[1]
         planes = observations.reshape(-1, battle.PLANES, side, side)
-        middle = slice(side // 2 - NEAR, side // 2 + NEAR + 1)
+        middle = slice(side // 2 - _NEAR, side // 2 + _NEAR + 1)
         near = planes[:, :, middle, middle]
         bodies = near[:, battle.BODY] + near[:, battle.RIVALS]
         blocked = (near[:, battle.WALLS] + bodies).sign()
         # Most of all it matters whether a cell is a tail, or nearly one.
         lasting = ((bodies * 255 - 63) / 4).clamp(min=1).log2() / 4
-        marks = near[:, [*MARKS, battle.HAZARDS], 1:-1, 1:-1].sign()
+        marks = near[:, [*_MARKS, battle.HAZARDS], 1:-1, 1:-1].sign()
         pooling = self._pooling.to(planes)
         blocks = (planes @ pooling)[:, : battle.HEALTH].transpose(2, 3).contiguous() @ pooling
         parts = blocked, lasting, marks, blocks * torch.from_numpy(self._weights).to(planes)
@@ -225,7 +225,7 @@ FIXED_VIEWS = (HeadView, BattleView)
 
 def _planes_of(cells: torch.Tensor) -> torch.Tensor:
     """The planes of `grid`, from one pixel of each cell in `pixels`. Hunger is not drawn."""
-    red, green, blue = (cells[:, colour::COLOURS] for colour in range(COLOURS))
+    red, green, blue = (cells[:, colour::_COLOURS] for colour in range(_COLOURS))
     head = blue.floor()
     walls = (blue - head).sign()
     planes = {
