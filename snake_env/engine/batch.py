@@ -300,8 +300,8 @@ class Batch:
         fields = self.game.state_for_reset(options or {}, self.count)
         with self.lock:
             is_first = not self.started
-            if chosen is not None:
-                self.require_started()
+            # The other boards are observed now: a kernel must never read one that has been zeroed.
+            results = self.new_results() if chosen is None else self.observe()
             if params is not self.game.params:
                 self._adopt(
                     memory.widened(self.game, self.kernel_args, self.game.new_boards(params, 1))
@@ -319,8 +319,7 @@ class Batch:
             args = self.kernel_args._replace(params=params)
             if chosen is not None:
                 args = args._replace(chosen=checks.array("the mask", chosen, np.bool_))
-                return self._run(loop.RESET_CHOSEN, self.observe(), args)
-            results = self._run(loop.RESET_CHOSEN, self.new_results(), args)
+            self._run(loop.RESET_CHOSEN, results, args)
         if is_first:
             user_faults.check_in_space(self.game, results[0])
         return results

@@ -46,3 +46,11 @@ def test_an_option_that_would_be_ignored_is_refused():
     env.set_options([{}, {"levle": "ring"}])
     with pytest.raises(ValueError, match="the same reset options"):
         env.reset()
+
+
+@pytest.mark.parametrize("env_id", GAMES)
+def test_some_boards_can_be_reset_with_a_seed(env_id):
+    envs, mask = gym.make_vec(env_id, 2), np.array([False, True])
+    first, second = (envs.reset(seed=seed)[0] for seed in (5, 0))
+    observations, _ = envs.reset(seed=5, options={"reset_mask": mask})
+    assert np.array_equal(observations, [second[0], first[1]])
