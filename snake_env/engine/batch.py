@@ -228,6 +228,13 @@ class Batch:
         for (index, player), view in self._views.items():
             view._game, view._params = self._game_of(index), self._params_of(index, player)
 
+    def spans_by_game(self) -> list[tuple[Game, int, int]]:
+        """The boards in runs that play by the same rules: each run's game, start and stop."""
+        if self.transition is None:
+            return [(self.game, 0, self.count)]
+        spans = self.transition.spans(0, self.count)
+        return [(game or self.game, start, stop) for game, start, stop in spans]
+
     def _game_of(self, index: int) -> Game:
         return (self.transition and self.transition.game_of(index)) or self.game
 

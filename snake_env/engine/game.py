@@ -185,7 +185,7 @@ class Game(ABC):
         return twin
 
     def _remade(self, options: Mapping[str, object]) -> Self:
-        """As a new game, but its `setup` finds the attributes of this one."""
+        """A game with these options for the same boards: `setup` starts from our attributes."""
         twin = copy.copy(self)
         type(self).__init__(twin, **options)
         return twin
@@ -225,7 +225,7 @@ class Game(ABC):
 
     def as_seen_with(self, agent_options: Mapping[str, object]) -> Self:
         """The same game, for a player with another `obs`, `actions` or `rewards`."""
-        return type(self)(**vars(self.config) | dict(agent_options))
+        return self._remade(vars(self.config) | dict(agent_options))
 
     def plug_ins(self, boards: Callable[[], Any]) -> list[Opponent]:
         """Python code of the user's that runs on `boards()` before each step."""

@@ -29,6 +29,11 @@ class Roster(NamedTuple):
     ids: np.ndarray
 
 
+def blank_roster(count: int) -> Roster:
+    """`count` rows of zeros, to stand in where the rows are not a team's players."""
+    return Roster(*np.zeros((len(Roster._fields), count), np.int64))
+
+
 class Rows(NamedTuple):
     """Where the players of each board are: in rows `range(*spans[board], stride)`."""
 

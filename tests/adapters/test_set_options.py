@@ -131,3 +131,23 @@ def test_what_cannot_change_is_refused_by_name(env_id, options, changes, message
 @pytest.mark.parametrize("kind", list(map(game_type, GAMES)))
 def test_a_game_lists_only_options_that_it_has(kind):
     kind.check_option_names([*kind.start_options, *kind.rule_options])
+
+
+def test_a_planner_plays_each_board_by_the_rules_of_its_episode():
+    envs = {turn_rate: gym.make_vec(ARENA, 4, turn_rate=turn_rate) for turn_rate in (12, 45)}
+    changed = gym.make_vec(ARENA, 4, turn_rate=12)
+    seen = {each: each.reset(seed=0)[0] for each in (*envs.values(), changed)}
+    agents = {each: snake_agents.make("hunter", each) for each in seen}
+    changed.set_options(turn_rate=45)
+    is_new = np.array([False, True, True, False])
+    seen[changed] = changed.reset(seed=0, options={"reset_mask": is_new})[0]
+    for _ in range(30):
+        seen = {each: each.step(agents[each].predict(seen[each])[0])[0] for each in seen}
+    assert np.array_equal(seen[changed], np.where(is_new[:, None], seen[envs[45]], seen[envs[12]]))
+
+
+def test_another_observation_of_a_smaller_board_keeps_the_size_of_its_image():
+    env = started(size=8, obs="grid")
+    env.set_options(size=5)
+    other_player = env.batch.game.as_seen_with({"actions": "absolute"})
+    assert other_player.observation_space == env.observation_space

@@ -118,7 +118,8 @@ class Planner(BoardReader):
         return self._compile(self.decider(), self.planner_state.tools)
 
     def _compile(self, decide: Callable, tools: object) -> Callable:
-        return kernel(_over_boards(decide), *self._arguments(), 0, tools, 0, 0)
+        example = (self.batch.game.params, *self._arguments(), 0, tools, 0, 0)
+        return kernel(_over_boards(decide), *example)
 
     def decider(self) -> Callable:
         """The function to compile: `decide`, unless it depends on the env."""
@@ -136,13 +137,13 @@ class Planner(BoardReader):
         return self._fallback_kernels[decide.__name__], tools
 
     def _arguments(self) -> tuple:
+        """The kernel's arguments between `params` and `fallback`. The last gets the actions."""
         batch = self.batch
         # A larger level makes the env replace its arrays, and `set_options` its game.
         if batch.boards is not self._boards or batch.game is not self._game:
             self._prepare()
         memory, actions = self.planner_state.memory, np.zeros(batch.count, np.int64)
-        params, counts = batch.game.params, batch.reset_counts
-        return params, self._boards, counts, self._known_reset_counts, memory, actions
+        return self._boards, batch.reset_counts, self._known_reset_counts, memory, actions
 
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         if observations is not self.batch.latest:
@@ -150,9 +151,9 @@ class Planner(BoardReader):
         with self.batch.lock:
             arguments = self._arguments()
             actions = arguments[-1]
-            self._run(self.kernel, self._tools, (*arguments, 0), self._pace)
+            self._run(self.kernel, self._tools, arguments, 0, self._pace)
             while self.fallbacks and (number := actions.item(actions.argmin())) < 0:
-                self._run(*self._fallback(number), (*arguments, number))
+                self._run(*self._fallback(number), arguments, number)
             return self.as_actions(actions)
 
     @functools.cached_property
@@ -160,11 +161,14 @@ class Planner(BoardReader):
         return Pace()
 
     def _run(
-        self, decide: Callable, tools: list, arguments: tuple, pace: Pace | None = None
+        self, decide: Callable, tools: list, arguments: tuple, number: int, pace: Pace | None = None
     ) -> None:
-        boards, at_once = self.batch.count, self.boards_a_call * len(tools)
-        for start in range(0, boards, at_once):
-            run_split(decide, arguments, tools, min(start + at_once, boards), start, pace)
+        """Decide on every board; or if `number` is a fallback's, on the boards that need that."""
+        at_once = self.boards_a_call * len(tools)
+        for game, first, stop in self.batch.spans_by_game():
+            given = (game.params, *arguments, number)
+            for start in range(first, stop, at_once):
+                run_split(decide, given, tools, min(start + at_once, stop), start, pace)
 
     def as_actions(self, decided: np.ndarray) -> np.ndarray:
         """Convert what `decide` returned for each board to the env's actions."""

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,14 +28,15 @@ from snake_agents.planning.simulator import Simulator, actions_of, as_simulated,
 from snake_agents.planning.tree import Tree
 from snake_agents.sources.source import AgentLike
 from snake_env.compiler.intrinsics import pick
-from snake_env.compiler.jit import kernel
+from snake_env.compiler.jit import compiling, kernel
 from snake_env.engine import memory, user_faults
 from snake_env.engine.game import Game
 from snake_env.engine.scene import Scene
 from snake_env.support import checks
 from snake_env.support.checks import BadValue
 from snake_env.support.threads import run_split
-from snake_env.teams.team import ChangingTeam, Roster
+from snake_env.teams.rows import blank_roster
+from snake_env.teams.team import ChangingTeam
 
 #: The usual budget. A larger one is spent in rounds of at most this, which bounds the tree.
 ROUND = 1000
@@ -47,6 +49,15 @@ _STEPS_A_CALL = 50_000
 _STEPS_FOR_A_THREAD = 500
 #: The log of how many times the best move outweighs the worst one that has any weight.
 _SHARPNESS = 4.0
+#: What `_prepare` makes, and a copy of the agent leaves out.
+_PREPARED = {"_workspaces", "_in_python", "_searches", "_real_game"}
+
+
+class _Search(NamedTuple):
+    """The game as it is simulated, and the kernel that searches in it."""
+
+    game: Game
+    kernel: Callable
 
 
 class Mcts(BoardReader):
@@ -90,23 +101,24 @@ class Mcts(BoardReader):
         slots = self.team.slots if isinstance(self.team, ChangingTeam) else 1
         self._memory = PlayerMemory(batch, slots, self._moves)
         self.seed(range(self._seed, self._seed + batch.count))
-        self._boards: object = None
+        self._boards: tuple | None = None
         #: What it found and counted for each player.
         self.last_search: Players | None = None
         self._steps_a_second = 0.0
 
     def __getstate__(self) -> dict[str, object]:
         state = super().__getstate__() | {"_boards": None}  # workspaces hold views and addresses
-        return {name: state[name] for name in state.keys() - {"_workspaces", "_in_python"}}
+        return {name: state[name] for name in state.keys() - _PREPARED}
 
     def seed(self, seeds: Sequence[int], boards: Sequence[int] | None = None) -> None:
         self._memory.seed(seeds, list(range(len(seeds)) if boards is None else boards))
 
     def _prepare(self) -> None:
-        """Make a workspace for each thread, unless those that there are fit the env's boards."""
-        batch, game, guide = self.batch, self._game, self._guide
-        if self._boards is batch.boards:
+        """Make a workspace for each thread, unless the env's boards and game are as before."""
+        batch, guide = self.batch, self._guide
+        if self._boards is batch.boards and self._real_game is batch.game:
             return
+        game = self._simulated(batch.game)
         record_bytes = batch.packer.record_type.itemsize
         fitting = max(min(ROUND, _MOST_TREE_BYTES // record_bytes), 2 * self._moves)
         self._round = min(self._simulations or fitting, fitting)
@@ -131,24 +143,43 @@ class Mcts(BoardReader):
                 self._in_python = PythonAdvisor(guide, game, work, scratch)
                 work = work._replace(advisor=self._in_python.arrays)
             self._workspaces.append(work)
-        self._boards = batch.boards
+        self._game, self._searches = game, dict[Game, _Search]()
+        self._boards, self._real_game = batch.boards, batch.game
+
+    def _simulated(self, real: Game) -> Game:
+        """The env's game as it is simulated: with a policy, as that one sees and plays it."""
+        game = as_simulated(real, self._guide.options if self._guide else {})
+        if game.observation_space != self._game.observation_space:
+            raise BadValue(
+                f"the policy cannot see the game under its new options: it takes observations of "
+                f"shape {self._game.observation_space.shape}, not {game.observation_space.shape}"
+            )
+        return game
 
     def compile(self) -> Callable:
         self._prepare()
-        advisor = PythonAdvisor if self._in_python else DenseAdvisor
-        advise = advisor.advise_in(self._game) if self._guide else None
-        nobody = Roster(*np.zeros((4, 0), np.int64))
-        players, _ = PlayerMemory(self.batch, 1, self._moves).recall(nobody)
-        example = (*self._arguments(players, self._round), self._workspaces[0], 0, 0)
-        with user_faults.compiling(self._game):
-            return kernel(search_kernel(rules_of(self._game), advise), *example)
+        return self._search_for(self.batch.game).kernel
 
-    def _arguments(self, players: Players, simulations: int) -> tuple:
+    def _search_for(self, real: Game) -> _Search:
+        """For the env's game, or for an earlier one that some boards still play."""
+        if real not in self._searches:
+            game = self._game if real is self._real_game else self._simulated(real)
+            advisor = PythonAdvisor if self._in_python else DenseAdvisor
+            function = search_kernel(
+                rules_of(game), advisor.advise_in(game) if self._guide else None
+            )
+            players, _ = PlayerMemory(self.batch, 1, self._moves).recall(blank_roster(0))
+            example = (*self._arguments(game, players, self._round), self._workspaces[0], 0, 0)
+            with user_faults.compiling(game), compiling("the agent Mcts"):
+                self._searches[real] = _Search(game, kernel(function, *example))
+        return self._searches[real]
+
+    def _arguments(self, game: Game, players: Players, simulations: int) -> tuple:
         critic = self._guide and self._guide.critic
         # A greater budget buys longer lines and more of them, alike.
         depth = min(max(simulations // 3, 1), round(math.sqrt(10 * simulations)), MAX_DEPTH)
         settings = Settings(simulations, depth, critic.discount if critic else DISCOUNT)
-        return self._game.params, settings, self.batch.packer.parts, players
+        return game.params, settings, self.batch.packer.parts, players
 
     def search(self) -> tuple[np.ndarray, np.ndarray]:
         """Search the env's boards as they are now. Returns weights and values, a row for each.
@@ -177,7 +208,8 @@ class Mcts(BoardReader):
         with self.batch.lock:
             self.batch.require_started()
             self._prepare()
-            _ = self.kernel  # before the clock starts
+            spans = self.batch.spans_by_game()
+            searches = [self._search_for(game) for game, _, _ in spans]  # before the clock starts
             deadline = perf_counter() + min(self._seconds, time_left() / 2)
             roster = self._learners if self.team is None else self.team.list_players()
             players, are_new = self._memory.recall(roster)
@@ -186,8 +218,10 @@ class Mcts(BoardReader):
                     self._game.check_restored(pick(self.batch.boards, board))
             if python := self._in_python:
                 python.before, python.after = self._memory.policy_memories(), {}
+            row_spans = roster.boards.searchsorted([span[1:] for span in spans]).tolist()
             for simulations in self._rounds(deadline, len(roster.boards) or 1):
-                self._run_round(players, simulations)
+                for search, (first, stop) in zip(searches, row_spans, strict=True):
+                    self._run_round(search, players, simulations, first, stop)
             if python:
                 self._memory.keep_policy_memories(python.before, python.after)
             weights, returns = _weigh(players.tallies, players.planned)
@@ -216,16 +250,19 @@ class Mcts(BoardReader):
             self._steps_a_second = steps * rows / (perf_counter() - began)
             largest = max(largest, steps)
 
-    def _run_round(self, players: Players, simulations: int) -> None:
-        arguments, rows = self._arguments(players, simulations), len(players.boards)
+    def _run_round(
+        self, search: _Search, players: Players, simulations: int, first: int, stop: int
+    ) -> None:
+        """Search once for each of the players in the rows from `first` to `stop`."""
+        arguments, rows = self._arguments(search.game, players, simulations), stop - first
         threads = max(min(rows, rows * simulations // _STEPS_FOR_A_THREAD), 1)
         workspaces = self._workspaces[:threads]
         at_once = len(workspaces) * max(_STEPS_A_CALL // simulations, 1)
-        for start in range(0, rows, at_once):
+        for start in range(first, stop, at_once):
             try:
-                run_split(self.kernel, arguments, workspaces, min(start + at_once, rows), start)
+                run_split(search.kernel, arguments, workspaces, min(start + at_once, stop), start)
             except Exception as error:
-                raise user_faults.explained(self._game, error, [], None) from None
+                raise user_faults.explained(search.game, error, [], None) from None
             if self._in_python:
                 self._in_python.raise_any_error()
 

@@ -94,6 +94,28 @@ def test_a_value_is_the_discounted_return_of_the_envs_rewards():
         assert weights.argmax() == FORWARD and values == pytest.approx([DISCOUNT * meal])
 
 
+@pytest.mark.parametrize("policy", [None, "ppo"])
+def test_it_simulates_the_rules_of_each_boards_episode(policy):
+    envs = batch(count=4, level=">>H.*", grow=False, win_score=1)
+    agent = snake_agents.make("mcts", envs, policy=policy)
+    envs.set_options(rewards={"food": 5.0})
+    assert agent.search()[1] == pytest.approx([DISCOUNT] * 4)
+    for mask, meals in (([False, True, True, False], [1, 5, 5, 1]), ([True] * 4, [5] * 4)):
+        envs.reset(options={"reset_mask": np.array(mask)})
+        assert agent.search()[1] == pytest.approx(DISCOUNT * np.array(meals))
+
+
+def test_a_policy_of_images_refuses_a_board_that_has_outgrown_them():
+    net = {"features_extractor_class": snake_env.sb3.SmallCnn}
+    model = PPO("CnnPolicy", make_vec_env(GRID, 1, obs="grid", size=5), policy_kwargs=net)
+    envs = batch(count=1, size=5)
+    agent = snake_agents.make("mcts", envs, simulations=3, policy=model)
+    envs.set_options(size=6)
+    envs.reset()
+    with pytest.raises(ValueError, match="policy cannot see"):
+        agent.search()
+
+
 def test_it_shows_what_it_weighs():
     env = started("...\n>H*\n...", grow=False, win_score=1)
     agent = snake_agents.make("mcts", env)
