@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -12,24 +12,24 @@ from numpy.typing import ArrayLike
 from snake_agents.core.agent import Agent, Env, batch_of, observation_space_of
 from snake_agents.core.seat_streams import SeatStreams
 from snake_agents.core.thoughts import Bars
-from snake_agents.policies.net import (
-    Net,
-    check_sizes,
-    forward,
-    load_net,
-    outputs_of,
-    save_net,
-    train_output,
+from snake_agents.general.neural_kernels import (
+    MOVE,
+    Brain,
+    Memory,
+    Turn,
+    choose_moves,
+    learn,
+    new_turn,
 )
+from snake_agents.policies.net import Net, check_sizes, load_net, outputs_of, save_net
 from snake_agents.support import trust
-from snake_env.compiler.jit import inlined, kernel
+from snake_env.compiler.jit import kernel
 from snake_env.engine.game import Game
 from snake_env.engine.memory import MAX_BYTES
-from snake_env.engine.rng import below, uniform
 from snake_env.engine.scene import Scene
 from snake_env.support import checks
 from snake_env.support.checks import BadValue
-from snake_env.teams.team import Roster
+from snake_env.teams.rows import blank_roster
 
 _UNTRAINED_RATE = 0.5
 _DEPTH = 8
@@ -41,45 +41,6 @@ MEMORIES = {
     "linear": 1 - _AGES / _DEPTH,
     "halving": 0.5**_AGES,
 }
-# A remembered move. epoch: its board's reset count; known: how many of its player's moves are kept
-# turn: the number of its `learn_from` call, or 0 if no later move follows on from it
-# earlier: its player's row on the turn before
-_MOVE = np.dtype(
-    [(name, np.int64) for name in ("board", "epoch", "id", "turn", "move", "earlier", "known")]
-)
-
-
-class Brain(NamedTuple):
-    """The net, as the kernels take it."""
-
-    sizes: np.ndarray
-    #: By board and column. Until the boards are kept apart, one row of weights serves all.
-    weights: np.ndarray
-    #: By seat, its column in `weights`.
-    columns: np.ndarray
-    work: np.ndarray
-
-
-class Memory(NamedTuple):
-    """A ring buffer of the last turns. Each has a row for each of the agent's players."""
-
-    inputs: np.ndarray
-    moves: np.ndarray
-    #: By board and slot, the row that its player had last.
-    rows: np.ndarray
-    #: Working memory: one player's row on each turn, the newest first.
-    trail: np.ndarray
-
-
-class Turn(NamedTuple):
-    """The inputs and moves of the last `predict`, with a row for each player."""
-
-    inputs: np.ndarray
-    moves: np.ndarray
-    roster: Roster
-    reset_counts: np.ndarray
-    #: Whether the row is to be learnt from.
-    counted: np.ndarray
 
 
 class Neural(Agent):
@@ -94,6 +55,8 @@ class Neural(Agent):
     """
 
     steers_many_seats = True
+    #: The game's trained weights, if it ships any.
+    weights_file: ClassVar[Path | None] = None
 
     def __init__(
         self,
@@ -123,10 +86,10 @@ class Neural(Agent):
         if net is not None:
             self._brain.weights[:] = net.weights
 
-    @staticmethod
-    def file_for(game: Game) -> Path | None:
-        """The file of trained weights for the game with these options, if there is one."""
-        return None
+    @classmethod
+    def file_for(cls, game: Game) -> Path | None:
+        """`weights_file`, unless the weights depend on the game's options."""
+        return cls.weights_file
 
     @classmethod
     def _shipped_for(cls, env: Env, layers: list[int] | None) -> tuple[Net, float] | None:
@@ -139,9 +102,8 @@ class Neural(Agent):
         sees_the_same = game.config.obs == about["options"]["obs"] and (
             space == game.observation_space and space.shape == (net.sizes[0],)
         )
-        return (
-            (net, about["rate"]) if sees_the_same and layers in (None, net.sizes.tolist()) else None
-        )
+        has_the_layers = layers in (None, net.sizes.tolist())
+        return (net, about["rate"]) if sees_the_same and has_the_layers else None
 
     @property
     def learns(self) -> bool:
@@ -189,7 +151,7 @@ class Neural(Agent):
         depth, slots = len(MEMORIES[self.memory]), 1 if self.team is None else self.team.slots
         self._memory = Memory(
             np.zeros((depth, 0, ends[0]), np.float32),
-            np.zeros((depth, 0), _MOVE),
+            np.zeros((depth, 0), MOVE),
             np.zeros((self.batch.count, slots), np.int32),
             np.zeros(depth, np.int64),
         )
@@ -198,11 +160,12 @@ class Neural(Agent):
         self._turns = 0
 
     def _make_room_for(self, rows: int) -> None:
+        """Widen the memory to this many players a turn, and keep what it holds."""
         inputs, moves = self._memory[:2]
         _check_room(rows * len(inputs) * inputs.shape[2])
         wider = Memory(
             np.zeros((len(inputs), rows, inputs.shape[2]), np.float32),
-            np.zeros((len(moves), rows), _MOVE),
+            np.zeros((len(moves), rows), MOVE),
             *self._memory[2:],
         )
         wider.inputs[:, : inputs.shape[1]], wider.moves[:, : inputs.shape[1]] = inputs, moves
@@ -241,11 +204,11 @@ class Neural(Agent):
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         roster, self._turn, batch = self.roster_of(observations), None, self.batch
         is_all = len(roster.boards) == count
-        turn = _new_turn(self.inputs_of(observations, count), roster if is_all else _nobody(count))
-        generators = self._streams.generators
-        if not self.kernel[0](
-            self._brain, turn, batch.episodes, batch.reset_counts, generators, self.explore
-        ):
+        turn = new_turn(
+            self.inputs_of(observations, count), roster if is_all else blank_roster(count)
+        )
+        (choose, _), streams = self.kernel, self._streams.generators
+        if not choose(self._brain, turn, batch.episodes, batch.reset_counts, streams, self.explore):
             raise BadValue("an observation must be finite")
         self._turn = turn if is_all else None
         return self.batch.game.as_actions(turn.moves.copy())
@@ -262,7 +225,8 @@ class Neural(Agent):
             self._make_room_for(len(dones) * 3 // 2)
         self._turn, self._turns = None, self._turns + 1
         targets, rates = self.targets(turn, rewards), self.rate * MEMORIES[self.memory]
-        self.kernel[1](self._brain, self._memory, turn, self._turns, targets, dones, rates)
+        _, train = self.kernel
+        train(self._brain, self._memory, turn, self._turns, targets, dones, rates)
 
     def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
         """For each row, the value from 0 to 1 toward which its move's output is trained."""
@@ -275,7 +239,7 @@ class Neural(Agent):
 
     def compile(self) -> tuple[Callable, Callable]:
         brain, batch, numbers = self._brain, self.batch, np.zeros(0)
-        turn = _new_turn(np.zeros((0, 1), np.float32), _nobody(0))
+        turn = new_turn(np.zeros((0, 1), np.float32), blank_roster(0))
         generators = self._streams.generators
         return (
             kernel(choose_moves, brain, turn, batch.episodes, batch.reset_counts, generators, 0.0),
@@ -286,82 +250,3 @@ class Neural(Agent):
 def _check_room(floats: int) -> None:
     if 4 * floats > MAX_BYTES:
         raise BadValue(f"neural would need more than {MAX_BYTES >> 30} GiB; use fewer boards")
-
-
-def _nobody(count: int) -> Roster:
-    """A roster of zeros, for observations that are not those of the agent's players."""
-    return Roster(*np.zeros((len(Roster._fields), count), np.int64))
-
-
-def _new_turn(inputs: np.ndarray, roster: Roster) -> Turn:
-    count = len(inputs)
-    moves, reset_counts = np.empty(count, np.int64), np.empty(count, np.int64)
-    return Turn(inputs, moves, roster, reset_counts, np.empty(count, np.bool_))
-
-
-@inlined
-def net_of(brain: Brain, board: int, seat: int) -> Net:
-    boards, columns, _ = brain.weights.shape
-    return Net(brain.sizes, brain.weights[board % boards, brain.columns[seat] % columns])
-
-
-def choose_moves(
-    brain: Brain,
-    turn: Turn,
-    episodes: np.ndarray,
-    reset_counts: np.ndarray,
-    generators: np.ndarray,
-    explore: float,
-) -> bool:
-    """Fill in the turn, and return whether all its inputs are finite."""
-    is_finite = True
-    for row in range(len(turn.moves)):
-        board, seat, inputs = turn.roster.boards[row], turn.roster.seats[row], turn.inputs[row]
-        for place in range(len(inputs)):
-            is_finite &= abs(inputs[place]) < np.inf
-        turn.moves[row] = forward(net_of(brain, board, seat), inputs, brain.work[0])
-        generator = generators[board, brain.columns[seat]]
-        if explore and uniform(generator) < explore:
-            turn.moves[row] = below(generator, brain.sizes[-1])
-        turn.reset_counts[row] = reset_counts[board]
-        turn.counted[row] = not (episodes[board].cause or episodes[board].truncated)
-    return is_finite
-
-
-def learn(
-    brain: Brain,
-    memory: Memory,
-    turn: Turn,
-    now: int,
-    targets: np.ndarray,
-    dones: np.ndarray,
-    rates: np.ndarray,
-) -> None:
-    depth, trail = len(memory.trail), memory.trail
-    for row in range(len(targets)):
-        if not turn.counted[row]:
-            continue
-        known, trail[0] = remember(memory, turn, now, row, dones[row]), row
-        for age in range(1, known):
-            trail[age] = memory.moves[(now - age + 1) % depth, trail[age - 1]].earlier
-        net = net_of(brain, turn.roster.boards[row], turn.roster.seats[row])
-        for age in range(known - 1, -1, -1):  # the newest has the last word
-            then = ((now - age) % depth, trail[age])
-            move = memory.moves[then].move
-            train_output(net, memory.inputs[then], move, targets[row], rates[age], brain.work)
-
-
-@inlined
-def remember(memory: Memory, turn: Turn, now: int, row: int, is_done: bool) -> int:
-    """Keep the row's move, and return how many of its player's moves are kept."""
-    depth, board, slot = len(memory.trail), turn.roster.boards[row], turn.roster.slots[row]
-    earlier, player = memory.rows[board, slot], turn.roster.ids[row]
-    last, new = memory.moves[(now - 1) % depth, earlier], memory.moves[now % depth, row]
-    is_same = last.board == board and last.epoch == turn.reset_counts[row] and last.id == player
-    known = min(last.known + 1, depth) if is_same and last.turn == now - 1 > 0 else 1
-    new.board, new.epoch, new.id, new.move = board, turn.reset_counts[row], player, turn.moves[row]
-    new.turn, new.earlier, new.known = 0 if is_done else now, earlier, known
-    memory.rows[board, slot], inputs = row, memory.inputs[now % depth, row]
-    for place in range(len(inputs)):
-        inputs[place] = turn.inputs[row, place]
-    return known

@@ -1,10 +1,9 @@
 """The trained policies that ship with the package, as the agent `ppo`."""
 
 import functools
-from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -57,6 +56,8 @@ def _deciding_from(observe: Callable) -> Callable:
 class Policy(Planner):
     """A small policy trained with PPO. Its move is the largest output of its net."""
 
+    weights_file: ClassVar[Path]
+
     def _attach(self, env: Env) -> None:
         super()._attach(env)
         self._noise = Noise(self.team, self.batch.count)
@@ -75,9 +76,9 @@ class Policy(Planner):
             noise[:] = self._noise.for_actions(spaces.Discrete(noise.shape[1]), *roster[:2])
         return arguments
 
-    @abstractmethod
     def file_for(self, game: Game) -> Path:
-        """The file of the net that suits this game's options."""
+        """`weights_file`, unless the net depends on the game's options."""
+        return self.weights_file
 
     def new_state(self, boards: tuple) -> PlannerState:
         """The net gets the observation that it trained on, whichever one the env gives."""

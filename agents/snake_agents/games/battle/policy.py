@@ -27,6 +27,4 @@ class BattlePolicy(Policy):
 class BattleNeural(Neural):
     """A small logistic net, with weights that it has learnt."""
 
-    @staticmethod
-    def file_for(game: Game) -> Path:
-        return Path(__file__).with_name("neural.npz")
+    weights_file = Path(__file__).with_name("neural.npz")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from snake_agents.general.neural import Neural, Turn
-from snake_env.engine.game import Game
+from snake_agents.general.neural import Neural
+from snake_agents.general.neural_kernels import Turn
 
 ATE, MOVED, LOST_A_CELL, STUCK, STUCK_WITH_ONE_CELL = 0.99, 0.5, 0.2, 0.1, 0.01
 
@@ -13,9 +13,7 @@ ATE, MOVED, LOST_A_CELL, STUCK, STUCK_WITH_ONE_CELL = 0.99, 0.5, 0.2, 0.1, 0.01
 class ColonyNeural(Neural):
     """One small net for the whole colony, which learns as it plays."""
 
-    @staticmethod
-    def file_for(game: Game) -> Path:
-        return Path(__file__).with_name("neural.npz")
+    weights_file = Path(__file__).with_name("neural.npz")
 
     def targets(self, turn: Turn, rewards: np.ndarray) -> np.ndarray:
         """Targets from what happened to each snake, since a reward does not show a stuck one."""

@@ -35,7 +35,7 @@ class GridPolicy(Policy):
 class GridNeural(Neural):
     """A small logistic net, with weights for open boards and weights for those with walls."""
 
-    @staticmethod
-    def file_for(game: Game) -> Path:
+    @classmethod
+    def file_for(cls, game: Game) -> Path:
         assert isinstance(game, Grid)
         return Path(__file__).with_name("neural-walls.npz" if game.has_walls else "neural.npz")
