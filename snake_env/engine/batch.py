@@ -29,6 +29,7 @@ _NO_LIMIT = 2**63 - 1
 # Waking a thread takes as long as stepping about a thousand small boards. The work of a step is
 # counted in bytes of observation, plus the game's share for its rules.
 _WORK_FOR_A_THREAD = 1_000_000
+#: The cached properties that a copy of a batch makes anew.
 _REBUILT = (
     "run_pass",
     "scratches",
@@ -36,13 +37,11 @@ _REBUILT = (
     "no_observations",
     "most_threads",
     "packer",
-    "_paces",
+    "paces",
 )
 
 Observations = TypeVar("Observations")
 Results = tuple[np.ndarray, Outcome]
-#: A kernel that lacks only its last arguments: a scratch array, and a start and a stop in boards.
-Job = functools.partial[object]
 
 
 class Batch:
@@ -156,14 +155,8 @@ class Batch:
 
     def part(self, span: slice) -> "Batch":
         """Some of the boards, for one thread to step without opponents. Hold `lock` meanwhile."""
-        part, args = self.seen_as(self.game), self.kernel_args
-        part.kernel_args = args._replace(
-            boards=args.boards._make(array[span] for array in args.boards),
-            episodes=args.episodes[span],
-            reset_counts=args.reset_counts[span],
-            actions=args.actions[span],
-            chosen=args.chosen[span],
-        )
+        part = self.seen_as(self.game)
+        part.kernel_args = loop.for_boards(self.kernel_args, span)
         part.count, part.threads, part.lock = len(part.episodes), 1, Lock()
         part.run_pass = self.run_pass
         part._take_game(self.game)
@@ -177,8 +170,8 @@ class Batch:
         return [self.game.new_scratch(self.kernel_args.boards) for _ in range(self.threads)]
 
     @functools.cached_property
-    def _paces(self) -> defaultdict[tuple, Pace]:
-        """One for each kind of work."""
+    def paces(self) -> defaultdict[tuple, Pace]:
+        """By kind of work, what has been learnt of how to share it among the threads."""
         return defaultdict(Pace)
 
     @functools.cached_property
@@ -200,12 +193,8 @@ class Batch:
         """Change the game's options, from each board's next episode on."""
         with self.lock:
             old, game = self.game, self.game.changed(options)
-            rules = [
-                name
-                for name in old.rule_options
-                if name in options and getattr(game.config, name) != getattr(old.config, name)
-            ]
-            if self.opponents and (shared := set(rules) - {"rewards"}):
+            rules = old.differences(game, options.keys() & old.rule_options)
+            if self.opponents and (shared := rules - {"rewards"}):
                 raise BadValue(f"{shared.pop()} cannot be set: the opponents would not know of it")
             args = memory.widened(game, self.kernel_args, game.new_boards(game.params, 1))
             if game.own_reward:
@@ -260,7 +249,7 @@ class Batch:
     def _run(self, command: int, results: Results, args: KernelArguments | None = None) -> Results:
         with self.lock:
             arguments = (args or self.kernel_args, command, *results)
-            pace = self._paces[command, len(results[0])] if self.threads > 1 else None
+            pace = self.paces[command, len(results[0])] if self.threads > 1 else None
             try:
                 run_split(self.run_pass, arguments, self.scratches, self.count, 0, pace)
             except Exception as error:
@@ -332,6 +321,7 @@ class Batch:
         return results
 
     def _seed(self, boards: Sequence[int] | np.ndarray, generators: np.ndarray | None) -> None:
+        """Give the boards these generators, if any, and seed the opponents from the boards'."""
         if generators is not None:
             self.kernel_args.episodes["rng"][boards] = generators
         if self.opponents:
@@ -408,14 +398,11 @@ class Batch:
         """What one board shows, at no cost for the others."""
         observations, outcome = self.new_observations(1), self.game.new_outcome(1)
         with self.lock:
-            args, one = self.kernel_args, slice(index, index + 1)
-            boards = args.boards._make(array[one] for array in args.boards)
-            game = self._game_of(index)
-            args = args._replace(params=game.params, boards=boards, episodes=args.episodes[one])
+            game, args = self._game_of(index), self.kernel_args
+            args = loop.for_boards(args._replace(params=game.params), slice(index, index + 1))
+            run_pass = self._pass_of(game)
             try:
-                self._pass_of(game)(
-                    args, loop.OBSERVE, observations, outcome, self.scratches[0], 0, 1
-                )
+                run_pass(args, loop.OBSERVE, observations, outcome, self.scratches[0], 0, 1)
             except Exception as error:
                 raise user_faults.explained(self.game, error, [self.view(index)], None) from None
         return observations[0]
@@ -451,28 +438,6 @@ class Batch:
             arguments = (game.params, self.kernel_args.boards, *more)
             return game.kernels.of(make, game, *arguments)(*arguments)
 
-    def job(self, make: Callable[[Any], Callable], *more: object) -> Job:
-        """The kernel `make(game)` as a job, with the params, the boards and `more` bound to it."""
-        game = self.game
-        arguments = (game.params, self.kernel_args.boards, *more)
-        if (kernel := game.kernels.get(make.__name__)) is None:
-            with user_faults.compiling(game):
-                kernel = game.kernels.of(make, game, *arguments, self.scratches[0], 0, 0)
-        return functools.partial(kernel, *arguments)
-
-    def pass_job(self, command: int) -> Job:
-        """The pass of `step_steered`, as a job."""
-        results = (self.no_observations, self.steered_outcome)
-        return functools.partial(self.run_pass, self.kernel_args, command, *results)
-
-    def run_jobs(self, jobs: list[Job], is_light: bool = False) -> None:
-        """Run the jobs in turn, each thread on its own boards. Light jobs use this thread alone."""
-        if is_light or self.threads == 1:
-            _in_turn(jobs, self.scratches[0], 0, self.count)
-        else:
-            pace = self._paces[len(jobs), jobs[-1].func]
-            run_split(_in_turn, (jobs,), self.scratches, self.count, 0, pace)
-
     def close(self) -> None:
         for opponent in self.opponents:
             opponent.close()
@@ -507,23 +472,17 @@ class Batch:
     def set_states(
         self, indices: Sequence[int], states: Sequence[State], seeds: Sequence[int | None] | None
     ) -> None:
+        """Put a state on each of these boards. With `seeds`, one for each, chance goes anew."""
         if len(indices) < self.count:
             self.require_started()
         generators = None if seeds is None else rng.states_from(seeds)
-        # A search puts one state on many boards, so each is checked only once.
-        distinct = {id(state): state for state in states}
-        slot_of = {key: slot for slot, key in enumerate(distinct)}
-        pairs = [
-            (slot_of[id(state)], range(self.count)[index])
-            for state, index in zip(states, indices, strict=True)
-        ]
-        slots, boards = np.array(pairs, np.int64).T.copy()
+        distinct, slots = snapshots.distinct_of(states)
+        boards = [range(self.count)[index] for _, index in zip(states, indices, strict=True)]
         with self.lock:
-            args, records = snapshots.records_of(
-                self.game, self.kernel_args, self._identity, list(distinct.values())
-            )
+            identity = self._identity
+            args, records = snapshots.records_of(self.game, self.kernel_args, identity, distinct)
             self._adopt(args)
-            self.load(records, slots, boards, generators)
+            self.load(records, slots, np.array(boards, np.int64), generators)
 
     def load(
         self,
@@ -540,8 +499,3 @@ class Batch:
             self._follow_transition()
         self._seed(boards, generators)
         self.hand_out(None)
-
-
-def _in_turn(jobs: list[Job], scratch: np.ndarray, start: int, stop: int) -> None:
-    for job in jobs:
-        job(scratch, start, stop)

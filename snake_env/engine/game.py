@@ -91,7 +91,7 @@ class Game(ABC):
     #: The options that can name files. `setup` puts what those hold in their place in `config`.
     file_options: ClassVar[tuple[str, ...]] = ()
 
-    #: For an option, another that means nothing once that one is given anew.
+    #: For an option, another that goes back to None when the first is changed without it.
     companions: ClassVar[Mapping[str, str]] = {}
     #: The options that `set_options` may change, and that only the start of an episode reads.
     start_options: ClassVar[tuple[str, ...]] = ()
@@ -174,15 +174,18 @@ class Game(ABC):
                 "space or the keys of info, and so cannot be set; make a new env"
             )
         allowed = (*self.start_options, *self.rule_options)
-        for name in changes.keys() - allowed:
-            if getattr(twin.config, name) != getattr(self.config, name):
-                raise BadValue(
-                    f"{name} is fixed once an env is made; in the {self.name} game, "
-                    f"these can be set: {', '.join(allowed)}"
-                )
+        if fixed := self.differences(twin, changes.keys() - allowed):
+            raise BadValue(
+                f"{min(fixed)} is fixed once an env is made; in the {self.name} game, "
+                f"these can be set: {', '.join(allowed)}"
+            )
         if (twin.logic, twin.own_reward) == (self.logic, self.own_reward):
             twin.kernels = self.kernels
         return twin
+
+    def differences(self, other: "Game", names: Collection[str]) -> set[str]:
+        """Those of these options that have another value in the other game."""
+        return {name for name in names if getattr(self.config, name) != getattr(other.config, name)}
 
     def _remade(self, options: Mapping[str, object]) -> Self:
         """A game with these options for the same boards: `setup` starts from our attributes."""

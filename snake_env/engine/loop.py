@@ -41,6 +41,17 @@ class KernelArguments(NamedTuple):
     step_limit: int
 
 
+def for_boards(args: KernelArguments, span: slice) -> KernelArguments:
+    """The arguments for a pass over only these boards. Its arrays are views."""
+    return args._replace(
+        boards=args.boards._make(array[span] for array in args.boards),
+        episodes=args.episodes[span],
+        reset_counts=args.reset_counts[span],
+        actions=args.actions[span],
+        chosen=args.chosen[span],
+    )
+
+
 def pass_over_boards(game: Game) -> Callable:
     """The kernel that steps, resets or observes boards. `observations` may have no rows."""
     reset, report, time_cause = game.logic.reset, game.logic.report, game.logic.time_cause

@@ -57,6 +57,16 @@ def state_of(rows: tuple[bytes, ...], identity: str) -> State:
     return State(identity, rows, _checksum(rows))
 
 
+def distinct_of(states: Sequence[State]) -> tuple[list[State], np.ndarray]:
+    """The distinct objects among the states, and for each state its index in those.
+
+    A search puts one state on many boards, which then needs to be checked only once.
+    """
+    distinct = {id(state): state for state in states}
+    index_of = {key: index for index, key in enumerate(distinct)}
+    return list(distinct.values()), np.array([index_of[id(state)] for state in states], np.int64)
+
+
 def records_of(
     game: Game, args: KernelArguments, identity: str, states: Sequence[State]
 ) -> tuple[KernelArguments, np.ndarray]:

@@ -8,6 +8,7 @@ import numpy as np
 from snake_env.engine import loop
 from snake_env.engine.batch import Batch
 from snake_env.engine.game import Outcome
+from snake_env.teams.jobs import pass_job
 from snake_env.teams.team import SeatedTeam
 
 
@@ -39,7 +40,7 @@ class PreparedStep:
         self._columns = Columns.of(self._outcome)
         result_jobs = team.result_jobs(self._observations, self._outcome)
         self._step_jobs = [*team.step_jobs(self._actions, loop.STEP), *result_jobs]
-        self._reset_jobs = [batch.pass_job(loop.RESET_CHOSEN), *result_jobs]
+        self._reset_jobs = [pass_job(batch, loop.RESET_CHOSEN), *result_jobs]
 
     def __reduce__(self) -> tuple:
         return PreparedStep, (self._batch, self._team)

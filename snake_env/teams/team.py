@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from snake_env.engine import loop, user_faults
 from snake_env.engine.actions import store_actions
-from snake_env.engine.batch import Batch, Job, Results
+from snake_env.engine.batch import Batch, Results
 from snake_env.engine.game import Outcome
 from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.teams import rows
+from snake_env.teams.jobs import Job, new_job, pass_job, run_jobs
 from snake_env.teams.rows import Roster, Rows, Wanted
 from snake_env.views.lazy import read_only
 
@@ -126,7 +127,7 @@ class SeatedTeam(Team):
         self, make: Callable[[MultiplayerGame], Callable], arrays: np.ndarray | Outcome
     ) -> Job:
         """The kernel `make(game)` of `rows.py`, over this team's rows of `arrays`."""
-        return self.batch.job(make, self._rows, self.batch.episodes, arrays)
+        return new_job(self.batch, make, self._rows, self.batch.episodes, arrays)
 
     def _outcome_jobs(self, outcome: Outcome) -> list[Job]:
         jobs = [self._job(rows.reporting, outcome)]
@@ -139,12 +140,12 @@ class SeatedTeam(Team):
 
     def step_jobs(self, actions: np.ndarray, command: int) -> list[Job]:
         """The jobs of a step. `actions` must hold checked actions by the time that they run."""
-        return [self._job(rows.steering, actions), self._stepped.pass_job(command)]
+        return [self._job(rows.steering, actions), pass_job(self._stepped, command)]
 
     def run(self, jobs: list[Job], outcome: Outcome | None = None, is_light: bool = False) -> None:
         """Run the jobs. `outcome` is the one that they fill, for explaining a user's error."""
         try:
-            self.batch.run_jobs(jobs, is_light)
+            run_jobs(self.batch, jobs, is_light)
         except Exception as error:
             raise user_faults.explained(self.game, error, self._views(), outcome) from None
 
@@ -244,11 +245,8 @@ class FixedTeam(SeatedTeam):
 
     def prepare_moves(self, actions: np.ndarray) -> PreparedMoves:
         outcome, is_on_field = self.game.new_outcome(1), self._views()[0].is_on_field
-        report, is_out = (
-            self._on_one_board(self._job(rows.reporting, outcome)),
-            outcome.terminated.data,
-        )
-        cause, is_cut = self._ending()
+        report = self._on_one_board(self._job(rows.reporting, outcome))
+        is_out, (cause, is_cut) = outcome.terminated.data, self._ending()
 
         def count() -> int:
             report()
@@ -259,7 +257,7 @@ class FixedTeam(SeatedTeam):
     def observe_again(self, observations: np.ndarray, boards: np.ndarray) -> None:
         """Write into `observations` only the rows of the boards that are marked."""
         chosen = self._rows._replace(spans=self._rows.spans * boards[:, None])
-        job = self.batch.job(rows.observing, chosen, self.batch.episodes, observations)
+        job = new_job(self.batch, rows.observing, chosen, self.batch.episodes, observations)
         self.run([job], is_light=True)
 
 
@@ -287,7 +285,7 @@ class ChangingTeam(SeatedTeam):
         if before:
             self.run(before)
         columns = self._take_rows(spans, batch.run(rows.counting, self._wanted, spans))
-        return [batch.job(rows.listing, self._wanted, spans, columns)]
+        return [new_job(batch, rows.listing, self._wanted, spans, columns)]
 
     def list_players(self) -> Roster:
         with self.batch.lock:
@@ -299,7 +297,7 @@ class ChangingTeam(SeatedTeam):
         batch, spans = self.batch, np.zeros((1, 2), np.int64)
         columns = self._take_rows(spans, self.slots)
         every_row, own_rows, (cause, is_cut) = self.roster, self._rows, self._ending()
-        list_rows = self._on_one_board(batch.job(rows.listing, self._wanted, spans, columns))
+        list_rows = self._on_one_board(new_job(batch, rows.listing, self._wanted, spans, columns))
 
         def count() -> int:
             listed = batch.run(rows.counting, self._wanted, spans)
