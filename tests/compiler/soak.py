@@ -5,6 +5,7 @@ The tests run a short version. For a long one, with this many seconds for each g
     python -m tests.compiler.soak 120 [GAME...]
 """
 
+import contextlib
 import sys
 import time
 from collections import Counter
@@ -20,7 +21,14 @@ from snake_env.compiler.jit import bounds_checked
 from snake_env.engine.registry import find_id, game_type
 from snake_env.rendering.picture import picture_of
 from snake_env.support.checks import BadValue
-from tests.compiler.soak_options import OPTIONS, any_options
+from tests.compiler.soak_options import (
+    OPTIONS,
+    any_agent_options,
+    any_changes,
+    any_indices,
+    any_model,
+    any_options,
+)
 from tests.helpers import AGENTS, GRID, MULTIPLAYER
 
 #: The long version also plays these, with budgets that end in the middle of a line.
@@ -84,6 +92,48 @@ def save_and_load(make, game, options, rng, steps=20):
     return 6 * steps
 
 
+def change_options(game, name, options, rng, steps=60):
+    """The options change under two agents and a bank, which gets indices and seeds in any form."""
+    envs = gym.make_vec(find_id(game), 5, threads=2, **options)
+    envs.reset(seed=int(rng.integers(2**32)))
+    agent = snake_agents.make(name, envs, **QUICKER.get(name, {}))
+    agents = [agent, snake_agents.make("mcts", envs, **rng.choice(SEARCHES))]
+    bank = envs.state_bank(9)
+    bank.save(range(9), 0)
+    for _ in range(steps):
+        if rng.random() < 0.2:
+            with contextlib.suppress(BadValue):
+                envs.set_options(**any_changes(game, rng))
+        if rng.random() < 0.1:
+            count = int(rng.integers(4))
+            bank.save(any_indices(9, count, rng), any_indices(5, count, rng))
+            seed = [None, 0, 2**63 - 1, 2**70, rng.integers(2**63, size=count)][rng.integers(5)]
+            bank.load(any_indices(9, count, rng), rng.integers(5, size=count), seed)
+        if rng.random() < 0.1:
+            reset = {"reset_mask": rng.random(5) < 0.5}
+            if getattr(envs.batch.game.params, "layout", None):
+                reset["levels"] = rng.choice([0, 9, 2**31 - 1], 5)
+            elif game == "grid" and options["obs"] not in ("grid", "pixels"):
+                reset["level"] = "\n".join(["." * 20] * 20)
+            envs.reset(seed=[None, 7][rng.integers(2)], options=reset)
+        observations = envs.batch.observe()[0]
+        assert observations in envs.observation_space, envs.batch.game.options()
+        envs.action_masks()
+        envs.step([each.predict(observations)[0] for each in agents][rng.integers(2)])
+    return 5 * steps
+
+
+def train_and_search(game, options, rng):
+    """A fast algorithm learns in odd sizes, and then its model plays, alone and within mcts."""
+    envs = snake_env.sb3.make_vec_env(game, int(rng.choice([1, 3, 37])), 0, **options)
+    if len(envs.observation_space.shape) != 1:
+        return 0
+    model = any_model(envs, rng)
+    model.learn(model.n_envs * 40)
+    snake_agents.evaluate(model, game, 2, max_episode_steps=20, **options)
+    return model.num_timesteps + play(game, "mcts", options, rng, 3, simulations=20, policy=model)
+
+
 def play_every_agent(game):
     rng = np.random.default_rng(0)
     for name in 12 * list(AGENTS[game]):
@@ -110,9 +160,12 @@ def soak(game, seconds):
             continue
         try:
             with_rivals = options | ({"opponents": rivals} if rivals else {})
-            counts["by agents"] += play(game, name, with_rivals, rng, 300)
+            own = any_agent_options(game, name, rng)
+            counts[f"by {name}"] += play(game, name, with_rivals, rng, 300, **own)
             counts["by mcts"] += play(game, "mcts", with_rivals, rng, 30, **rng.choice(SEARCHES))
             counts["with a bank"] += save_and_load(gym.make_vec, game, with_rivals, rng)
+            counts["as options change"] += change_options(game, name, with_rivals, rng)
+            counts["in training"] += train_and_search(game, options, rng)
             counts["at random"] += move_at_random(gym.make_vec, game, options, rng)
             if find_id(game) in MULTIPLAYER:
                 counts["in crowds"] += move_at_random(snake_env.crowd_env, game, options, rng, 30)

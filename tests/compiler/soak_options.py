@@ -1,7 +1,11 @@
-"""Random options for each game, for the soak."""
+"""Random options for each game, its agents and the trainers, for the soak."""
+
+import math
 
 import numpy as np
 
+import snake_agents
+from snake_env.engine.registry import game_type
 from snake_env.grid.config import LAYOUTS
 from snake_env.grid.level import shipped_levels
 from snake_env.pursuit.config import BEHAVIOURS, MOODS
@@ -156,3 +160,57 @@ def any_options(game, rng):
     if game != "grid" and rng.random() < 0.5:
         options["opponents"] = rng.choice(list(AGENTS[game])).item()
     return options
+
+
+def any_changes(game, rng):
+    """Some options for `set_options`, which may refuse them."""
+    kind, drawn = game_type(game), any_options(game, rng)
+    drawn |= {"rewards": dict.fromkeys(kind.config_type().rewards, rng.normal())}
+    allowed = (*kind.start_options, *kind.rule_options)
+    return {name: drawn[name] for name in drawn if name in allowed and rng.random() < 0.5}
+
+
+def any_indices(stop, count, rng):
+    """`count` indices below `stop`, in one of the forms that a bank takes."""
+    indices = rng.integers(stop, size=2 * count)[::-2]
+    return [indices, indices.tolist(), indices.astype(np.uint8), indices.astype(">i4")][
+        rng.integers(4)
+    ]
+
+
+def wild_estimate(board, row, column):
+    """A user's heuristic with values far out of the usual range."""
+    return (-1e300, 0.0, 2.5, 1e12, math.inf)[(row + 2 * column + board.score) % 5]
+
+
+def any_agent_options(game, name, rng):
+    choices = [{}]
+    if (game, name) == ("grid", "astar"):
+        choices += [{"heuristic": wild_estimate, "budget": budget} for budget in (1, 30, None)]
+    elif name == "neural":
+        choices += [{"trained": False, "memory": "uniform"}, {"explore": 0.5, "rate": 1}]
+    elif name == "forager":
+        choices += [{"reach": 1e-6}, {"distance": -1, "devotion": 1e6, "edge_bounds": (-9, 9)}]
+    elif name == "minimax":
+        choices += [{"nodes": 1}, {"ms": 0.5}, {"depth": 2, "nodes": 3000}]
+    return rng.choice(choices)
+
+
+def any_model(envs, rng):
+    """A new model of a fast algorithm. Its widths fall on both sides of the sparse products'."""
+    from stable_baselines3.common.vec_env import VecNormalize
+    from torch import nn
+
+    widths = rng.choice([1, 7, 16, 48, 80, 256], rng.integers(3)).tolist()
+    net = {"net_arch": widths, "activation_fn": [nn.ReLU, nn.Tanh][rng.integers(2)]}
+    settings = {"batch_size": int(rng.choice([2, 33, 400])), "policy_kwargs": net, "seed": 0}
+    name = rng.choice(["FastPPO", "FastMaskablePPO", "FastRecurrentPPO", "FastDQN"])
+    if name == "FastDQN":
+        settings |= {"learning_starts": 5, "buffer_size": 150, "n_steps": int(rng.choice([1, 3]))}
+    else:
+        settings |= {"n_steps": int(rng.choice([2, 13])), "n_epochs": 1}
+    if name == "FastRecurrentPPO":
+        net |= {"lstm_hidden_size": int(rng.choice([1, 12])), "n_lstm_layers": 1 + len(widths) % 2}
+    policy = "MlpLstmPolicy" if name == "FastRecurrentPPO" else "MlpPolicy"
+    envs = VecNormalize(envs) if rng.random() < 0.3 else envs
+    return getattr(snake_agents, name)(policy, envs, **settings)
