@@ -9,11 +9,12 @@ import numpy as np
 from snake_agents.core.thoughts import Bars
 from snake_agents.viewer.shot import DIM, LINE
 from snake_env.engine.scene import BACKGROUND, FOOD, PLAYERS, TEXT, Words
-from snake_env.rendering.lettering import shortened, wrapped, write
+from snake_env.rendering.lettering import lettering, shortened, wrapped, write
 from snake_env.rendering.picture import MARGIN
 
 WIDTH = 280
 _LETTERS, _LABEL, _BAR_WIDTH, _BAR_HEIGHT, _ROOM = 13, 84, 120, 13, WIDTH - MARGIN
+_PACKED_LINE, _AFTER_KEY, _AFTER_MEANING = 17, 5, 12
 TRACK = (43, 52, 69)
 
 
@@ -96,9 +97,25 @@ class Panel:
             self.note(words)
 
     def keys(self, keys: Sequence[tuple[str, str]]) -> None:
-        """List the keys and their meanings, at the foot if there is room."""
-        self._y = max(self._y + LINE // 2, len(self.pixels) - MARGIN // 2 - LINE * len(keys))
+        """List the keys and their meanings at the foot: one a line, or closer if room is short."""
+        self._y += LINE // 2
+        top = len(self.pixels) - MARGIN // 2 - LINE * len(keys)
+        if top < self._y:
+            self._packed_keys(keys)
+            return
+        self._y = top
         for key, meaning in keys:
             self._write(key, 0, _LABEL + 8, TEXT)
             self._write(meaning, _LABEL + 12, _ROOM - _LABEL, DIM)
             self._y += LINE
+
+    def _packed_keys(self, keys: Sequence[tuple[str, str]]) -> None:
+        """Put as many keys on each line as fit."""
+        x = 0
+        for key, meaning in keys:
+            first, second = Words(key, TEXT), Words(meaning, DIM)
+            width = sum(lettering(words, _LETTERS).shape[1] for words in (first, second))
+            if x and x + width + _AFTER_KEY > WIDTH:
+                x, self._y = 0, self._y + _PACKED_LINE
+            x = write(self.pixels, first, _LETTERS, x, self._y) + _AFTER_KEY
+            x = write(self.pixels, second, _LETTERS, x, self._y) + _AFTER_MEANING

@@ -12,10 +12,11 @@ import pytest
 from PIL import Image
 
 from snake_agents import Agent, evaluate, record
-from snake_agents.viewer import video
+from snake_agents.viewer import panel, video
 from snake_agents.viewer.gif import save_gif
 from snake_agents.viewer.history import bytes_of
 from snake_agents.viewer.window import Viewer
+from snake_env.rendering import lettering
 from snake_env.rendering.window import pygame
 from tests.agents.viewer.helpers import drag, live, played_out, tap
 from tests.helpers import AGENTS, DATA, run_python
@@ -67,6 +68,21 @@ def test_the_keyboard_steers_and_splits_a_colonys_oldest_snake(stage_for):
         (row - 2, column),
         (row - 1, column),
     ]
+
+
+def test_every_key_is_listed_under_an_agents_bars(stage_for, monkeypatch):
+    stage, written = stage_for("arena", "forager"), {}
+
+    def write(picture, words, size, x, y):
+        written[words.text] = (x + lettering.lettering(words, size).shape[1], y + size * 5 // 4)
+        return lettering.write(picture, words, size, x, y)
+
+    monkeypatch.setattr(panel, "write", write)
+    tap(stage, "t", "n")
+    assert "Threats: forward" in written
+    for key, meaning in stage._legend():
+        right, bottom = written[meaning]
+        assert key in written and right <= panel.WIDTH and bottom <= stage.window.size[1]
 
 
 def test_weights_follow_keys_and_mouse(stage_for):
