@@ -117,7 +117,7 @@ def rank_on_boards(
     shares, tasks = None if ray else count_workers(workers), {}
     for name in _longest_first(queue, env_id):
         for board, (options, (_, play)) in enumerate(zip(guarded, boards, strict=True)):
-            payload = Payload.of([sources[name]], options, is_remote=ray is not None)
+            payload = Payload.of([sources[name]], options, ray is not None, plays=True)
             for part in _parts(episodes, sources[name], shares):
                 tasks[board, name, part] = (play, name, payload, part, seed)
     played = {}

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from snake_agents.play.data_files import files_with_data
+from snake_agents.sources.code import CodeSource
 from snake_agents.sources.parse import map_opponents, parse_agent, parse_opponent
 from snake_agents.sources.source import AgentLike, AgentSource
 from snake_agents.storage.bundle import Packed, pack_code
@@ -17,6 +19,7 @@ from snake_agents.support.options import Options
 from snake_agents.support.trust import trusting
 from snake_env.engine.game import AGENT_OPTIONS
 from snake_env.engine.registry import game_type, make_game
+from snake_env.user_files.opened_files import OpenedFiles
 from snake_env.user_files.references import is_reference
 
 
@@ -43,12 +46,17 @@ class Payload(NamedTuple):
     is_remote: bool
 
     @classmethod
-    def of(cls, sources: Sequence[AgentSource], options: Options, is_remote: bool) -> Self:
+    def of(
+        cls, sources: Sequence[AgentSource], options: Options, is_remote: bool, plays: bool = False
+    ) -> Self:
+        """To find the data that a file reads, it is loaded and, if it `plays`, makes some moves."""
         env_id = sources[0].env_id
         if not is_remote:
             return cls(env_id, sources, options, False)
 
         def packed(source: AgentSource) -> AgentSource | _PackedAgent:
+            if isinstance(source, CodeSource) and source.path:
+                return _PackedAgent(files_with_data(source, options, plays), source)
             if source.is_text and (found := source.files(options)).files:
                 return _PackedAgent(found, source)
             return source
@@ -57,14 +65,16 @@ class Payload(NamedTuple):
             source = parse_opponent(opponent, env_id)
             return made if source and (made := packed(source)) is not source else opponent
 
-        game, sent = make_game(env_id, **options), Options()
-        checked, loaded = game.options(), vars(game.config)
+        with OpenedFiles() as opened:
+            game = make_game(env_id, **options)
+        checked, loaded, sent = game.options(), vars(game.config), Options()
         for key, value in options.items():
             if key == "opponents":
                 sent[key] = map_opponents(packed_opponent, value)
             elif key in AGENT_OPTIONS:
                 value = os.fspath(value) if isinstance(value, os.PathLike) else value
-                sent[key] = pack_code(value) if is_reference(value) or callable(value) else value
+                is_code = is_reference(value) or callable(value)
+                sent[key] = pack_code(value, opened) if is_code else value
             else:  # what was read from a file goes as its text, and a function as itself
                 sent[key] = loaded[key] if names_object(checked[key]) else checked[key]
         return cls(env_id, list(map(packed, sources)), sent, True)

@@ -13,6 +13,7 @@ from snake_agents.evaluation import workers
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.evaluation.workers import LostWorker, run_tasks
 from snake_agents.sources.parse import guard_opponents, parse_agent
+from snake_agents.support.files import write_files
 from snake_agents.support.options import parse_grid
 from snake_agents.support.trust import is_trusting, trusting
 from snake_env.support.checks import BadValue
@@ -153,6 +154,32 @@ def test_a_payload_plays_after_its_files_are_gone(tmp_path):
         assert evaluate(agent, "arena", 2, **options).steps.tolist() == expected
 
 
+READS_DATA = """
+from pathlib import Path
+HERE = Path(__file__).parent
+FIRST = (HERE / "first.txt").read_text()
+class Mine:
+    def __init__(self):
+        self.second = (HERE / "data" / "second.txt").read_text()
+    def act(self, board):
+        return FIRST + self.second + (HERE / "third.txt").read_text()
+"""
+
+
+@pytest.mark.parametrize("move_timeout", [None, 20])
+def test_a_payload_takes_the_data_that_a_file_reads(tmp_path, move_timeout):
+    files = {"a.py": READS_DATA, "first.txt": "r", "data/second.txt": "ig", "third.txt": "ht"}
+    contents = {name: text.encode() for name, text in files.items()}
+    write_files(folder := tmp_path / "mine", contents | {"private.txt": b""})
+    source = parse_agent(folder / "a.py", "grid", move_timeout)
+    expected = evaluate(source, "grid", 1).steps.tolist()
+    payload = Payload.of([source], {}, is_remote=True, plays=True)
+    shutil.rmtree(folder)
+    with payload.opened() as ((agent,), _):
+        assert evaluate(agent, "grid", 1).steps.tolist() == expected
+        assert not (agent.path.parent / "private.txt").exists()
+
+
 def test_values_to_vary():
     assert parse_grid(["algo=ppo, dqn", "recipe.layers=(8,8),[4]", "wrap=true"]) == {
         "algo": ["ppo", "dqn"],
@@ -207,3 +234,13 @@ def test_a_worker_with_a_head_start_takes_the_tasks_and_one_that_is_not_needed_i
         (spare,) = workers._early_workers
         (process,) = spare._pool._processes.values()
     assert not process.is_alive() and not workers._early_workers
+
+
+def test_a_payload_takes_the_data_that_an_options_code_reads(tmp_path):
+    code = b"""from pathlib import Path
+PAY = float((Path(__file__).parent / "pay.txt").read_text())
+def steady(board, events): return PAY"""
+    write_files(folder := tmp_path / "mine", {"pay.py": code, "pay.txt": b"2"})
+    options = {"rewards": f"{folder / 'pay.py'}:steady"}
+    payload = Payload.of([parse_agent("random", "grid")], options, is_remote=True)
+    assert payload.options["rewards"].files.keys() == {"pay.py", "pay.txt"}

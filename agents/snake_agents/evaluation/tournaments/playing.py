@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from snake_agents.evaluation.shipping import Payload
@@ -50,6 +50,8 @@ class Organizer:
     trials: Log
     workers: int | None
     ray: str | None
+    #: By name. Each entrant is packed once, however many tables it sits at.
+    _payloads: dict[str, Payload] = field(default_factory=dict)
 
     def _key(self, seating: Seating, episode: int) -> str:
         seated = [self.entrants[name] for name in seating]
@@ -57,8 +59,13 @@ class Organizer:
         versions = [*self.game_versions, *(entrant.version for entrant in seated)]
         return result_key(self.attempt, [self.seed, episode, seating, timeouts], versions)
 
-    def _payload(self, sources: Sequence[AgentSource]) -> Payload:
-        return Payload.of(sources, self.options, is_remote=self.ray is not None)
+    def _payload(self, names: Sequence[str]) -> Payload:
+        """These entrants, in this order, with the game's options."""
+        for name in set(names) - self._payloads.keys():
+            source, is_remote = self.entrants[name].source, self.ray is not None
+            self._payloads[name] = Payload.of([source], self.options, is_remote, plays=True)
+        agents = [self._payloads[name].agents[0] for name in names]
+        return self._payloads[names[0]]._replace(agents=agents)
 
     def try_out(self) -> dict[str, Failure]:
         """Play each entrant against `random`, and return those that cannot play at all.
@@ -72,7 +79,9 @@ class Organizer:
                 verdicts[name] = known.failures[0]
             elif not isinstance(source, BuiltInSource):
                 try:
-                    tasks[name] = (name, self._payload([source, partner]), self.seats, self.seed)
+                    payload = self._payload([name])
+                    payload = payload._replace(agents=[*payload.agents, partner])
+                    tasks[name] = (name, payload, self.seats, self.seed)
                 except BadInput as error:
                     verdicts[name] = self._failure_to_open(name, error)
         workers = self.workers if len(tasks) > 1 else 1
@@ -110,17 +119,15 @@ class Organizer:
 
     def _tasks(self, fixtures: Mapping[str, tuple[Seating, int]]) -> Tasks[Result]:
         """Split the fixtures, which are by key, into tasks of one seating each."""
-        tasks, payloads = {}, dict[Seating, Payload]()
+        tasks = {}
         for seating, group in itertools.groupby(fixtures, lambda key: fixtures[key][0]):
             keys, names = tuple(group), tuple(sorted(set(seating)))
-            if names not in payloads:
-                payloads[names] = self._payload([self.entrants[name].source for name in names])
-            seats = [names.index(name) for name in seating]
+            payload, seats = self._payload(names), [names.index(name) for name in seating]
             for first in range(0, len(keys), _GAMES_A_TASK):
                 part = keys[first : first + _GAMES_A_TASK]
                 episodes = [fixtures[key][1] for key in part]
                 tasks[part] = functools.partial(
-                    _play_seating, seating, payloads[names], seats, episodes, self.seed
+                    _play_seating, seating, payload, seats, episodes, self.seed
                 )
         return tasks
 
