@@ -65,9 +65,7 @@ def student_page(marks: Marks, name: str) -> str:
 
 
 def _feedback(marks: Marks, name: str) -> Iterator[str]:
-    file, first = marks.file_of(name), marks.rankings[0]
-    played = f"{file} played {first.episodes} episodes on each board, with seed {first.seed}."
-    yield _tag("p", played if file else "Nothing that you handed in could be played.")
+    yield _tag("p", _what_was_played(marks, name))
     if report := marks.first_failed(name):
         yield _tag("h2", "The first failure")
         yield as_html(failure_notes({report.board: report}))
@@ -86,6 +84,16 @@ def _feedback(marks: Marks, name: str) -> Iterator[str]:
         yield _tag("h2", "The start of what it printed")
         yield _tag("pre", marks.sources[name].located(printed))
     yield player_script()
+
+
+def _what_was_played(marks: Marks, name: str) -> str:
+    file, first = marks.file_of(name), marks.rankings[0]
+    if all(report.unplayed == first.episodes for report in marks.reports(name)):
+        if file:
+            return f"{file} could not be loaded."
+        return "Nothing that you handed in could be played."
+    played = f"played {first.episodes} episodes on each board, with seed {first.seed}."
+    return f"{file or name} {played}"
 
 
 def _worst(report: Report) -> str:

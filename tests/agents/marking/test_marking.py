@@ -9,11 +9,12 @@ import gymnasium as gym
 import pytest
 from matplotlib.ft2font import FT2Font
 
-from snake_agents import tournament
+from snake_agents import evaluate, tournament
 from snake_agents.cli import main
 from snake_agents.evaluation.episodes import play_with_evidence
 from snake_agents.evaluation.tournaments.stored_games import stored_game
 from snake_agents.marking.marks import Marks
+from snake_agents.marking.pages import student_page
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.submissions.classes import parse_agents
 from snake_agents.support.files import files_under, write_files
@@ -216,6 +217,26 @@ def test_what_a_file_prints_carries_its_name():
     snake_agents.evaluate("mine.py", "grid", 1, move_timeout=20)
     """
     assert run_python(code).splitlines() == ["[mine.py] ab", "[mine.py] c"]
+
+
+def test_a_guarded_file_can_ask_how_its_output_is_encoded():
+    Path("mine.py").write_text(
+        "import sys\n'a'.encode(sys.stdout.encoding, sys.stdout.errors)\nact = lambda board: 0"
+    )
+    assert evaluate("mine.py", GRID, 1, move_timeout=20).failure is None
+
+
+def test_a_page_says_that_nothing_was_played_only_if_so(monkeypatch):
+    write_class({"broken.py": "def act(board:", "other.pdf": ""})
+    Path("some_module.py").write_text("def act(board): return 0")
+    monkeypatch.syspath_prepend(Path.cwd())
+    marks = Marks.play(parse_agents(["class", "some_module:act"], GRID, 20), [{}], 2, 0)
+    said = {name: re.search("<p>(.*)</p>", student_page(marks, name))[1] for name in marks.students}
+    assert said == {
+        "broken": "broken.py could not be loaded.",
+        "other": "Nothing that you handed in could be played.",
+        "some_module:act": "some_module:act played 2 episodes on each board, with seed 0.",
+    }
 
 
 def test_a_letter_that_the_usual_font_lacks_gets_another():

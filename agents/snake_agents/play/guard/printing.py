@@ -12,6 +12,9 @@ KEPT = 8000
 class NamedOutput(io.TextIOBase):
     """Writes whole lines, so that those of several processes do not run into each other."""
 
+    # The base class has these, as None, so `__getattr__` is not asked for them.
+    encoding, errors = "utf-8", "replace"
+
     def __init__(self, stream: TextIO, kept: memoryview, name: str, most: int) -> None:
         """Only `most` characters are shown, or thirty agents that print would bury the table."""
         self._stream, self._room, self._left = stream, kept, most
