@@ -92,7 +92,8 @@ def serve(
     from snake_agents.sources.parse import parse_agent
 
     game, server = _server_of(game)
-    house = [parse_agent(agent, game, move_timeout) for agent in agents or ()]
+    with trusting(trust):
+        house = [parse_agent(agent, game, move_timeout) for agent in agents or ()]
     options = game_options(game, settings)
     said = dict(map(split_setting, about)) if about else None
     chosen = ServerSettings(
@@ -123,7 +124,7 @@ def join(
     from snake_agents.sources.parse import parse_agent
 
     game, server = _server_of(game)
-    player = parse_agent(agent or default_agents(game)[0], game, move_timeout)
     with trusting(trust):
+        player = parse_agent(agent or default_agents(game)[0], game, move_timeout)
         for line in server.join(url, player, name, ticks):
             typer.echo(line)

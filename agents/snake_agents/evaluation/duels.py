@@ -109,8 +109,8 @@ def duel(
     `evaluate`. A guarded agent that fails forfeits that game.
     """
     seeds, seed = check_episodes(seeds, "seeds", 100_000), checks.seed(seed)
-    sources = [parse_agent(agent, env_id, move_timeout) for agent in (first, second)]
     with trusting(trust):
+        sources = [parse_agent(agent, env_id, move_timeout) for agent in (first, second)]
         options = getattr(game_type(env_id), "duel_options", {}) | options
         options = config_for(env_id, sources, options, open_seats=True)
         game = make_game(env_id, **options)

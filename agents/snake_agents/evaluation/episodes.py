@@ -53,8 +53,8 @@ def evaluate(
     in a process of its own instead, and a failure ends just that episode.
     """
     numbers, seed = range(check_episodes(episodes)), checks.seed(seed)
-    source = parse_agent(agent, env_id, move_timeout).played(deterministic)
     with trusting(trust):
+        source = parse_agent(agent, env_id, move_timeout).played(deterministic)
         options = with_files_read(env_id, config_for(env_id, [source], options))
         board = describe_config(env_id, options)
         options = guard_opponents(options, env_id, move_timeout)

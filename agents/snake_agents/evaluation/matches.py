@@ -81,8 +81,8 @@ def match(
     """
     episodes, seed, count = check_episodes(episodes), checks.seed(seed), len(agents)
     seats = np.add.outer(np.arange(episodes), np.arange(count)) % max(count, 1)
-    sources = [parse_agent(agent, env_id, move_timeout) for agent in agents]
     with trusting(trust):
+        sources = [parse_agent(agent, env_id, move_timeout) for agent in agents]
         options = config_for(env_id, sources, options, open_seats=True)
         game = game_for(env_id, count, options)
         causes = [cause for cause in game.causes if cause not in ("", "time")]

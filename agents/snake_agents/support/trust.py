@@ -1,10 +1,6 @@
 """Whether code that came with a saved file may run."""
 
-import atexit
-import functools
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -13,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from snake_agents.support.files import digest_of
+from snake_agents.support.temporary import temporary_folder
 from snake_env.support import checks
 from snake_env.support.caller import phrased
 
@@ -85,13 +82,7 @@ def unpacking_folder() -> Path:
         (folder := _state_folder() / "code").mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):
             return folder
-    return _temporary_folder()
-
-
-@functools.cache
-def _temporary_folder() -> Path:
-    atexit.register(shutil.rmtree, name := tempfile.mkdtemp(), ignore_errors=True)
-    return Path(name)
+    return temporary_folder()
 
 
 def _state_folder() -> Path:

@@ -1,18 +1,23 @@
+import errno
 import io
 import json
 import math
 import pickle
+import subprocess
+import sys
+import time
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from snake_agents import evaluate
+from snake_agents import duel, evaluate, match
 from snake_agents.evaluation.shipping import Payload
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.submissions import entries, notebooks
 from snake_agents.sources.submissions.classes import parse_agents
 from snake_agents.support.files import files_under, write_files
+from snake_agents.support.temporary import temporary_folder
 from snake_agents.support.trust import NeedsTrust
 from snake_env.support.checks import BadValue
 from tests.helpers import DATA, GRID
@@ -170,6 +175,32 @@ def test_a_zip_writes_nothing_outside_its_own_folder(tmp_path):
     assert not folder.exists()
 
 
+def test_no_copy_outlasts_a_process_that_is_killed():
+    code = (
+        "from snake_agents.support.temporary import temporary_folder\n"
+        "(temporary_folder() / 'agent.py').touch()\n"
+        "print(temporary_folder(), flush=True), input()"
+    )
+    (source,) = parse_agents([written({"one.py": ACT})], GRID)
+    assert source.work.folder.parent == temporary_folder()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+        folder = Path(process.stdout.readline().strip())
+        assert (folder / "agent.py").exists()
+        process.kill()
+    assert any(not folder.exists() or time.sleep(0.1) for _ in range(300))
+
+
+def test_a_full_disk_stops_the_class_and_costs_no_student_a_mark(monkeypatch):
+    def write_bytes(path, content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    written({"one.py": ACT, "two.py": ACT})
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    with pytest.raises(OSError, match=r"no room in .* for a copy of one's work"):
+        parse_agents(["class"], GRID)
+
+
 def test_a_student_gets_nothing_of_another():
     written({"one.py": "from two import act", "two.py": ACT, "three/notes.txt": ""})
     Path("class/three/agent.py").symlink_to("../two.py")
@@ -210,6 +241,13 @@ def test_code_that_a_strangers_run_passes_off_as_a_model_needs_trust():
     for path in ("run/held/ab", "run/held/cd/model.zip"):
         with pytest.raises(NeedsTrust):
             parse_agent(path, GRID)
+
+
+def test_trust_lets_such_code_play():
+    held, options = written({"agent.py": ACT}, "run/held/ab"), {"snakes": 2, "max_steps": 3}
+    assert evaluate(held, GRID, 1, trust=True).steps[0] > 0
+    assert duel(held, "random", "arena", 1, trust=True, **options).agents[0] == held
+    assert match([held, "random"], "arena", 1, trust=True, **options).agents[0] == held
 
 
 def test_a_run_stays_an_agent_alone_and_in_a_class():

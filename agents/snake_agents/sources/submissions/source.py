@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from os.path import isdir, isfile  # unlike Path's, they take text that is too long for a name
@@ -15,7 +16,7 @@ from snake_agents.sources.submissions.entries import entry_at, is_model, may_hol
 from snake_agents.sources.submissions.helpers import LooseFiles
 from snake_agents.sources.submissions.names import Student
 from snake_agents.sources.submissions.roster import Roster, roster_of
-from snake_agents.sources.submissions.work import Work
+from snake_agents.sources.submissions.work import DISK_FULL, Work
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Packed
 from snake_agents.support import trust
@@ -77,6 +78,11 @@ class SubmissionSource(AgentSource):
         except BadValue as error:
             return cls(env_id, name, reference, None, str(error), path=path)
         except OSError as error:
+            if error.errno in DISK_FULL:
+                raise OSError(
+                    f"there is no room in {tempfile.gettempdir()} for a copy of {name}'s work; "
+                    "make some, or set TMPDIR to another folder"
+                ) from None
             problem = f"{Path(error.filename or name).name} cannot be read: {error.strerror}"
             return cls(env_id, name, reference, None, problem, path=path)
 

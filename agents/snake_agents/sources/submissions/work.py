@@ -4,6 +4,7 @@ There it finds only its own helpers, and whatever it writes leaves the teacher's
 """
 
 import copy
+import errno
 import os
 import re
 import shutil
@@ -16,7 +17,11 @@ from snake_agents.sources.submissions.agent_file import agent_among, defines_an_
 from snake_agents.sources.submissions.entries import Entry, Unpacker
 from snake_agents.sources.submissions.notebooks import Script, script_of
 from snake_agents.support.files import Files, digest_of
+from snake_agents.support.temporary import temporary_folder
 from snake_env.support.checks import BadValue
+
+#: The errors of a full disk, which are no student's fault.
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Work:
@@ -44,7 +49,7 @@ class Work:
         #: The path of the agent among the student's files.
         self.agent, self.digest = agent, digest_of(files)[:16]
         self._paths, self.script = list(files), scripts.get(agent)
-        self.folder = Path(tempfile.mkdtemp(prefix="snake-work-")).resolve()
+        self.folder = Path(tempfile.mkdtemp(dir=temporary_folder()))
         weakref.finalize(self, _remove, self.folder, os.getpid())
         self._write(files)
 
@@ -70,6 +75,8 @@ class Work:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
             except OSError as error:
+                if error.errno in DISK_FULL:
+                    raise
                 raise BadValue(f"{name} could not be unpacked: {error.strerror}") from None
 
     def files(self) -> Files:
