@@ -249,8 +249,10 @@ def draw_memberships(game: str, agent: str) -> None:
 def save_live_page(url: str) -> None:
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium") or ""
-    for flag in ("headless", "no-sandbox", "disable-background-networking"):
-        options.add_argument(f"--{flag}")
+    options.add_argument("--headless")
+    options.add_argument("--disable-background-networking")
+    if sys.platform != "win32" and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")  # or Chromium refuses to run as root
     service = webdriver.ChromeService(shutil.which("chromedriver"))
     with webdriver.Chrome(options, service) as browser:
 
