@@ -11,8 +11,10 @@ from snake_agents.evaluation.tournaments.records import PLAN, Plan, read_plan
 from snake_agents.evaluation.tournaments.schedule import fixtures
 from snake_agents.play.rollout import Sides, one_a_seat
 from snake_agents.profiles.registry import is_built_in
+from snake_agents.sources.built_in import BuiltInSource
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentSource
+from snake_agents.sources.url import UrlSource
 from snake_agents.support import trust
 from snake_agents.support.files import digest_of, read_file
 from snake_agents.support.options import Options, parse_agent_options
@@ -60,8 +62,11 @@ def _as_it_played(plan: Plan, name: str) -> AgentSource:
     for text in (name, location):
         with contextlib.suppress(BadInput):
             source = parse_agent(text, plan.env_id, plan.move_timeout)
-            has_no_files = text == location and not (source.path or source.is_hand_written)
-            if has_no_files or _digest_for(plan, source) == plan.versions[name]:
+            is_ours = isinstance(source, BuiltInSource)
+            if text != location and (is_ours or isinstance(source, UrlSource)):
+                continue  # the name is just a label, as in {"minimax": "minimax:depth=2"}
+            has_no_digest = isinstance(source, UrlSource) or (is_ours and plan.format == 1)
+            if has_no_digest or _digest_for(plan, source) == plan.versions[name]:
                 return source.named(name)
     raise BadValue(f"{name} has changed or gone since it played; run the tournament again")
 

@@ -8,9 +8,10 @@ import gymnasium as gym
 import pytest
 
 import snake_agents
-from snake_agents.evaluation.tournaments.records import GAMES, Log, read_plan
+from snake_agents.evaluation.tournaments.records import GAMES, Log, read_plan, write_plan
 from snake_agents.evaluation.tournaments.stored_games import stored_game
 from snake_agents.evaluation.versions import version_of_options
+from snake_agents.sources.parse import parse_agent
 from snake_agents.support.trust import NeedsTrust, trusting
 from snake_agents.viewer.seating import seat_sides
 from snake_env.engine.multiplayer import MultiplayerGame
@@ -98,6 +99,24 @@ def test_only_what_is_missing_or_has_changed_is_played():
     assert grown.played == 6
     assert grown.agents == play(*entrants, seeds=3, out=None).agents
     assert play(*entrants, food=99).played == play(*entrants, seed=1).played == 12
+
+
+def test_a_replay_does_not_take_a_label_for_the_built_in_agent_of_that_name():
+    entrants = {"hunter": "random:seed=1", "other": "random"}
+    snake_agents.tournament(entrants, ARENA, 1, out="results", **SMALL)
+    assert [source.name for source, _ in stored_game("results", 0).sides] == [*entrants.values()]
+
+
+def test_a_replay_refuses_a_search_whose_policy_has_changed():
+    play("hunter", "random", seeds=1)
+    Path("net.npz").write_bytes(b"as it played")
+    plan, search = read_plan(Path("results")), parse_agent("mcts:policy=net.npz", ARENA)
+    plan.sources["hunter"], plan.versions["hunter"] = search.location, search.digest({})
+    write_plan(Path("results"), plan)
+    assert stored_game("results", 0).sides[0][0].name == search.name
+    Path("net.npz").write_bytes(b"trained on")
+    with pytest.raises(BadInput, match="hunter has changed"):
+        stored_game("results", 0)
 
 
 def test_a_net_that_has_trained_on_plays_again():
