@@ -136,12 +136,15 @@ class Planner(BoardReader):
                 self._fallback_kernels[decide.__name__] = self._compile(decide, tools[0])
         return self._fallback_kernels[decide.__name__], tools
 
+    def _follow_env(self) -> None:
+        """Start afresh if a larger level has replaced the arrays, or `set_options` the game."""
+        if self.batch.boards is not self._boards or self.batch.game is not self._game:
+            self._prepare()
+
     def _arguments(self) -> tuple:
         """The kernel's arguments between `params` and `fallback`. The last gets the actions."""
+        self._follow_env()
         batch = self.batch
-        # A larger level makes the env replace its arrays, and `set_options` its game.
-        if batch.boards is not self._boards or batch.game is not self._game:
-            self._prepare()
         memory, actions = self.planner_state.memory, np.zeros(batch.count, np.int64)
         return self._boards, batch.reset_counts, self._known_reset_counts, memory, actions
 

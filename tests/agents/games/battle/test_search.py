@@ -354,6 +354,17 @@ def test_each_board_of_a_batch_gets_the_whole_budget(limits):
     assert agent.planner_state.tools.state["depth"] >= 5
 
 
+def test_the_first_move_after_set_options_has_its_budget():
+    envs = gym.make_vec(BATTLE, 1)
+    observations, _ = envs.reset(seed=0)
+    agent, nodes = Minimax(envs, nodes=300), []
+    for _ in range(2):
+        agent.predict(observations)
+        nodes.append(agent.planner_state.tools.state["nodes"][0])
+        envs.set_options(food_chance=50)
+    assert nodes[0] == nodes[1] >= 300
+
+
 def test_a_deadline_takes_the_place_of_the_usual_budget():
     env = gym.make(BATTLE, snakes=2)
     observation, _ = env.reset(seed=0)

@@ -79,8 +79,9 @@ class Minimax(Searcher):
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         seconds = min(self.seconds, time_left() / self.batch.count)
         nodes = self.nodes if self._has_limit or seconds < math.inf else USUAL_NODES
-        self.boards_a_call = max(_MOST_IN_ONE_SLICE // nodes, 1)
         with self.batch.lock:
+            self._follow_env()  # first, since new trees have no budget
+            self.boards_a_call = max(_MOST_IN_ONE_SLICE // nodes, 1)
             for tree in self._tools:
                 tree.state["budget"], tree.state["seconds"] = nodes, seconds
             return super().act(observations, count)
