@@ -35,14 +35,13 @@ class BuiltInSource(AgentSource):
 
     def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
         """Those of the code that an option names, as in "astar:heuristic=mine.py:estimate"."""
-        name, settings = self._parts()
+        settings = self._parts()[1]
         keys = [key for key, value in settings.items() if is_reference(value)]
         if len(keys) > 1:
             raise BadValue(f"{self.name} can be kept or sent with only one option that names code")
-        if not keys or not (packed := pack_code(settings.pop(keys[0]), opened)).files:
+        if not keys or not (packed := pack_code(settings[keys[0]], opened)).files:
             return super().files(options)
-        others = "".join(f"{key}={value!r}," for key, value in settings.items())
-        return packed._replace(prefix=f"{name}:{others}{keys[0]}=")
+        return packed._replace(prefix=self._text_before(keys[0]))
 
     def digest(self, options: Options) -> str:
         files = [item for reference in self._references() for item in code_files(reference).items()]
@@ -54,6 +53,12 @@ class BuiltInSource(AgentSource):
     def _parts(self) -> tuple[str, Options]:
         name, _, settings = self.name.partition(":")
         return name, parse_agent_options(settings)
+
+    def _text_before(self, last: str) -> str:
+        """Its name and options, with the option `last` at the end and its value left off."""
+        name, settings = self._parts()
+        others = "".join(f"{key}={value!r}," for key, value in settings.items() if key != last)
+        return f"{name}:{others}{last}="
 
     def _references(self) -> list[str]:
         return list(filter(is_reference, self._parts()[1].values()))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from snake_agents.sources.built_in import BuiltInSource
+from snake_agents.sources.onnx_file import OnnxSource
 from snake_agents.sources.saved import SavedSource
 from snake_agents.sources.source import AgentLike, LoadedAgent
 from snake_agents.storage.bundle import Packed
@@ -31,7 +32,8 @@ class GuidedSource(BuiltInSource):
         return source if is_saved else None
 
     def _policy(self) -> SavedSource:
-        policy = _SavedPolicy.parse(self._parts()[1]["policy"], self.env_id)
+        text = self._parts()[1]["policy"]
+        policy = OnnxSource.parse(text, self.env_id) or _SavedPolicy.parse(text, self.env_id)
         assert policy
         return policy
 
@@ -42,10 +44,7 @@ class GuidedSource(BuiltInSource):
         return self._policy().stored_options()
 
     def files(self, options: Options, opened: OpenedFiles | None = None) -> Packed:
-        name, settings = self._parts()
-        others = "".join(f"{key}={value!r}," for key, value in settings.items() if key != "policy")
-        packed = self._policy().files(options, opened)
-        return packed._replace(prefix=f"{name}:{others}policy=")
+        return self._policy().files(options, opened)._replace(prefix=self._text_before("policy"))
 
     def digest(self, options: Options) -> str:
         return self._policy().digest(options)

@@ -241,6 +241,8 @@ def test_a_run_brings_its_options_and_goes_along_when_the_agent_is_sent(tmp_path
     assert min(with_critic.mean_score, without.mean_score) > 3 and without.scores.max() <= 22
     with pytest.raises(ValueError, match="actions='absolute'"):
         snake_agents.make("mcts", batch(), policy="run")
+    snake_agents.export("run", "net.onnx")
+    assert parse_agent("mcts:policy=net.onnx", GRID).load({}).options["obs"] == "local"
 
     bundle = Bundle()
     sent = bundle.add(parse_agent(names[0], GRID).files({}))
