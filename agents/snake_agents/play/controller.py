@@ -238,11 +238,8 @@ def seat_agent(
         return GuardedController(source, options, batch, seats)
 
     def load() -> LoadedAgent:
-        return (
-            source.load_to_play(options).for_judging()
-            if is_judged
-            else source.load_to_play(options)
-        )
+        loaded = source.load_to_play(options)
+        return loaded.for_judging() if is_judged else loaded
 
     loaded, new_runners = load(), functools.partial(_runners_in, batch, seats)
     reload = load if is_judged and loaded.file else None

@@ -110,8 +110,8 @@ class PlayerRunner(Runner):
                 if takes_board:
                     actions[row] = self._moves.action(self._watch.move(agent, view))
                     continue
-                if isinstance(agent.agent, Agent):
-                    return self._hand_over(agent.agent).play(starts)
+                if agent.built_in:
+                    return self._hand_over(agent.built_in).play(starts)
                 if isinstance(env, PlayerEnv):
                     env.row = row
                 if agent.learns:

@@ -28,13 +28,9 @@ class Predictor:
         """
         if not hasattr(agent, "predict"):
             raise BadType(f"the function must return an agent with predict, not {agent!r}")
-        if isinstance(agent, Agent):
-            if deterministic is not None:
-                agent.set_sampling(not deterministic)
-            agent.keep_boards_apart()
-            _ = agent.kernel  # compiled now, so that no move waits for it
-        self.agent, self._masks, self._watch = agent, masks, watch
-        self.learns = agent.learns if isinstance(agent, Agent) else hasattr(agent, "learn_from")
+        self._agent, self._masks, self._watch = agent, masks, watch
+        #: The agent, if it is of the built-in kind.
+        self.built_in = agent if isinstance(agent, Agent) else None
         taken = inspect.signature(agent.predict).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values())
         offered = {
@@ -47,11 +43,15 @@ class Predictor:
         }
         #: As `Agent.samples`.
         self.samples: bool | None = None
-        if isinstance(agent, Agent):
-            self.samples = agent.samples
+        self.learns, self._takes_masks = hasattr(agent, "learn_from"), "action_masks" in taken
+        if self.built_in:
+            if deterministic is not None:
+                agent.set_sampling(not deterministic)
+            agent.keep_boards_apart()
+            _ = agent.kernel  # compiled now, so that no move waits for it
+            self.learns, self.samples = agent.learns, agent.samples
         elif deterministic is not None and "deterministic" in self._keywords:
             self.samples = not deterministic
-        self._takes_masks = "action_masks" in taken
 
     def predict(self, observations: object, starts: np.ndarray) -> Any:
         """The agent's actions, unchecked. `starts` tells for which rows an episode begins."""
@@ -68,11 +68,11 @@ class Predictor:
         return answer[0]
 
     def _predict(self, observations: object) -> object:
-        return self.agent.predict(observations, **self._keywords)
+        return self._agent.predict(observations, **self._keywords)
 
     def learn_from(self, rewards: np.ndarray | float, dones: np.ndarray | bool) -> None:
         if self.learns:
-            self._watch.move(lambda results: self.agent.learn_from(*results), (rewards, dones))
+            self._watch.move(lambda results: self._agent.learn_from(*results), (rewards, dones))
 
 
 class PlayerPredictor(Predictor):

@@ -88,7 +88,7 @@ class BatchRunner(Runner):
                 agent, self.team.action_masks, self._watch, self._loaded.deterministic
             )
             self.learns, self.samples = self._predictor.learns, self._predictor.samples
-            self.agent = agent if isinstance(agent, Agent) else None
+            self.agent = self._predictor.built_in
             if self.agent and self._seeds:
                 self.agent.seed(list(self._seeds.values()), list(self._seeds))
         return self._predictor

@@ -138,9 +138,9 @@ class Scorer:
         runner = rollout.sides[0].places[0].runner
         self._take_note(runner.agent, runner.learns, runner.samples)
 
-    def _take_note(self, agent: object, learns: bool, sampled: bool | None) -> None:
+    def _take_note(self, agent: Agent | None, learns: bool, sampled: bool | None) -> None:
         self._notes = Notes(learns, sampled=sampled)
-        if isinstance(agent, Agent):
+        if agent:
             self._counts.append({name: counts.copy() for name, counts in agent.counts().items()})
 
     def _play_one_by_one(self, numbers: range, seeds: np.ndarray, first: int) -> None:
@@ -181,8 +181,8 @@ class Scorer:
             made, masks = watch.set_up(make, env), env.unwrapped.action_masks
             predictor = PlayerPredictor(made, masks, watch, self._loaded.deterministic)
             ask, agent, seen = _ask, predictor, board
-            if isinstance(predictor.agent, Agent):
-                predictor.agent.seed([seed])
+            if predictor.built_in:
+                predictor.built_in.seed([seed])
         step = self._tape.recording(board.step) if self._tape else board.step
         checked = moves.action
         for steps in range(1, self._limit + 1):
@@ -198,7 +198,7 @@ class Scorer:
         table[at + WIN], table[at + CAUSE] = board.is_success, cause
         table[at + SECONDS] = watch.seconds - began
         if predictor:
-            self._take_note(predictor.agent, predictor.learns, predictor.samples)
+            self._take_note(predictor.built_in, predictor.learns, predictor.samples)
 
 
 def _ask(predictor: PlayerPredictor, board: QuickBoard) -> object:
