@@ -171,5 +171,5 @@ class ChangingCrowd(ShowsBoards, SavesBoards):
 
 def _reset_all(batch: Batch, seed: Seeds, options: dict[str, Any] | None) -> None:
     if isinstance(options, dict) and "reset_mask" in options:
-        raise BadValue("a crowd takes no reset_mask: it deals each board anew when it ends")
+        raise BadValue("a crowd takes no reset_mask: it resets each board when its game ends")
     batch.reset(seeds_for(seed, batch.count), options)

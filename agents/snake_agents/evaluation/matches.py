@@ -52,10 +52,8 @@ class Match(NamedTuple):
             )
             for agent, name in enumerate(self.agents)
         ]
-        title, numbers = (
-            f"{self.board}, means of {len(self.seeds)} games",
-            ("score", "95%", *counts),
-        )
+        title = f"{self.board}, means of {len(self.seeds)} games"
+        numbers = ("score", "95%", *counts)
         notes = [
             Note(f"{name}: {failure}", failure.traceback)
             for name, failure in zip(self.agents, self.failures, strict=True)

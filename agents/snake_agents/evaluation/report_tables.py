@@ -1,7 +1,8 @@
 """Reports as tables: one agent's, or a ranking of several on the same episodes."""
 
 import itertools
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from snake_agents.support.tables import Note, Part, Table, decimals_for, margin, percent
@@ -29,7 +30,7 @@ def ranking_table(title: str, reports: Mapping[str, "Report"]) -> Table:
             "won": percent(report.win_rate),
             "steps": f"{report.steps.mean():,.0f}",
             "µs/move": f"{1e6 * report.seconds_per_move:.2f}",
-            "ended by": _deaths(report),
+            "ended by": cause_shares([report], left_out="won"),
         }
         for (name, report), lead in itertools.zip_longest(reports.items(), leads)
     ]
@@ -50,12 +51,11 @@ def ranking_table(title: str, reports: Mapping[str, "Report"]) -> Table:
     return Table(title, columns, cells, numbers=columns[1:-1], notes=notes)
 
 
-def _deaths(report: "Report") -> str:
-    causes = report.summary()["causes"].items()
-    episodes = len(report.causes)
-    return ", ".join(
-        f"{cause} {percent(count / episodes)}" for cause, count in causes if cause != "won"
-    )
+def cause_shares(reports: Iterable["Report"], left_out: str = "") -> str:
+    """How their episodes ended, the commonest cause first, as in "wall 60%, body 40%"."""
+    causes = Counter(cause for report in reports for cause in report.causes.tolist())
+    shown = ((cause, count) for cause, count in causes.most_common() if cause != left_out)
+    return ", ".join(f"{cause} {percent(count / causes.total())}" for cause, count in shown)
 
 
 def failure_notes(reports: Mapping[str, "Report"]) -> list[Note]:

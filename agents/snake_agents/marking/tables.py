@@ -1,11 +1,9 @@
 """Marks as tables: the class's, and a student's own."""
 
-from collections import Counter
-
 from snake_agents.evaluation.ranking import Ranking
-from snake_agents.evaluation.report_tables import failure_notes, ranking_table
+from snake_agents.evaluation.report_tables import cause_shares, failure_notes, ranking_table
 from snake_agents.marking.marks import Marks
-from snake_agents.support.tables import Note, Part, Table, decimals_for, margin, percent
+from snake_agents.support.tables import Note, Part, Table, decimals_for, margin
 
 
 def title_of(marks: Marks) -> str:
@@ -30,17 +28,12 @@ def class_ranking(marks: Marks) -> Table:
             f"{report.mean_score:.{decimals}f} {margin(report.interval, decimals):>{decimals + 4}}"
             for report in reports
         ]
-        causes = Counter(cause for report in reports for cause in report.causes.tolist())
-        rows.append((name, f"{marks.mean_score(name):.{decimals}f}", *scores, _shares(causes)))
+        rows.append(
+            (name, f"{marks.mean_score(name):.{decimals}f}", *scores, cause_shares(reports))
+        )
     numbers = ("mean", *marks.boards)
     note = "mean: of the boards' scores. Each score has its 95% interval"
     return Table(title_of(marks), ("agent", *numbers, "ended by"), rows, numbers, [note])
-
-
-def _shares(causes: Counter[str]) -> str:
-    return ", ".join(
-        f"{cause} {percent(count / causes.total())}" for cause, count in causes.most_common()
-    )
 
 
 def notes_for(marks: Marks, name: str) -> list[Note]:
@@ -63,5 +56,5 @@ def beside_baselines(marks: Marks, name: str, ranking: Ranking) -> Table:
         verdict = "too close" if not gap.is_real else "yes" if gap.mean > 0 else "no"
         score = (f"{report.mean_score:.{decimals}f}", margin(report.interval, decimals))
         rows.append(("you", *score, "") if other == name else (other, *score, verdict))
-    notes = [f"Your episodes ended by: {_shares(Counter(own.causes.tolist()))}"]
+    notes = [f"Your episodes ended by: {cause_shares([own])}"]
     return Table(ranking.board, ("agent", "score", "95%", "beaten"), rows, ("score", "95%"), notes)

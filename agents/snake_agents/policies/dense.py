@@ -70,9 +70,8 @@ class DenseActor:
         if self.sampler and actor_input.noise is not None:
             return self.sampler.act(actor_input)
         kind, outputs = self.outputs(actor_input)
-        return (
-            outputs.astype(np.float32) if kind == "actions" else actor_input.choose(outputs)
-        ), ()
+        actions = outputs.astype(np.float32) if kind == "actions" else actor_input.choose(outputs)
+        return actions, ()
 
     def outputs(self, actor_input: ActorInput) -> tuple[OutputKind, np.ndarray]:
         form, rows = self.form, actor_input.observations

@@ -113,9 +113,8 @@ class PolicyAgent(Agent):
     def act(self, observations: ArrayLike, count: int) -> np.ndarray:
         rows = np.reshape(observations, (count, *(self._space.shape or ())))
         roster = self.roster_of(observations)
-        if (self._remembers or self.actor.uses_masks or self.samples) and len(
-            roster.boards
-        ) != count:
+        needs_every_row = self._remembers or self.actor.uses_masks or self.samples
+        if needs_every_row and len(roster.boards) != count:
             raise checks.BadValue(
                 f"this policy needs the observations of all its {len(roster.boards)} players"
             )

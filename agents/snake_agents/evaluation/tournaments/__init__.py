@@ -1,7 +1,6 @@
 """Many agents in one game for several players, with ratings."""
 
 import contextlib
-import itertools
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -35,6 +34,7 @@ from snake_agents.sources.built_in import BuiltInSource
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.source import AgentLike, AgentSource
 from snake_agents.sources.submissions.classes import is_class, parse_agents
+from snake_agents.sources.submissions.roster import free_name
 from snake_agents.support.files import replacing_files
 from snake_agents.support.options import Options
 from snake_agents.support.trust import trusting
@@ -131,10 +131,8 @@ def _by_name(agents: Entrants, env_id: str, move_timeout: float | None) -> dict[
         named = {str(key): parse_agent(agents[key], env_id, move_timeout) for key in agents}
     else:
         for source in parse_agents(agents, env_id, move_timeout):
-            name, numbers = source.name, itertools.count(2)
-            while name in named and not source.is_text:  # two objects can have one name
-                name = f"{source.name} ({next(numbers)})"
-            named[name] = source
+            # Two objects can have one name, but the same text is the same agent.
+            named[source.name if source.is_text else free_name(source.name, named)] = source
     if len(named) < 2:
         raise BadValue("a tournament needs at least two different agents")
     return named
