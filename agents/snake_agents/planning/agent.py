@@ -101,7 +101,9 @@ class Mcts(BoardReader):
         slots = self.team.slots if isinstance(self.team, ChangingTeam) else 1
         self._memory = PlayerMemory(batch, slots, self._moves)
         self.seed(range(self._seed, self._seed + batch.count))
+        #: What the workspaces were made for.
         self._boards: tuple | None = None
+        self._real_game: Game | None = None
         #: What it found and counted for each player.
         self.last_search: Players | None = None
         self._steps_a_second = 0.0
