@@ -137,15 +137,20 @@ def test_docstring_examples(module):
     assert attempted and not failed
 
 
-def test_links_lead_to_files():
-    links = [
-        (page, target)
-        for page in PAGES
-        for target in re.findall(r"\]\((?!https://)([^)#]+)[^)]*\)", page.read_text("utf-8"))
-    ]
+def anchors_of(page):
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    headings = re.findall(r"^#+ (.*)", prose.lower(), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading).strip().replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_files_and_headings():
+    link = re.compile(r"\]\((?!https://)([^)#]*)#?([^)]*)\)")
+    links = [(page, *found) for page in PAGES for found in link.findall(page.read_text("utf-8"))]
     assert len(links) > 30
-    for page, target in links:
-        assert (page.parent / target).exists(), f"{page.name}: {target}"
+    for page, file, anchor in links:
+        target = page.parent / file if file else page
+        assert target.exists(), f"{page.name}: {file}"
+        assert not anchor or anchor in anchors_of(target), f"{page.name}: {file}#{anchor}"
 
 
 def test_the_first_lesson_runs_and_bears_out_its_text(tmp_path):
