@@ -14,8 +14,9 @@ LOADING, IMPORTING, COMPILING = 15.0, 10.0, 120.0
 WARMING_UP = 5.0
 #: For the game's own work between two moves.
 BETWEEN_MOVES = 60.0
-#: What a guard shares with its process: a time by `perf_counter`, and whether it is warming up.
-DEADLINE, IS_WARMING_UP = SHARED = range(2)
+#: What a guard shares with its process: a time by `perf_counter`, whether it is warming up, and
+#: whether it is about to be killed.
+DEADLINE, IS_WARMING_UP, IS_STOPPING = SHARED = range(3)
 #: Numbers in memory that both can read.
 Shared: TypeAlias = "memoryview[float]"
 Given = TypeVar("Given")

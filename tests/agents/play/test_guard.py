@@ -17,7 +17,7 @@ from snake_agents.evaluation.tournaments import playing
 from snake_agents.play import stopwatch
 from snake_agents.play.failures import Failed, Failure
 from snake_agents.play.games import failures_in, rollouts
-from snake_agents.play.guard import guard, process
+from snake_agents.play.guard import guard, launcher, process
 from snake_agents.play.rollout import one_a_seat
 from snake_agents.sources.parse import parse_agent
 from snake_agents.support.files import write_files
@@ -33,7 +33,7 @@ FAULTS = {
     "input()": ("error", "EOFError"),
     "act(board)": ("error", "RecursionError"),
     "os._exit(0)": ("error", "crashed or exited"),
-    "ctypes.string_at(0)": ("error", "Segmentation fault"),
+    "signal.raise_signal(signal.SIGSEGV)": ("error", "Segmentation fault"),
     "while True: pass": ("timeout", "did not answer in time"),
     "sum(range(10**15))": ("timeout", "did not answer in time"),
 }
@@ -47,7 +47,7 @@ def in_a_folder(monkeypatch, tmp_path):
 
 
 def faulty(fault, when="board.hunger == 3", name="faulty.py"):
-    head = "import ctypes, os, random, sys, time\nkept = []\n"
+    head = "import os, random, signal, sys, time\nkept = []\n"
     Path(name).write_text(f"{head}def act(board):\n if {when}:\n  {fault}\n return 'left'\n")
     return name
 
@@ -67,9 +67,30 @@ def test_a_fault_ends_its_episode_and_no_other(fault):
     assert report.steps.tolist() == [expected.steps[0], 3, expected.steps[2]]
     assert (report.failure.episode, report.failure.step) == (1, 3)
     assert message in report.failure.message
-    if cause != "illegal" and "_exit" not in fault:
+    holds_the_gil = fault.startswith("sum")
+    if cause != "illegal" and "_exit" not in fault and (process.HAS_SIGTERM or not holds_the_gil):
         assert 'faulty.py", line 5' in report.failure.traceback
         assert "snake_agents" not in report.failure.traceback
+
+
+def test_a_stack_keeps_the_letters_of_a_path():
+    file = faulty("while True: pass", name="Zo\xeb \u86c7.py")
+    failure = evaluate(file, GRID, 1, move_timeout=TIMEOUT, wrap=True).failure
+    assert f'{file}", line 5' in failure.traceback
+
+
+def test_a_guard_works_without_fork_or_signals(monkeypatch, request):
+    """macOS spawns its processes, and Windows has no SIGTERM either."""
+    monkeypatch.setattr(launcher, "FORKS", False)
+    monkeypatch.setattr(process, "HAS_SIGTERM", False)
+    Path("socket.py").write_text("1 / 0")  # no process may take it for the library's
+    spawning = launcher.Launcher()
+    request.addfinalizer(spawning._close)
+    monkeypatch.setattr(process, "launcher", lambda: spawning)
+    file = faulty("while '--multiprocessing-fork' in sys.orig_argv: pass")
+    failure = evaluate(file, GRID, 1, move_timeout=TIMEOUT, wrap=True).failure
+    assert (failure.cause, failure.step) == ("timeout", 3)
+    assert 'faulty.py", line 5' in failure.traceback and "snake_agents" not in failure.traceback
 
 
 def test_the_score_so_far_outlasts_a_kill():
@@ -218,6 +239,7 @@ def test_one_command_ranks_good_and_broken_files(snake):
     assert "broken.py: error while loading: SyntaxError" in table and "1 / 0" in table
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there an open file keeps its name")
 def test_nothing_outlives_a_killed_command(monkeypatch, request):
     scratch = tempfile.TemporaryDirectory()  # the workers' socket would not fit under tmp_path
     request.addfinalizer(scratch.cleanup)
@@ -237,6 +259,7 @@ def test_nothing_outlives_a_killed_command(monkeypatch, request):
     assert len(family) >= 4
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there an open file keeps its name")
 def test_a_process_that_is_ended_at_once_leaves_no_file():
     started = process.GuardedProcess(parse_agent(sound(), GRID, 1), 0, True)
     assert os.fstat(started._file.fileno()).st_nlink == 0

@@ -4,6 +4,7 @@ import copy
 import multiprocessing
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import Client, Listener
 from pathlib import Path
 
 import gymnasium as gym
@@ -100,9 +101,14 @@ def test_a_copy_of_an_env_asks_a_process_of_its_own(monkeypatch, tmp_path):
     assert ends[0] == ends[1]
 
 
+def over_tcp():
+    with Listener(("127.0.0.1", 0)) as listener:
+        return Client(listener.address), listener.accept()
+
+
 @pytest.mark.parametrize("platform", sorted({sys.platform, "win32"}))
 def test_a_channel_carries_any_message_in_any_pieces(monkeypatch, platform):
-    connections = multiprocessing.Pipe()
+    connections = multiprocessing.Pipe() if platform == "linux" else over_tcp()
     monkeypatch.setattr(channel, "sys", type("System", (), {"platform": platform}))
     with ThreadPoolExecutor(1) as other:
         coming = other.submit(Channel, connections[1])

@@ -22,8 +22,9 @@ class Channel:
     """
 
     def __init__(self, connection: Connection) -> None:
-        with connection:
-            ends = _pipes(connection) if sys.platform == "linux" else _socket_ends(connection)
+        with connection, socket.socket(fileno=socket.dup(connection.fileno())) as end:
+            end.setblocking(True)  # whatever default the program has set
+            ends = _tcp_ends(end) if end.family == socket.AF_INET else _pipes(connection)
         self._in, self._out = ends
         self.read, self.write = self._in.read, self._out.write
         #: Waits up to so many milliseconds for a message or the end. Empty if neither has come.
@@ -87,7 +88,6 @@ def _pipes(connection: Connection) -> tuple[io.RawIOBase, io.RawIOBase]:
     return io.FileIO(received), out
 
 
-def _socket_ends(connection: Connection) -> tuple[io.RawIOBase, io.RawIOBase]:
-    with socket.socket(fileno=socket.dup(connection.fileno())) as end:
-        end.setblocking(True)  # whatever default the program has set
-        return end.makefile("rb", 0), end.makefile("wb", 0)
+def _tcp_ends(end: socket.socket) -> tuple[io.RawIOBase, io.RawIOBase]:
+    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return end.makefile("rb", 0), end.makefile("wb", 0)

@@ -9,6 +9,9 @@ import pickle
 import signal
 import sys
 import tempfile
+import threading
+import time
+import traceback
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,7 +21,14 @@ from snake_agents.core import thoughts
 from snake_agents.play.failures import Failure, OpponentFailed
 from snake_agents.play.guard.channel import HEADER, SIGNAL, Channel
 from snake_agents.play.guard.printing import KEPT, NamedOutput
-from snake_agents.play.stopwatch import LOADING, SHARED, GuardedStopwatch, Shared, Stopwatch
+from snake_agents.play.stopwatch import (
+    IS_STOPPING,
+    LOADING,
+    SHARED,
+    GuardedStopwatch,
+    Shared,
+    Stopwatch,
+)
 from snake_agents.sources.source import AgentSource, Input, LoadedAgent
 from snake_agents.support.options import Options
 from snake_agents.support.trust import trusting
@@ -26,6 +36,9 @@ from snake_env.engine import registry
 
 #: Makes an object whose methods the guard calls. Its last argument is memory that both can read.
 MakeHandler = Callable[[LoadedAgent, Stopwatch, Shared], object]
+#: What faulthandler writes before a stack.
+STACK_HEADING = "Stack (most recent call first):"
+_POLL_SECONDS = 0.1
 
 
 class ProcessSettings(NamedTuple):
@@ -40,6 +53,8 @@ class ProcessSettings(NamedTuple):
     shared_size: int
     timeout: float
     may_warm_up: bool
+    #: Whether SIGTERM makes it write its stack. If not, a thread waits for `IS_STOPPING`.
+    has_sigterm: bool
     name: str
     most_printed: int
 
@@ -79,7 +94,7 @@ def serve(connection: Connection, settings: ProcessSettings) -> None:
     sys.path[:], sys.argv[:] = settings.path, ["agent"]
     os.environ.update(settings.environment)
     with contextlib.suppress(EOFError, OSError), trusting(settings.trust):
-        shared, printed = _share_file(connection, settings.shared_size)
+        shared, printed = _share_file(connection, settings)
         output = NamedOutput(sys.stderr, printed, settings.name, settings.most_printed)
         sys.stdout = sys.stderr = output
         watch, pid = GuardedStopwatch(shared, settings.timeout, settings.may_warm_up), os.getpid()
@@ -120,22 +135,34 @@ def _play_on(
             return request
 
 
-def _share_file(connection: Connection, size: int) -> tuple[Shared, memoryview]:
+def _share_file(connection: Connection, settings: ProcessSettings) -> tuple[Shared, memoryview]:
     """Share a file with the guard: the numbers, and after them the stack, if this process dies.
 
     Once both have it open, it loses its name, so that no way of ending leaves it behind.
     """
     with tempfile.NamedTemporaryFile(buffering=0, prefix="snake-guard-") as file:
-        file.truncate(file.seek(size))
+        file.truncate(file.seek(settings.shared_size))
         stack = os.dup(file.fileno())
         faulthandler.enable(stack, all_threads=False)
-        if sys.platform != "win32":
+        shared, printed = map_shared(file, settings.shared_size)
+        if sys.platform != "win32" and settings.has_sigterm:
             faulthandler.register(signal.SIGTERM, stack, all_threads=False, chain=True)
+        else:
+            threading.Thread(target=_stop_when_asked, args=(shared, stack), daemon=True).start()
         connection.send((os.getpid(), file.name))
-        shared = map_shared(file, size)
         connection.recv()
     connection.send("unlinked")
-    return shared
+    return shared, printed
+
+
+def _stop_when_asked(shared: Shared, stack: int) -> None:
+    """Write the main thread's stack as faulthandler would, and exit. This needs the GIL."""
+    while not shared[IS_STOPPING]:
+        time.sleep(_POLL_SECONDS)
+    frames = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident or 0])
+    lines = [f'File "{f.f_code.co_filename}", line {at} in {f.f_code.co_name}' for f, at in frames]
+    os.write(stack, "\n".join([STACK_HEADING, *lines]).encode(errors="replace"))
+    os._exit(1)
 
 
 class _Guest:

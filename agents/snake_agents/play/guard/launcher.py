@@ -1,4 +1,4 @@
-"""The process that guarded processes are forked from, so that each starts in milliseconds.
+"""The process that starts guarded processes. On Linux it forks them, which takes milliseconds.
 
 Multiprocessing's own fork server would run the caller's script again in each, and cannot load a
 game's kernels beforehand.
@@ -30,14 +30,15 @@ from snake_env.engine.multiplayer import MultiplayerGame
 from snake_env.engine.registry import GAMES, make_game
 from snake_env.teams.team import team_of
 
+#: Windows has no fork, and macOS's own libraries can crash in one, for which the agent would be
+#: blamed. There each process is spawned, and makes its imports anew.
+FORKS = sys.platform == "linux"
 _START = (
-    "import pickle, sys; sys.path[:], key = pickle.load(sys.stdin.buffer); "
-    f"import {__name__} as launcher; launcher.main(key)"
+    "import pickle, sys; sys.path[:], *arguments = pickle.load(sys.stdin.buffer); "
+    f"import {__name__} as launcher; launcher.main(*arguments)"
 )
-_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",  # sets of names then have the same order in each run
-    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",  # or macOS aborts a fork that imports torch
-}
+#: Sets of names then have the same order in each run.
+_ENVIRONMENT = {"PYTHONHASHSEED": "0"}
 _starting = threading.Lock()
 
 
@@ -47,7 +48,7 @@ class Launcher:
     def __init__(self) -> None:
         self._key, self._owner = secrets.token_bytes(32), os.getpid()
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START],
+            [sys.executable, "-P", "-c", _START],  # -P: a student's socket.py could lie here
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT,
@@ -57,7 +58,7 @@ class Launcher:
         )
         assert self._process.stdin and self._process.stdout
         self._lifeline = self._process.stdin
-        pickle.dump((sys.path, self._key), self._lifeline)
+        pickle.dump((sys.path, self._key, FORKS), self._lifeline)
         self._lifeline.flush()
         atexit.register(self._close)
         with self._process.stdout as answer:
@@ -99,9 +100,9 @@ def kill_descendants(process: psutil.Process) -> None:
                 child.kill()
 
 
-def main(key: bytes) -> None:
+def main(key: bytes, forks: bool) -> None:
     # Neither kind of address is a file, which a kill would leave behind.
-    address = f"\0snake-{secrets.token_hex(8)}" if sys.platform == "linux" else ("127.0.0.1", 0)
+    address = f"\0snake-{secrets.token_hex(8)}" if forks else ("127.0.0.1", 0)
     listener, lifeline = Listener(address, backlog=64, authkey=key), os.dup(0)
     os.write(1, pickle.dumps(listener.address))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # `input()` then fails at once
@@ -113,18 +114,21 @@ def main(key: bytes) -> None:
         os._exit(0)
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    is_windows = sys.platform == "win32"
-    context = (
-        multiprocessing.get_context("spawn") if is_windows else multiprocessing.get_context("fork")
-    )
+    context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
     while True:
         with (
             contextlib.suppress(EOFError, ConnectionError, AuthenticationError),
             listener.accept() as connection,
         ):
             settings: ProcessSettings = connection.recv()
-            _warm_up(settings.env_id)
-            context.Process(target=serve, args=(connection, settings)).start()
+            if forks:
+                _warm_up(settings.env_id)
+            context.Process(target=_serve, args=(connection, settings)).start()
+
+
+def _serve(connection: Connection, settings: ProcessSettings) -> None:
+    _warm_up(settings.env_id)
+    serve(connection, settings)
 
 
 @functools.cache

@@ -15,18 +15,23 @@ import psutil
 from snake_agents.play import stopwatch
 from snake_agents.play.failures import ERROR, TIMEOUT, Failed, Failure, is_ours
 from snake_agents.play.guard.channel import SIGNAL, Channel
-from snake_agents.play.guard.inside import ProcessSettings, map_shared
+from snake_agents.play.guard.inside import STACK_HEADING, ProcessSettings, map_shared
 from snake_agents.play.guard.launcher import kill_descendants, launcher
 from snake_agents.play.guard.printing import KEPT
-from snake_agents.play.stopwatch import DEADLINE, SHARED
+from snake_agents.play.stopwatch import DEADLINE, IS_STOPPING, SHARED
 from snake_agents.sources.source import AgentSource
 from snake_agents.support.trust import is_trusting
 
 #: How much a process may grow, in bytes.
 MOST_MEMORY = 2**31
+#: Windows can only kill a process outright.
+HAS_SIGTERM = sys.platform != "win32"
 _POLL_MS = 25
 # A move that is only a little late ends by itself, and its process is kept.
 _LENIENCE = 0.05
+_CRASH = re.compile(r"(?:Fatal Python error|Windows fatal exception): (.+)")
+#: How faulthandler writes a letter that is not ASCII.
+_ESCAPE = re.compile(r"\\(?:x([89a-f][0-9a-f])|u([0-9a-f]{4})|U(00[01][0-9a-f]{5}))")
 
 
 class GuardedProcess:
@@ -39,7 +44,8 @@ class GuardedProcess:
         self._size = size = 8 * (len(SHARED) + numbers) + KEPT
         here = (str(Path.cwd()), sys.path, dict(os.environ), is_trusting())
         printing = (source.name, source.most_printed)
-        settings = ProcessSettings(*here, source.env_id, size, timeout, may_warm_up, *printing)
+        stopping = (timeout, may_warm_up, HAS_SIGTERM)
+        settings = ProcessSettings(*here, source.env_id, size, *stopping, *printing)
         connection = launcher().start(settings)
         pid, name = connection.recv()
         # Windows opens another process's temporary file only as a temporary one.
@@ -92,14 +98,20 @@ class GuardedProcess:
     def _stopped(self, cause: str, message: str) -> Failed:
         kill_descendants(self.process)
         with contextlib.suppress(EOFError, OSError, psutil.Error):
-            self.process.terminate()  # it writes where it is, and its end closes the connection
+            # Either way it writes where it is, and its end closes the connection.
+            self.shared[IS_STOPPING] = 1
+            if HAS_SIGTERM:
+                self.process.terminate()
             while self._channel.wait(500) and self._channel.read(2**16):
                 pass
         self._file.seek(self._size)
         stack = self._file.read().decode(errors="replace")
         self.close()
-        if fatal := re.match(r"Fatal Python error: (.+)", stack):
-            message = f"its process crashed: {fatal[1]}"
+        # On Windows, faulthandler also reports faults that a library goes on to handle.
+        if cause == ERROR and (crashes := _CRASH.findall(stack)):
+            message = f"its process crashed: {crashes[-1]}"
+        stack = stack.rpartition(STACK_HEADING)[2]
+        stack = _ESCAPE.sub(lambda found: chr(int("".join(found.groups("")), 16)), stack)
         frames = re.findall(r'File "(.*)", line (\d+) in (.*)', stack)[::-1]
         timed = (at for at, frame in enumerate(frames) if frame[0].endswith("stopwatch.py"))
         theirs = [frame for frame in frames[next(timed, 0) :] if not is_ours(frame[0])]
@@ -115,3 +127,6 @@ def _end(owner: int, channel: Channel, process: psutil.Process, file: BinaryIO) 
         kill_descendants(process)
         with contextlib.suppress(psutil.Error):
             process.kill()
+        if sys.platform == "win32":  # until it has gone, its working folder cannot be removed
+            with contextlib.suppress(psutil.Error):
+                process.wait(1)
