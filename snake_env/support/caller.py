@@ -1,6 +1,9 @@
 """Advice in the words of whoever called: the `snake` command, or a Python program."""
 
 import os
+import re
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,3 +23,10 @@ def running_command() -> Iterator[None]:
 def phrased(*, command: str, python: str) -> str:
     """The wording that the caller can use, such as "--trust" or "trust=True"."""
     return command if _IN_COMMAND in os.environ else python
+
+
+def quoted(word: str) -> str:
+    """`word` as one argument in the user's shell."""
+    if sys.platform != "win32":
+        return shlex.quote(word)
+    return word if re.fullmatch(r"[\w.:/-]+", word) else f'"{word}"'  # cmd has no single quotes

@@ -1,6 +1,5 @@
 """`snake tournament`."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +25,7 @@ from snake_agents.cli.arguments import (
 )
 from snake_agents.support import files
 from snake_agents.support.trust import trusting
+from snake_env.support.caller import quoted
 
 app = typer.Typer()
 
@@ -132,7 +132,7 @@ def tournament(
     typer.echo(f"\n{counts}; the picture is {picture}")
     if out and result.games:
         # Forward slashes need no quotes, and Windows takes them too.
-        watch = f"snake watch {game} --tournament {shlex.quote(out.as_posix())} --episode 0"
+        watch = f"snake watch {game} --tournament {quoted(out.as_posix())} --episode 0"
         typer.echo(f"{out / tournaments.LISTING} lists the games. To see game 0: {watch}")
 
 

@@ -2,6 +2,7 @@
 
 import _thread
 import contextlib
+import ctypes
 import multiprocessing
 import os
 import pickle
@@ -91,7 +92,10 @@ def _starting_process() -> Iterator[None]:
         if "PYTHONSAFEPATH" not in os.environ:
             os.environ["PYTHONSAFEPATH"] = "1"
             restore.callback(os.environ.pop, "PYTHONSAFEPATH")
-        if sys.platform != "win32":
+        if sys.platform == "win32":  # a process inherits whether Ctrl-C is ignored
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+            restore.callback(ctypes.windll.kernel32.SetConsoleCtrlHandler, None, False)
+        else:
             # Their own start would unblock the signal.
             resource_tracker.ensure_running()
             loky_resource_tracker.ensure_running()
@@ -157,6 +161,7 @@ def head_start(count: int, function: Callable, *arguments: object) -> Iterator[N
 
 def _start_worker(pipe: Connection) -> None:
     os.dup2(2, 1)  # the parent's stdout is for its results
+    sys.stdout = sys.stderr  # on Windows, a console's stream can write to nothing else
     del os.environ["PYTHONSAFEPATH"]
     # Loky makes itself the default, which the processes that a user's trainer starts do not know.
     multiprocessing.set_start_method("spawn", force=True)

@@ -11,13 +11,9 @@ from snake_agents.marking.marks import Marks, students_among
 from snake_agents.sources.source import AgentSource
 from snake_agents.sources.submissions.source import SubmissionSource
 from snake_agents.support import trust
-from snake_agents.support.files import check_output, check_writable, replacing
+from snake_agents.support.files import check_output, check_writable, portable_name, replacing
 from snake_env.support.checks import BadValue
 
-# What Windows does not take in a file's name, and the names of its devices.
-_UNSAFE = re.compile(
-    r'[\x00-\x1f\ud800-\udfff<>:"/\\|?*]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I
-)
 _MOST_BYTES_IN_A_NAME = 200
 
 
@@ -54,7 +50,8 @@ class Outputs:
         """By student. No two differ only in letter case, which some systems ignore."""
         pages, taken = {}, set[str]()
         for name in students if self.feedback else ():
-            safe = _UNSAFE.sub("_", name).encode()[:_MOST_BYTES_IN_A_NAME].decode(errors="ignore")
+            safe = re.sub(r"^\.", "_", portable_name(name))  # or the page would be hidden
+            safe = safe.encode()[:_MOST_BYTES_IN_A_NAME].decode(errors="ignore")
             stem, number = safe, 1
             while stem.casefold() in taken:
                 stem = f"{safe} ({(number := number + 1)})"

@@ -4,8 +4,11 @@ import hashlib
 import io
 import itertools
 import os
+import re
+import secrets
 import shutil
-import tempfile
+import sys
+import time
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -14,12 +17,24 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from snake_env.support import checks
+from snake_env.support.waits import waiting_for
 
 #: The contents of files, by relative path with forward slashes.
 Files = dict[str, bytes]
 LOCK = ".lock"
 # Weights hardly compress, so an archive that swells more than this is no model.
 _ALWAYS_ALLOWED, _MOST_SWELLING = 2**26, 50
+#: The seconds to wait for a file that is in use. A virus scanner or another command soon lets go.
+PATIENCE = 2.0
+_ACCESS_DENIED, _SHARING_VIOLATION = 5, 32  # among Windows's errors
+#: What Windows does not take in a file's name, and the names of its devices.
+_NOT_PORTABLE = re.compile(
+    r'[\x00-\x1f\ud800-\udfff<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I
+)
+
+
+class FileInUse(OSError):
+    """Windows replaces no file that a program has open."""
 
 
 @contextmanager
@@ -51,6 +66,7 @@ def replacing_files(folder: Path, last: str = "") -> Iterator[Path]:
     """Yields an empty folder, whose files move into `folder` once the block has written them all.
 
     A full disk leaves all the old files, since a move takes no room. Files named `last` move last.
+    If one of the old files stays in use, none moves, and `FileInUse` is raised.
     """
     draft = folder / ".draft-files"
     shutil.rmtree(draft, ignore_errors=True)  # a kill may have left one
@@ -60,6 +76,7 @@ def replacing_files(folder: Path, last: str = "") -> Iterator[Path]:
         names = [path.relative_to(draft) for path in draft.rglob("*") if path.is_file()]
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            _wait_until_free(folder / name)
         for name in sorted(names, key=lambda name: name.name == last):
             _move(draft / name, folder / name)
     finally:
@@ -67,12 +84,31 @@ def replacing_files(folder: Path, last: str = "") -> Iterator[Path]:
 
 
 def _move(draft: Path, target: Path) -> None:
-    if target.is_file() and not target.is_symlink():
+    # Windows has only one mode to copy, read-only, and could then not remove the draft.
+    if sys.platform != "win32" and target.is_file() and not target.is_symlink():
         shutil.copymode(target, draft)
-    try:
-        draft.replace(target)
-    except OSError as error:  # the user knows of no draft
-        raise OSError(error.errno, error.strerror, str(target)) from None
+    _replace(draft, target)
+
+
+def _wait_until_free(path: Path) -> None:
+    """To move a file onto itself changes nothing, and fails if it is in use."""
+    if path.is_file():
+        _replace(path, path)
+
+
+def _replace(source: Path, target: Path) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            source.replace(target)
+            return
+        except OSError as error:  # the user knows of no draft
+            if getattr(error, "winerror", None) not in (_ACCESS_DENIED, _SHARING_VIOLATION):
+                raise OSError(error.errno, error.strerror, str(target)) from None
+        if time.monotonic() >= deadline:
+            raise FileInUse(f"{target} is open in another program, or is read-only")
+        with waiting_for(f"waiting for another program to close {target}"):
+            time.sleep(0.1)
 
 
 def locked(folder: Path, refusal: str) -> AbstractContextManager:
@@ -98,7 +134,8 @@ def check_output(path: Path, suffixes: tuple[str, ...]) -> Path:
         raise checks.BadValue(f"there is no folder {path.parent}")
     target = _file_behind(path)
     with _refusing_unwritable(path):
-        tempfile.TemporaryFile(dir=target.parent).close()
+        _try_a_file_in(target.parent)
+        _wait_until_free(target)
         if target.exists():
             target.open("r+b").close()
     return path
@@ -113,15 +150,28 @@ def files_under(folder: Path, subfolder: str = "") -> Files:
 def check_writable(folder: Path) -> None:
     """Refuse a folder in which no file could be made."""
     with _refusing_unwritable(folder):
-        tempfile.TemporaryFile(dir=folder).close()
+        _try_a_file_in(folder)
+
+
+def _try_a_file_in(folder: Path) -> None:
+    # On Windows, `tempfile` answers a refusal by trying two billion other names.
+    (trial := folder / f".draft-{secrets.token_hex(4)}").touch(exist_ok=False)
+    trial.unlink()
 
 
 @contextmanager
 def _refusing_unwritable(path: Path) -> Iterator[None]:
     try:
         yield
+    except FileInUse as error:
+        raise checks.BadValue(str(error)) from None
     except OSError as error:
         raise checks.BadValue(f"{path} cannot be written: {error.strerror}") from None
+
+
+def portable_name(name: str) -> str:
+    """`name`, with an underscore wherever Windows would refuse it for a file."""
+    return _NOT_PORTABLE.sub("_", name)
 
 
 def first_free(name: str, suffix: str = "") -> Path:

@@ -92,9 +92,12 @@ class HeldOutGames:
     def save_best(self, folder: Path) -> None:
         """Write a new best checkpoint, if there is one, as a whole run in `folder`/best."""
         if self._unsaved_best:
-            (checkpoint, record), self._unsaved_best = self._unsaved_best, None
+            checkpoint, record = self._unsaved_best
             write_files(folder / BEST, files_under(folder, runs.HELD) | checkpoint)
             runs.write_record(folder / BEST, record)
+
+    def note_best_saved(self) -> None:
+        self._unsaved_best = None
 
     def close(self) -> None:
         batch_of(self._envs).close()

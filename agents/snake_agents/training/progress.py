@@ -30,7 +30,7 @@ def progress_of(
 
 @contextmanager
 def _in_terminal(record: Record) -> Iterator[ShowProgress]:
-    columns = (TimeElapsedColumn(), TextColumn("{task.fields[note]}"))
+    columns = (TimeElapsedColumn(), TextColumn("{task.fields[note]}", markup=False))
     with Progress(*Progress.get_default_columns(), *columns, console=Console(stderr=True)) as bar:
         task = bar.add_task(title_of(record), total=1, note="")
         yield lambda share, note: bar.update(task, completed=share, note=note)

@@ -19,7 +19,7 @@ from snake_agents.profiles.recipes import Recipe
 from snake_agents.storage import runs
 from snake_agents.storage.bundle import Bundle, note_as_own
 from snake_agents.storage.runs import Point
-from snake_agents.support.files import files_under, replacing_files, write_files
+from snake_agents.support.files import FileInUse, files_under, replacing_files, write_files
 from snake_agents.support.options import Options
 from snake_agents.training.figures import Figures
 from snake_agents.training.held_out import BEST, BY_WAY, HeldOutGames
@@ -31,6 +31,7 @@ from snake_agents.training.start import Start
 from snake_env.support import checks
 from snake_env.support.caller import phrased
 from snake_env.support.extras import needs_extra
+from snake_env.support.waits import notice
 
 if TYPE_CHECKING:
     from torch.utils.tensorboard import SummaryWriter
@@ -132,11 +133,11 @@ class Session:
             stack.enter_context(np.errstate(over="ignore", invalid="ignore"))  # `Diverged` tells
             self._learn()
             self._on_mark()
-            self._save()
+            self._save_when_free(self._save)
             self._show(self._monitor.progress, "playing the last policy")
             self._held_out.finish(self._is_interrupted)
             self._show_progress()
-            self._save_record()
+            self._save_when_free(self._save_record)
         with replacing_files(folder) as draft:
             training = record.get("training_curve", [])
             plot_run(record["curve"], training, title_of(record), draft / runs.CURVE)
@@ -156,7 +157,7 @@ class Session:
             self._log_points_passed = log_points
             self._on_mark()
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
-            self._save()
+            self._save_unless_in_use()
         self._held_out.advance(self._monitor)
         self._show_progress()
         return not self._is_interrupted()
@@ -204,6 +205,24 @@ class Session:
             self._learner.save(draft)
         self._saved_at, self._saved_steps = time.monotonic(), self._record["steps"]
 
+    def _save_unless_in_use(self) -> None:
+        """On Windows, a look at progress.csv in Excel must not end a training."""
+        try:
+            self._save()
+        except FileInUse as error:
+            if self._saved_at == -np.inf:  # it has only just begun, so nothing is lost
+                raise
+            notice(f"{error}, so no checkpoint is saved for now")
+            self._saved_at = time.monotonic()
+
+    def _save_when_free(self, save: Callable[[], None]) -> None:
+        """The end of a training waits for as long as it takes, since it has no later chance."""
+        while True:
+            try:
+                return save()
+            except FileInUse as error:
+                self._show(self._monitor.progress, f"waiting, since {error}")
+
     def _save_record(self) -> None:
         with self._checkpoint():
             pass
@@ -229,3 +248,4 @@ class Session:
             missing = [name for name in held if not (folder / name).is_file()]
             write_files(draft, {name: held[name] for name in missing})
             runs.write_record(draft, record)
+        self._held_out.note_best_saved()

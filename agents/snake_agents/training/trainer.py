@@ -1,7 +1,6 @@
 """Trains a policy and saves it as a run."""
 
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +21,7 @@ from snake_agents.training.run_folder import RunFolder
 from snake_agents.training.session import Session
 from snake_env.engine.registry import find_game
 from snake_env.support import checks
-from snake_env.support.caller import phrased
+from snake_env.support.caller import phrased, quoted
 from snake_env.support.notebook import in_notebook
 
 if TYPE_CHECKING:
@@ -144,7 +143,7 @@ def _run_until_ctrl_c(
         session.run(folder, shows_progress, lambda: bool(presses), bundle)
     if presses:
         call = phrased(
-            command=f"snake train --resume {shlex.quote(folder.as_posix())}",
+            command=f"snake train --resume {quoted(folder.as_posix())}",
             python=f"snake_agents.resume({folder.as_posix()!r})",
         )
         is_finished = runs.is_finished(runs.read_record(folder))

@@ -8,6 +8,7 @@ import sys
 import time
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -201,6 +202,24 @@ def test_a_full_disk_stops_the_class_and_costs_no_student_a_mark(monkeypatch):
         parse_agents(["class"], GRID)
 
 
+def test_names_that_windows_refuses_are_changed_there(monkeypatch):
+    monkeypatch.setattr(entries, "sys", SimpleNamespace(platform="win32"))
+    strays = dict.fromkeys(("Icon\r", "why?/at 12:30.png", "aux.txt"), "")
+    written({"one.zip": zipped(strays | {"a.py": ACT}), "two.py": ACT})
+    names = [name.partition("/")[2] for name in parse_agents(["class"], GRID)[0].work.files()]
+    assert sorted(names) == ["Icon_", "_aux.txt", "a.py", "why_/at 12_30.png"]
+
+
+def test_no_file_takes_the_place_of_another_on_a_disk_that_ignores_case(monkeypatch):
+    def in_lower_case(path, *arguments, **keywords):
+        return usual(path.with_name(path.name.lower()), *arguments, **keywords)
+
+    written({"one.zip": zipped({"A.py": "", "a.py": ACT}), "two.py": ACT})
+    usual = Path.open
+    monkeypatch.setattr(Path, "open", in_lower_case)
+    assert "a.py could not be unpacked" in parse_agents(["class"], GRID)[0].problem
+
+
 def test_a_student_gets_nothing_of_another():
     written({"one.py": "from two import act", "two.py": ACT, "three/notes.txt": ""})
     Path("class/three/agent.py").symlink_to("../two.py")
@@ -306,8 +325,8 @@ def test_training_that_is_left_out_is_named():
     assert line.startswith("Cell 3, line 2 sets Q")
 
 
-@pytest.mark.parametrize("fault", ["1 / 0", "(", "ctypes.string_at(0)"])
+@pytest.mark.parametrize("fault", ["1 / 0", "(", "signal.raise_signal(signal.SIGSEGV)"])
 def test_a_notebooks_traceback_names_the_cell(fault):
-    Path("mine.ipynb").write_text(notebook("import ctypes", f"%time 1\ndef act(board):\n {fault}"))
+    Path("mine.ipynb").write_text(notebook("import signal", f"%time 1\ndef act(board):\n {fault}"))
     failure = evaluate("mine.ipynb", GRID, 1, move_timeout=20).failure
     assert 'File "mine.ipynb", cell 3, line 3' in failure.traceback

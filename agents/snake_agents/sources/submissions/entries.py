@@ -6,6 +6,7 @@ import functools
 import io
 import itertools
 import re
+import sys
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from snake_agents.storage import runs
-from snake_agents.support.files import Files, read_file, reading
+from snake_agents.support.files import Files, portable_name, read_file, reading
 from snake_env.support.checks import BadValue
 
 #: The limits on what one student hands in, once it is unpacked.
@@ -113,6 +114,8 @@ def _zip_as_folder(name: str, file: BinaryIO) -> Entry:
     members = []
     for member in archive.infolist():
         parts = re.split(r"[/\\]", unicodedata.normalize("NFC", member.filename))
+        if sys.platform == "win32":  # or one stray file from a Mac would cost a student the mark
+            parts = list(map(portable_name, parts))
         # A folder's last part is "". No part can lead upwards.
         members.append(([part for part in parts[:-1] if part.strip(".")] + parts[-1:], member))
     return _zip_folder(name, archive, members, 0)

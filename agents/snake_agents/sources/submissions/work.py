@@ -66,18 +66,19 @@ class Work:
         return moved
 
     def _write(self, files: Files) -> None:
-        if self.script:
-            files = files | {f"{self.agent}.py": self.script.code.encode(errors="replace")}
         for name, content in files.items():
             if not (path := self.folder / name).resolve().is_relative_to(self.folder):
                 raise BadValue(f"the path {name!r} leaves its folder")
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
+                with path.open("xb") as file:  # some disks take Agent.py for agent.py
+                    file.write(content)
             except OSError as error:
                 if error.errno in DISK_FULL:
                     raise
                 raise BadValue(f"{name} could not be unpacked: {error.strerror}") from None
+        if self.script:
+            self.file.write_bytes(self.script.code.encode(errors="replace"))
 
     def files(self) -> Files:
         return {path: (self.folder / path).read_bytes() for path in self._paths}

@@ -27,6 +27,8 @@ _PAGE_HEADERS = {
     "Referrer-Policy": "no-referrer",
 }
 _PAGES = {"/": "page.html", "/page.js": "page.js", "/page.css": "page.css"}
+#: Not guessed, since on Windows the guess comes from the registry, which other programs spoil.
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 
 
 class Protocol(GuardedProtocol):
@@ -94,7 +96,7 @@ def new_app(host: ColonyHost, period: float, per_address: int) -> Starlette:
 
     async def page(request: Request) -> Response:
         path = Path(__file__).with_name(_PAGES[request.scope["path"]])
-        return FileResponse(path, headers=_PAGE_HEADERS)
+        return FileResponse(path, headers=_PAGE_HEADERS, media_type=_MEDIA_TYPES[path.suffix])
 
     async def refuse(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
