@@ -13,6 +13,7 @@ from bench import (
     arena,
     battle,
     bots,
+    callbacks,
     colony,
     contests,
     cores,
@@ -50,6 +51,7 @@ SECTIONS = {
     "seats": contests.seats,
     "growth": contests.growth,
     "learners": learning.learners,
+    "callbacks": callbacks.costs,
 }
 
 
@@ -74,7 +76,7 @@ def main() -> None:
             print(f"| {row.what} | {row.ours} | {row.beside} | {result} |", flush=True)
             rows.append(row)
     for row in filter(is_short, rows):
-        print(f"Misses its aim of {row.target:g}: {row.what}", file=sys.stderr)
+        print(f"Misses its aim of {row.target:g}: {row.what}, {row.ours}", file=sys.stderr)
 
 
 if __name__ == "__main__":

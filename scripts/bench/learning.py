@@ -133,7 +133,8 @@ def learners() -> Iterator[Row]:
             rates[library, str(case)].append(rate)
     for case in CASES:
         ours, worst = statistics.median(own := rates["ours", str(case)]), min(own)
-        for library, target in case.targets.items():
+        for place, (library, target) in enumerate(case.targets.items()):
             peer = statistics.median(rates[library, str(case)])
             beside = f"{library}: {per_second(peer)}; our worst process: {worst / peer:.3g}"
-            yield Row(str(case), per_second(ours), beside, ours / peer, target)
+            what = "The same" if place else str(case)
+            yield Row(what, per_second(ours), beside, ours / peer, target)
