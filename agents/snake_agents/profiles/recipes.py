@@ -210,6 +210,13 @@ class PpoRecipe(OnPolicyRecipe):
     clip_range_vf: float | None = _setting(_or_none(_positive), None)
     target_kl: float | None = _setting(_or_none(_positive), None)
 
+    def for_trained_weights(self, longest: Self) -> Self:
+        # A short run's many small updates are mostly noise, which a good policy can only lose by.
+        envs = max(self.envs, envs_for(self.steps, 1500, 128))
+        batch_size = min(longest.batch_size, envs * self.rollout_steps)
+        gentler = super().for_trained_weights(longest)
+        return replace(gentler, envs=envs, batch_size=batch_size, epochs=longest.epochs)
+
 
 @dataclass(frozen=True, kw_only=True)
 class RecurrentPpoRecipe(PpoRecipe):
@@ -309,7 +316,7 @@ def between(steps: int, *recipes: Tuned) -> Tuned:
 
     def blend(name: str, one: Any, other: Any) -> object:
         if one == other or name == "layers" or isinstance(one, bool):
-            return one
+            return one if share < 0.5 else other
         if isinstance(one, tuple):
             return tuple(blend(name, *pair) for pair in zip(one, other, strict=True))
         if name == "gamma":

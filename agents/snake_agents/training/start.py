@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from snake_agents.policies.net import Net
 from snake_agents.policies.wrappers import Wrappers
-from snake_agents.profiles.recipes import Recipe, ReplayRecipe
+from snake_agents.profiles.recipes import OnPolicyRecipe, Recipe, ReplayRecipe
 from snake_agents.storage import runs
 from snake_agents.support.files import digest_of
 from snake_agents.support.options import Options
@@ -57,6 +57,10 @@ class Start(NamedTuple):
             gamma := self.history.get("recipe", {}).get("gamma")
         ):
             recipe = recipe.changed({"gamma": gamma})  # its values are sums under that discount
+        if isinstance(longest, OnPolicyRecipe) and isinstance(self.weights, Net):
+            # A new critic's errors would mislead the policy, so it leans on real rewards for longer.
+            trace = {"gae_lambda": round(1 - (1 - longest.gae_lambda) / 5, 6)}
+            recipe = recipe.changed(trace | {"rollout_steps": 4 * longest.rollout_steps})
         recipe = recipe.changed(changes)
         for name in self.shape.keys() & changes.keys() - {"network", "network_options"}:
             if getattr(recipe, name) != self.shape[name]:

@@ -89,6 +89,12 @@ def test_a_good_policy_is_not_undone(snake):
     assert "another init" in snake("train --resume better --init ppo --steps 30000")
 
 
+@pytest.mark.parametrize(("game", "steps"), [("arena", 200_000), ("pursuit", 600_000)])
+def test_a_short_run_does_not_undo_a_shipped_policy(game, steps):
+    run = train(game, init="ppo", steps=steps, progress=False)
+    assert evaluate(run, game, 100).mean_score > 0.85 * evaluate("ppo", game, 100).mean_score
+
+
 def test_a_run_keeps_its_sources_network_and_a_best_response_gets_new_opponents(tmp_path):
     (tmp_path / "net.py").write_text(NETWORK.replace("import marking", ""))
     short = {"max_steps": 20, "opponents": "random", "recipe": {"network": "net.py:Net"}}
