@@ -33,7 +33,7 @@ RUNS: dict[str, tuple[str, str, dict[str, Any]]] = {
             "rewards": {"death": -1.5},
             "recipe": _LARGE
             | {"layers": (128, 64), "gae_lambda": 0.88, "entropy": (0.005, 0), "shared": False}
-            | {"gamma": (0.98, 0.993)},
+            | {"gamma": (0.98, 0.993), "soap_scale": 0, "value_weight": 0.5},
         },
     ),
     "colony": ("colony/ppo.npz", "colony", {}),

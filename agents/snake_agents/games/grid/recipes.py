@@ -75,6 +75,13 @@ _LONG = replace(
     value_weight=1.0,
     gamma=(0.995, 0.9987),
 )
+#: Without `lookahead` it has to work out more from each step, and to look further ahead.
+_MEDIUM_BARE = replace(
+    _MEDIUM, envs=64, layers=(128, 64), soap_scale=4.0, gae_lambda=0.9, gamma=(0.99, 0.9995)
+)
+_LONGER_BARE = replace(
+    _MEDIUM_BARE, steps=3_000_000, envs=128, batch_size=1024, entropy=(0.025, -0.002)
+)
 _FROM_PLANES = replace(
     _LONG,
     steps=16_000_000,
@@ -168,11 +175,12 @@ def _ppo(game: Grid, budget: Budget) -> PpoRecipe:
         return replace(_WITH_CURRICULUM, steps=steps, curriculum=sides)
     if game.config.obs in _IMAGES:
         steps = budget.in_steps(_FROM_PLANES.steps, _IMAGE_SPEED)
-        return between(steps, _SHORT, _MEDIUM, _FROM_PLANES)
+        return between(steps, _SHORT, _MEDIUM_BARE, _LONGER_BARE, _FROM_PLANES)
     if game.params.rewards.stray < 0:
         long = replace(_LONG, rollout_steps=16, gae_lambda=0.85, entropy=(0.01, -0.003))
         return between(budget.in_steps(_HINTED.steps, _SPEED), _SHORT, _HINTED, long)
-    return between(budget.in_steps(_LONG.steps, _SPEED), _SHORT, _MEDIUM, _LONGER, _LONG)
+    middle = (_MEDIUM, _LONGER) if game.config.obs == "lookahead" else (_MEDIUM_BARE, _LONGER_BARE)
+    return between(budget.in_steps(_LONG.steps, _SPEED), _SHORT, *middle, _LONG)
 
 
 def _network(game: Grid) -> dict[str, Any]:
