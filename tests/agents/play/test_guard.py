@@ -17,7 +17,7 @@ from snake_agents.evaluation.tournaments import playing
 from snake_agents.play import stopwatch
 from snake_agents.play.failures import Failed, Failure
 from snake_agents.play.games import failures_in, rollouts
-from snake_agents.play.guard import guard, launcher, process
+from snake_agents.play.guard import guard, inside, launcher, process
 from snake_agents.play.rollout import one_a_seat
 from snake_agents.sources.parse import parse_agent
 from snake_agents.support.files import write_files
@@ -277,3 +277,12 @@ def test_a_file_that_hangs_as_it_loads_is_waited_for_once(monkeypatch):
     result = duel("fuzzy", sound(), ARENA, 2, move_timeout=1, max_steps=5)
     assert len(asked) == 1 and len(result.failures[1]) == 4
     assert str(result.failures[1][0]) == "timeout while loading: it did not finish loading"
+
+
+def test_a_stack_is_written_past_the_shared_numbers_wherever_the_file_stood():
+    size = 8 + inside.KEPT
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.truncate(size)
+        numbers, _ = inside.map_shared(file, size)
+        os.write(file.fileno(), b"a stack")
+        assert numbers.tolist() == [0]

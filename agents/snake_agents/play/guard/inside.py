@@ -83,8 +83,9 @@ class Description(NamedTuple):
 
 
 def map_shared(file: IO[bytes], size: int) -> tuple[Shared, memoryview]:
-    """The numbers, and the room for what is printed."""
+    """The numbers, and the room for what is printed. The file is left just past them."""
     memory = memoryview(mmap.mmap(file.fileno(), size))
+    file.seek(size)  # on Windows mmap rewinds it, and a stack would be written over the numbers
     return memory[:-KEPT].cast("d"), memory[-KEPT:]
 
 
@@ -141,7 +142,7 @@ def _share_file(connection: Connection, settings: ProcessSettings) -> tuple[Shar
     Once both have it open, it loses its name, so that no way of ending leaves it behind.
     """
     with tempfile.NamedTemporaryFile(buffering=0, prefix="snake-guard-") as file:
-        file.truncate(file.seek(settings.shared_size))
+        file.truncate(settings.shared_size)
         stack = os.dup(file.fileno())
         faulthandler.enable(stack, all_threads=False)
         shared, printed = map_shared(file, settings.shared_size)
