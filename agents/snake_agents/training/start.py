@@ -58,7 +58,7 @@ class Start(NamedTuple):
         ):
             recipe = recipe.changed({"gamma": gamma})  # its values are sums under that discount
         if isinstance(longest, OnPolicyRecipe) and isinstance(self.weights, Net):
-            # A new critic's errors would mislead the policy, so it leans on real rewards for longer.
+            # A new critic's errors would mislead the policy, so real rewards count for longer.
             trace = {"gae_lambda": round(1 - (1 - longest.gae_lambda) / 5, 6)}
             recipe = recipe.changed(trace | {"rollout_steps": 4 * longest.rollout_steps})
         recipe = recipe.changed(changes)

@@ -199,4 +199,4 @@ def test_a_bench_of_the_last_release_is_plotted_and_takes_a_new_bench(snake):
     snake("plot old --out old.svg")
     assert "Suite v2" in Path("old.svg").read_text()
     data = json.loads(snake(f"{COMMANDS['bench']} --out old --json"))
-    assert (data["reused"], data["agents"][0]["iqm"]) == (0, stored.iqm("greedy").value)
+    assert (stored.suite, data["suite"], data["reused"]) == (2, 3, 0)

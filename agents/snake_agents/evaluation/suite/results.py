@@ -18,7 +18,7 @@ from snake_agents.evaluation.suite.tasks import SETTINGS, VERSION, Scale, scale_
 from snake_agents.storage.runs import Point
 from snake_agents.support.files import read_file, reading, write_files
 from snake_agents.support.tables import Table, shown_as_tables
-from snake_env.support.checks import BadValue
+from snake_env.support.checks import BadValue, choice
 
 INDEX, PICTURE = "bench.json", "bench.png"
 
@@ -112,9 +112,11 @@ class Results:
         """A cache, since the order, the table and the plot all need these."""
         return {}
 
-    def gap(self, agent: str) -> Estimate:
-        """Its IQM in the training setting, less that in the test."""
-        return statistics.gap(*(self.scores(agent, setting) for setting in SETTINGS))
+    def gap(self, agent: str, task: str | None = None) -> Estimate:
+        """Its IQM in the training setting, less that in the test: on one task, or over all."""
+        tasks = [choice("task", task, self.tasks)] if task else self.tasks
+        columns = list(map(self.tasks.index, tasks))
+        return statistics.gap(*(self.scores(agent, setting)[:, columns] for setting in SETTINGS))
 
     def beats(self, agent: str, other: str) -> Estimate:
         """The chance that a run of `agent` tests better than one of `other`, on a random task."""
@@ -132,14 +134,18 @@ class Results:
     def _about(self, agent: str) -> dict[str, Any]:
         iqm, gap, tasks = self.iqm(agent), self.gap(agent), {}
         for task in self.tasks:
-            entries = self.entries_of(agent, task)
+            entries, task_gap = self.entries_of(agent, task), self.gap(agent, task)
             tasks[task] = {
                 setting: {
                     "scores": [entry.scores.get(setting) for entry in entries],
                     "scaled": [entry.scaled(setting) for entry in entries],
                 }
                 for setting in SETTINGS
-            } | {"note": next((entry.note for entry in entries if entry.note), "")}
+            } | {
+                "gap": task_gap.value,
+                "gap_interval": task_gap.interval,
+                "note": next((entry.note for entry in entries if entry.note), ""),
+            }
         chances = {
             other: self.beats(agent, other)._asdict() for other in self.agents if other != agent
         }

@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from snake_agents.evaluation.statistics import Estimate
+from snake_agents.evaluation.suite.tasks import SUITE, VERSION
 from snake_agents.support.tables import Table, decimals_for
 
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 def suite_tables(results: "Results") -> list[Table]:
     tables = [_by_task(results), _over_all_tasks(results)]
+    if len(results.seeds) > 1:
+        tables.insert(1, _gaps(results))
     notes = {(entry.agent, entry.task): entry.note for entry in results.entries if entry.note}
     if notes:
         title = "Notes. A task that was not played (-) counts as 0"
@@ -22,17 +25,37 @@ def suite_tables(results: "Results") -> list[Table]:
 
 
 def _by_task(results: "Results") -> Table:
+    known = SUITE if results.suite == VERSION else {}  # an earlier task of that name differed
+    hidden = [task for task in results.tasks if task in known and known[task].hides_board]
     rows = [
         [
             task,
+            known[task].tests if known else "",
             *(_scores(results, agent, task) for agent in results.agents),
-            results.scale(task, "test").best_agent,
+            results.scale(task, "test").best_agent + "*" * (task in hidden),
         ]
         for task in results.tasks
     ]
     title = "test (training) scores, from random (0) to the best scripted agent (1)"
-    headings = [f" {agent}" for agent in results.agents]
-    return Table(f"{results.title}: {title}", ("task", *headings, "1 is"), rows, headings)
+    headings = _headings(results)
+    notes = ["* reads the board, which this task hides from the others"] if hidden else []
+    columns = ("task", "tests", *headings, "1 is")
+    return Table(f"{results.title}: {title}", columns, rows, headings, notes)
+
+
+def _gaps(results: "Results") -> Table:
+    def cell(agent: str, task: str) -> str:
+        has_played = any(entry.scores for entry in results.entries_of(agent, task))
+        return _figure(results.gap(agent, task), 2) if has_played else "-"
+
+    rows = [[task, *(cell(agent, task) for agent in results.agents)] for task in results.tasks]
+    title, headings = "Gaps: training less test, with 95% intervals", _headings(results)
+    return Table(title, ("task", *headings), rows, headings)
+
+
+def _headings(results: "Results") -> list[str]:
+    """The space keeps an agent's name apart from those of the other columns."""
+    return [f" {agent}" for agent in results.agents]
 
 
 def _scores(results: "Results", agent: str, task: str) -> str:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from snake_agents.support.options import Options
 
-VERSION = 2
+VERSION = 3
 SETTINGS = ("train", "test")
 #: The mean scores of `random` and the scripted agents, which `scripts/reference_scores.py` makes.
 REFERENCE_SCORES = Path(__file__).with_name("reference_scores.json")
+#: By version, task and setting: the `Scale` of results that earlier releases stored.
+_EARLIER_SCALES = Path(__file__).with_name("earlier_scales.json")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class SuiteTask(NamedTuple):
     task: Task
     #: What the test changes in the task's options.
     held_out: Options
+    #: What a good test score shows, for the table.
+    tests: str
     hides_board: bool = False
 
     def options(self, setting: str) -> Options:
@@ -68,47 +72,50 @@ _BATTLE = {
     "obs": "moves",
     "rewards": {"win": 1.0, "death": -1.0, "food": 0.0, "kill": 0.0, "step": 0.0},
 }
+#: With more patience, a policy could find the food by wandering.
+_HIDDEN_FOOD: Options = {
+    "layout": "blocks",
+    "num_levels": 200,
+    "show_food_every": 8,
+    "patience": 60,
+}
 
 _TASKS = (
-    SuiteTask(_grid("walls", 3_000_000, "SnakeGridWalls-v0"), {"walls": 18}),
-    SuiteTask(_grid("mazes", 3_000_000, layout="maze", num_levels=10), _UNSEEN_LEVELS),
-    SuiteTask(_grid("larger", 3_000_000, size_range=(6, 10)), {"size_range": (14, 16)}),
+    SuiteTask(_grid("walls", 500_000, "SnakeGridWalls-v0", walls=3), {"walls": 24}, "more walls"),
+    SuiteTask(_grid("mazes", 500_000, layout="maze", num_levels=4), _UNSEEN_LEVELS, "new levels"),
     SuiteTask(
-        _grid("local", 3_000_000, layout="blocks", num_levels=200, obs="local", view=2),
+        _grid("larger", 500_000, size_range=(6, 10)), {"size_range": (14, 16)}, "larger boards"
+    ),
+    SuiteTask(_grid("memory", 1_500_000, **_HIDDEN_FOOD), _UNSEEN_LEVELS, "memory", True),
+    SuiteTask(
+        _grid("sticky", 500_000, layout="blocks", num_levels=200, sticky=0.01),
         _UNSEEN_LEVELS,
-        hides_board=True,
+        "moves that slip",
     ),
     SuiteTask(
-        _grid("sticky", 3_000_000, layout="blocks", num_levels=200, sticky=0.01), _UNSEEN_LEVELS
-    ),
-    SuiteTask(
-        _grid("planes", 1_500_000, layout="rooms", num_levels=200, obs="grid"),
+        _grid("planes", 300_000, layout="rooms", num_levels=2, obs="grid"),
         _UNSEEN_LEVELS,
+        "new levels, as images",
     ),
     SuiteTask(
-        Task("arena", "SerpentArena-v0", _ARENA | {"opponents": "fuzzy"}, 1_000_000),
+        Task("arena", "SerpentArena-v0", _ARENA | {"opponents": "fuzzy"}, 500_000),
         {"opponents": ["hunter", "astar", "counting"]},
+        "new rivals",
     ),
-    SuiteTask(Task("colony", "SnakeColony-v0", _COLONY, 500_000), {"walls": 400}),
+    SuiteTask(Task("colony", "SnakeColony-v0", _COLONY, 300_000), {"walls": 400}, "more walls"),
     SuiteTask(
-        Task("battle", "SnakeBattle-v0", _BATTLE | {"opponents": "greedy"}, 1_500_000),
+        Task("battle", "SnakeBattle-v0", _BATTLE | {"opponents": "greedy"}, 500_000),
         {"opponents": "flood"},
+        "new rivals",
     ),
 )
 SUITE = {suite_task.task.name: suite_task for suite_task in _TASKS}
 
 
-#: By version, task and setting: where stored results have another scale than today's.
-_EARLIER_SCALES = {
-    (1, "battle", "train"): Scale(0.085, 2.915, "minimax"),
-    (1, "battle", "test"): Scale(0.02, 2.555, "minimax"),
-}
-
-
 @functools.cache
 def scale_of(task: str, setting: str, version: int = VERSION) -> Scale:
-    if earlier := _EARLIER_SCALES.get((version, task, setting)):
-        return earlier
+    if version != VERSION:
+        return Scale(*json.loads(_EARLIER_SCALES.read_bytes())[str(version)][task][setting])
     scores = json.loads(REFERENCE_SCORES.read_bytes())[task][setting]
     best = max(scores, key=scores.get)
     return Scale(scores["random"], scores[best], best)

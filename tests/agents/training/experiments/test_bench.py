@@ -49,8 +49,8 @@ def test_a_task_fixes_its_observation_and_rewards_and_has_its_yardsticks(name):
     assert (
         make_game(suite_task.task.env_id, **suite_task.options("test")).options() != game.options()
     )
-    for setting in SETTINGS:  # the scales were frozen before there was a forager
-        assert set(figures[setting]) == set(AGENTS[game.name]) - {"ppo", "neural", "forager"}
+    for setting in SETTINGS:
+        assert set(figures[setting]) >= set(AGENTS[game.name]) - {"ppo", "neural"}
         assert scale_of(name, setting).best > scale_of(name, setting).random + 1
 
 
@@ -67,17 +67,17 @@ def test_no_test_level_has_the_walls_of_a_training_level(name):
 
 
 def test_the_command_scores_trains_what_is_missing_and_plots(snake):
-    line = "bench --algo neural --agent astar --task mazes --task local --quick --seeds 2"
+    line = "bench --algo neural --agent astar --task mazes --task memory --quick --seeds 2"
     line += " --episodes 5 --out out"
     data = json.loads(snake(f"{line} --json --csv copy.csv"))
     astar = next(it for it in data["agents"] if it["agent"] == "astar")
     assert [it["iqm"] for it in data["agents"]] == sorted(it["iqm"] for it in data["agents"])[::-1]
     played = evaluate("astar", GRID, 5, 1, **SUITE["mazes"].options("test")).mean_score
     scale = data["tasks"]["mazes"]["test"]
-    mazes, local = (astar["tasks"][it]["test"] for it in ("mazes", "local"))
+    mazes, memory = (astar["tasks"][it]["test"] for it in ("mazes", "memory"))
     assert mazes["scores"][1] == played
     assert mazes["scaled"][1] == (played - scale["random"]) / (scale["best"] - scale["random"])
-    assert local == {"scores": [None, None], "scaled": [0, 0]}
+    assert memory == {"scores": [None, None], "scaled": [0, 0]}
     assert astar["iqm"] == min(mazes["scaled"]) / 2
 
     rows = rows_of("out/scores.csv")
@@ -88,6 +88,10 @@ def test_the_command_scores_trains_what_is_missing_and_plots(snake):
     shutil.rmtree(lost)
     table = snake(line)
     assert "test IQM" in table and "gives only the observation" in table
+    assert "new levels" in table and "Gaps" in table and "* reads the board" in table
+    told = astar["tasks"]["mazes"]
+    gaps = np.subtract(told["train"]["scaled"], mazes["scaled"])
+    assert [told["gap"], *told["gap_interval"]] == pytest.approx([gaps.mean(), *sorted(gaps)])
     assert rows_of("out/scores.csv") == rows and (kept / "net.npz").stat().st_mtime_ns == stamp
 
     shutil.copytree("out", "twin")
@@ -106,7 +110,23 @@ def test_results_of_version_1_keep_their_scale_and_are_not_mixed_with_todays(sna
     snake(f"plot {stored} --out old.svg")
     assert "Suite v1" in Path("old.svg").read_text()
     bench(agents=["greedy"], tasks=["battle"], out="new", **SMALL)
-    assert "is of suite v2" in snake(f"plot {stored} new")
+    assert "is of suite v3" in snake(f"plot {stored} new")
+
+
+def test_a_task_that_is_gone_keeps_its_scale_and_one_that_changed_is_not_described_as_todays():
+    stored = Results.load(DATA / "bench-suite-2")
+    local = stored.entries[0]._replace(task="local", scores={"train": 0.04, "test": 112.175})
+    results = dataclasses.replace(stored, entries=[*stored.entries, local])
+    assert (local.scaled("train"), local.scaled("test")) == (0, 1)
+    assert results.scale("walls", "test").best == 115.86
+    assert "local" in str(results) and "more walls" not in str(results)
+
+
+def test_stored_results_of_version_3_keep_their_scale():
+    stored = DATA / "bench-suite-3"
+    scaled = [float(row["scaled"]) for row in rows_of(stored / "scores.csv")]
+    entries = Results.load(stored).entries
+    assert [entry.scaled(it) for entry in entries for it in SETTINGS] == pytest.approx(scaled)
 
 
 def test_a_function_is_told_only_the_training_setting_and_any_library_can_answer(tmp_path):
@@ -118,30 +138,30 @@ def test_a_function_is_told_only_the_training_setting_and_any_library_can_answer
         task.options.clear()
         return A2C("MlpPolicy", envs).learn(20)
 
-    results = bench(stock, out=tmp_path, tasks=["local"], **SMALL | {"seeds": 2})
-    task = SUITE["local"].task
+    results = bench(stock, out=tmp_path, tasks=["memory"], **SMALL | {"seeds": 2})
+    task = SUITE["memory"].task
     assert told == [vars(task) | {"steps": task.steps // 20, "seed": it} for it in (0, 1)]
-    assert told[0]["options"]["view"] == 2
+    assert told[0]["options"]["show_food_every"] == 8
     assert [(it.agent, it.steps, set(it.scores)) for it in results.entries] == [
         ("stock", 20, {"train", "test"})
     ] * 2
 
 
 @pytest.mark.parametrize("move_timeout", [None, 20])
-def test_the_local_task_gives_the_observation_alone(tmp_path, monkeypatch, move_timeout):
+def test_the_memory_task_gives_the_observation_alone(tmp_path, monkeypatch, move_timeout):
     monkeypatch.chdir(tmp_path)
     sources = {
         "blind.py": BLIND,
         "act.py": "def act(board): return 0",
         "peeks.py": BLIND.replace("env.action_space.n", "env.unwrapped.board.length"),
-        "eyes.py": f"OPTIONS = {{'obs': 'ego'}}\n{BLIND}",
+        "eyes.py": f"OPTIONS = {{'obs': 'lookahead'}}\n{BLIND}",
     }
     for name, source in sources.items():
         Path(name).write_text(source)
     results = bench(
-        agents=list(sources), tasks=["mazes", "local"], move_timeout=move_timeout, **SMALL
+        agents=list(sources), tasks=["mazes", "memory"], move_timeout=move_timeout, **SMALL
     )
-    notes = {it.agent: it.note for it in results.entries if it.task == "local"}
+    notes = {it.agent: it.note for it in results.entries if it.task == "memory"}
     assert notes["blind.py"] == "" and "of its own" in notes["eyes.py"]
     assert all("gives only the observation" in notes[it] for it in ("act.py", "peeks.py"))
     assert not any(it.note for it in results.entries if it.task == "mazes")
@@ -158,11 +178,12 @@ def test_an_edited_trainer_trains_anew_and_an_overrun_budget_is_noted(snake):
 
 def test_a_run_plays_the_tasks_board_and_not_its_own(tmp_path):
     run = train("grid", "neural", steps=99, out=tmp_path / "run", size=4, food=9, progress=False)
+    other = train("grid", "neural", steps=99, out=tmp_path / "other", obs="local", progress=False)
     (entry,) = bench(agents=[run], tasks=["walls"], out=tmp_path / "out", **SMALL).entries
     options = {"size": 12, "food": 3} | SUITE["walls"].options("test")
     assert entry.scores["test"] == evaluate(run, "walls", 3, **options).mean_score
-    with pytest.raises(BadValue, match=r"can play no task; on local: .*of its own"):
-        bench(agents=[run], tasks=["local"], out=tmp_path / "out", **SMALL)
+    with pytest.raises(BadValue, match=r"can play no task; on memory: .*of its own"):
+        bench(agents=[other], tasks=["memory"], out=tmp_path / "out", **SMALL)
 
 
 @pytest.mark.parametrize(
