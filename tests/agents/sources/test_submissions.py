@@ -193,11 +193,14 @@ def test_no_copy_outlasts_a_process_that_is_killed():
 
 
 def test_a_full_disk_stops_the_class_and_costs_no_student_a_mark(monkeypatch):
-    def write_bytes(path, content):
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def on_full_disk(path, mode="r", *arguments, **keywords):
+        if "r" not in mode:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return usual(path, mode, *arguments, **keywords)
 
     written({"one.py": ACT, "two.py": ACT})
-    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    usual = Path.open
+    monkeypatch.setattr(Path, "open", on_full_disk)
     with pytest.raises(OSError, match=r"no room in .* for a copy of one's work"):
         parse_agents(["class"], GRID)
 

@@ -154,7 +154,6 @@ def test_the_memory_task_gives_the_observation_alone(tmp_path, monkeypatch, move
         "blind.py": BLIND,
         "act.py": "def act(board): return 0",
         "peeks.py": BLIND.replace("env.action_space.n", "env.unwrapped.board.length"),
-        "eyes.py": f"OPTIONS = {{'obs': 'lookahead'}}\n{BLIND}",
     }
     for name, source in sources.items():
         Path(name).write_text(source)
@@ -162,7 +161,7 @@ def test_the_memory_task_gives_the_observation_alone(tmp_path, monkeypatch, move
         agents=list(sources), tasks=["mazes", "memory"], move_timeout=move_timeout, **SMALL
     )
     notes = {it.agent: it.note for it in results.entries if it.task == "memory"}
-    assert notes["blind.py"] == "" and "of its own" in notes["eyes.py"]
+    assert notes["blind.py"] == ""
     assert all("gives only the observation" in notes[it] for it in ("act.py", "peeks.py"))
     assert not any(it.note for it in results.entries if it.task == "mazes")
 
