@@ -18,8 +18,8 @@ from .evaluation.suite.tasks import Task as Task
 from .evaluation.tournaments import tournament as tournament
 from .kit.clauses import ClauseQueue as ClauseQueue
 from .profiles.profile import GameProfile as GameProfile
-from .profiles.recipes import RecipeBook as RecipeBook
 from .profiles.registry import make as make
+from .profiles.tuning import RecipeBook as RecipeBook
 from .support.trust import trusting as trusting
 from .training.experiments.benchmark import bench as bench
 from .training.experiments.sweeps import sweep as sweep

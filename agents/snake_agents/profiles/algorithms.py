@@ -5,7 +5,8 @@ Code is named here and not imported, so that reading the table needs neither tor
 
 from typing import Literal, NamedTuple
 
-_RECIPES, _TRAINING = "snake_agents.profiles.recipes", "snake_agents.training"
+_RECIPES, _TUNING = "snake_agents.profiles.recipes", "snake_agents.profiles.tuning"
+_TRAINING = "snake_agents.training"
 
 
 class Algorithm(NamedTuple):
@@ -31,19 +32,19 @@ ALGORITHMS = {
     "maskable-ppo": Algorithm(
         f"{_RECIPES}:PpoRecipe",
         f"{_TRAINING}.fast.ppo:FastMaskablePPO",
-        f"{_RECIPES}:same_as_ppo",
+        f"{_TUNING}:same_as_ppo",
         actions="discrete",
     ),
     "recurrent-ppo": Algorithm(
         f"{_RECIPES}:RecurrentPpoRecipe",
         f"{_TRAINING}.fast.recurrent_ppo:FastRecurrentPPO",
-        f"{_RECIPES}:recurrent_ppo",
+        f"{_TUNING}:recurrent_ppo",
         relative_speed=1 / 7,
     ),
-    "a2c": Algorithm(f"{_RECIPES}:OnPolicyRecipe", "stable_baselines3:A2C", f"{_RECIPES}:a2c"),
+    "a2c": Algorithm(f"{_RECIPES}:OnPolicyRecipe", "stable_baselines3:A2C", f"{_TUNING}:a2c"),
     "dqn": Algorithm(f"{_RECIPES}:DqnRecipe", f"{_TRAINING}.fast.dqn:FastDQN", actions="discrete"),
     "qr-dqn": Algorithm(
-        f"{_RECIPES}:QrDqnRecipe", "sb3_contrib:QRDQN", f"{_RECIPES}:qr_dqn", actions="discrete"
+        f"{_RECIPES}:QrDqnRecipe", "sb3_contrib:QRDQN", f"{_TUNING}:qr_dqn", actions="discrete"
     ),
     "sac": Algorithm(f"{_RECIPES}:SacRecipe", "stable_baselines3:SAC", actions="continuous"),
     "neural": Algorithm(

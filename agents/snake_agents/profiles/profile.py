@@ -11,7 +11,7 @@ from snake_agents.core.keys import Keys
 from snake_agents.core.overlay import Overlay
 from snake_agents.general.neural import Neural
 from snake_agents.general.random import Random
-from snake_agents.profiles.recipes import RecipeBook
+from snake_agents.profiles.tuning import RecipeBook
 
 
 @dataclass(kw_only=True)

@@ -11,15 +11,9 @@ from gymnasium.vector import VectorEnv
 from snake_agents.core.agent import Agent
 from snake_agents.policies.wrappers import is_image
 from snake_agents.profiles.algorithms import ALGORITHMS
-from snake_agents.profiles.recipes import (
-    RECIPE_TYPES,
-    Budget,
-    PpoRecipe,
-    Recipe,
-    cnn_steps,
-    for_a_cnn,
-)
+from snake_agents.profiles.recipes import RECIPE_TYPES, PpoRecipe, Recipe
 from snake_agents.profiles.registry import profile_of
+from snake_agents.profiles.tuning import Budget, cnn_steps, for_a_cnn
 from snake_agents.sources.parse import POOL_KEY, parse_agent, pool_in
 from snake_agents.sources.source import AgentLike
 from snake_agents.storage import runs

@@ -2,7 +2,7 @@
 
 import pytest
 
-from snake_agents.profiles.recipes import DQN, Budget, between, dqn_for
+from snake_agents.profiles.tuning import DQN, Budget, between, dqn_for
 from snake_agents.training.plan import plan_run
 from snake_agents.training.sb3.models import anneal, make_model
 from snake_env.engine.registry import GAMES

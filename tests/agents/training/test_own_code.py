@@ -15,8 +15,8 @@ from torch import nn
 
 import snake_env
 from snake_agents import evaluate, resume, sweep, train
-from snake_agents.profiles.recipes import RecipeBook
 from snake_agents.profiles.registry import profile_of
+from snake_agents.profiles.tuning import RecipeBook
 from snake_agents.storage.runs import read_record
 from snake_agents.support.trust import NeedsTrust
 from snake_agents.training.session import Session

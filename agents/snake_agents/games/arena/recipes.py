@@ -2,18 +2,8 @@
 
 from dataclasses import replace
 
-from snake_agents.profiles.recipes import (
-    DQN,
-    EVOLVED,
-    SAC,
-    Budget,
-    NeuralRecipe,
-    PpoRecipe,
-    Recipe,
-    RecipeBook,
-    Tuning,
-    neural_for,
-)
+from snake_agents.profiles.recipes import NeuralRecipe, PpoRecipe, Recipe
+from snake_agents.profiles.tuning import DQN, EVOLVED, SAC, Budget, RecipeBook, Tuning, neural_for
 from snake_env.engine.game import Game
 
 _PPO = PpoRecipe(

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from snake_agents.profiles.recipes import DQN, NEURAL, Budget, PpoRecipe, Recipe, RecipeBook, Tuning
+from snake_agents.profiles.recipes import PpoRecipe, Recipe
+from snake_agents.profiles.tuning import DQN, NEURAL, Budget, RecipeBook, Tuning
 from snake_agents.support.options import Options
 from snake_env.battle.game import Battle
 from snake_env.engine.game import Game

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from snake_agents.profiles.recipes import DQN, NEURAL, PpoRecipe, RecipeBook, Tuning
+from snake_agents.profiles.recipes import PpoRecipe
+from snake_agents.profiles.tuning import DQN, NEURAL, RecipeBook, Tuning
 
 _PPO = PpoRecipe(
     steps=3_000_000,

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from snake_agents.profiles.recipes import (
+from snake_agents.profiles.recipes import PpoRecipe, Recipe
+from snake_agents.profiles.tuning import (
     DQN,
     EVOLVED,
     NEURAL,
     Budget,
-    PpoRecipe,
-    Recipe,
     RecipeBook,
     between,
     dqn_for,

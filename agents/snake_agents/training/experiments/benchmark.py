@@ -19,8 +19,9 @@ from snake_agents.evaluation.suite.playing import play
 from snake_agents.evaluation.suite.results import INDEX, PICTURE, Entry, Results
 from snake_agents.evaluation.suite.tasks import SETTINGS, SUITE, VERSION, SuiteTask, Task
 from snake_agents.evaluation.versions import Version, version_of_agent, version_of_game
-from snake_agents.profiles.recipes import RECIPE_TYPES, Budget
+from snake_agents.profiles.recipes import RECIPE_TYPES
 from snake_agents.profiles.registry import is_built_in
+from snake_agents.profiles.tuning import Budget
 from snake_agents.sources.calling import name_of
 from snake_agents.sources.parse import parse_agent
 from snake_agents.sources.python_object import ObjectSource
