@@ -138,7 +138,11 @@ class Session:
             self._held_out.finish(self._is_interrupted)
             self._show_progress()
             self._save_when_free(self._save_record)
-        with replacing_files(folder) as draft:
+            self._save_when_free(self._save_curve)
+
+    def _save_curve(self) -> None:
+        record = self._record
+        with replacing_files(self._folder) as draft:
             training = record.get("training_curve", [])
             plot_run(record["curve"], training, title_of(record), draft / runs.CURVE)
 
