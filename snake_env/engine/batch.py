@@ -196,7 +196,7 @@ class Batch:
             rules = old.differences(game, options.keys() & old.rule_options)
             if self.opponents and (shared := rules - {"rewards"}):
                 raise BadValue(f"{shared.pop()} cannot be set: the opponents would not know of it")
-            args = memory.widened(game, self.kernel_args, game.new_boards(game.params, 1))
+            args = memory.widened(game, self.kernel_args, game.room_needed(self.boards))
             if game.own_reward:
                 self._pass_of(game)  # so that one that does not compile changes nothing
             if rules and self.started:

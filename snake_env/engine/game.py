@@ -183,6 +183,10 @@ class Game(ABC):
             twin.kernels = self.kernels
         return twin
 
+    def room_needed(self, boards: Any) -> Any:
+        """A batch of one, large enough to play by these options any board that `boards` held."""
+        return self.new_boards(self.params, 1)
+
     def differences(self, other: "Game", names: Collection[str]) -> set[str]:
         """Those of these options that have another value in the other game."""
         return {name for name in names if getattr(self.config, name) != getattr(other.config, name)}

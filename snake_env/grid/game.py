@@ -136,6 +136,11 @@ class Grid(Game):
         twin._choose_levels()
         return twin
 
+    def room_needed(self, boards: Board) -> Board:
+        # A bank can bring back a board that is larger than these levels, and so takes more food.
+        needed, foods = boards_for(self.params, 1), min(self.params.food, boards.cells.shape[1])
+        return needed._replace(foods=np.zeros((1, max(foods, needed.foods.shape[1])), np.int32))
+
     def _observation(self) -> tuple[Callable, spaces.Space]:
         params, ego = self.params, observe.ego_size(self.params)
         match self.config.obs:

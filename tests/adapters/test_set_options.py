@@ -95,6 +95,18 @@ def test_a_planner_and_a_picture_follow_the_env_to_other_sizes():
     assert env.board.score > 0 and (observation.shape, env.render().shape) == (shape, picture.shape)
 
 
+def test_a_larger_board_from_a_bank_has_room_for_the_new_amount_of_food():
+    envs = gym.make_vec(GRID, 2, size=4)
+    envs.reset(seed=0, options={"level": "\n".join(["." * 20] * 20)})
+    bank, agent = envs.state_bank(1), snake_agents.make("astar", envs)
+    bank.save(0, 0)
+    envs.set_options(food=300)
+    observations = bank.load(0, [0, 1])
+    while not envs.board[0].score:
+        observations = envs.step(agent.predict(observations)[0])[0]
+    assert [len(set(board.food)) for board in envs.board] == [300, 300]
+
+
 def test_a_generated_level_is_the_same_after_a_larger_board():
     env, fresh = started(layout="blocks", size=6), started(layout="blocks", size=6)
     env.reset(options={"level": "\n".join(["." * 30] * 30)})
