@@ -86,7 +86,7 @@ _TASKS = (
     SuiteTask(
         _grid("larger", 500_000, size_range=(6, 10)), {"size_range": (14, 16)}, "larger boards"
     ),
-    SuiteTask(_grid("memory", 1_500_000, **_HIDDEN_FOOD), _UNSEEN_LEVELS, "memory", True),
+    SuiteTask(_grid("memory", 3_000_000, **_HIDDEN_FOOD), _UNSEEN_LEVELS, "memory", True),
     SuiteTask(
         _grid("sticky", 500_000, layout="blocks", num_levels=200, sticky=0.01),
         _UNSEEN_LEVELS,
