@@ -76,7 +76,8 @@ def main() -> None:
             print(f"| {row.what} | {row.ours} | {row.beside} | {result} |", flush=True)
             rows.append(row)
     for row in filter(is_short, rows):
-        print(f"Misses its aim of {row.target:g}: {row.what}, {row.ours}", file=sys.stderr)
+        figures = f"{row.what}, {row.ours}, {row.beside}"
+        print(f"Misses its aim of {row.target:g}: {figures}", file=sys.stderr)
 
 
 if __name__ == "__main__":
