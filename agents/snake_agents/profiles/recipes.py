@@ -12,6 +12,8 @@ from snake_agents.profiles.algorithms import ALGORITHMS
 from snake_env.support import checks
 
 _MAX_UNITS, _MAX_ROLLOUT = 4096, 2**24
+#: In so many steps, a good policy wins back what its first updates cost it.
+_STEPS_TO_RECOVER = 1_000_000
 #: By a recipe's name for it, the class in `torch.nn`.
 ACTIVATIONS = {
     name.lower(): name
@@ -180,9 +182,12 @@ class OnPolicyRecipe(Sb3Recipe):
     normalize_advantage: bool = _setting(checks.flag, True)
 
     def for_trained_weights(self, longest: Self) -> Self:
+        # A short run has no time to mend what large steps break, and SOAP's steps are the largest.
+        share = min(self.steps / _STEPS_TO_RECOVER, 1)
         return replace(
             self,
-            learning_rate=round(self.learning_rate / 3, 9),
+            learning_rate=round(share * self.learning_rate / 3, 9),
+            soap_scale=self.soap_scale if share == 1 else 0.0,
             entropy=(max(longest.entropy[1], 0.0), longest.entropy[1]),
             gamma=(longest.gamma[1], longest.gamma[1]),
             gae_lambda=longest.gae_lambda,

@@ -73,7 +73,7 @@ def test_a_model_its_zip_and_its_plain_weights_all_start_a_run(kind):
 
 
 def test_the_shipped_policy_starts_a_run_and_stays_as_it_is_while_the_value_learns():
-    run = train(GRID, init="ppo", size=6, steps=2000, recipe={"value_first": 1}, progress=False)
+    run = train(GRID, init="ppo", size=6, steps=5000, recipe={"value_first": 1}, progress=False)
     assert played(run) == played("ppo", size=6)
     new = train(GRID, init="ppo", size=6, **UNTRAINED)
     before, after = (load_model(it / "model.zip").policy for it in (new, run))
@@ -81,12 +81,14 @@ def test_the_shipped_policy_starts_a_run_and_stays_as_it_is_while_the_value_lear
     assert not torch.equal(before.value_net.weight, after.value_net.weight)
 
 
-def test_a_good_policy_is_not_undone(snake):
+@pytest.mark.parametrize(("steps", "seed"), [(5000, 2), (20_000, 0), (20_000, 2), (100_000, 0)])
+def test_a_good_policy_is_not_undone(snake, steps, seed):
     shutil.copytree(DATA / "run-format-1", "good")
     before = evaluate("good", GRID, 300, size=6).mean_score
-    snake("train grid --init good --set size=6 --steps 20000 --episodes 1 --out better")
+    how = f"--steps {steps} --seed {seed} --episodes 1"
+    snake(f"train grid --init good --set size=6 {how} --out better")
     assert evaluate("better", GRID, 300, deterministic=True).mean_score > 0.95 * before > 25
-    assert "another init" in snake("train --resume better --init ppo --steps 30000")
+    assert "another init" in snake("train --resume better --init ppo --steps 200000")
 
 
 @pytest.mark.parametrize(("game", "steps"), [("arena", 200_000), ("pursuit", 600_000)])
