@@ -1,5 +1,6 @@
 import atexit
 import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -70,6 +71,12 @@ def forget_written_modules(tmp_path_factory):
     for name in sys.modules.keys() - before:
         if str(getattr(sys.modules[name], "__dict__", {}).get("__file__")).startswith(folder):
             del sys.modules[name]
+
+
+@pytest.fixture(autouse=True)
+def usual_ctrl_c():
+    """A background job ignores Ctrl-C, and a library may leave a handler of its own behind."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
